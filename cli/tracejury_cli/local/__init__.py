@@ -1,0 +1,1 @@
+"""Local mode: private servers on loopback that end with their last user."""

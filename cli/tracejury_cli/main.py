@@ -1,0 +1,40 @@
+"""The `tracejury` command."""
+
+import os
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+import typer
+
+from tracejury.errors import Problem
+from tracejury_cli.commands import check, demo, importing
+
+app = typer.Typer(
+    help="Scores an AI agent's MLflow traces, collects users' thumbs and proves whether a change helped.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # Rich's help takes longer to import than all the rest
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in (demo, importing, check):
+    app.add_typer(module.app)
+
+
+def main() -> NoReturn:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    code = 0
+    try:
+        app()
+    except SystemExit as ending:
+        code = int(ending.code or 0)
+    except Problem as problem:
+        from tracejury_cli.output import note
+
+        note(f"Error: {problem}")
+        code = problem.exit_code
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
+    # Everything is committed by now. A normal exit would wait for threads stuck on a silent server.
+    os._exit(code)

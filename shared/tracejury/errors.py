@@ -1,0 +1,22 @@
+"""Errors that a user sees as one sentence, without a traceback."""
+
+
+class Problem(Exception):
+    """The message names the thing, the cause and the next step."""
+
+    exit_code = 1
+
+
+class BadInput(Problem):
+    """Wrong usage, settings or file content."""
+
+    exit_code = 2
+
+
+class Unavailable(Problem):
+    """A server is down or refuses us. The work is not at fault, so it waits and is never set aside."""
+
+
+def first_line(error: BaseException, limit: int = 300) -> str:
+    """A library's error, short enough to stand inside a sentence."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:limit]

@@ -1,0 +1,1 @@
+"""MLflow, where the traces are. `trace` holds plain data; `client` talks to the server."""

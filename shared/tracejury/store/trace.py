@@ -1,0 +1,68 @@
+"""A trace as plain data, so that nothing above the store depends on MLflow's classes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+GOLDEN_TAG = "agent.eval"
+REVIEW_TAG = "agent.review"
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    id: str
+    name: str
+    value: Any
+    rationale: str | None
+    source_type: str  # HUMAN, LLM_JUDGE or CODE
+    source_id: str
+    metadata: dict[str, str] = field(default_factory=dict)
+    valid: bool = True  # False once another assessment overrides it
+    overrides: str | None = None
+    updated_ms: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """What a listing knows of a trace. It has no previews, because those are cut short."""
+
+    id: str
+    experiment_id: str | None
+    started_ms: int
+    state: str  # OK, ERROR or IN_PROGRESS
+    duration_ms: int | None = None
+    tags: dict[str, str] = field(default_factory=dict)
+    metadata: dict[str, str] = field(default_factory=dict)
+    assessments: tuple[Assessment, ...] = ()  # feedback only, not expectations
+
+    @property
+    def in_progress(self) -> bool:
+        return self.state == "IN_PROGRESS"
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    id: str
+    parent_id: str | None
+    name: str
+    start_ns: int
+    end_ns: int | None
+    error: str | None = None
+    attributes: dict[str, Any] = field(default_factory=dict)  # JSON values, decoded once
+
+    @property
+    def type(self) -> str:
+        return str(self.attributes.get("mlflow.spanType") or "UNKNOWN")
+
+    @property
+    def inputs(self) -> Any:
+        return self.attributes.get("mlflow.spanInputs")
+
+    @property
+    def outputs(self) -> Any:
+        return self.attributes.get("mlflow.spanOutputs")
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    head: Head
+    spans: tuple[Span, ...]

@@ -1,0 +1,1 @@
+"""What the replicas share about the judge: remembered replies, spend and limits."""

@@ -1,0 +1,70 @@
+"""One question and its answer: all that a scorer sees of a trace."""
+
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Message(_Frozen):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    name: str | None = None
+
+
+class Usage(_Frozen):
+    """None means unknown, which is not zero."""
+
+    input_tokens: int | None = None
+    cached_tokens: int | None = None  # the part of input_tokens that was read from a prompt cache
+    output_tokens: int | None = None
+    total_tokens: int | None = None
+    cost_usd: float | None = None
+
+
+class Step(_Frozen):
+    """One thing that the agent did.
+
+    | kind        | name                   | content                                  |
+    | generation  | the model              | the text it wrote                        |
+    | tool_call   | the tool               | the arguments                            |
+    | tool_result | the tool               | the reply as it came: text or JSON value |
+    | citation    | the source's id or URL | the quoted text, if any                  |
+    | response    |                        | the answer                               |
+    """
+
+    kind: Literal["generation", "tool_call", "tool_result", "response", "citation"]
+    name: str = ""
+    content: Any = None
+    call_id: str | None = None  # pairs a result with its call
+    error: str | None = None  # set when the span itself ended in an error
+    retrieval: bool = False  # a retriever span: the result is a list of documents
+    agent: str | None = None  # which agent of a team acted
+    started_ms: float | None = None
+    duration_ms: float | None = None
+    usage: Usage | None = None
+
+
+class ToolUse(NamedTuple):
+    call: Step
+    result: Step | None
+
+
+class Turn(_Frozen):
+    question: str
+    answer: str
+    history: tuple[Message, ...] = ()  # the system prompt and earlier turns, tool results included
+    steps: tuple[Step, ...] = ()
+    usage: Usage = Usage()
+    latency_ms: float | None = None
+    conversation_id: str | None = None
+    number: int | None = None  # position in the conversation, from 1
+
+    @cached_property
+    def tool_uses(self) -> list[ToolUse]:
+        results = {step.call_id: step for step in self.steps if step.kind == "tool_result"}
+        return [ToolUse(step, results.get(step.call_id)) for step in self.steps if step.kind == "tool_call"]

@@ -1,0 +1,50 @@
+"""What a scorer concludes about a turn."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    NOT_APPLICABLE = "not_applicable"
+    NOT_ASSESSABLE = "not_assessable"  # no evidence to judge by
+    ERRORED = "errored"  # our side failed; the only status that is retried
+
+
+class Kind(StrEnum):
+    CODE = "code"
+    JUDGE = "judge"
+    MEASUREMENT = "measurement"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A measurement has a value and no status.
+
+    With neither, the scorer ran and has nothing to say: the value is unknown, or no judge is configured.
+    """
+
+    status: Status | None = None
+    value: float | None = None
+    reason: str = ""
+    details: dict[str, Any] = field(default_factory=dict)  # JSON, for the pages
+
+    @property
+    def result(self) -> bool | float | None:
+        """The number if there is one, else whether it passed. None is never to be shown as a score."""
+        if self.value is not None:
+            return self.value
+        return self.status == Status.PASSED if self.status in (Status.PASSED, Status.FAILED) else None
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """A verdict, stamped with who reached it."""
+
+    scorer: str
+    version: str
+    kind: Kind
+    verdict: Verdict
+    judge_model: str | None = None  # set only when a model decided
