@@ -1,0 +1,77 @@
+"""API keys, bearer tokens and passwords: known by their issuer's prefix, or by the name before them."""
+
+import re
+from collections.abc import Iterator
+
+from tracejury.masking.finding import HIDDEN, Finding
+
+# Every branch starts with a literal, so that the engine skips ordinary text quickly.
+_ISSUED = re.compile(
+    r"""sk-[\w-]{20,} | sk_(?:live|test)_\w{10,} | rk_(?:live|test)_\w{10,} | whsec_\w{20,}
+    | A[KS]IA[A-Z0-9]{16} | ABSK[A-Za-z0-9+/=]{40,} | AIza[\w-]{30,} | ya29\.[\w.-]{20,}[\w-]
+    | gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{30,} | glpat-[\w-]{20,} | gsk_[A-Za-z0-9]{30,}
+    | hf_[A-Za-z0-9]{30,} | npm_[A-Za-z0-9]{30,} | dapi[0-9a-f]{32} | SG\.[\w-]{20,30}\.[\w-]{30,}
+    | xox[abeprs]-[\w-]{10,} | xapp-\d-[\w-]{10,} | xai-[A-Za-z0-9]{30,} | tvly-[\w-]{20,}
+    | hooks\.slack\.com/(?:services|workflows|triggers)/[\w/]{20,}
+    | eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*
+    | -----BEGIN[A-Z ]{0,20}\ PRIVATE\ KEY-----[A-Za-z0-9+/=\s]*(?:-----END[A-Z ]{0,20}\ PRIVATE\ KEY-----)?
+    """,
+    re.VERBOSE | re.ASCII,
+)
+_WORDS = re.compile(r"sk(?:-(?:[a-z]{1,15}|\d{1,8}))+")  # sk-hynix-earnings-2025 is a page's address
+
+_PASSWORD = r"password|passwd|passphrase|비밀번호|비번|패스워드"
+_KEY = (
+    r"(?:api|app|access|secret|private|service|license|subscription|auth|ttb|crtfc)[_ -]?key"
+    r"|(?:api|access|refresh|auth|session|bearer|bot|id)[_ -]?token|secret|authorization|api ?키|인증키"
+)
+SECRET_FIELD = re.compile(rf"(?:(?P<password>{_PASSWORD}|pwd)|{_KEY})$|^token$")
+
+_VALUE = re.compile(r"[^\s\"'`<>&,;(){}\[\]\\가-힣\ue000]+(?<![.*:])")
+_ANCHOR = re.compile(
+    r"key|Key|KEY|token|Token|TOKEN|secret|Secret|SECRET|pass|Pass|PASS|키|비밀번호|비번|패스워드"
+)
+_NAMED = re.compile(
+    rf"(?:(?P<password>{_PASSWORD})|{_KEY}|(?<=[?&])(?:key|token))"
+    r"(?:[\"'*`]{0,3} ?[:=]| is:?|[은는]:?| (?=\w{20}))[ \"'*`]{0,6}",
+    re.IGNORECASE,
+)
+_SCHEME = re.compile(r"(?:Bearer|bearer|BEARER|Basic|KakaoAK) +([A-Za-z0-9._~+/=-]{7,}[A-Za-z0-9_=])")
+_IN_URL = re.compile(r"://[^\s:/@\ue000]{0,64}:([^\s/@\ue000]{1,128})@")
+_PLACEHOLDER = re.compile(r"your|example|redacted|x{4}|\*{3}|\.{3}|^\$|^os\.|^process\.|://", re.IGNORECASE)
+
+
+def credentials(text: str) -> Iterator[Finding]:
+    for match in _ISSUED.finditer(text):
+        before = text[match.start() - 1 : match.start()]
+        inside_word = before == HIDDEN or (before.isascii() and before.isalnum())  # risk-adjusted-…
+        if not inside_word and not _WORDS.fullmatch(match[0].lower()):
+            yield Finding(*match.span(), "secret", match[0])
+    for match in _SCHEME.finditer(text):
+        if is_credential(match[1]):
+            yield Finding(*match.span(1), "secret", match[1])
+    for match in _IN_URL.finditer(text):
+        yield Finding(*match.span(1), "secret", match[1])
+    yield from _named(text)
+
+
+def _named(text: str) -> Iterator[Finding]:
+    floor = 0
+    for anchor in _ANCHOR.finditer(text):
+        name = _NAMED.search(text, max(floor, anchor.start() - 14), anchor.end() + 32)
+        if name and (value := _VALUE.match(text, name.end())):
+            floor = value.end()
+            if is_credential(value[0], password=bool(name["password"])):
+                yield Finding(*value.span(), "secret", value[0])
+
+
+def is_credential(value: str, *, password: bool = False) -> bool:
+    """Tells a credential from the words that also follow its name, as in "the password is incorrect"."""
+    if _PLACEHOLDER.search(value) or " " in value or not value.isascii():
+        return False
+    has_digit = any(map(str.isdigit, value))
+    if password:
+        return len(value) >= 4 and (has_digit or any(sign in value[:-1] for sign in "!@#$%^"))
+    if has_digit:
+        return len(value) >= 8
+    return len(value) >= 20 and value not in (value.lower(), value.upper())

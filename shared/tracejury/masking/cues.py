@@ -1,0 +1,99 @@
+"""What the words around a number, or the name of its field, say that it is."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from tracejury.masking.finding import HIDDEN
+
+# "bank" is a weak "account": a bank's name also stands before its share price.
+# "other" is a number that is named as something else: an order, an amount, a time.
+Cue = Literal["phone", "card", "account", "resident", "bank", "other"]
+
+_ENGLISH: dict[Cue, str] = {
+    "phone": r"(?:tele|cell)?phones?(?:no|number)?|tel(?:no)?|mobile|cell|fax|hp|mbl|msisdn|whatsapp|sms"
+    r"|contacts?|call|dial|reach(?:ed)?",
+    "card": r"(?:credit)?cards?(?:no|number)?|visa|mastercard|amex|pan|cc",
+    "account": r"(?:accounts?|acc?n?t)(?:no|num|number)?|acc|acno|cano|a/c|iban",
+    "resident": r"resident|rrn|jumin(?:no)?|ssn|social security",
+    "bank": r"bank",
+    "other": r"orders?|ord|invoice|tracking|reference|ref|transaction|trace|run|span|request|ticket|serial"
+    r"|reservation|booking|confirmation|receipt|isbn|issn|ean|barcode|sku|version|code|ticker|prices?"
+    r"|amount|amt|balance|total|cap|marketcap|volume|revenue|sales|profit|assets|worth|limit|count|shares"
+    r"|timestamp|time|date|created|updated|opened|since|seq",
+}
+_KOREAN: dict[Cue, str] = {
+    "phone": r"전화|연락|휴대폰|핸드폰|폰번호|팩스",
+    "card": r"카드",
+    "account": r"계좌|통장",
+    "resident": r"주민|외국인 ?등록",
+    "bank": r"은행|뱅크|증권|농협|수협|신협|금고|우체국|국민|신한|우리|하나",
+    "other": r"주문|송장|예약|접수|승인|거래|사업자|법인|코드|일련|가격|금액|잔액|잔고|예수금|시가 ?총액|시총|매출|이익"
+    r"|자산|한도|합계|총액|수량|주가|현재가|대금|순매수|일자|날짜|개설일|시각",
+}
+_WORD = re.compile(
+    "|".join(rf"(?P<{cue}>(?<![a-z])(?:{_ENGLISH[cue]})(?![a-z])|{_KOREAN[cue]})" for cue in _ENGLISH)
+)
+_ID = re.compile(r"(?<![a-z])ids?\W{0,6}$")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# No word acts across another number, a masked value or the end of a sentence or of a JSON field.
+_BARRIER = re.compile(rf"(?s).*(?:\d\d|{HIDDEN}|[a-z가-힣]{{4}}[.?!] |[다요][.?!]\s|[\"'], |\",|[}}\]],)")
+_AFTER = re.compile(
+    r"\)? ?(?:\(?[가-힣]{0,5}(?P<bank>은행|뱅크)|(?P<account>계좌|통장)|(?P<card>카드)|번?으?로 (?P<phone>전화|연락|문자))"
+)
+_REACH = 28  # characters between a word and the number that it names
+
+# In a field's name these add nothing to the word before them, or to the enclosing field's name.
+_NEUTRAL = re.compile(
+    r"(?:[ _.-]*(?:numbers?|num|nbr|no|id|value|home|work|list|registration|번호|등록|처|\d))*"
+)
+
+
+def _words(text: str) -> str:
+    return _CAMEL.sub(" ", text).lower()
+
+
+def cue_at(text: str, start: int, end: int) -> Cue | None:
+    """The nearest telling word before text[start:end], else one straight after it."""
+    if cue := _last_word(text[max(0, start - 48) : start]):
+        return cue
+    after = _AFTER.match(text, end)
+    return _cue(after) if after else None
+
+
+def _last_word(before: str) -> Cue | None:
+    if barrier := _BARRIER.match(before):
+        before = before[barrier.end() :]
+    return _nearest(before)
+
+
+@lru_cache(maxsize=4096)
+def _nearest(before: str) -> Cue | None:
+    before = _words(before)
+    words = list(_WORD.finditer(before))
+    gap = len(before) - words[-1].end() if words else _REACH + 1
+    if gap > 8 and _ID.search(before):
+        return "other"
+    if gap > _REACH or (words[-1].lastgroup == "bank" and gap > 6):
+        return None
+    return _cue(words[-1])
+
+
+@lru_cache(maxsize=4096)
+def field_cue(name: str) -> Cue | None:
+    """account_no names an account, and account_balance does not."""
+    name = _words(name)
+    words = list(_WORD.finditer(name))
+    if words and (words[-1].lastgroup == "other" or _NEUTRAL.fullmatch(name, words[-1].end())):
+        return None if words[-1][0] in ("call", "reach") else _cue(words[-1])
+    return "other" if _ID.search(name) else None
+
+
+@lru_cache(maxsize=4096)
+def field_name(parent: str, key: str) -> str:
+    """{"account": {"number": …}} is read as "account number"."""
+    return f"{parent[-40:]} {key}".strip() if _NEUTRAL.fullmatch(key.lower()) else key
+
+
+def _cue(match: re.Match[str]) -> Cue:
+    return next(cue for cue in _ENGLISH if cue == match.lastgroup)

@@ -1,0 +1,90 @@
+"""Phone, card, account and resident numbers, told from the amounts, dates and ids that look like them."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from tracejury.masking.cues import Cue, cue_at
+from tracejury.masking.finding import HIDDEN, DataKind, Finding
+from tracejury.masking.shapes import PIECE, identity, kind_by_cue, kind_by_shape
+
+_RUN = re.compile(r"[+(0-9][0-9 .()+-]{7,}")
+_NEVER = re.compile(r"\(?\+?(?:\d+\.\d+|(?:19|20)\d\d([-.])\d\d?\1\d\d?)[ .()+-]*")  # a decimal or a date
+_UNIT = re.compile(
+    r"[.,]\d{1,2}(?![\d,])(?<!,\d)(?<!,\d\d)|%|(?: ?(?:원|달러|천|만|억|조|주|건|개|명|엔|포인트)"
+    r"(?=[^가-힣]|$|[을를이가은는의에으로과와도입였씩원]))| ?(?:won|krw|usd|eur|dollars|shares|points|miles|ms)\b",
+    re.IGNORECASE,
+)
+_SPACED = re.compile(
+    rf"\(?\d{{1,6}}+\)?(?:(?: - |[ -])\d{{2,8}}+(?!{_UNIT.pattern}|,\d{{3}})){{1,4}}", re.IGNORECASE
+)
+_CURRENCY = re.compile(r"(?:[$₩€£¥]|KRW|USD) ?$")
+_GLUED_BEFORE = re.compile(r"(?:[A-Za-z0-9]_?|[A-Za-z0-9]-|\d\.)$")
+_GLUED_AFTER = re.compile(r"(?!x\d{1,5}\b|ext)(?:[A-Za-z0-9]|[_-][A-Za-z0-9]*\d)")
+_LABEL = re.compile(r"(?<![A-Za-z0-9])(?:tel|phone|mobile|fax|hp|acct|account|card|no)[_-]?$", re.IGNORECASE)
+_IN_PATH = re.compile(r"://[^\s\"'<>)]*[/=]$")
+_LIST = re.compile(r"[\"']?(?:[,/]| and| or| 및| 또는|[와과]| ) ?[\"']?")
+_IBAN = re.compile(r"[A-Z][A-Z]\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?")
+
+
+def numbers(text: str, field: Cue | None, known: Mapping[str, DataKind]) -> Iterator[Finding]:
+    """`field` is what the field holding the text is named as; `known` are numbers identified elsewhere."""
+    last: Finding | None = None
+    for run in _RUN.finditer(text):
+        if _NEVER.fullmatch(run[0]):
+            continue
+        earlier = last
+        for piece in PIECE.finditer(text, *run.span()):
+            if found := _identify(text, piece, field, known, last):
+                yield (last := found)
+        spaced = _SPACED.match(text, run.start()) if last is earlier else None
+        if spaced and " " in spaced[0] and (found := _identify(text, spaced, field, known, last)):
+            yield (last := found)
+
+
+def _identify(
+    text: str, match: re.Match[str], field: Cue | None, known: Mapping[str, DataKind], last: Finding | None
+) -> Finding | None:
+    written, (start, end) = match[0], match.span()
+    if _NEVER.fullmatch(written) or _is_part_of_something(text, start, end):
+        return None
+    cue = cue_at(text, start, end) or (field if start <= 1 else None)
+    if last and last.kind != "email" and last.kind != "secret" and _LIST.fullmatch(text, last.end, start):
+        # "accounts A, B": the word names the whole list, but not an amount that follows the number.
+        cue = last.kind if end - start == last.end - last.start else cue
+    if written.isdigit() and cue in (None, "bank") and _IN_PATH.search(text, max(0, start - 200), start):
+        cue = "other"
+    kind = (
+        known.get(identity(written)) or kind_by_shape(written, cue) or kind_by_cue(written, cue, cue == field)
+    )
+    return Finding(start, end, kind, identity(written)) if kind else None
+
+
+def _is_part_of_something(text: str, start: int, end: int) -> bool:
+    """An amount, or the digits inside a longer identifier."""
+    before = text[max(0, start - 10) : start]
+    if before.endswith(HIDDEN) or text.startswith(HIDDEN, end) or _GLUED_AFTER.match(text, end):
+        return True
+    if (
+        text[start:end].lstrip("+").isdigit()
+        and text[start] != "0"
+        and (_UNIT.match(text, end) or _CURRENCY.search(before))
+    ):
+        return True
+    return text[start].isdigit() and bool(_GLUED_BEFORE.search(before)) and not _LABEL.search(before)
+
+
+def ibans(text: str) -> Iterator[Finding]:
+    for match in _IBAN.finditer(text):
+        start, written = match.start(), match[0]
+        if start and _GLUED_BEFORE.search(text[start - 1]):
+            continue
+        # A word in capitals after the number, such as BIC, reads as one more group.
+        for candidate in (written, *(written.rsplit(" ", dropped)[0] for dropped in (1, 2, 3))):
+            compact = candidate.replace(" ", "")
+            if len(compact) >= 15 and _passes_iban_check(compact):
+                yield Finding(start, start + len(candidate), "account", compact)
+                break
+
+
+def _passes_iban_check(iban: str) -> bool:
+    return int("".join(str(int(sign, 36)) for sign in iban[4:] + iban[:4])) % 97 == 1

@@ -1,0 +1,122 @@
+"""Finds personal data in a text, and in every text and number of a JSON value."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from tracejury.masking.credentials import SECRET_FIELD, credentials, is_credential
+from tracejury.masking.cues import field_cue, field_name
+from tracejury.masking.emails import emails
+from tracejury.masking.finding import HIDDEN, TOKEN, DataKind, Finding
+from tracejury.masking.numbers import ibans, numbers
+
+Known = Mapping[str, DataKind]
+
+_PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # full-width forms
+_PLAIN |= dict.fromkeys(map(ord, "‐‑‒–—−"), ord("-")) | dict.fromkeys(
+    map(ord, "\xa0\u2009\u202f\u3000"), ord(" ")
+)
+_VARIANT = re.compile(f"[{''.join(map(chr, _PLAIN))}]")
+_ESCAPE = re.compile(r"\\(?:[nrt\"]|u[0-9a-fA-F]{4})")
+_SIGN = re.compile(r"[\d@＠:=_-]|[A-Za-z]{20}|(?i:pass)|비밀번호|비번|패스워드")  # no finding is without one
+_SHORTEST = 6
+
+
+def find(text: str, field: str = "", known: Known | None = None) -> list[Finding]:
+    """Everything in the text, in order and without overlaps.
+
+    `field` names the JSON field that holds the text. `known` are numbers that were identified elsewhere,
+    by identity: they are found here too, with no word beside them.
+    """
+    if field and _is_secret_field(field, text):
+        return [Finding(0, len(text), "secret", text)]
+    if len(text) < _SHORTEST or not _SIGN.search(text):
+        return []
+    text = _plain(text)
+    found: list[Finding] = []
+    for finder in (credentials, emails, ibans):
+        if fresh := _apart(finder(text)):
+            found += fresh
+            text = replace(text, fresh, lambda finding: HIDDEN * (finding.end - finding.start))
+    return _apart([*found, *numbers(text, field_cue(field), known or {})])
+
+
+def replace(text: str, findings: Iterable[Finding], by: Callable[[Finding], str]) -> str:
+    parts, position = [], 0
+    for finding in findings:
+        parts += [text[position : finding.start], by(finding)]
+        position = finding.end
+    return "".join([*parts, text[position:]])
+
+
+def find_in_value(value: Any) -> list[Finding]:
+    found: list[Finding] = []
+
+    def collect(text: str, field: str) -> str:
+        found.extend(find(text, field))
+        return text
+
+    rewrite(value, collect)
+    return found
+
+
+def rewrite(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:
+    """A copy in which each text, key and telling number went through change(text, name of its field)."""
+    if isinstance(value, str):
+        inner = _nested_json(value)
+        if inner is None:
+            return change(value, field)
+        changed = rewrite(inner, change, field)
+        return value if changed == inner else json.dumps(changed, ensure_ascii=False)
+    if isinstance(value, Mapping):
+        return {
+            rewrite(key, change): rewrite(item, change, field_name(field, str(key)))
+            for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [rewrite(item, change, field) for item in value]
+    if type(value) in (int, float) and (
+        field_cue(field) not in (None, "other") or SECRET_FIELD.search(field.lower())
+    ):
+        digits = str(value).removesuffix(".0")
+        return value if (changed := change(digits, field)) == digits else changed
+    return value
+
+
+def _nested_json(text: str) -> Any:
+    if not text.lstrip().startswith(("{", "[")):
+        return None
+    try:
+        return json.loads(text, strict=False, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise ValueError("a repeated key would hide its first value from the search")
+    return fields
+
+
+def _is_secret_field(field: str, text: str) -> bool:
+    name = SECRET_FIELD.search(field.lower())
+    if not name or not text or TOKEN.search(text):
+        return False
+    return bool(name["password"]) or is_credential(text)
+
+
+def _plain(text: str) -> str:
+    """The text at the same length, with one spelling of digits, dashes and spaces, and tokens hidden."""
+    text = TOKEN.sub(lambda token: HIDDEN * len(token[0]), text)
+    text = _ESCAPE.sub(lambda escape: " " * len(escape[0]), text)
+    return text if text.isascii() else _VARIANT.sub(lambda sign: sign[0].translate(_PLAIN), text)
+
+
+def _apart(findings: Iterable[Finding]) -> list[Finding]:
+    kept: list[Finding] = []
+    for finding in sorted(findings, key=lambda finding: (finding.start, -finding.end)):
+        if not kept or finding.start >= kept[-1].end:
+            kept.append(finding)
+    return kept
