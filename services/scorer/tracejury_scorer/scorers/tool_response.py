@@ -1,12 +1,15 @@
 """Did every tool answer? A tool can report a failure inside a span that succeeded."""
 
+import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
+from tracejury.errors import BadInput
 from tracejury.turn import Step, ToolUse, Turn
 from tracejury.verdict import Kind, Status, Verdict
 from tracejury_scorer.scorers.base import Scorer
-from tracejury_scorer.scorers.envelopes import failure_in, first_match
+from tracejury_scorer.scorers.envelopes import decoded, failure_in
 
 _WORDING = {
     "en": {
@@ -32,8 +35,18 @@ def problem_in(result: Step, patterns: tuple[str, ...] = ()) -> str | None:
     # A retriever returns documents, and a document may well be about an error.
     if not problem and not result.retrieval:
         problem = failure_in(result.content)
-    problem = problem or first_match(result.content, patterns)
+    problem = problem or _first_match(result.content, patterns)
     return _shortened(problem) if problem else None
+
+
+def _first_match(reply: Any, patterns: tuple[str, ...]) -> str | None:
+    if not patterns or reply is None:
+        return None
+    # As it came, and as JSON in one spelling, where Hangul is not escaped.
+    spellings = [reply] if isinstance(reply, str) else []
+    spellings.append(json.dumps(decoded(reply), ensure_ascii=False, default=str, skipkeys=True))
+    matches = (re.search(pattern, text) for pattern in patterns for text in spellings)
+    return next((match[0] or match.re.pattern for match in matches if match), None)
 
 
 def _shortened(problem: str) -> str:
@@ -54,6 +67,16 @@ class ToolResponseOk(Scorer):
 
     patterns: tuple[str, ...] = ()
     language: str = "en"
+
+    def __post_init__(self) -> None:
+        for pattern in self.patterns:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise BadInput(
+                    f"tool_error_patterns: {pattern!r} is not a regular expression ({error}); "
+                    "put a backslash before signs that are meant literally."
+                ) from None
 
     def score(self, turn: Turn) -> Verdict:
         wording = _WORDING[self.language]
