@@ -1,0 +1,104 @@
+"""Writing turns to MLflow as finished traces.
+
+A trace, its spans, its tags and its session go in one request, which MLflow stores whole or not at all.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from mlflow.entities import Span as MlflowSpan
+
+from tracejury.errors import first_line
+from tracejury.store.client import MlflowRefused, TraceStore
+from tracejury.store.layout import spans_of
+from tracejury.store.trace import Span
+from tracejury.tables.base import storable
+from tracejury.turn import Turn
+
+MAX_BATCH = 100  # the most ids that one search takes
+_MAX_NAME = 250
+
+
+@dataclass(frozen=True)
+class Recording:
+    trace_id: str
+    turn: Turn
+    started_ms: int
+    tags: dict[str, str] = field(default_factory=dict)
+
+
+def trace_id_for(*key: object) -> str:
+    """Trace ids are unique across a server, so the key should include the experiment's id."""
+    return "tr-" + hashlib.sha256(json.dumps(key, default=str).encode()).hexdigest()[:32]
+
+
+def record_turn(
+    store: TraceStore,
+    experiment_id: str,
+    trace_id: str,
+    turn: Turn,
+    started_ms: int,
+    tags: dict[str, str] | None = None,
+) -> bool:
+    """False when the trace is there already, in which case it stays as it is."""
+    return bool(record_turns(store, experiment_id, [Recording(trace_id, turn, started_ms, tags or {})]))
+
+
+def record_turns(store: TraceStore, experiment_id: str, recordings: Sequence[Recording]) -> list[str]:
+    """Two requests for each hundred. Returns the ids of the traces that were new."""
+    added: list[str] = []
+    for start in range(0, len(recordings), MAX_BATCH):
+        batch = recordings[start : start + MAX_BATCH]
+        known = store.heads(experiment_id, [each.trace_id for each in batch])
+        traces = {
+            each.trace_id: spans_of(each.turn, each.trace_id, each.started_ms, each.tags)
+            for each in batch
+            if each.trace_id not in known
+        }
+        log_spans(store, experiment_id, traces)
+        added += traces
+    return added
+
+
+def log_spans(store: TraceStore, experiment_id: str, traces: Mapping[str, Sequence[Span]]) -> None:
+    """Spans by trace id. A trace is IN_PROGRESS until a span without a parent arrives."""
+    spans = [_to_mlflow(trace_id, span) for trace_id, spans in traces.items() for span in spans]
+    with store.calling("store traces"):
+        try:
+            store.tracing.log_spans(experiment_id, spans)
+        except NotImplementedError as error:  # also what the client raises when the server is down
+            store.probe()
+            raise MlflowRefused(f"MLflow could not store traces: {first_line(error)}") from None
+
+
+class _JsonSpan(MlflowSpan):  # type: ignore[misc]
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """Objects travel as JSON text: protobuf refuses an integer past 64 bits, and deep nesting."""
+        return {
+            key: text if text[0] in '{["' or len(text) > 18 else json.loads(text)
+            for key, text in self._span.attributes.items()
+        }
+
+
+def _to_mlflow(trace_id: str, span: Span) -> Any:
+    attributes = {**span.attributes, "mlflow.traceRequestId": trace_id}
+    return _JsonSpan.from_dict(
+        {
+            "trace_id": trace_id,
+            "span_id": span.id,
+            "parent_span_id": span.parent_id,
+            "name": storable(span.name)[:_MAX_NAME],
+            "start_time_unix_nano": span.start_ns,
+            "end_time_unix_nano": span.end_ns,
+            "status": {"code": "ERROR" if span.error else "OK", "message": storable(span.error or "")},
+            "attributes": {
+                key: storable(json.dumps(value, ensure_ascii=False, default=str))
+                for key, value in attributes.items()
+                if value is not None
+            },
+        }
+    )
