@@ -1,14 +1,17 @@
-"""The scorer: reads the answer's figures and looks for each in the evidence."""
+"""The scorer: an answer passes when every figure that it claims is supported."""
 
-import re
 from dataclasses import dataclass
 from typing import ClassVar
 
 from tracejury.turn import Turn
 from tracejury.verdict import Kind, Status, Verdict
 from tracejury_scorer.scorers.base import Scorer
+from tracejury_scorer.scorers.grounding.audit import Audit
+from tracejury_scorer.scorers.grounding.claims import claims_in
+from tracejury_scorer.scorers.grounding.reader import plain
+from tracejury_scorer.scorers.grounding.wording import phrase, reason
 
-_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+MOST_FIGURES = 10_000
 
 
 @dataclass(frozen=True)
@@ -19,21 +22,18 @@ class NumericGrounding(Scorer):
     language: str = "en"
 
     def score(self, turn: Turn) -> Verdict:
-        texts = [turn.question]
-        texts += [message.content for message in turn.history if message.role != "assistant"]
-        texts += [str(step.content) for step in turn.steps if step.kind == "tool_result"]
-        known = {number.replace(",", "") for text in texts for number in _NUMBER.findall(text)}
-        figures = [
-            {"text": m[0], "start": m.start(), "end": m.end(), "supported": m[0].replace(",", "") in known}
-            | {"source": None, "formula": None, "nearest": None}
-            for m in _NUMBER.finditer(turn.answer)
-        ]
-        if not figures:
+        answer = plain(turn.answer)
+        claims = claims_in(answer)
+        if not claims:
             return Verdict(
-                Status.NOT_APPLICABLE, reason="The answer holds no figure.", details={"figures": []}
+                Status.NOT_APPLICABLE, reason=phrase(self.language, "none"), details={"figures": []}
             )
-        if missing := [str(figure["text"]) for figure in figures if not figure["supported"]]:
-            return Verdict(
-                Status.FAILED, reason="Unsupported: " + ", ".join(missing), details={"figures": figures}
-            )
-        return Verdict(Status.PASSED, reason="Every figure is supported.", details={"figures": figures})
+        if len(claims) > MOST_FIGURES:
+            too_many = phrase(self.language, "too_many", total=len(claims), limit=MOST_FIGURES)
+            return Verdict(Status.NOT_ASSESSABLE, reason=too_many, details={"figures": []})
+        findings = Audit(turn, answer, claims).findings()
+        return Verdict(
+            Status.PASSED if all(finding.supported for finding in findings) else Status.FAILED,
+            reason=reason(self.language, findings),
+            details={"figures": [vars(finding) for finding in findings]},
+        )

@@ -1,0 +1,99 @@
+"""When a number in the evidence may be restated as the amount in the answer: units, scales and signs."""
+
+from tracejury_scorer.scorers.grounding.facts import CODE, Fact
+from tracejury_scorer.scorers.grounding.figures import Amount
+from tracejury_scorer.scorers.grounding.units import (
+    COUNT,
+    CURRENCIES,
+    GRAMS,
+    METRES,
+    MONEY,
+    MONTHS,
+    PERCENT,
+    POINTS,
+    SECONDS,
+    UNITS,
+    dimension,
+)
+
+# What APIs count in when a field such as `duration` names no unit.
+_USUAL = {
+    SECONDS: (1.0, 0.001, 60.0, 3600.0),
+    METRES: (1.0, 1000.0),
+    GRAMS: (1.0, 1000.0),
+    MONTHS: (1.0, 12.0),
+}
+_SCALES = (1e3, 1e4, 1e6, 1e8, 1e9, 1e12)
+
+
+def possible_factors(amount: Amount) -> list[float]:
+    """Every factor by which some fact could turn into the amount, the plainest first."""
+    kind = dimension(amount.unit)
+    if kind == PERCENT:
+        others: tuple[float, ...] = (100.0, 0.01)
+    elif kind in _USUAL:
+        others = tuple(worth for unit, worth in UNITS.values() if unit == kind)
+    else:
+        others = (0.01, *(scale for scale in _SCALES if scale <= amount.size * 100))
+    return list(dict.fromkeys((1.0, amount.scale, *others)))
+
+
+def converts(fact: Fact, factor: float, amount: Amount) -> bool:
+    """May the fact, times the factor, be written in the amount's unit?"""
+    if not _measures_the_same(fact, amount):
+        return False
+    kind = dimension(amount.unit)
+    if fact.written and (fact.written.scale != 1 or dimension(fact.unit) not in ("", MONEY, COUNT)):
+        # It spells its unit out. A bare 0.25 may still restate 25%.
+        return factor == 1 or (factor == 0.01 and fact.unit == PERCENT and amount.is_bare and amount.size < 1)
+    declared = fact.field.unit or UNITS.get(fact.record.unit_text)
+    if declared and dimension(declared[0]) == kind and (kind != MONEY or declared[1] != 1):
+        return factor == declared[1]
+    if kind == PERCENT:
+        is_fraction = not fact.value.is_integer() or (
+            fact.field.dimension == PERCENT and abs(fact.value) == 1
+        )
+        return factor == amount.scale or (factor == 100 and is_fraction and abs(fact.value) < 10)
+    if kind in _USUAL:
+        usual = fact.field.dimension == kind or (kind == METRES and not amount.is_short)
+        return factor == amount.scale or (usual and factor in _USUAL[kind])
+    return _scales_agree(fact, factor, amount)
+
+
+def signs_agree(sign: int, amount: Amount) -> bool:
+    return sign * amount.sign >= 0
+
+
+def _measures_the_same(fact: Fact, amount: Amount) -> bool:
+    if not amount.unit:
+        return True
+    if fact.unit:
+        if fact.unit in CURRENCIES and amount.unit in CURRENCIES:
+            return fact.unit == amount.unit
+        # English has no counters: the plural after "paid 50 for tickets" or "5 stars" is only a guess.
+        return dimension(fact.unit) == dimension(amount.unit)
+    if fact.field.unit and {fact.field.unit[0], amount.unit} <= CURRENCIES:
+        return fact.field.unit[0] == amount.unit
+    if fact.field.dimension == CODE:
+        return False
+    if not amount.is_short:
+        return True
+    # So short a number turns up anywhere, so here the hint in the field's name counts.
+    if fact.in_prose and fact.value.is_integer() and amount.unit in (PERCENT, POINTS, SECONDS, MONTHS):
+        return len(fact.record.content) < 20
+    return fact.field.dimension in ("", dimension(amount.unit)) or (
+        fact.field.dimension == PERCENT and amount.unit != COUNT
+    )
+
+
+def _scales_agree(fact: Fact, factor: float, amount: Amount) -> bool:
+    if fact.field.is_per_share and not fact.field.scales:
+        return factor == 1
+    if scales := fact.field.scales or fact.record.scales:
+        # Declared for this very number. It may be quoted bare, but "65,670원" is not 65,670억 원.
+        return factor in scales or (factor == 1 and amount.scale == 1 and amount.unit not in CURRENCIES)
+    if factor == 1 or (factor != 0.01 and factor in fact.record.source.scales):
+        return True
+    # With no scale declared at all, the answer may know the one that the tool leaves unsaid.
+    unsaid = not fact.record.source.scales or not fact.record.is_row
+    return factor == amount.scale and unsaid and not (amount.is_short and fact.in_prose)

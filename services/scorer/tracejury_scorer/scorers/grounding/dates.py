@@ -1,0 +1,139 @@
+"""Looks dates and clock times up in the evidence."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from datetime import date, timedelta
+from functools import cached_property
+
+from tracejury_scorer.scorers.grounding.evidence import Evidence
+from tracejury_scorer.scorers.grounding.figures import Clock, Date
+
+_Day = tuple[int | None, int | None, int | None]
+_DAY_AWAY = re.compile(
+    r"next day|following day|tomorrow|yesterday|overnight|\+1|다음 ?날|익일|내일|어제|전일|전날", re.I
+)
+_YEAR_AWAY = re.compile(r"(?:last|next|previous|prior) year|작년|지난해|전년|내년", re.IGNORECASE)
+_KOREAN_TIME = re.compile(r"KST|한국 ?시[간각]")
+_NOON_OR_MIDNIGHT = {0: re.compile(r"midnight|자정", re.I), 720: re.compile(r"\bnoon|정오", re.I)}
+_LOOSE_YEAR = re.compile(r"(?<![\d,.])(?:19|20)\d\d(?!\d)|(?<=FY)\d\d\b|(?<!\d)[12]\d(?=년)")
+_LOOSE_DAY = re.compile(r"(?<![\d/.])(1[0-2]|0?[1-9])[/.](3[01]|[12]\d|0?[1-9])(?![\d%])")
+_BARE_DAY = re.compile(r"(?<!\d)([0-3]?\d)(?:일|st\b|nd\b|rd\b|th\b)")
+
+
+def calendar_day(day: Date) -> date | None:
+    with suppress(ValueError):
+        return date(day.year or 2000, day.month or 0, day.day or 0)
+    return None
+
+
+class Calendar:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+
+    def date_source(self, claim: Date, words: str) -> str | None:
+        if source := self._source_of(claim.year, claim.month, claim.day):
+            return source
+        if not claim.month:
+            years = [claim.year - 1, claim.year + 1] if claim.year and _YEAR_AWAY.search(words) else []
+            return self._years.get(claim.year) or next(filter(None, map(self._years.get, years)), None)
+        if (day := calendar_day(claim)) and _DAY_AWAY.search(words):
+            for other in (day - timedelta(days=1), day + timedelta(days=1)):
+                if source := self._source_of(claim.year and other.year, other.month, other.day):
+                    return source
+        return self._loose_days.get((claim.month, claim.day)) if claim.year in (None, *self._years) else None
+
+    def has_day_of_month(self, day: float) -> str | None:
+        """ "19일" is as often a date as a duration."""
+        return next((source for (_, _, known), source in self._days.items() if known == day), None)
+
+    def nearest_date(self, claim: Date) -> str | None:
+        def ordinal(year: int | None, month: int | None, day: int | None) -> int:
+            return (year or 0) * 372 + (month or 0) * 31 + (day or 0)
+
+        wanted = (claim.year, claim.month, claim.day)
+        shape = [part is None for part in wanted]
+        alike = [day for day in list(self._days)[:2000] if [part is None for part in day] == shape]
+        best = min(alike, key=lambda day: abs(ordinal(*day) - ordinal(*wanted)), default=None)
+        return best and "-".join(f"{part:02}" for part in best if part) + f" ({self._days[best]})"
+
+    def clock_source(self, claim: Clock, words: str) -> str | None:
+        minutes = list(claim.minutes)
+        if _KOREAN_TIME.search(words):  # the tool may have answered in UTC
+            minutes += [(minute - 9 * 60) % 1440 for minute in minutes]
+        for minute in minutes:
+            for second, source in self._minutes.get(minute, {}).items():
+                if claim.second in (None, second) or (second is None and not claim.second):
+                    return source
+        return None
+
+    def nearest_clock(self, claim: Clock) -> str | None:
+        best = min(self._minutes, key=lambda minute: abs(minute - claim.minutes[0]), default=None)
+        return (
+            None if best is None else f"{best // 60:02}:{best % 60:02} ({[*self._minutes[best].values()][0]})"
+        )
+
+    def _source_of(self, year: int | None, month: int | None, day: int | None) -> str | None:
+        if source := self._days.get((year, month, day)):
+            return source
+        # The user says "May 20" and the system prompt gives the year.
+        return self._yearless.get((month, day)) if year in self._years else None
+
+    @cached_property
+    def _days(self) -> dict[_Day, str]:
+        """Each date, also with its year or day left out."""
+        days: dict[_Day, str] = {}
+        for known, record in self._evidence.dates:
+            year, month, day = known.year, known.month, known.day
+            for key in ((year, month, day), (None, month, day), (year, month, None), (None, month, None)):
+                days.setdefault(key, record.source.name)
+            days.setdefault((year, None, None), record.source.name)
+        return days
+
+    @cached_property
+    def _yearless(self) -> dict[tuple[int | None, int | None], str]:
+        dates = [(known, record) for known, record in self._evidence.dates if not known.year]
+        return {
+            (known.month, day): record.source.name for known, record in dates for day in (known.day, None)
+        }
+
+    @cached_property
+    def _years(self) -> dict[int | None, str]:
+        """A bare 2024 reads as a year in the answer, and as any number in the evidence."""
+        years: dict[int | None, str] = {
+            round(abs(fact.value)): fact.record.source.name
+            for fact in self._evidence.facts
+            if 1900 <= abs(fact.value) <= 2100
+        }
+        for source in self._evidence.sources:
+            for year in _LOOSE_YEAR.findall("\n".join(source.texts)):
+                years[int(year) if len(year) == 4 else 2000 + int(year)] = source.name
+        return years | {year: source for (year, _, _), source in self._days.items() if year}
+
+    @cached_property
+    def _loose_days(self) -> dict[tuple[int | None, int | None], str]:
+        """Dates that only context makes dates: "12/15", or "19일" in a source that names the month."""
+        days: dict[tuple[int | None, int | None], str] = {}
+        months = defaultdict(set)
+        for known, record in self._evidence.dates:
+            months[record.source].add(known.month)
+        for source in self._evidence.sources:
+            text = "\n".join(source.texts)
+            days |= {(int(month), int(day)): source.name for month, day in _LOOSE_DAY.findall(text)}
+            bare = set(_BARE_DAY.findall(re.sub(r"월 ?\d+일", "", text)))
+            days |= {(month, int(day)): source.name for day in bare for month in months[source]}
+        return days
+
+    @cached_property
+    def _minutes(self) -> dict[int, dict[int | None, str]]:
+        minutes: dict[int, dict[int | None, str]] = defaultdict(dict)
+        for clock, record, field in self._evidence.clocks:
+            # A field's "9:30" is on the 24-hour clock. In a sentence it may be either.
+            is_value = field.name and isinstance(record.content, str) and len(record.content) < 40
+            for minute in clock.minutes[:1] if is_value else clock.minutes:
+                minutes[minute].setdefault(clock.second, record.source.name)
+        for source in self._evidence.sources:
+            for minute, word in _NOON_OR_MIDNIGHT.items():
+                if minute not in minutes and word.search("\n".join(source.texts)):
+                    minutes[minute][None] = source.name
+        return minutes

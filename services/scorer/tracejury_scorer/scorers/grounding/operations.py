@@ -1,0 +1,164 @@
+"""The arithmetic that an answer may have done on a line of facts that belong together."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+from tracejury_scorer.scorers.grounding.facts import Fact
+from tracejury_scorer.scorers.grounding.units import COUNT, MONEY, PERCENT
+
+Line = Sequence[Fact]
+_SHORT_LINE = 12  # up to here, every pair and every run is tried
+
+
+class Result(NamedTuple):
+    value: float
+    template: str  # "{0} − {1}"; "{all}" stands for the operands joined by plus signs
+    operands: Line
+
+    @property
+    def formula(self) -> str:
+        shown = [str(fact) if fact.value >= 0 else f"({fact})" for fact in self.operands[:6]]
+        added = " + ".join(shown) + (f" + … ({len(self.operands)})" if len(self.operands) > 6 else "")
+        return self.template.format(*shown, all=added, count=len(self.operands))
+
+
+@dataclass(frozen=True)
+class Operation:
+    results: Callable[[Line], Iterator[Result]]
+    cue: re.Pattern[str]  # words that announce it
+    gives: str = ""  # a dimension; by default that of the operands
+
+
+def _alike(a: Fact, b: Fact) -> bool:
+    """A price and a volume are not added, nor won and dollars."""
+    if a.unit and b.unit and a.dimension == MONEY:
+        return a.unit == b.unit
+    if a.record.is_row and b.record.is_row:  # headings are too free to tell what a cell measures
+        return (a.unit == PERCENT) == (b.unit == PERCENT) or a.record is not b.record
+    first, second = a.dimension, b.dimension
+    return first == second or (not (first and second) and (first or second) in (MONEY, COUNT))
+
+
+def _pairs(line: Line) -> Iterator[tuple[Fact, Fact]]:
+    if len(line) <= 2 * _SHORT_LINE:
+        pairs = list(combinations(line, 2))
+    else:  # a series: its ends, its extremes, and the steps at either end
+        marks = [line[0], line[-1], min(line, key=lambda f: f.value), max(line, key=lambda f: f.value)]
+        pairs = [*combinations(dict.fromkeys(marks), 2), (line[0], line[1]), (line[-2], line[-1])]
+    return ((a, b) for a, b in pairs if _alike(a, b))
+
+
+def _runs(line: Line) -> Iterator[Line]:
+    """Pairs, stretches of neighbours, and the whole line."""
+    yield from _pairs(line)
+    spans = [(0, len(line))] if len(line) > _SHORT_LINE else combinations(range(len(line) + 1), 2)
+    for start, end in spans:
+        if end - start > 2 and all(_alike(line[start], fact) for fact in line[start + 1 : end]):
+            yield line[start:end]
+
+
+def _differences(line: Line) -> Iterator[Result]:
+    for a, b in _pairs(line):
+        yield Result(a.value - b.value, "{0} − {1}", (a, b))
+        if a.value * b.value < 0:  # accounts bracket an outflow, which is still compared by its size
+            yield Result(abs(a.value) - abs(b.value), "|{0}| − |{1}|", (a, b))
+
+
+def _sums(line: Line) -> Iterator[Result]:
+    return (Result(sum(fact.value for fact in run), "{all}", run) for run in _runs(line))
+
+
+def _means(line: Line) -> Iterator[Result]:
+    return (
+        Result(sum(fact.value for fact in run) / len(run), "({all}) / {count}", run) for run in _runs(line)
+    )
+
+
+def _both_ways(line: Line) -> Iterator[tuple[Fact, Fact]]:
+    for a, b in _pairs(line):
+        if a.value and b.value:
+            yield a, b
+            yield b, a
+
+
+def _changes(line: Line) -> Iterator[Result]:
+    for new, old in _both_ways(line):
+        if not new.field.is_earlier or old.field.is_earlier:
+            yield Result((new.value - old.value) / abs(old.value) * 100, "({0} − {1}) / {1}", (new, old))
+
+
+def _shares(line: Line) -> Iterator[Result]:
+    for part, whole in _both_ways(line):
+        yield Result(part.value / whole.value * 100, "{0} / {1}", (part, whole))
+    if 1 < len(line) <= _SHORT_LINE and all(_alike(line[0], fact) and fact.value > 0 for fact in line):
+        total = sum(fact.value for fact in line)
+        for part in line:
+            yield Result(part.value / total * 100, f"{part} / ({{all}})", line)
+
+
+def _ratios(line: Line) -> Iterator[Result]:
+    return (Result(a.value / b.value, "{0} / {1}", (a, b)) for a, b in _both_ways(line))
+
+
+def _products(line: Line) -> Iterator[Result]:
+    """Price times quantity, an amount at a rate, and their inverses."""
+    for a, b in combinations(line[:_SHORT_LINE], 2):
+        for price, by in ((a, b), (b, a)):
+            if price.dimension in (MONEY, "") and by.value:
+                yield from _scaled(price, by)
+
+
+def _scaled(price: Fact, by: Fact) -> Iterator[Result]:
+    operands = (price, by)
+    if by.dimension == COUNT and by.value != 1:
+        yield Result(price.value * by.value, "{0} × {1}", operands)
+        yield Result(price.value / by.value, "{0} / {1}", operands)
+    elif by.dimension == PERCENT or (
+        by.unit and price.unit and by.unit != price.unit and by.dimension == MONEY
+    ):
+        if by.unit != PERCENT:  # a fraction, or an exchange rate
+            yield Result(price.value * by.value, "{0} × {1}", operands)
+            yield Result(price.value / by.value, "{0} / {1}", operands)
+        if by.dimension == PERCENT and abs(by.value) <= 100:
+            rate = abs(by.value) / (1 if not by.unit and abs(by.value) < 1 else 100)
+            yield Result(price.value * rate, "{0} × {1}", operands)
+            yield Result(price.value * (1 + rate), "{0} × (1 + {1})", operands)
+            yield Result(price.value * (1 - rate), "{0} × (1 − {1})", operands)
+
+
+def _cue(words: str) -> re.Pattern[str]:
+    return re.compile(words, re.IGNORECASE)
+
+
+_MOVED = (
+    r"chang|differ|increas|decreas|\bgr[eo]w|\bros?e\b|\bris|\bfell|\bfall|drop|declin|gain|\blos[st]|\bup\b|\bdown\b"
+    r"|\bmore\b|\bless\b|higher|lower|cheaper|\bsav|discount|\boff\b|return|compared|\bvs\b"
+    r"|대비|보다|차이|차액|변[동화]|증[가감]|감소|상승|하락|등락|올[랐라]|오른|내[렸린]|늘|줄|인[상하]|할인|절[약감]|수익|손[실익]|[높낮]"
+)
+DIFFERENCE = Operation(
+    _differences,
+    _cue(_MOVED + r"|remain|\bleft\b|additional|extra|refund|balance|\bnet\b|spread|gap|남|잔|추가|환불|폭"),
+)
+SUM = Operation(
+    _sums, _cue(r"total|\bsum\b|combined|together|\bboth\b|overall|in all|refund|총|합|모두|전체|누적")
+)
+MEAN = Operation(_means, _cue(r"average|\bmean\b|\bavg|평균"))
+CHANGE = Operation(_changes, _cue(_MOVED), PERCENT)
+SHARE = Operation(
+    _shares,
+    _cue(
+        r"(?:percent(?:age)?|%) of|proportion|ratio|share|margin|yield|account|weight|비[중율]|차지|[률율]|수준"
+    ),
+    PERCENT,
+)
+RATIO = Operation(_ratios, _cue(r"ratio|times|multiple|proportion|\bper\b|\dx|배|비율"), "x")
+PRODUCT = Operation(
+    _products,
+    _cue(
+        r"total|cost|worth|value|\beach\b|\bper\b|\bfor\b|\btax|\bfee|interest|refund|amount|[×*] ?\d"
+        r"|총|[금가]액|필요|사려|매[수도]|환산|환전|원화|이자|세[금후]|수수료|할인|배당|당 |얼마"
+    ),
+)
