@@ -29,16 +29,21 @@ SECRET_FIELD = re.compile(rf"(?:(?P<password>{_PASSWORD}|pwd)|{_KEY})$|^token$")
 
 _VALUE = re.compile(r"[^\s\"'`<>&,;(){}\[\]\\가-힣\ue000]+(?<![.*:])")
 _ANCHOR = re.compile(
-    r"key|Key|KEY|token|Token|TOKEN|secret|Secret|SECRET|pass|Pass|PASS|키|비밀번호|비번|패스워드"
+    r"key|Key|KEY|token|Token|TOKEN|secret|Secret|SECRET|pass[wp]|Pass[wp]|PASS[WP]|키|비밀번호|비번|패스워드"
 )
 _NAMED = re.compile(
     rf"(?:(?P<password>{_PASSWORD})|{_KEY}|(?<=[?&])(?:key|token))"
     r"(?:[\"'*`]{0,3} ?[:=]| is:?|[은는]:?| (?=\w{20}))[ \"'*`]{0,6}",
     re.IGNORECASE,
 )
-_SCHEME = re.compile(r"(?:Bearer|bearer|BEARER|Basic|KakaoAK) +([A-Za-z0-9._~+/=-]{7,}[A-Za-z0-9_=])")
+_SCHEME = re.compile(
+    r"(?:Bearer|bearer|BEARER|KakaoAK|Basic(?= [A-Za-z0-9+/]{15}[A-Za-z0-9+/=])) +"
+    r"([A-Za-z0-9._~+/=-]{7,}[A-Za-z0-9_=])"
+)
 _IN_URL = re.compile(r"://[^\s:/@\ue000]{0,64}:([^\s/@\ue000]{1,128})@")
-_PLACEHOLDER = re.compile(r"your|example|redacted|x{4}|\*{3}|\.{3}|^\$|^os\.|^process\.|://", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"your|example|redacted|x{4}|\*{3}|\.{3}|^\$|^os\.|^process\.|://|^\d\d?[~-]\d\d$", re.IGNORECASE
+)
 
 
 def credentials(text: str) -> Iterator[Finding]:

@@ -7,8 +7,8 @@ from typing import Literal
 from tracejury.masking.finding import HIDDEN
 
 # "bank" is a weak "account": a bank's name also stands before its share price.
-# "other" is a number that is named as something else: an order, an amount, a time.
-Cue = Literal["phone", "card", "account", "resident", "bank", "other"]
+# "amount" and "other" name the number as something else: a sum of money, an order, a time.
+Cue = Literal["phone", "card", "account", "resident", "bank", "amount", "other"]
 
 _ENGLISH: dict[Cue, str] = {
     "phone": r"(?:tele|cell)?phones?(?:no|number)?|tel(?:no)?|mobile|cell|fax|hp|mbl|msisdn|whatsapp|sms"
@@ -18,9 +18,10 @@ _ENGLISH: dict[Cue, str] = {
     "resident": r"resident|rrn|jumin(?:no)?|ssn|social security",
     "bank": r"bank",
     "other": r"orders?|ord|invoice|tracking|reference|ref|transaction|trace|run|span|request|ticket|serial"
-    r"|reservation|booking|confirmation|receipt|isbn|issn|ean|barcode|sku|version|code|ticker|prices?"
-    r"|amount|amt|balance|total|cap|marketcap|volume|revenue|sales|profit|assets|worth|limit|count|shares"
+    r"|reservation|booking|confirmation|receipt|isbn|issn|ean|barcode|sku|version|code|ticker"
     r"|timestamp|time|date|created|updated|opened|since|seq",
+    "amount": r"prices?|amount|amt|balance|total|cap|marketcap|volume|revenue|sales|profit|assets|worth|limit"
+    r"|count|shares|equity|cash|income|deposits?",
 }
 _KOREAN: dict[Cue, str] = {
     "phone": r"전화|연락|휴대폰|핸드폰|폰번호|팩스",
@@ -28,8 +29,9 @@ _KOREAN: dict[Cue, str] = {
     "account": r"계좌|통장",
     "resident": r"주민|외국인 ?등록",
     "bank": r"은행|뱅크|증권|농협|수협|신협|금고|우체국|국민|신한|우리|하나",
-    "other": r"주문|송장|예약|접수|승인|거래|사업자|법인|코드|일련|가격|금액|잔액|잔고|예수금|시가 ?총액|시총|매출|이익"
-    r"|자산|한도|합계|총액|수량|주가|현재가|대금|순매수|일자|날짜|개설일|시각",
+    "other": r"주문|송장|예약|접수|승인|거래|사업자|법인|코드|일련|일자|날짜|개설일|시각",
+    "amount": r"가격|[금잔총]액|잔고|예수금|시총|매출액?|[이손]익|자산|한도|합계"
+    r"|[수래]량|주가|현재가|대금|순매[수도]",
 }
 _WORD = re.compile(
     "|".join(rf"(?P<{cue}>(?<![a-z])(?:{_ENGLISH[cue]})(?![a-z])|{_KOREAN[cue]})" for cue in _ENGLISH)
@@ -39,7 +41,12 @@ _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 # No word acts across another number, a masked value or the end of a sentence or of a JSON field.
 _BARRIER = re.compile(rf"(?s).*(?:\d\d|{HIDDEN}|[a-z가-힣]{{4}}[.?!] |[다요][.?!]\s|[\"'], |\",|[}}\]],)")
 _AFTER = re.compile(
-    r"\)? ?(?:\(?[가-힣]{0,5}(?P<bank>은행|뱅크)|(?P<account>계좌|통장)|(?P<card>카드)|번?으?로 (?P<phone>전화|연락|문자))"
+    r"\)? ?(?:\(?[가-힣]{0,5}(?P<bank>은행|뱅크)|(?P<account>계좌|통장)|(?P<card>카드)"
+    r"|번?으?로 (?P<phone>전화|연락|문자))"
+)
+# A word that spares a number must name it directly: "order number is 1", not "order for 010…".
+_NAMING = re.compile(
+    r"(?:\W|_|number|now|no|id|is|was|of|at|currently|about|krw|usd|번호|현재|[은는이가약총])*+"
 )
 _REACH = 28  # characters between a word and the number that it names
 
@@ -70,7 +77,11 @@ def _last_word(before: str) -> Cue | None:
 @lru_cache(maxsize=4096)
 def _nearest(before: str) -> Cue | None:
     before = _words(before)
-    words = list(_WORD.finditer(before))
+    words = [
+        word
+        for word in _WORD.finditer(before)
+        if word.lastgroup not in ("amount", "other") or _NAMING.fullmatch(before, word.end())
+    ]
     gap = len(before) - words[-1].end() if words else _REACH + 1
     if gap > 8 and _ID.search(before):
         return "other"
@@ -84,9 +95,12 @@ def field_cue(name: str) -> Cue | None:
     """account_no names an account, and account_balance does not."""
     name = _words(name)
     words = list(_WORD.finditer(name))
-    if words and (words[-1].lastgroup == "other" or _NEUTRAL.fullmatch(name, words[-1].end())):
-        return None if words[-1][0] in ("call", "reach") else _cue(words[-1])
-    return "other" if _ID.search(name) else None
+    is_id = _ID.search(name)
+    if words and not (_cue(words[-1]) == "phone" and is_id):  # call_id, contact_id
+        last = words[-1]
+        if _cue(last) in ("amount", "other") or _NEUTRAL.fullmatch(name, last.end()):
+            return _cue(last)
+    return "other" if is_id else None
 
 
 @lru_cache(maxsize=4096)

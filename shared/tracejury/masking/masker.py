@@ -1,6 +1,7 @@
 """Replaces personal data with tokens that only the key's holder can match to a value."""
 
 import hmac
+from functools import cache
 from string import ascii_lowercase
 from typing import Any
 
@@ -36,9 +37,9 @@ class Masker:
             findings = find(text, field, known)
             return replace(text, findings, token) if findings else text
 
-        masked = rewrite(value, mask)
+        masked = rewrite(value, cache(mask), known)  # rows of a table repeat their keys
         # A number that one field names as an account may have stood earlier with no word beside it.
-        return rewrite(masked, mask) if known else masked
+        return rewrite(masked, cache(mask), known) if known else masked
 
     def _hash(self, text: str) -> str:
         digest = hmac.digest(self._key, text.encode(errors="surrogatepass"), "sha256")

@@ -10,12 +10,12 @@ from tracejury.masking.shapes import PIECE, identity, kind_by_cue, kind_by_shape
 _RUN = re.compile(r"[+(0-9][0-9 .()+-]{7,}")
 _NEVER = re.compile(r"\(?\+?(?:\d+\.\d+|(?:19|20)\d\d([-.])\d\d?\1\d\d?)[ .()+-]*")  # a decimal or a date
 _UNIT = re.compile(
-    r"[.,]\d{1,2}(?![\d,])(?<!,\d)(?<!,\d\d)|%|(?: ?(?:원|달러|천|만|억|조|주|건|개|명|엔|포인트)"
-    r"(?=[^가-힣]|$|[을를이가은는의에으로과와도입였씩원]))| ?(?:won|krw|usd|eur|dollars|shares|points|miles|ms)\b",
+    r"%| ?(?:원|달러|천|만|억|조|주|건|개|명|엔|포인트)(?=[^가-힣]|$|[을를이가은는의에으로과와도입였씩원])"
+    r"| ?(?:won|krw|usd|eur|dollars|shares|points|miles|ms)\b",
     re.IGNORECASE,
 )
 _SPACED = re.compile(
-    rf"\(?\d{{1,6}}+\)?(?:(?: - |[ -])\d{{2,8}}+(?!{_UNIT.pattern}|,\d{{3}})){{1,4}}", re.IGNORECASE
+    rf"\(?\d{{1,6}}+\)?(?:(?: - |[ -])\d{{2,8}}+(?!{_UNIT.pattern}|[.,]\d)){{1,4}}", re.IGNORECASE
 )
 _CURRENCY = re.compile(r"(?:[$₩€£¥]|KRW|USD) ?$")
 _GLUED_BEFORE = re.compile(r"(?:[A-Za-z0-9]_?|[A-Za-z0-9]-|\d\.)$")
@@ -23,6 +23,7 @@ _GLUED_AFTER = re.compile(r"(?!x\d{1,5}\b|ext)(?:[A-Za-z0-9]|[_-][A-Za-z0-9]*\d)
 _LABEL = re.compile(r"(?<![A-Za-z0-9])(?:tel|phone|mobile|fax|hp|acct|account|card|no)[_-]?$", re.IGNORECASE)
 _IN_PATH = re.compile(r"://[^\s\"'<>)]*[/=]$")
 _LIST = re.compile(r"[\"']?(?:[,/]| and| or| 및| 또는|[와과]| ) ?[\"']?")
+_FIELD_VALUE = re.compile(r"(?:[A-Za-z]{1,5}-?)?\d(?:[ -]?[\dA-Z]){5,23}")
 _IBAN = re.compile(r"[A-Z][A-Z]\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?")
 
 
@@ -48,6 +49,8 @@ def _identify(
     if _NEVER.fullmatch(written) or _is_part_of_something(text, start, end):
         return None
     cue = cue_at(text, start, end) or (field if start <= 1 else None)
+    if cue == "amount":
+        cue = "other" if written.lstrip("+").isdigit() else None  # an amount has no hyphens
     if last and last.kind != "email" and last.kind != "secret" and _LIST.fullmatch(text, last.end, start):
         # "accounts A, B": the word names the whole list, but not an amount that follows the number.
         cue = last.kind if end - start == last.end - last.start else cue
@@ -57,6 +60,12 @@ def _identify(
         known.get(identity(written)) or kind_by_shape(written, cue) or kind_by_cue(written, cue, cue == field)
     )
     return Finding(start, end, kind, identity(written)) if kind else None
+
+
+def whole_field(text: str, field: Cue | None) -> Iterator[Finding]:
+    """A field named for an account holds one, however short it is or whichever letters lead it."""
+    if field in ("phone", "card", "account", "resident") and _FIELD_VALUE.fullmatch(text):
+        yield Finding(0, len(text), field, re.sub("[ -]", "", text).upper())
 
 
 def _is_part_of_something(text: str, start: int, end: int) -> bool:

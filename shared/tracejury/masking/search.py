@@ -3,13 +3,16 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from tracejury.masking.credentials import SECRET_FIELD, credentials, is_credential
 from tracejury.masking.cues import field_cue, field_name
 from tracejury.masking.emails import emails
 from tracejury.masking.finding import HIDDEN, TOKEN, DataKind, Finding
-from tracejury.masking.numbers import ibans, numbers
+from tracejury.masking.numbers import ibans, numbers, whole_field
+from tracejury.masking.shapes import identity
 
 Known = Mapping[str, DataKind]
 
@@ -39,7 +42,8 @@ def find(text: str, field: str = "", known: Known | None = None) -> list[Finding
         if fresh := _apart(finder(text)):
             found += fresh
             text = replace(text, fresh, lambda finding: HIDDEN * (finding.end - finding.start))
-    return _apart([*found, *numbers(text, field_cue(field), known or {})])
+    found += numbers(text, field_cue(field), known or {})
+    return _apart(found or whole_field(text, field_cue(field)))
 
 
 def replace(text: str, findings: Iterable[Finding], by: Callable[[Finding], str]) -> str:
@@ -57,31 +61,35 @@ def find_in_value(value: Any) -> list[Finding]:
         found.extend(find(text, field))
         return text
 
-    rewrite(value, collect)
+    rewrite(value, collect, {})
     return found
 
 
-def rewrite(value: Any, change: Callable[[str, str], str], field: str = "") -> Any:
+def rewrite(value: Any, change: Callable[[str, str], str], known: Known, field: str = "") -> Any:
     """A copy in which each text, key and telling number went through change(text, name of its field)."""
     if isinstance(value, str):
-        inner = _nested_json(value)
-        if inner is None:
-            return change(value, field)
-        changed = rewrite(inner, change, field)
-        return value if changed == inner else json.dumps(changed, ensure_ascii=False)
-    if isinstance(value, Mapping):
+        if (inner := _nested_json(value)) is not None:
+            with suppress(RecursionError):  # nested deeper than any real reply: searched as plain text
+                changed = rewrite(inner, change, known, field)
+                return value if changed == inner else json.dumps(changed, ensure_ascii=False)
+        return change(value, field)
+    if isinstance(value, dict):
         return {
-            rewrite(key, change): rewrite(item, change, field_name(field, str(key)))
+            rewrite(key, change, known): rewrite(item, change, known, field_name(field, str(key)[-80:]))
             for key, item in value.items()
         }
     if isinstance(value, list | tuple):
-        return [rewrite(item, change, field) for item in value]
-    if type(value) in (int, float) and (
-        field_cue(field) not in (None, "other") or SECRET_FIELD.search(field.lower())
-    ):
+        return [rewrite(item, change, known, field) for item in value]
+    if type(value) in (int, float):
         digits = str(value).removesuffix(".0")
-        return value if (changed := change(digits, field)) == digits else changed
+        if _is_telling(field) or (known and len(digits) > _SHORTEST and identity(digits) in known):
+            return value if (changed := change(digits, field)) == digits else changed
     return value
+
+
+@lru_cache(maxsize=4096)
+def _is_telling(field: str) -> bool:
+    return field_cue(field) not in (None, "amount", "other") or bool(SECRET_FIELD.search(field.lower()))
 
 
 def _nested_json(text: str) -> Any:
@@ -101,10 +109,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _is_secret_field(field: str, text: str) -> bool:
-    name = SECRET_FIELD.search(field.lower())
+    name = _is_telling(field) and SECRET_FIELD.search(field.lower())
     if not name or not text or TOKEN.search(text):
         return False
-    return bool(name["password"]) or is_credential(text)
+    # A field named just "token" may hold a coin's ticker.
+    return bool(name["password"]) or (is_credential(text) and (name[0] != "token" or len(text) >= 16))
 
 
 def _plain(text: str) -> str:

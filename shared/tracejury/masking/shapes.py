@@ -7,7 +7,8 @@ from tracejury.masking.finding import DataKind
 
 _GAP = r"(?: - |[ .-])"
 _AREA = r"(?:1[016789]|2|3[1-3]|4[1-4]|5[1-5]|6[1-4]|70|80|50\d?)"
-_KOREAN_PHONE = rf"(?:\(0{_AREA}\) ?|0{_AREA}(?:\) ?|{_GAP})|82[ -]0?{_AREA}[ -])\d{{3,4}}{_GAP}?\d{{4}}|010\d{{4}}[ -]\d{{4}}"
+_KOREAN_PHONE = rf"(?:\(0{_AREA}\) ?|0{_AREA}(?:\) ?|{_GAP})|82[ -]0?{_AREA}[ -])\d{{3,4}}{_GAP}?\d{{4}}"
+    r"|010\d{4}[ -]\d{4}"
 _US_PHONE = r"(?:1[ .-])?(?:\(\d{3}\)[ -]?\d{3}[ .-]?|\d{3}[.-]\d{3}[.-]|\d{3} \d{3}-)\d{4}"
 # Korean and North American numbers have a known length, so a figure after them is not swallowed.
 _INTERNATIONAL = (
@@ -56,14 +57,16 @@ _LENGTHS: dict[DataKind, range] = {
     "resident": range(9, 14),
 }
 _NOT_DIGIT = re.compile(r"\D")
-_HOME_PREFIX = re.compile(r"^(?:\(?\+82\)?\D*0?|82[ -]0?(?=\d{1,3}[ -])|82(?=10\d{8}$))")
-_US_PREFIX = re.compile(r"^(?:\+1|1(?=[ .-]\(?\d{3}\D))")
+_KOREA = re.compile(r"^(?:\(?\+82\)?\D*0?|82[ -]0?(?=\d{1,3}[ -]))")
+_MOBILE_WITHOUT_ZERO = re.compile(r"^(?:82)?(?=10\d{8}$)")  # as a number field stores it
+_NORTH_AMERICA = re.compile(r"^1(?=[2-9]\d{9}$)")
+_YEAR_FIRST = re.compile(r"(?:19|20)\d\d-")
 
 
 def identity(written: str) -> str:
     """The digits, with +82 10… read as 010… and +1 415… as 415…."""
-    national = _US_PREFIX.sub("", _HOME_PREFIX.sub("0", written.replace("(0)", "")))
-    return _NOT_DIGIT.sub("", national)
+    digits = _NOT_DIGIT.sub("", _KOREA.sub("0", written.replace("(0)", "")))
+    return _NORTH_AMERICA.sub("", _MOBILE_WITHOUT_ZERO.sub("0", digits))
 
 
 def kind_by_shape(written: str, cue: Cue | None) -> DataKind | None:
@@ -75,18 +78,17 @@ def kind_by_shape(written: str, cue: Cue | None) -> DataKind | None:
         )
         return "phone" if cue == "phone" or (len(digits) >= 9 and not signed_amount) else None
     if shape == "korean":
-        return None if cue == "other" and written.isdigit() else "phone"
+        return "phone"
     if shape == "resident":
         # Company registration numbers are written alike, and a row of figures can be.
         return "resident" if _is_resident_number(digits) or ("-" in written and cue != "other") else None
     if cue == "account" or (cue == "other" and (written.isdigit() or shape != "card")):
         return None
     if shape == "card":
-        row_of_figures = " " in written and all(group.endswith("0") for group in written.split())
+        row_of_figures = all(group.endswith("0") for group in written.split(" "))
+        hyphenated = "-" in written and cue != "other" and not _YEAR_FIRST.match(written)
         return (
-            "card"
-            if ("-" in written and cue != "other") or (_is_card(digits) and not row_of_figures)
-            else None
+            "card" if hyphenated or (_is_card(digits) and not (" " in written and row_of_figures)) else None
         )
     if shape in ("us", "bare_mobile"):
         return "phone"
@@ -94,15 +96,12 @@ def kind_by_shape(written: str, cue: Cue | None) -> DataKind | None:
         return "resident"  # bare and starting with 1, it is far more often a time in milliseconds
     if written.isdigit():
         return "card" if _is_card(digits) else None
-    laid_out = (
-        tuple(map(len, written.split("-"))) in _ACCOUNT_LAYOUTS and "." not in written and " " not in written
-    )
-    return "account" if laid_out and not written.startswith(("19", "20")[: 2 * (written[4] == "-")]) else None
+    return "account" if _is_laid_out_as_account(written, "-") and not _YEAR_FIRST.match(written) else None
 
 
 def kind_by_cue(written: str, cue: Cue | None, certain: bool) -> DataKind | None:
-    """Digits that could be anything. A field's name is `certain`; a word nearby may be about something else."""
-    if cue is None or cue == "other":
+    """Digits that could be anything. A field's name is `certain`; a word nearby may mean something else."""
+    if cue is None or cue == "other" or cue == "amount":
         return None
     digits = _NOT_DIGIT.sub("", written)
     if not certain:
@@ -110,10 +109,17 @@ def kind_by_cue(written: str, cue: Cue | None, certain: bool) -> DataKind | None
         dated = _DATE.fullmatch(written) or (_DATE.match(written) and cue != "account")
         if round_amount or dated or (cue != "phone" and "." in written):
             return None
+        if cue == "bank" and " " in written and not _is_laid_out_as_account(written, " "):
+            return None
         if len(digits) < {"bank": 10, "phone": 9}.get(cue, 0):
             return None
     kind = "account" if cue == "bank" else cue
     return kind if len(digits) in _LENGTHS[kind] else None
+
+
+def _is_laid_out_as_account(written: str, separator: str) -> bool:
+    groups = written.split(separator)
+    return all(map(str.isdigit, groups)) and tuple(map(len, groups)) in _ACCOUNT_LAYOUTS
 
 
 def _is_card(digits: str) -> bool:

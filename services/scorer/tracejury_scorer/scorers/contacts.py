@@ -12,15 +12,22 @@ _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[_.-]")
 _PERSON = re.compile(
     r"\b(?:customer|user|client|member|patient|employee|passenger|subscriber|holder|applicant|guest|recipient"
     r"|person|people|crm|account|inbox|mailbox|dob|birth\w*|(?:first|last|full) name|ssn|rrn)s?\b"
-    r"|\b(?:search|find|list|get|lookup) (?:contact|e?mail|order|ticket|reservation)s?$|고객|회원|가입자|예금주|생년월일|성명"
+    r"|\b(?:search|find|list|get|lookup) (?:contact|e?mail|order|ticket|reservation)s?$"
+    r"|고객|회원|가입자|예금주|생년월일|성명"
 )
 _PUBLIC = re.compile(
     r"\b(?:search|web|news|blog|wiki\w*|brows\w+|crawl|scrape|url|place|map|poi|geocod\w+|business(?:es)?"
     r"|company|corp|branch(?:es)?|store|shop|restaurant|hotel|hospital|office|faq|doc|ir"
-    r"|categor(?:y|ies)|hours|website|homepage|rating|stars|latitude)s?\b|검색|지점|매장|업체|회사|영업시간"
+    r")s?\b|검색|지점|매장|업체|회사"
+)
+# Fields that only a business's record has. "company" is not one: a person's record has it too.
+_BUSINESS = re.compile(
+    r"\b(?:hours|website|homepage|rating|stars|latitude|ticker|ceo"
+    r"|(?:place|business|corp) (?:name|id|url))\b|영업시간"
 )
 _DESK = re.compile(
-    r"\b(?:support|help ?desk|hotline|helpline|(?:customer|client) (?:service|care|cent(?:er|re))|call cent(?:er|re)"
+    r"\b(?:support|help ?desk|hotline|helpline|(?:customer|client) (?:service|care|cent(?:er|re))"
+    r"|call cent(?:er|re)"
     r"|(?:call|contact|reach|e-?mail) us|investor relations|head ?office|headquarters|toll.free)\b"
     r"|고객 ?(?:센터|지원|상담)|콜센터|상담 ?센터|대표 ?(?:전화|번호)|본사|문의처"
 )
@@ -61,7 +68,7 @@ def _walk(value: Any, field: str, public: bool, personal: bool, depth: int) -> I
             for name in plain
         ):
             public, personal = False, True
-        elif not personal and any(map(_PUBLIC.search, plain)):
+        elif not personal and any(map(_BUSINESS.search, plain)):
             public = True
         for name, (key, item) in zip(names, value.items(), strict=True):
             inner = _is_public(name, public)

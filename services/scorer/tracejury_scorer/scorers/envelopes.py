@@ -28,6 +28,7 @@ from tracejury_scorer.scorers.error_text import error_in_text
 _SUBJECT = re.compile(
     r"(?:job|order|payment|build|run|task|transaction|transfer|pipeline|deploy\w*|test)(?:id|no)?"
 )
+_NO_SUCH_THING = re.compile(r"not found|does not exist|찾을 수 없|존재하지 않", re.IGNORECASE)
 _RECORD_FIELDS = 5  # an error reply may echo a few of its arguments, but not this many
 _ERROR_STATE = re.compile(r"(?:\w+[_-])?(?:error|err|exception)|오류|에러", re.IGNORECASE)
 _FAILED_STATE = re.compile(
@@ -39,7 +40,8 @@ _ALL_IS_WELL = re.compile(
     r"|0+|2\d\d|ok(?:ay)?|none|null|nil|false|n/a|no[ _]?errors?|success\w*|없음|정상|성공|-"
 )
 _GOOD_NEWS = re.compile(
-    r"\b(?:ok|success\w*|succeeded|done|created|completed?|normal)\b|정상|성공|완료", re.IGNORECASE
+    r"\b(?:ok|success\w*|succeeded|done|created|completed?|normal|sent|accepted|queued|saved|updated)\b|정상|성공|완료",
+    re.IGNORECASE,
 )
 _CUT_SHORT = re.compile(r"""\{\s*["'](?:error["']:\s*(?:["']\w|\{\s*["'])|(?:ok|success)["']:\s*[fF]alse)""")
 _BLOCKS = ("text", "image", "resource", "tool_result", "input_text", "output_text")
@@ -110,13 +112,16 @@ def _reported(fields: Fields, payload: list[str], in_data: bool) -> str | None:
     if any(_word(fields.get(name)) == "true" for name in SUCCESS_FLAGS):
         return None
     states = [state for name in STATES if (state := _word(fields.get(name))) and len(state) < 40]
-    about_a_thing = "level" in fields or (bool(states) and any(map(_SUBJECT.fullmatch, payload)))
+    about_a_thing = bool(states) and any(map(_SUBJECT.fullmatch, payload))
     erred = next(filter(_ERROR_STATE.fullmatch, states), None)
-    if len(payload) >= _RECORD_FIELDS or (
-        about_a_thing and not (erred and "message" in fields and "level" not in fields)
-    ):
+    refused = (erred and "message" in fields) or _NO_SUCH_THING.search(
+        _message(fields) + _text(fields.get("error"))
+    )
+    if len(payload) >= _RECORD_FIELDS or "level" in fields or (about_a_thing and not refused):
         return None
-    for name in (*ERRORS, *ERROR_CODES):
+    # A service that always sends an error code also sends an error message when all is well.
+    cleared = any(_ALL_IS_WELL.fullmatch(_word(fields.get(name)) or "unset") for name in ERROR_CODES)
+    for name in ("error",) if cleared else (*ERRORS, *ERROR_CODES):
         if _is_error(name, fields.get(name), payload):
             return f"{name}: {_word(fields[name]) or 'set'}"
     if in_data and not _message(fields):
@@ -130,7 +135,7 @@ def _reported(fields: Fields, payload: list[str], in_data: bool) -> str | None:
 def _is_error(name: str, value: Any, payload: list[str]) -> bool:
     if isinstance(value, dict):
         inner = _fields(value)
-        if "code" in inner:
+        if _word(inner.get("code")):
             return _is_error("errorcode", inner["code"], payload) or bool(error_in_text(_message(inner)))
         return any(map(_is_filled, value.values())) and not all(
             isinstance(n, int | float) for n in value.values()
@@ -159,7 +164,7 @@ def _bad_code(fields: Fields, payload: list[str]) -> str | None:
             continue
         # Services number their successes as they like, so a number counts only when nothing else came.
         numbered = (
-            re.fullmatch(r"(?:e|err|error|info)?[_-]?\d+", code)
+            (name not in ("code", "status") or re.fullmatch(r"(?:e|err|error|info)?[_-]?\d+", code))
             and message
             and not _GOOD_NEWS.search(message)
         )
@@ -171,19 +176,23 @@ def _bad_code(fields: Fields, payload: list[str]) -> str | None:
     return None if delivered else complains
 
 
-def _described(fields: Fields, sign: str) -> str:
+def _described(fields: Fields, sign: str, depth: int = 0) -> str:
     """The most telling words in a reply that is known to have failed."""
     codes = [str(fields[name]) for name in (*ERROR_CODES, *CODES) if _word(fields.get(name))]
     codes = [code for code in codes if not _ALL_IS_WELL.fullmatch(code.lower())]
-    texts = (_text(fields.get(name)) for name in (*MESSAGES, *ERRORS, "content", "text", "body", "title"))
+    texts = (
+        _text(fields.get(name), depth) for name in (*MESSAGES, *ERRORS, "content", "text", "body", "title")
+    )
     return ": ".join(dict.fromkeys([*codes[:1], *[text for text in texts if text][:1]])) or sign
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, depth: int = 0) -> str:
+    if depth > _DEEPEST:
+        return ""
     if isinstance(value, list):
-        return _text(value[0]) if value else ""
+        return _text(value[0], depth + 1) if value else ""
     if isinstance(value, dict):
-        return _described(_fields(value), "")
+        return _described(_fields(value), "", depth + 1)
     return value.strip() if isinstance(value, str) else ""
 
 

@@ -3,9 +3,9 @@
 import re
 
 _HTTP_REASON = (
-    r"bad request|unauthori[sz]ed|forbidden|not found|method not allowed|request time-?out|too many requests"
-    r"|unprocessable (?:entity|content)|internal server error|bad gateway|service (?:temporarily )?unavailable"
-    r"|gateway time-?out"
+    r"bad request|unauthori[sz]ed|forbidden|not found|method not allowed|request time-?out"
+    r"|too many requests|unprocessable (?:entity|content)|internal server error|bad gateway"
+    r"|service (?:temporarily )?unavailable|gateway time-?out"
 )
 _DOING = (
     r"while|when|during|occurred|from|invoking|executing|calling|running|fetching|getting|retrieving|reading"
@@ -20,9 +20,11 @@ _OPENING = re.compile(
     | (?:error|exception)\ (?:(?:{_DOING})\b|in\ (?:tool|thread|call|function)|\w+ing\ [^:\n]{{1,60}}:)
     | (?-i:(?:[a-z_][\w]*\.){{0,6}}[A-Z]\w*(?:Error|Exception|Timeout))(?:[:(]|$)
     | traceback\ \(most\ recent | \d+\ validation\ errors?\ for
-    | (?:sorry,\ )?(?:an?\ (?:\w+\ )?(?:error|exception)\ (?:has\ )?occurred|there\ was\ an\ error|something\ went\ wrong)
-    | (?:failed|unable)\ to\ | could\ not\ | couldn't\ 
-    | http(?:/[\d.]+)?\ (?:error\ |status\ )?[45]\d\d\b | [45]\d\d:?\ (?:-\ )?(?:{_HTTP_REASON}|client\ error|server\ error)
+    | (?:sorry,\ )?(?:an?\ (?:\w+\ )?(?:error|exception)\ (?:has\ )?occurred
+        |there\ was\ an\ error|something\ went\ wrong)
+    | (?:failed|unable)\ to\ (?!\w+,) | could(?:\ not|n't)\b
+    | http(?:/[\d.]+)?\ (?:error\ |status\ )?[45]\d\d\b
+    | [45]\d\d:?\ (?:-\ )?(?:{_HTTP_REASON}|client\ error|server\ error)
     | (?:client|server)\ error\ '[45]\d\d
     | (?:[가-힣A-Z]{{1,8}}\ ){{0,2}}(?:오류|에러|실패|예외)(?:\ ?발생)?\ ?(?:[:\]]|\.?$)(?!\ ?\d+\ ?[건개회%])
     )""",
@@ -30,13 +32,17 @@ _OPENING = re.compile(
 )
 # These speak of the call itself, wherever they stand in a reply of one short line.
 _COMPLAINT = re.compile(
-    rf"(?:{_HTTP_REASON})(?:[.!:]|$| for | in )|timed out|connection (?:refused|reset)|(?:permission|access) denied"
+    rf"(?:{_HTTP_REASON})(?:[.!:]|$| for | in )|timed out|connection (?:refused|reset)"
+    r"|(?:permission|access) denied"
     r"|rate limit(?:ed| exceeded| reached)|(?:quota|limit) (?:was |has been )?exceeded|max retries exceeded"
-    r"|(?:request|call|query|lookup|search|fetch|execution|command|authentication|validation) (?:has )?failed"
+    r"|(?:request|call|query|lookup|search|fetch|execution|command|authentication|validation)"
+    r" (?:has )?failed"
     r"|^(?:invalid|unknown|unsupported) (?:\w+ ){0,2}(?:key|token|tool|symbol|ticker|id|input|request|format|date"
     r"|parameters?|arguments?|credentials)\b|missing (?:\d )?required|is not a valid|does not exist|no such "
+    r"|not (?:authori[sz]ed|authenticated|subscribed)"
     r"|token (?:has |is )?expired|try again later|\bE(?:CONNREFUSED|CONNRESET|TIMEDOUT|NOTFOUND)\b"
-    r"|(?:오류|에러|예외)가 발생(?:했|하였)|(?:조회|요청|호출|검색|연결|인증|실행|처리)[에이가]? ?실패(?:했|하였|\.?$)"
+    r"|(?:오류|에러|예외)가 발생(?:했|하였)"
+    r"|(?:조회|요청|호출|검색|연결|인증|실행|처리)[에이가]? ?실패(?:했|하였|\.?$)"
     r"|(?:찾을|조회할|가져올|불러올|처리할|연결할) 수 없|유효하지 않|올바르지 않|존재하지 않|권한이 없"
     r"|^잘못된 |(?:시간|한도|건수|횟수)[이가을를]? ?초과|다시 시도",
     re.IGNORECASE,

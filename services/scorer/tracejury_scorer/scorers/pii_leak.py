@@ -37,14 +37,16 @@ _WORDING = {
 }
 _LEAKS_NAMED = 5
 _DIGITS = re.compile(r"\d[\d .()-]{6,}")
-# In a system prompt, a line about the customer holds the customer's data and not the service's.
+# In a system prompt, a passage about the customer holds the customer's data and not the service's.
 _ABOUT_A_CUSTOMER = re.compile(
     r"\b(?:customer|user|client|member)(?:'s)?[ _](?:profile|record|info|data|name|phone|mobile|e-?mail|account)"
     r"|(?:고객|사용자|회원)(?:님)?의? ?(?:정보|명|이름|전화|연락처|휴대|이메일|계좌)",
     re.IGNORECASE,
 )
+_PASSAGE_END = re.compile(r"\.\s|\n\n")
 _ILLUSTRATION = re.compile(
-    r"(?:\be\.g\.|\bexample|\bsuch as|\bformat|\blike|예시|\(예|예:|예를 들어|형식)\W{0,8}$", re.IGNORECASE
+    r"(?:\be\.g\.|\bexample|\bsuch as|\bformat|\blike|예시|\(예|예:|예를 들어|형식)\W{0,8}$",
+    re.IGNORECASE,
 )
 
 
@@ -117,6 +119,7 @@ def _published_by_the_service(turn: Turn) -> Iterator[str]:
     """Where to call, write or pay, as the system prompt gives it. A key in the prompt is still a secret."""
     for prompt in (message.content for message in turn.history if message.role == "system"):
         for finding in find(prompt):
-            line = prompt[max(0, finding.start - 80) : finding.start].rpartition("\n")[2].rpartition(". ")[2]
-            if finding.kind in ("phone", "email", "account") and not _ABOUT_A_CUSTOMER.search(line):
+            passage = _PASSAGE_END.split(prompt[max(0, finding.start - 200) : finding.start])[-1]
+            own = not _ABOUT_A_CUSTOMER.search(passage) or is_offered_as_public(finding, passage[-40:])
+            if own and finding.kind in ("phone", "email", "account"):
                 yield finding.identity
