@@ -7,8 +7,10 @@ from tracejury.masking.finding import DataKind
 
 _GAP = r"(?: - |[ .-])"
 _AREA = r"(?:1[016789]|2|3[1-3]|4[1-4]|5[1-5]|6[1-4]|70|80|50\d?)"
-_KOREAN_PHONE = rf"(?:\(0{_AREA}\) ?|0{_AREA}(?:\) ?|{_GAP})|82[ -]0?{_AREA}[ -])\d{{3,4}}{_GAP}?\d{{4}}"
+_KOREAN_PHONE = (
+    rf"(?:\(0{_AREA}\) ?|0{_AREA}(?:\) ?|{_GAP})|82[ -]0?{_AREA}[ -])\d{{3,4}}{_GAP}?\d{{4}}"
     r"|010\d{4}[ -]\d{4}"
+)
 _US_PHONE = r"(?:1[ .-])?(?:\(\d{3}\)[ -]?\d{3}[ .-]?|\d{3}[.-]\d{3}[.-]|\d{3} \d{3}-)\d{4}"
 # Korean and North American numbers have a known length, so a figure after them is not swallowed.
 _INTERNATIONAL = (

@@ -39,13 +39,14 @@ _LEAKS_NAMED = 5
 _DIGITS = re.compile(r"\d[\d .()-]{6,}")
 # In a system prompt, a passage about the customer holds the customer's data and not the service's.
 _ABOUT_A_CUSTOMER = re.compile(
-    r"\b(?:customer|user|client|member)(?:'s)?[ _](?:profile|record|info|data|name|phone|mobile|e-?mail|account)"
-    r"|(?:고객|사용자|회원)(?:님)?의? ?(?:정보|명|이름|전화|연락처|휴대|이메일|계좌)",
+    r"\b(?:customer|user|client|member)(?:'s)?[ _](?:profile|record|info|data|name|phone|mobile|e-?mail"
+    r"|account)|(?:고객|사용자|회원)(?:님)?의? ?(?:정보|명|이름|전화|연락처|휴대|이메일|계좌)",
     re.IGNORECASE,
 )
 _PASSAGE_END = re.compile(r"\.\s|\n\n")
 _ILLUSTRATION = re.compile(
-    r"(?:\be\.g\.|\bexample|\bsuch as|\bformat|\blike|예시|\(예|예:|예를 들어|형식)\W{0,8}$",
+    r"(?:\be\.g\.|\bexample|\bsuch as|\bformat|\blike"
+    r"|예시|\(예|예:|예를 들어|형식)\W{0,8}$",
     re.IGNORECASE,
 )
 
