@@ -1,8 +1,42 @@
 """Which model judges, and the limits on asking it."""
 
-from pydantic import BaseModel
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 
 class JudgeSettings(BaseModel):
     judge_model: str | None = None
     judge_api_base: str | None = None
+    judge_timeout: float = Field(45, gt=0, le=3600)  # seconds
+    judge_reasoning_effort: Literal["none", "minimal", "low", "medium", "high"] | None = None
+
+    # For models that litellm does not know, or knows at other terms.
+    judge_context_tokens: int | None = Field(None, ge=1024)
+    judge_input_price: float | None = Field(None, ge=0, allow_inf_nan=False)  # dollars a million tokens
+    judge_output_price: float | None = Field(None, ge=0, allow_inf_nan=False)
+
+    # For the whole fleet.
+    judge_max_in_flight: int | None = Field(None, ge=1)
+    judge_rpm: int | None = Field(None, ge=1)
+    judge_daily_usd: float | None = Field(None, ge=0, allow_inf_nan=False)
+
+    @field_validator("judge_model")
+    @classmethod
+    def _litellm_spelling(cls, model: str | None) -> str | None:
+        """MLflow writes openai:/gpt-4o-mini for litellm's openai/gpt-4o-mini."""
+        return (model or "").strip().replace(":/", "/", 1) or None
+
+    @field_validator("judge_api_base")
+    @classmethod
+    def _web_address(cls, url: str | None) -> str | None:
+        url = (url or "").strip().rstrip("/").removesuffix("/chat/completions")
+        if url and not url.lower().startswith(("http://", "https://")):
+            raise ValueError("it must begin with http:// or https://.")
+        return url or None
+
+    @model_validator(mode="after")
+    def _both_prices(self) -> Self:
+        if (self.judge_input_price is None) != (self.judge_output_price is None):
+            raise ValueError("Set both judge_input_price and judge_output_price, or neither.")
+        return self

@@ -2,10 +2,56 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, model_validator
 
 from tracejury.turn import Turn
-from tracejury.verdict import Kind, Verdict
+from tracejury.verdict import Kind, Status, Verdict
+
+PROMPTS = Path(__file__).with_name("prompts")
+
+
+def prompt(name: str) -> str:
+    return (PROMPTS / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+class Reply(BaseModel, ABC):
+    """The form that a judge fills in. The model picks labels; code turns them into a verdict."""
+
+    instructions: ClassVar[str]  # how to fill it in, for providers that take no schema
+
+    @abstractmethod
+    def verdict(self) -> Verdict: ...
+
+
+class YesOrNo(Reply):
+    instructions = prompt("yes_or_no")
+
+    rationale: str  # first, so that the model reasons before it decides
+    result: Literal["yes", "no", "not_assessable"]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _any_spelling(cls, reply: dict[str, Any]) -> dict[str, Any]:
+        result = "_".join(str(reply.get("result")).lower().split()).rstrip(".")
+        return {"rationale": reply.get("rationale") or "", "result": result}
+
+    def verdict(self) -> Verdict:
+        status = {"yes": Status.PASSED, "no": Status.FAILED}.get(self.result, Status.NOT_ASSESSABLE)
+        return Verdict(status, reason=self.rationale.strip())
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Evidence that may be shortened: to about `chars` characters, or fewer if the model's window is small.
+
+    Scorers do not cut text themselves, because half of a card number would slip past the masker.
+    """
+
+    value: Any
+    chars: int
 
 
 @dataclass(frozen=True)
@@ -13,7 +59,8 @@ class Inquiry:
     """A question for the judge. The scorer only words it; the panel masks, sends and pays for it."""
 
     rubric: str
-    evidence: dict[str, Any]
+    evidence: dict[str, Any]  # JSON values, sent whole except where they are an Excerpt
+    form: type[Reply] = YesOrNo
 
 
 @dataclass(frozen=True)

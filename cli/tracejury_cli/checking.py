@@ -1,0 +1,148 @@
+"""Scoring a file of transcripts and printing the verdicts. Nothing is stored."""
+
+import asyncio
+import secrets
+from collections import Counter, defaultdict, deque
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rich.table import Table
+
+from tracejury.errors import BadInput
+from tracejury.masking import Masker
+from tracejury.settings import Settings
+from tracejury.transcripts import read_transcripts
+from tracejury.verdict import Kind, Ruling, Status
+from tracejury_cli.output import console, note, plain, print_json
+from tracejury_scorer.judge import Judge
+from tracejury_scorer.panel import NO_JUDGE, Panel, Sitting
+from tracejury_scorer.roster import require_known
+
+_LISTED = 50
+
+
+@dataclass
+class Tally:
+    turns: int = 0
+    unanswered: int = 0  # conversations without a turn
+    statuses: dict[str, Counter[Status | None]] = field(default_factory=lambda: defaultdict(Counter))
+    values: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    problems: list[tuple[str, int, Ruling]] = field(default_factory=list)
+    notes: dict[str, str] = field(default_factory=dict)
+
+    def add(self, name: str, number: int, sitting: Sitting) -> None:
+        self.turns += 1
+        if sitting.outage:
+            self.notes["outage"] = str(sitting.outage)
+        for ruling in sitting.rulings:
+            verdict = ruling.verdict
+            self.statuses[ruling.scorer][verdict.status] += 1
+            if verdict.value is not None:
+                self.values[ruling.scorer].append(verdict.value)
+            if verdict.status in (Status.FAILED, Status.ERRORED) and len(self.problems) < _LISTED:
+                self.problems.append((name, number, ruling))
+            if ruling.kind == Kind.JUDGE and verdict.reason == NO_JUDGE:
+                self.notes["judge"] = (
+                    "No judge is configured: set TRACEJURY_JUDGE_MODEL (such as openai/gpt-4o-mini) "
+                    "and the provider's key to run the judge scorers."
+                )
+
+    def count(self, status: Status) -> int:
+        return sum(counts[status] for counts in self.statuses.values())
+
+
+async def check_file(
+    path: Path, settings: Settings, rules: list[str] | None, only: list[str], as_json: bool
+) -> bool:
+    """Whether no scorer errored."""
+    masker = Masker(settings.mask_key.get_secret_value() if settings.mask_key else secrets.token_hex())
+    judge = Judge.open(settings, None)
+    # A file is checked whole, and a scorer that is asked for by name runs even if it is switched off.
+    wanted = {"sample_rates": {}, "scorers_off": [] if only else settings.scorers_off}
+    tally = Tally()
+    try:
+        async with Panel(settings.model_copy(update=wanted), masker, judge, rules) as panel:
+            only = [name.strip() for names in only for name in names.split(",")]
+            require_known(only, panel.scorers, "--scorer")
+            names = [name for name in panel.scorers if name in only or not only]
+            async for name, number, sitting in _sittings(path, panel, names, settings.judge_parallel, tally):
+                tally.add(name, number, sitting)
+                if as_json:
+                    said = [
+                        each
+                        for each in sitting.rulings
+                        if each.verdict.status or each.verdict.value is not None
+                    ]
+                    print_json(
+                        {
+                            "id": name,
+                            "turn": number,
+                            "verdicts": {each.scorer: vars(each.verdict) for each in said},
+                        }
+                    )
+    finally:
+        if judge:
+            await judge.close()
+    if not as_json:
+        _show(tally)
+    if tally.unanswered:
+        note(f"Left out, because no question in them has an answer: {tally.unanswered} of the conversations.")
+    for sentence in tally.notes.values():
+        note(sentence)
+    return not tally.count(Status.ERRORED)
+
+
+async def _sittings(
+    path: Path, panel: Panel, names: list[str], at_once: int, tally: Tally
+) -> AsyncIterator[tuple[str, int, Sitting]]:
+    """In the file's order. The turns above a broken line are still given."""
+    begun: deque[tuple[str, int, asyncio.Task[Sitting]]] = deque()
+    broken = None
+    try:
+        for transcript in read_transcripts(path):
+            tally.unanswered += not transcript.turns
+            for position, turn in enumerate(transcript.turns, 1):
+                begun.append(
+                    (transcript.id, turn.number or position, asyncio.create_task(panel.score(turn, names)))
+                )
+                if len(begun) >= at_once:
+                    name, number, task = begun.popleft()
+                    yield name, number, await task
+    except BadInput as fault:
+        broken = fault
+    for name, number, task in begun:
+        yield name, number, await task
+    if broken:
+        raise broken
+
+
+def _show(tally: Tally) -> None:
+    out = console()
+    if tally.problems:
+        problems = Table("Conversation", "Turn", "Scorer", "Status", "Reason", box=None, pad_edge=False)
+        problems.columns[2].no_wrap = True
+        for name, number, ruling in tally.problems:
+            verdict = ruling.verdict
+            problems.add_row(
+                plain(name, 30), str(number), ruling.scorer, verdict.status, plain(verdict.reason, 300)
+            )
+        out.print(problems)
+        if more := tally.count(Status.FAILED) + tally.count(Status.ERRORED) - len(tally.problems):
+            out.print(f"... and {more} more; --json gives every verdict.")
+        out.print()
+    summary = Table(box=None, pad_edge=False)
+    summary.add_column("Scorer", no_wrap=True)
+    for heading in ("Pass rate", *(status.replace("_", " ").capitalize() for status in Status), "Mean"):
+        summary.add_column(heading, justify="right")
+    for name, counts in tally.statuses.items():
+        decided, values = counts[Status.PASSED] + counts[Status.FAILED], tally.values[name]
+        summary.add_row(
+            name,
+            f"{counts[Status.PASSED] / decided:.1%}" if decided else "-",
+            *(str(counts[status] or "-") for status in Status),
+            f"{sum(values) / len(values):,.6g}" if values else "-",
+        )
+    if tally.turns:
+        out.print(summary)
+    out.print(f"Turns checked: {tally.turns:,}")

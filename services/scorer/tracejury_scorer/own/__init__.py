@@ -1,0 +1,1 @@
+"""Users' own scorers: functions, rubric files and MLflow scorers."""

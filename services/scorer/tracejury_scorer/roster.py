@@ -1,0 +1,49 @@
+"""Which scorers sit on the panel, and which traces each one sees."""
+
+import hashlib
+from collections.abc import Collection, Iterable
+
+from tracejury.errors import BadInput
+from tracejury.rules import read_rules
+from tracejury.settings import Settings
+from tracejury.settings.spelling import nearest
+from tracejury_scorer.scorers.base import Scorer
+from tracejury_scorer.scorers.compliance import Compliance
+from tracejury_scorer.scorers.efficiency import ToolCallEfficiency
+from tracejury_scorer.scorers.grounding import NumericGrounding
+from tracejury_scorer.scorers.measurements import MEASUREMENTS
+from tracejury_scorer.scorers.pii_leak import PiiLeak
+from tracejury_scorer.scorers.relevance import RelevanceToQuery
+from tracejury_scorer.scorers.tool_response import ToolResponseOk
+
+
+def roster(settings: Settings, rules: list[str] | None) -> dict[str, Scorer]:
+    """The scorers that are switched on, by name."""
+    if not rules and settings.rules_file:
+        rules = read_rules(settings.rules_file)
+    language = settings.language
+    built_in = (
+        ToolResponseOk(patterns=tuple(settings.tool_error_patterns), language=language),
+        NumericGrounding(language=language),
+        RelevanceToQuery(),
+        ToolCallEfficiency(language=language),
+        Compliance(tuple(rules)) if rules else Compliance(),
+        PiiLeak(language=language),
+        *MEASUREMENTS,
+    )
+    scorers: dict[str, Scorer] = {scorer.name: scorer for scorer in built_in}
+    require_known(settings.scorers_off, scorers, "scorers_off")
+    require_known(settings.sample_rates, scorers, "sample_rates")
+    return {name: scorer for name, scorer in scorers.items() if name not in settings.scorers_off}
+
+
+def require_known(names: Iterable[str], known: Collection[str], where: str) -> None:
+    for name in names:
+        if name not in known:
+            hint = nearest(name, known) or f" The scorers are {', '.join(known)}."
+            raise BadInput(f"{where} names an unknown scorer, {name!r}.{hint}")
+
+
+def is_sampled(trace_id: str, rate: float) -> bool:
+    """By the id alone: a higher rate only adds traces, and sampled scorers see the same ones."""
+    return int.from_bytes(hashlib.sha256(trace_id.encode()).digest()[:6]) < rate * 2**48
