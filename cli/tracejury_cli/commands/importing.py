@@ -1,3 +1,62 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from tracejury_cli.commands.options import AsJson, Date, Experiment
+
 app = typer.Typer()
+
+
+@app.command("import")
+def import_transcripts(
+    file: Annotated[Path, typer.Argument(help='JSON Lines of {"id", "messages"}, up to 2,000 MB.')],
+    experiment: Experiment = None,
+    date: Date = None,
+    as_json: AsJson = False,
+) -> None:
+    """Load chat transcripts into MLflow, a trace per turn.
+
+    Creates the experiment if there is none. Turns that were imported before are left as they are.
+    """
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from tracejury.days import bounds_ms, parse_day
+    from tracejury.settings import load_settings
+    from tracejury.store.client import TraceStore
+    from tracejury_cli.importing import import_turns, inspect
+    from tracejury_cli.output import console, note, plain, print_json
+
+    settings = load_settings(experiment=experiment)
+    name, day = settings.require_experiment(), parse_day(date, settings.zone)
+    contents = inspect(file)
+    store = TraceStore(ui_url=settings.mlflow_ui_url)
+    target = store.experiment(name, create=True)
+
+    note(f"Importing {_counted(contents.turns, 'turn')} of {_counted(contents.transcripts, 'transcript')}.")
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console(stderr=True), redirect_stdout=False) as bar:
+        task = bar.add_task("Importing", total=contents.turns)
+        start_ms = bounds_ms(day, settings.zone)[0]
+        added = import_turns(store, target.id, file, start_ms, lambda done: bar.advance(task, done))
+
+    known = contents.turns - added
+    if as_json:
+        where = {"experiment": target.name, "experiment_id": target.id, "date": day}
+        print_json({**where, **vars(contents), "imported": added, "already_there": known})
+        return
+    lines = [f"Imported {_counted(added, 'turn')} into {target.name!r}, dated {day} ({settings.timezone})."]
+    if not added:
+        lines = [f"Nothing new for {target.name!r}."]
+    if known:
+        lines.append(f"Already there, under the date of their first import: {_counted(known, 'turn')}.")
+    if contents.unanswered:
+        lines.append(f"Left out for lack of an answer: {_counted(contents.unanswered, 'transcript')}.")
+    if added:
+        lines.append(f"Next: tracejury run --experiment {shlex.quote(target.name)} --date {day}")
+    print(plain("\n".join(lines)))
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tracejury.messages.chat import Chat
-from tracejury.messages.turns import closing_steps, steps_of
+from tracejury.messages.turns import closing_steps
 from tracejury.settings.extraction import ExtractionSettings, SpanPath
 from tracejury.store.layout import recorded_turn
 from tracejury.store.trace import GOLDEN_TAG, Trace
@@ -56,9 +56,8 @@ class Reader:
 
 
 def _steps(tree: Tree, exchange: Exchange, calls: list[Generation]) -> list[Step]:
-    threads = list(_threads(exchange, calls))
     timeline = [(call.node.span.start_ns, [call.step()]) for call in calls]
-    uses = tools.merged(tools.uses_in_spans(tree), tools.uses_in_messages(threads))
+    uses = tools.merged(tools.uses_in_spans(tree), tools.uses_in_messages(_threads(exchange, calls)))
     for number, use in enumerate(sorted(uses, key=lambda use: use.at_ns), 1):
         # Logged ids are missing or reused too often to pair by.
         shared = {"call_id": f"call-{number}", "name": use.call.name, "agent": use.call.agent}
@@ -66,8 +65,6 @@ def _steps(tree: Tree, exchange: Exchange, calls: list[Generation]) -> list[Step
             (use.at_ns, [step.model_copy(update=shared) for step in (use.call, use.result) if step])
         )
     steps = [step for _, group in sorted(timeline, key=lambda entry: entry[0]) for step in group]
-    if not calls:  # the messages still show how often the model spoke
-        steps += [step for step in steps_of(threads[-1][2]) if step.kind == "generation"]
 
     answer = exchange.answer
     if not answer.citations:  # an agent that returns plain text leaves them in the model's reply

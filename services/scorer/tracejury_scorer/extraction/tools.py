@@ -45,7 +45,7 @@ def uses_in_spans(tree: Tree) -> list[Use]:
 
 
 def uses_in_messages(threads: Iterable[tuple[int, str | None, list[Chat]]]) -> list[Use]:
-    """Each thread is a time, an agent and this turn's messages until then, so later ones repeat earlier ones."""
+    """A thread is a time, an agent and the turn's messages so far, so each repeats the ones before it."""
     uses: dict[tuple[str | None, str], Use] = {}
     for at_ns, agent, chats in threads:
         for step in steps_of(chats):

@@ -1,0 +1,81 @@
+"""A transcript file into MLflow, a trace per turn."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tracejury.errors import BadInput
+from tracejury.store.client import TraceStore
+from tracejury.store.recording import Recording, record_turns, trace_id_for
+from tracejury.transcripts import read_transcripts
+from tracejury.turn import Turn
+
+MAX_FILE_MB = 2000
+MAX_FILE_TURNS = 500_000
+# The same for every file, so that the new turns of one that has grown come after the old. The most turns
+# take 14 hours, which fits any day.
+SPACING_MS = 100
+_BATCH_TURNS, _BATCH_CHARACTERS = 50, 2_000_000
+
+
+@dataclass(frozen=True)
+class Contents:
+    transcripts: int
+    turns: int
+    unanswered: int  # transcripts without a single turn
+
+
+def inspect(path: Path) -> Contents:
+    """Reads the whole file, so that a fault in its last line is found before anything is written."""
+    if path.exists() and not path.is_file():
+        raise BadInput(f"{path} is a folder or a pipe: name one saved file, because it is read twice.")
+    if path.exists() and (size := path.stat().st_size / 2**20) > MAX_FILE_MB:
+        raise BadInput(f"{path} has {size:,.0f} MB and the limit is {MAX_FILE_MB:,} MB: split it.")
+    transcripts = turns = unanswered = 0
+    for transcript in read_transcripts(path):
+        transcripts += 1
+        turns += len(transcript.turns)
+        unanswered += not transcript.turns
+        if turns > MAX_FILE_TURNS:
+            raise BadInput(f"{path} has more than the limit of {MAX_FILE_TURNS:,} turns: split it.")
+    if not turns:
+        raise BadInput(f"{path} has nothing to import: no user message in it is followed by an answer.")
+    return Contents(transcripts, turns, unanswered)
+
+
+def import_turns(
+    store: TraceStore, experiment_id: str, path: Path, day_start_ms: int, advance: Callable[[int], object]
+) -> int:
+    """Returns how many traces were new. `advance` is told of each batch of turns that is done."""
+    added = 0
+    for batch in _batches(path, experiment_id, day_start_ms):
+        added += len(record_turns(store, experiment_id, batch))
+        advance(len(batch))
+    return added
+
+
+def _batches(path: Path, experiment_id: str, day_start_ms: int) -> Iterator[list[Recording]]:
+    batch: list[Recording] = []
+    characters = 0
+    turns = (turn for transcript in read_transcripts(path) for turn in transcript.turns)
+    for position, turn in enumerate(turns):
+        content = _content(turn)
+        trace_id = trace_id_for("import", experiment_id, hashlib.sha256(content.encode()).hexdigest())
+        batch.append(Recording(trace_id, turn, day_start_ms + position * SPACING_MS))
+        characters += len(content)
+        if len(batch) == _BATCH_TURNS or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _content(turn: Turn) -> str:
+    """What makes a turn the same turn. Ids alone do not: many exporters number every file from 1."""
+    history = [(message.role, message.content) for message in turn.history]
+    steps = [(step.kind, step.name, step.content) for step in turn.steps]
+    return json.dumps(
+        [turn.conversation_id, history, turn.question, steps], ensure_ascii=False, sort_keys=True
+    )
