@@ -59,6 +59,8 @@ MASKED = {
         "2026-10-26 «010-1234-5678»",
         "7,«01012345678»,35000",
         "주문 고객 «010-1234-5678»",
+        "1.«010-1234-5678»",
+        "user_«01012345678»",
         r"first line\n«010-1234-5678»",
         "| 김하늘 | «010-1234-5678» |",
     ],
@@ -112,6 +114,7 @@ MASKED = {
         "https://example.com/v1?serviceKey=«a1B2c3D4e5F6%2Bg7»&page=1",
         "OPENDART_API_KEY=«0123456789abcdef0123»",
         "비밀번호는 «hunter2!»입니다",
+        "token=«abcd1234efgh5678»",
         "my password is «hunter2».",
         "postgres://app:«s3cret»@db.example.com/app",
     ],
@@ -149,7 +152,13 @@ UNTOUCHED = [
     "order 2026-1026-0001-2345",
     "order id 4111111111111111",
     "Order #112-1234567-1234567",
-    "ORD-010-1234-5678",
+    "ORD-415-555-2671",
+    "+3 2025-12-19",
+    "종가 200 300 4000",
+    "계좌 수익 1234567890",
+    "account value: 1234567890",
+    "Account summary: 12500431",
+    "call option 123456789",
     "송장번호 1234-5678-9012",
     "사업자등록번호 124-81-00998",
     "법인등록번호 130111-0006246",
@@ -220,16 +229,29 @@ def test_one_word_names_a_whole_list():
 def test_a_fields_name_says_what_its_number_is():
     kept = {"account_balance": 1234567890, "market_cap": 4111111111111111, "order_id": "4111111111111111"}
     kept |= {"call_id": "1234567890", "token": "1000SATS", "total_tokens": 12345678, "phone_verified": True}
+    kept |= {"account_value": 1234567890, "mobile": 125000321}
     hidden = {"account_no": 12345678901, "CANO": "50123456", "mobilePhone": 1012345678.0, "password": "tiger"}
     hidden |= {
         "card": {"number": "1234567890123456"},
         "phones": ["4155552671"],
         "계좌번호": "2026102601",
         "acct": "U1234567",
+        "api_key": "letters",
     }
     masked = masker.value(kept | hidden)
     assert {name: masked[name] for name in kept} == kept
     assert not re.search(r"\d|tiger", json.dumps([masked[name] for name in hidden]))
+
+
+@pytest.mark.parametrize("separator", [" | ", ",", "\t"])
+def test_a_columns_heading_names_every_number_under_it(separator):
+    rows = [
+        ["name", "계좌번호", "balance"],
+        ["kim", "5512345601", "1234567891"],
+        ["lee", "5512345602", "1234567892"],
+    ]
+    table = "\n".join(map(separator.join, rows))
+    assert TOKEN.sub("#", masker.text(table)) == re.sub(r"55\d{8}", "#", table)
 
 
 def test_keys_and_json_inside_strings_are_masked_and_stay_json():

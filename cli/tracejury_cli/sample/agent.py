@@ -61,14 +61,13 @@ class _Assistant:
         # Flaw: each skill fetches for itself, so two skills make the same call.
         if self.careful and key in self._replies:
             return self._replies[key]
-        started_ms, started = time.time() * 1000, time.perf_counter()
+        started = time.perf_counter()
         reply = self._replies[key] = tools.reply_of(tool, arguments)
         call = Step(
             kind="tool_call",
             name=tool.__name__,
             content=arguments,
             call_id=f"call-{len(self.steps) // 2 + 1}",
-            started_ms=started_ms,
             duration_ms=(time.perf_counter() - started) * 1000,
         )
         self.steps += [call, call.model_copy(update={"kind": "tool_result", "content": reply})]

@@ -32,7 +32,7 @@ _ANCHOR = re.compile(
     r"key|Key|KEY|token|Token|TOKEN|secret|Secret|SECRET|pass[wp]|Pass[wp]|PASS[WP]|키|비밀번호|비번|패스워드"
 )
 _NAMED = re.compile(
-    rf"(?:(?P<password>{_PASSWORD})|{_KEY}|(?<=[?&])(?:key|token))"
+    rf"(?:(?P<password>{_PASSWORD})|{_KEY}|(?<=[?&])key|(?<![a-z_])token(?==\w{{16}}))"
     r"(?:[\"'*`]{0,3} ?[:=]| is:?|[은는]:?| (?=\w{20}))[ \"'*`]{0,6}",
     re.IGNORECASE,
 )
@@ -66,7 +66,8 @@ def _named(text: str) -> Iterator[Finding]:
         name = _NAMED.search(text, max(floor, anchor.start() - 14), anchor.end() + 32)
         if name and (value := _VALUE.match(text, name.end())):
             floor = value.end()
-            if is_credential(value[0], password=bool(name["password"])):
+            cut_short = text.startswith(HIDDEN, value.end())
+            if not cut_short and is_credential(value[0], password=bool(name["password"])):
                 yield Finding(*value.span(), "secret", value[0])
 
 

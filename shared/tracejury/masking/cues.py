@@ -6,7 +6,7 @@ from typing import Literal
 
 from tracejury.masking.finding import HIDDEN
 
-# "bank" is a weak "account": a bank's name also stands before its share price.
+# "bank" is a weak "account": a bank's name, or "account" a few words back, also precedes amounts.
 # "amount" and "other" name the number as something else: a sum of money, an order, a time.
 Cue = Literal["phone", "card", "account", "resident", "bank", "amount", "other"]
 
@@ -21,7 +21,7 @@ _ENGLISH: dict[Cue, str] = {
     r"|reservation|booking|confirmation|receipt|isbn|issn|ean|barcode|sku|version|code|ticker"
     r"|timestamp|time|date|created|updated|opened|since|seq",
     "amount": r"prices?|amount|amt|balance|total|cap|marketcap|volume|revenue|sales|profit|assets|worth|limit"
-    r"|count|shares|equity|cash|income|deposits?",
+    r"|count|shares|equity|cash|income|deposits?|value|valuation|gains?|loss|pnl|fees?|spend",
 }
 _KOREAN: dict[Cue, str] = {
     "phone": r"전화|연락|휴대폰|핸드폰|폰번호|팩스",
@@ -31,7 +31,7 @@ _KOREAN: dict[Cue, str] = {
     "bank": r"은행|뱅크|증권|농협|수협|신협|금고|우체국|국민|신한|우리|하나",
     "other": r"주문|송장|예약|접수|승인|거래|사업자|법인|코드|일련|일자|날짜|개설일|시각",
     "amount": r"가격|[금잔총]액|잔고|예수금|시총|매출액?|[이손]익|자산|한도|합계"
-    r"|[수래]량|주가|현재가|대금|순매[수도]",
+    r"|수익금?|손실|[원입출자가]금|[수래]량|[주종시고저]가|현재가|대금|순매[수도]",
 }
 _WORD = re.compile(
     "|".join(rf"(?P<{cue}>(?<![a-z])(?:{_ENGLISH[cue]})(?![a-z])|{_KOREAN[cue]})" for cue in _ENGLISH)
@@ -46,14 +46,12 @@ _AFTER = re.compile(
 )
 # A word that spares a number must name it directly: "order number is 1", not "order for 010…".
 _NAMING = re.compile(
-    r"(?:\W|_|number|now|no|id|is|was|of|at|currently|about|krw|usd|번호|현재|[은는이가약총])*+"
+    r"(?:\W|_|numbers?|num|now|no|id|are|is|was|of|at|currently|about|krw|usd|번호|현재|[은는이가약총])*+"
 )
 _REACH = 28  # characters between a word and the number that it names
 
 # In a field's name these add nothing to the word before them, or to the enclosing field's name.
-_NEUTRAL = re.compile(
-    r"(?:[ _.-]*(?:numbers?|num|nbr|no|id|value|home|work|list|registration|번호|등록|처|\d))*"
-)
+_NEUTRAL = re.compile(r"(?:[ _.-]*(?:numbers?|num|nbr|no|id|home|work|list|registration|번호|등록|처|\d))*")
 
 
 def _words(text: str) -> str:
@@ -87,7 +85,8 @@ def _nearest(before: str) -> Cue | None:
         return "other"
     if gap > _REACH or (words[-1].lastgroup == "bank" and gap > 6):
         return None
-    return _cue(words[-1])
+    loose = _cue(words[-1]) == "account" and not _NAMING.fullmatch(before, words[-1].end())
+    return "bank" if loose else _cue(words[-1])
 
 
 @lru_cache(maxsize=4096)
@@ -106,6 +105,8 @@ def field_cue(name: str) -> Cue | None:
 @lru_cache(maxsize=4096)
 def field_name(parent: str, key: str) -> str:
     """{"account": {"number": …}} is read as "account number"."""
+    if key.lower() == "value":
+        return parent
     return f"{parent[-40:]} {key}".strip() if _NEUTRAL.fullmatch(key.lower()) else key
 
 

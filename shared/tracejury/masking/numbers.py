@@ -17,12 +17,16 @@ _UNIT = re.compile(
 _SPACED = re.compile(
     rf"\(?\d{{1,6}}+\)?(?:(?: - |[ -])\d{{2,8}}+(?!{_UNIT.pattern}|[.,]\d)){{1,4}}", re.IGNORECASE
 )
+_FIGURES = re.compile(r"\+?[1-9][\d ]*")  # an amount has no hyphens and no leading zero
 _CURRENCY = re.compile(r"(?:[$₩€£¥]|KRW|USD) ?$")
 _GLUED_BEFORE = re.compile(r"(?:[A-Za-z0-9]_?|[A-Za-z0-9]-|\d\.)$")
 _GLUED_AFTER = re.compile(r"(?!x\d{1,5}\b|ext)(?:[A-Za-z0-9]|[_-][A-Za-z0-9]*\d)")
 _LABEL = re.compile(r"(?<![A-Za-z0-9])(?:tel|phone|mobile|fax|hp|acct|account|card|no)[_-]?$", re.IGNORECASE)
 _IN_PATH = re.compile(r"://[^\s\"'<>)]*[/=]$")
-_LIST = re.compile(r"[\"']?(?:[,/]| and| or| 및| 또는|[와과]| ) ?[\"']?")
+_LIST = re.compile(r"[\"']?(?:, |/| and| or| 및| 또는|[와과]| ) ?[\"']?")
+_MOBILE = re.compile(
+    rf"010(?<![\dA-Za-z{HIDDEN}]010)(?:-\d{{4}}-\d{{4}}|(?<!\d\.010)\d{{8}})(?![\dA-Za-z{HIDDEN}])"
+)
 _FIELD_VALUE = re.compile(r"(?:[A-Za-z]{1,5}-?)?\d(?:[ -]?[\dA-Z]){5,23}")
 _IBAN = re.compile(r"[A-Z][A-Z]\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?")
 
@@ -50,7 +54,7 @@ def _identify(
         return None
     cue = cue_at(text, start, end) or (field if start <= 1 else None)
     if cue == "amount":
-        cue = "other" if written.lstrip("+").isdigit() else None  # an amount has no hyphens
+        cue = "other" if _FIGURES.fullmatch(written) else None
     if last and last.kind != "email" and last.kind != "secret" and _LIST.fullmatch(text, last.end, start):
         # "accounts A, B": the word names the whole list, but not an amount that follows the number.
         cue = last.kind if end - start == last.end - last.start else cue
@@ -62,9 +66,17 @@ def _identify(
     return Finding(start, end, kind, identity(written)) if kind else None
 
 
+def mobiles(text: str) -> Iterator[Finding]:
+    """A Korean mobile number is unmistakable, even joined to a name or to a list's numbering."""
+    for match in _MOBILE.finditer(text):
+        yield Finding(*match.span(), "phone", identity(match[0]))
+
+
 def whole_field(text: str, field: Cue | None) -> Iterator[Finding]:
     """A field named for an account holds one, however short it is or whichever letters lead it."""
-    if field in ("phone", "card", "account", "resident") and _FIELD_VALUE.fullmatch(text):
+    if field not in ("phone", "card", "account", "resident") or not _FIELD_VALUE.fullmatch(text):
+        return
+    if field == "account" or not text.isdigit():  # "mobile" and "card" also name lines of revenue
         yield Finding(0, len(text), field, re.sub("[ -]", "", text).upper())
 
 

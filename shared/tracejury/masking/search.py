@@ -7,11 +7,12 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from tracejury.masking.columns import in_columns
 from tracejury.masking.credentials import SECRET_FIELD, credentials, is_credential
 from tracejury.masking.cues import field_cue, field_name
 from tracejury.masking.emails import emails
 from tracejury.masking.finding import HIDDEN, TOKEN, DataKind, Finding
-from tracejury.masking.numbers import ibans, numbers, whole_field
+from tracejury.masking.numbers import ibans, mobiles, numbers, whole_field
 from tracejury.masking.shapes import identity
 
 Known = Mapping[str, DataKind]
@@ -42,7 +43,7 @@ def find(text: str, field: str = "", known: Known | None = None) -> list[Finding
         if fresh := _apart(finder(text)):
             found += fresh
             text = replace(text, fresh, lambda finding: HIDDEN * (finding.end - finding.start))
-    found += numbers(text, field_cue(field), known or {})
+    found += [*numbers(text, field_cue(field), known or {}), *mobiles(text), *in_columns(text)]
     return _apart(found or whole_field(text, field_cue(field)))
 
 
@@ -112,8 +113,9 @@ def _is_secret_field(field: str, text: str) -> bool:
     name = _is_telling(field) and SECRET_FIELD.search(field.lower())
     if not name or not text or TOKEN.search(text):
         return False
-    # A field named just "token" may hold a coin's ticker.
-    return bool(name["password"]) or (is_credential(text) and (name[0] != "token" or len(text) >= 16))
+    if name[0] in ("token", "authorization"):  # these also hold a coin's ticker, or "approved"
+        return len(text) >= 16 and is_credential(text)
+    return bool(name["password"]) or len(text) >= _SHORTEST
 
 
 def _plain(text: str) -> str:

@@ -16,7 +16,7 @@ _US_PHONE = r"(?:1[ .-])?(?:\(\d{3}\)[ -]?\d{3}[ .-]?|\d{3}[.-]\d{3}[.-]|\d{3} \
 _INTERNATIONAL = (
     rf"(?:\+82|\(\+82\)){_GAP}?(?:\(0\) ?|0)?\(?{_AREA}\)?{_GAP}?\d{{3,4}}{_GAP}?\d{{4}}"
     r"|\+1[ .-]?\(?\d{3}\)?[ .-]?\d{3}[ .-]?\d{4}"
-    r"|(?:\+[2-9]\d{0,2}|\(\+[2-9]\d{0,2}\))(?:[ .-]?\(\d{1,4}\))?(?:[ .-]?\d){6,11}"
+    r"|(?:\+(?:7|[2-9]\d\d?)|\(\+[2-9]\d{0,2}\))(?:[ .-]?\(\d{1,4}\))?(?:[ .-]?\d){6,11}"
 )
 _CARD = r"\d{4}(?:(?: - |[ -])\d{4}){3}(?:-\d{3})?|\d{4}[ -]\d{6}[ -]\d{4,5}|\d{4}(?:\.\d{4}){3}"
 _BIRTH = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
@@ -62,6 +62,7 @@ _NOT_DIGIT = re.compile(r"\D")
 _KOREA = re.compile(r"^(?:\(?\+82\)?\D*0?|82[ -]0?(?=\d{1,3}[ -]))")
 _MOBILE_WITHOUT_ZERO = re.compile(r"^(?:82)?(?=10\d{8}$)")  # as a number field stores it
 _NORTH_AMERICA = re.compile(r"^1(?=[2-9]\d{9}$)")
+_DASHED_DATE = re.compile(r" 20\d\d-[01]\d-[0-3]\d")
 _YEAR_FIRST = re.compile(r"(?:19|20)\d\d-")
 
 
@@ -74,7 +75,7 @@ def identity(written: str) -> str:
 def kind_by_shape(written: str, cue: Cue | None) -> DataKind | None:
     shape = match.lastgroup if (match := _SHAPE.fullmatch(written)) else None
     digits = _NOT_DIGIT.sub("", written)
-    if shape == "international":
+    if shape == "international" and not _DASHED_DATE.search(written):
         signed_amount = written[1:].isdigit() and (
             cue == "other" or len(digits) < 11 or digits.endswith("00000")
         )
@@ -106,10 +107,16 @@ def kind_by_cue(written: str, cue: Cue | None, certain: bool) -> DataKind | None
     if cue is None or cue == "other" or cue == "amount":
         return None
     digits = _NOT_DIGIT.sub("", written)
+    amount_like = written.isdigit() and written[0] != "0"
+    if (
+        amount_like
+        and not (certain and cue == "account")
+        and (written.endswith("0000") or (cue == "phone" and len(digits) < 10))
+    ):
+        return None
     if not certain:
-        round_amount = written.isdigit() and written[0] != "0" and written.endswith("0000")
         dated = _DATE.fullmatch(written) or (_DATE.match(written) and cue != "account")
-        if round_amount or dated or (cue != "phone" and "." in written):
+        if dated or (cue != "phone" and "." in written):
             return None
         if cue == "bank" and " " in written and not _is_laid_out_as_account(written, " "):
             return None
