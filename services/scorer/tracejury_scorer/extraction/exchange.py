@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from tracejury.messages.chat import Chat, as_text, decoded, first
 from tracejury.settings.extraction import SpanPath
@@ -10,6 +11,7 @@ from tracejury_scorer.extraction.tree import Node, Tree
 
 _USUAL_QUESTION = "root.inputs.user_input or in chat messages"
 _USUAL_ANSWER = "finish.outputs.final_response or in chat messages"
+_NAMES_SHOWN = 15
 _BACKSTAGE = ("TOOL", "RETRIEVER", "EMBEDDING", "RERANKER", "PARSER", "MEMORY", "GUARDRAIL", "EVALUATOR")
 
 
@@ -31,7 +33,7 @@ def find_exchange(
     tree: Tree, question_path: SpanPath | None, answer_path: SpanPath | None
 ) -> Exchange | NoTurn:
     if not tree.nodes:
-        return NoTurn("no_spans", tree.span_names())
+        return NoTurn("no_spans", "the trace has no spans")
     askers = _askers(tree)
     if question_path:
         found = ((node, fields.as_question(value)) for node, value in fields.values_at(tree, question_path))
@@ -41,7 +43,8 @@ def find_exchange(
     if asked is None:
         # A trace without its root may be the first steps of a conversation.
         reason = "not_a_conversation" if tree.root or question_path else "no_answer"
-        return NoTurn(reason, f"no question found at {question_path or _USUAL_QUESTION}; {tree.span_names()}")
+        where = question_path or _USUAL_QUESTION
+        return NoTurn(reason, f"no question found at {where}; {_spans(tree, question_path)}")
 
     if answer_path:
         given = ((node, fields.as_answer(value)) for node, value in fields.values_at(tree, answer_path)[::-1])
@@ -53,27 +56,34 @@ def find_exchange(
             (f" ({top.span.name[:60]} ended in an error)" for top in tree.tops if top.span.error), ""
         )
         where = answer_path or _USUAL_ANSWER
-        return NoTurn("no_answer", f"no answer found at {where}{failure}; {tree.span_names()}")
+        return NoTurn("no_answer", f"no answer found at {where}{failure}; {_spans(tree, answer_path)}")
     return Exchange(asked[1], answered[1], asked[0], answered[0])
+
+
+def _spans(tree: Tree, path: SpanPath | None) -> str:
+    """In a long list, the name that a misspelt path probably meant is kept."""
+    names = list(dict.fromkeys(node.span.name[:60] for node in tree.nodes))
+    shown = dict.fromkeys(names[:_NAMES_SHOWN] + (get_close_matches(path.span, names, n=1) if path else []))
+    more = f" and {len(names) - len(shown)} more" if len(names) > len(shown) else ""
+    return f"the trace has spans {', '.join(shown)}{more}"
 
 
 def _askers(tree: Tree) -> list[tuple[Node, str]]:
     """The outermost spans that were given a question: the first has the user's, the last the answer."""
-    unnamed = any(node.is_model or node.span.type == "AGENT" for node in tree.nodes)
     found: list[tuple[Node, str]] = []
     stack = tree.tops[::-1] if tree.root is None else [tree.root]
     while stack:
         node = stack.pop()
         if node.span.type in _BACKSTAGE:
             continue
-        if question := _question(node, unnamed):
+        if question := _question(node):
             found.append((node, question))
         else:
             stack += reversed(node.children)
     # An agent outranks the code around it. Plain code outranks a model call if it has model calls in it.
     found = (
         [each for each in found if each[0].span.type == "AGENT"]
-        or [each for each in found if not each[0].is_model and any(n.is_model for n in each[0].below())]
+        or [each for each in found if not each[0].is_model and each[0].first_model]
         or [each for each in found if each[0].is_model]
         or found
     )
@@ -82,15 +92,12 @@ def _askers(tree: Tree) -> list[tuple[Node, str]]:
     return [each for each in found if times < 2 or each[1] == common]
 
 
-def _question(node: Node, unnamed: bool) -> str | None:
-    if question := fields.question_in(node, unnamed=False):
+def _question(node: Node) -> str | None:
+    if question := fields.question_in(node):
         return question
-    prompted = None
-    if node.parent is None or (node.span.type == "AGENT" and node.parent.agent is None):
-        model = next((each for each in node.below() if each.is_model and not each.in_tool), None)
-        prompted = fields.last_question(model.heard) if model else None
+    prompted = fields.last_question(node.first_model.heard) if node.first_model else None
     # An only argument may be a user's id or a job's name: it is the question if the model was asked it.
-    only = fields.question_in(node, unnamed)
+    only = fields.only_argument(node)
     if only and (only in prompted if prompted else node.span.type == "AGENT" or node.is_model):
         return only
     # Some instrumentation logs an agent's input as a Python repr, or not at all.
@@ -108,7 +115,7 @@ def _usual_answer(tree: Tree, node: Node, question: str) -> tuple[Node, Chat] | 
         return None
     if any(each.span.error for each in node.above()):
         return None
-    answer = fields.answer_in(node) or _streamed(node, question)
+    answer = fields.answer_in(node) or _from_within(node, question)
     if answer is None or (node.is_model and not _was_returned(node, answer)):
         return None
     return node, answer
@@ -126,18 +133,20 @@ def _stands_alone(tree: Tree, node: Node) -> bool:
     )
 
 
-def _streamed(node: Node, question: str) -> Chat | None:
-    """A span that streams its answer logs the pieces, or nothing. Its last model call has the text."""
-    work = [each for each in node.below() if each is not node and (each.is_model or each.is_tool)]
-    last = max(work, key=lambda each: each.span.start_ns, default=None)
-    if node.span.error or last is None or not last.is_model or last.in_tool:
+def _from_within(node: Node, question: str) -> Chat | None:
+    """A span that streams its answer logs the pieces, or nothing. What it ran last has the text."""
+    if node.span.error or first(decoded(node.span.inputs), "user_input") is not None:
+        return None  # it broke off, or it never reached its finish span
+    ran = [each for each in node.below() if each.is_model or each.is_tool or each.span.type == "AGENT"]
+    last = max(
+        (each for each in ran if each is not node), key=lambda each: each.span.end_ns or 0, default=None
+    )
+    if last is None or last.is_tool or last.in_tool or (answer := fields.answer_in(last)) is None:
         return None
-    answer, outputs = fields.answer_in(last), node.span.outputs
-    if answer and isinstance(outputs, list) and all(isinstance(piece, str) for piece in outputs):
+    outputs = node.span.outputs
+    if isinstance(outputs, list) and all(isinstance(piece, str) for piece in outputs):
         return answer if "".join(outputs) == answer.text else None
-    waits_for_finish = first(decoded(node.span.inputs), "user_input") is not None
-    replied = outputs is None and not waits_for_finish and fields.last_question(last.heard) == question
-    return answer if replied else None
+    return answer if outputs is None and fields.question_in(last) == question else None
 
 
 def _was_returned(model: Node, answer: Chat) -> bool:

@@ -18,17 +18,13 @@ _WRAPPERS = ("request", "state", "inputs", "input", "body", "payload", "update",
 _STOP_WORD = re.compile(r"\b(TERMINATE|APPROVED?)\W{0,3}\Z")  # how AutoGen's agents end a team's run
 
 
-def question_in(node: Node, unnamed: bool) -> str | None:
-    """With `unnamed`, a span's only text argument counts whatever it is called."""
+def question_in(node: Node) -> str | None:
     inputs = decoded(node.span.inputs)
-    if (
-        text := _named(inputs, _PLAIN_QUESTION)
-        or last_question(node.heard)
-        or _named(inputs, _VAGUE_QUESTION)
-    ):
-        return text
-    if not unnamed:
-        return None
+    return _named(inputs, _PLAIN_QUESTION) or last_question(node.heard) or _named(inputs, _VAGUE_QUESTION)
+
+
+def only_argument(node: Node) -> str | None:
+    inputs = decoded(node.span.inputs)
     only = next(iter(inputs.values())) if isinstance(inputs, dict) and len(inputs) == 1 else inputs
     return only if isinstance(only, str) and only.strip() else None
 
@@ -38,7 +34,8 @@ def answer_in(node: Node) -> Chat | None:
     if text := _named(outputs, _PLAIN_ANSWER):
         return Chat("assistant", text)
     if node.said:
-        return last_answer(node.said)
+        beside = first(outputs, "messages") and _named(outputs, _VAGUE_ANSWER)  # a graph's state has both
+        return last_answer(node.said) or (Chat("assistant", beside) if beside else None)
     text = _named(outputs, _VAGUE_ANSWER) or node.span.outputs
     return Chat("assistant", text) if isinstance(text, str) and text.strip() else None
 

@@ -76,7 +76,7 @@ def _steps(tree: Tree, exchange: Exchange, calls: list[Generation]) -> list[Step
 
 
 def _threads(exchange: Exchange, calls: list[Generation]) -> Iterator[tuple[int, str | None, list[Chat]]]:
-    """This turn's messages as each model call saw them, and last as the agent returned them."""
+    """This turn's messages before and after each model call, and last as the agent returned them."""
     replied: list[Chat] = []
     for call in calls:
         heard = call.node.heard
@@ -84,6 +84,7 @@ def _threads(exchange: Exchange, calls: list[Generation]) -> Iterator[tuple[int,
         continues = not any(chat.role in ("user", "assistant") for chat in heard)
         since = [*replied, *heard] if continues else context.split_at_question(heard, exchange.question)[1]
         replied = call.reply
+        yield call.node.span.start_ns - 1, call.node.agent, since
         yield call.node.span.start_ns, call.node.agent, [*since, *replied]
     node = exchange.asked_at
     said = node.said if any(chat.role == "user" for chat in node.said) else node.heard + node.said

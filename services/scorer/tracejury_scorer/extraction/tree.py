@@ -7,20 +7,21 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from tracejury.messages.chat import Chat, decoded, label
+from tracejury.messages.chat import Chat, decoded, first, label
 from tracejury.messages.formats import messages_in, system_in
 from tracejury.store.trace import Span
 
 _AGENT_VERBS = re.compile(r"^invoke_agent |\.(run|run_stream|on_messages|on_messages_stream)$")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Node:
     span: Span
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
     agent: str | None = None  # the nearest agent span, at or above this one
     in_tool: bool = False  # somewhere below a tool or a retriever
+    first_model: "Node | None" = None  # at or below this span, and not inside a tool
 
     @property
     def is_model(self) -> bool:
@@ -43,6 +44,10 @@ class Node:
     def heard(self) -> list[Chat]:
         attributes = self.span.attributes
         chats = messages_in(self.span.inputs) or self._flattened("llm.input_messages.", "gen_ai.prompt.")
+        if self.is_model and not chats:  # the Responses API also takes a bare text as its input
+            request = decoded(self.span.inputs)
+            text = first(request, "input", "prompt")
+            chats = system_in(request) + ([Chat("user", text)] if isinstance(text, str) else [])
         return system_in({"system": decoded(attributes.get("gen_ai.system_instructions"))}) + chats
 
     @cached_property
@@ -100,9 +105,7 @@ class Tree:
             if node.span.type == "AGENT":
                 given = label(node.span.attributes, "gen_ai.agent.name", "agent.name")
                 node.agent = given or _AGENT_VERBS.sub("", node.span.name)
+        for node in reversed(self.nodes):
+            below = (child.first_model for child in node.children if not child.is_tool)
+            node.first_model = node if node.is_model else next(filter(None, below), None)
         self.root = next((top for top in self.tops if not top.span.parent_id), None)
-
-    def span_names(self, most: int = 15) -> str:
-        names = list(dict.fromkeys(node.span.name[:60] for node in self.nodes))
-        more = f" and {len(names) - most} more" if len(names) > most else ""
-        return f"the trace has spans {', '.join(names[:most])}{more}" if names else "the trace has no spans"
