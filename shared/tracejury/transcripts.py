@@ -37,11 +37,13 @@ def turns_of(messages: Sequence[Any], conversation_id: str | None = None) -> lis
 
 def read_transcripts(path: Path | str) -> Iterator[Transcript]:
     """One line at a time, so a file of any length fits in memory."""
+    empty = True
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE_MB * 2**20 + 1), ""), 1):
                 try:
                     if line.strip():
+                        empty = False
                         yield _transcript(line)
                 except BadInput as fault:
                     raise BadInput(f"{path}, line {number}: {fault}.") from None
@@ -49,14 +51,18 @@ def read_transcripts(path: Path | str) -> Iterator[Transcript]:
         raise BadInput(f"{path} is not UTF-8 text: save it as UTF-8 JSON Lines.") from None
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
+    if empty:
+        raise BadInput(f"{path} is empty: {_SHAPE}.")
 
 
 def _transcript(line: str) -> Transcript:
+    if line.lstrip().startswith("["):
+        raise BadInput(f"it starts a JSON list, but {_SHAPE} (`jq -c '.[]'` converts a list of them)")
     if len(line) > MAX_LINE_MB * 2**20:
         raise BadInput(f"it is longer than the limit of {MAX_LINE_MB} MB: split the conversation")
     record = _parsed(line)
     if not isinstance(record, dict):
-        raise BadInput(f"it holds {'a list' if isinstance(record, list) else 'a bare value'}, but {_SHAPE}")
+        raise BadInput(f"it holds a bare value, but {_SHAPE}")
     fields = {key.strip().lower(): value for key, value in record.items()} | record
     if not isinstance(fields.get("messages"), list):
         raise BadInput(f'it has no list named "messages": {_SHAPE}')

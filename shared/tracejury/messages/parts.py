@@ -5,6 +5,7 @@ from typing import Any
 from tracejury.messages.chat import Call, Chat, Citation, as_text, decoded, first, label, records
 
 _TEXT = {"text", "input_text", "output_text", "refusal"}
+_WRAPPING = {"type", "text", "id", "annotations", "meta", "cache_control"}
 _CALL = {"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "server_tool_call", "function_call"}
 _RESULT = ("tool_result", "tool_call_response", "function_response")
 _ATTACHMENTS = {
@@ -96,7 +97,12 @@ def _joined(result: Any) -> Any:
         return result
     if len(result) == 1 and isinstance(result[0], dict) and result[0].keys() == {"json"}:
         return result[0]["json"]
-    wrapping = {"type", "text", "id", "annotations", "meta", "cache_control"}
-    if all(first(part, "type") in ("text", "input_text") and part.keys() <= wrapping for part in result):
-        return "\n".join(as_text(part.get("text")) for part in result)
+    if all(_is_bare_text(part) for part in result):
+        return "\n".join(as_text(part["text"]) for part in result)
     return result
+
+
+def _is_bare_text(part: Any) -> bool:
+    if _kind(part) not in _TEXT or "text" not in part:
+        return False
+    return set(part) <= (_WRAPPING if "type" in part else {"text"})

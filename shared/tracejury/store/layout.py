@@ -5,6 +5,7 @@ Texts stand once, as spans' inputs and outputs, where MLflow's pages show them. 
 """
 
 import hashlib
+import json
 from typing import Any
 
 from tracejury.store.trace import Span, Trace
@@ -12,6 +13,7 @@ from tracejury.turn import Step, Turn, Usage
 
 TURN_TAG = "tracejury.turn"
 _OUTLINE = "tracejury.outline"
+_DEEPEST = 20
 _INPUTS, _OUTPUTS = "mlflow.spanInputs", "mlflow.spanOutputs"
 
 
@@ -26,6 +28,11 @@ def spans_of(turn: Turn, trace_id: str, started_ms: int, tags: dict[str, str]) -
         outline.append(entry)
         if step.kind == "response" and step.content == turn.answer:
             continue
+        if not _fits(step.content):
+            step = step.model_copy(
+                update={"content": json.dumps(step.content, ensure_ascii=False, default=str)}
+            )
+            entry["as_text"] = True
         if step.kind in ("response", "citation"):
             entry["content"] = step.content
             continue
@@ -74,15 +81,23 @@ def recorded_turn(trace: Trace) -> Turn | None:
         answer = root.outputs["choices"][0]["message"]["content"]
         steps = []
         for entry in root.attributes[_OUTLINE]["steps"]:
-            content = answer
+            content = entry.get("content", answer)
             if "span" in entry:
                 span = spans[entry["span"]]
                 content = span.inputs if entry["kind"] == "tool_call" else span.outputs
-            steps.append({"content": content, **entry})
+            steps.append({**entry, "content": json.loads(content) if "as_text" in entry else content})
         texts = {"question": question["content"], "answer": answer, "history": history}
         return Turn.model_validate({**root.attributes[_OUTLINE], **texts, "steps": steps})
     except (LookupError, TypeError, ValueError):
         return None
+
+
+def _fits(value: Any, depth: int = 0) -> bool:
+    """MLflow sends spans as protobuf. Deep nesting, or an integer past 64 bits, makes a trace unreadable."""
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return depth < _DEEPEST and all(_fits(part, depth + 1) for part in parts)
+    return not isinstance(value, int) or abs(value) < 2**63
 
 
 def _span_id(trace_id: str, place: object) -> str:

@@ -74,19 +74,9 @@ def log_spans(store: TraceStore, experiment_id: str, traces: Mapping[str, Sequen
             raise MlflowRefused(f"MLflow could not store traces: {first_line(error)}") from None
 
 
-class _JsonSpan(MlflowSpan):  # type: ignore[misc]
-    @property
-    def attributes(self) -> dict[str, Any]:
-        """Objects travel as JSON text: protobuf refuses an integer past 64 bits, and deep nesting."""
-        return {
-            key: text if text[0] in '{["' or len(text) > 18 else json.loads(text)
-            for key, text in self._span.attributes.items()
-        }
-
-
 def _to_mlflow(trace_id: str, span: Span) -> Any:
     attributes = {**span.attributes, "mlflow.traceRequestId": trace_id}
-    return _JsonSpan.from_dict(
+    return MlflowSpan.from_dict(
         {
             "trace_id": trace_id,
             "span_id": span.id,

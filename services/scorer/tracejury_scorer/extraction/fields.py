@@ -15,12 +15,13 @@ _VAGUE_QUESTION = ("query", "input", "message", "prompt", "task")
 _PLAIN_ANSWER = ("final_response", "final_answer", "final_output", "answer")
 _VAGUE_ANSWER = ("response", "output", "output_text", "reply", "result", "message", "content", "text")
 _WRAPPERS = ("request", "state", "inputs", "input", "body", "payload", "update", "data", "output", "result")
-_STOP_WORD = re.compile(r"\b(TERMINATE|APPROVED?)\W{0,3}\Z")  # how AutoGen's agents end a team's run
+_STOP_WORD = re.compile(r"(\bTERMINATE|\AAPPROVE)\W{0,3}\Z")  # how AutoGen's agents end a team's run
 
 
 def question_in(node: Node) -> str | None:
     inputs = decoded(node.span.inputs)
-    return _named(inputs, _PLAIN_QUESTION) or last_question(node.heard) or _named(inputs, _VAGUE_QUESTION)
+    plain = as_question(first(inputs, "user_input")) or _named(inputs, _PLAIN_QUESTION)
+    return plain or last_question(node.heard) or _named(inputs, _VAGUE_QUESTION)
 
 
 def only_argument(node: Node) -> str | None:
@@ -67,7 +68,7 @@ def last_answer(chats: list[Chat]) -> Chat | None:
 def as_question(value: Any) -> str | None:
     """A value that is known to be the question, whatever its shape."""
     chats = messages_in(value)
-    return last_question(chats) if chats else _whole(value, (*_PLAIN_QUESTION, *_VAGUE_QUESTION))
+    return last_question(chats) if chats else _whole(value, (*_PLAIN_QUESTION, *_VAGUE_QUESTION, "text"))
 
 
 def as_answer(value: Any) -> Chat | None:
