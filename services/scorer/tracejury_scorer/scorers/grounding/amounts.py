@@ -1,5 +1,6 @@
 """Reads one quantity: sign, currency, digits, scale words and unit."""
 
+import math
 import re
 
 from tracejury_scorer.scorers.grounding.figures import Amount
@@ -41,6 +42,7 @@ _STARTS_A_WORD = re.compile(
 )
 _PLURAL = re.compile(r" (?!(?:[a-z]*(?:ss|us|is)|as|was|has|vs|its|stars|points|pts)\b)[a-z]{2,20}s\b")
 _SMALLER_SPAN = re.compile(r",? ?(?:and )?(\d{1,2}(?:\.\d{1,3})?) ?")
+_AND_A_HALF = re.compile(r" ?반(?![가-힣])| ?반(?=[이입을은쯤])| and a half")
 _SPAN_LETTER = re.compile(r"[ms]\b")
 
 
@@ -88,7 +90,7 @@ def _read_scale(text: str, amount: Amount) -> None:
 def _read_korean(text: str, amount: Amount, first: re.Match[str]) -> None:
     """Korean groups by 10,000. 천, 백 and 십 build a group; 조, 억 and 만 close it: 1조 2천3백억 4,500만."""
     total = group = 0.0
-    large = small = float("inf")  # the last scale of each sort: both must keep falling
+    large = small = math.inf  # the last scale of each sort: both must keep falling
     size, step, words, end = amount.size, amount.step, first[1], first.end()
     while True:
         worths = [KOREAN_SCALES[word] for word in words]
@@ -97,15 +99,14 @@ def _read_korean(text: str, amount: Amount, first: re.Match[str]) -> None:
         if size * inner >= small or (group + size * inner) * closing >= large:
             break
         group, small = group + size * inner, inner
-        amount.step, amount.scale, amount.end = step * inner * closing, closing, end
+        amount.step, amount.end = step * inner * closing, end
+        amount.scale = inner * closing if end == first.end() else closing
         if closing > 1:
-            total, group, large, small = total + group * closing, 0.0, closing, float("inf")
+            total, group, large, small = total + group * closing, 0.0, closing, math.inf
         if not words or not (part := _KOREAN_NEXT.match(text, end)):
             break
         (size, step), words, end = plain_number(part[1]), part[2] or "", part.end()
-    if not total:
-        amount.scale = small  # "5천원"
-    elif large >= 1e8 and small == 1e3:  # "1억 5천" leaves its 만 unsaid
+    if 1e8 <= large < math.inf and small == 1e3:  # "1억 5천" leaves its 만 unsaid
         amount.scale = large / 1e4
         group, amount.step = group * amount.scale, amount.step * amount.scale
     amount.size = total + group
@@ -130,6 +131,8 @@ def _unit_at(text: str, position: int) -> re.Match[str] | None:
 
 def _read_smaller_spans(text: str, amount: Amount) -> None:
     """ "1시간 30분", "2 hours and 5 minutes" and "2h 15m" are each one duration."""
+    if half := _AND_A_HALF.match(text, amount.end):
+        amount.size, amount.step, amount.end = amount.size + amount.scale / 2, amount.scale / 2, half.end()
     while part := _SMALLER_SPAN.match(text, amount.end):
         if letter := _SPAN_LETTER.match(text, part.end()):
             unit, worth, end = SECONDS, 60.0 if letter[0] == "m" else 1.0, letter.end()

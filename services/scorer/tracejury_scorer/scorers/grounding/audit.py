@@ -6,18 +6,23 @@ from functools import cached_property
 from itertools import combinations
 
 from tracejury.turn import Turn
-from tracejury_scorer.scorers.grounding.dates import Calendar, calendar_day
-from tracejury_scorer.scorers.grounding.derivation import Deriver
+from tracejury_scorer.scorers.grounding.circles import Circles, Context
+from tracejury_scorer.scorers.grounding.dates import Calendar, spans_between
+from tracejury_scorer.scorers.grounding.derivation import derive
 from tracejury_scorer.scorers.grounding.direction import worded_sign
 from tracejury_scorer.scorers.grounding.evidence import Evidence
 from tracejury_scorer.scorers.grounding.facts import Fact, Field, Record, Source
 from tracejury_scorer.scorers.grounding.figures import Amount, Clock, Date, Figure
 from tracejury_scorer.scorers.grounding.lookup import Lookup, window
 from tracejury_scorer.scorers.grounding.operands import Operands
+from tracejury_scorer.scorers.grounding.reader import sentence_around
 from tracejury_scorer.scorers.grounding.units import COUNT, DAY, SECONDS
 
 _MOST_FAILED_SEARCHES = 60  # by then the verdict is settled, and a search that fails is the slow kind
-_REACH = 30  # claims on either side that may be its operands
+_UNNAMED = Field("")
+_LABEL = re.compile(r"([A-Za-z]{3,}|[가-힣]{2,})(?: is| was| of)?[ *:|(]*\Z")
+_SHORT_ANSWER = 3  # figures
+_REACH = 50  # claims on either side that may be its operands
 _LIST_ITEM = re.compile(r"^([ #*]{0,8}?)(?:(\d{1,3})[.)]|[-*•|]) ", re.MULTILINE)
 
 
@@ -42,6 +47,7 @@ class Audit:
         self._calendar = Calendar(self._evidence)
         self._findings = [Finding(turn.answer[c.start : c.end], c.start, c.end) for c in claims]
         self._cited: list[Fact] = []
+        self._explained: dict[tuple[float, float, str], tuple[str, str]] = {}
         self._stated = Record(Source("answer"), content=answer)
 
     def findings(self) -> list[Finding]:
@@ -72,7 +78,13 @@ class Audit:
         progress, failed = False, 0
         for index, (claim, finding) in enumerate(zip(self._claims, self._findings, strict=True)):
             if isinstance(claim, Amount) and not finding.supported and failed < _MOST_FAILED_SEARCHES:
-                finding.source, finding.formula = self._explain(claim, index) or (None, None)
+                same = (
+                    claim.value,
+                    claim.step,
+                    claim.unit,
+                )  # a result that the answer repeats is explained once
+                if found := self._explained.get(same) or self._explain(claim, index):
+                    finding.source, finding.formula = self._explained[same] = found
                 finding.supported = finding.formula is not None
                 progress |= finding.supported
                 failed += not finding.supported
@@ -88,11 +100,25 @@ class Audit:
             return None
         beside = self._supported_beside(index)
         if claim.unit == SECONDS and (span := self._time_between(claim, beside)):
-            return "answer", span
-        amounts = [Fact(c.value, Field(""), self._stated, c) for c in beside if isinstance(c, Amount)]
-        words = f"{self._words_around(claim)}\n{self._turn.question[:500]}"
-        result = self._deriver.derive(claim, words, amounts, worded=bool(worded_sign(self._answer, claim)))
-        return (result.operands[0].record.source.name, result.formula) if result else None
+            return "times", span
+        result = derive(claim, self._context(claim, beside), self._circles)
+        return (result.operands[0].record.source.name, str(result)) if result else None
+
+    def _context(self, claim: Amount, beside: list[Figure]) -> Context:
+        words = self._words_around(claim)
+        stated = [Fact(c.value, _UNNAMED, self._stated, c) for c in beside if isinstance(c, Amount)]
+        referred = [fact for fact in stated if fact.written and self._is_referred_to(fact.written, words)]
+        worded = bool(worded_sign(self._answer, claim))
+        if len(self._claims) <= _SHORT_ANSWER:  # "It comes to 12%" leaves the question to say what was done
+            words += "\n" + self._turn.question[:500]
+        return Context(words, stated, referred[:4], worded)
+
+    def _is_referred_to(self, other: Amount, words: str) -> bool:
+        """Whether the words repeat the label before the other figure. "최고" stands for "최고가" too."""
+        label = _LABEL.search(self._answer, max(other.start - 30, 0), other.start)
+        return (
+            label is not None and (label[1].lower() if label[1].isascii() else label[1][:2]) in words.lower()
+        )
 
     def _supported_beside(self, index: int) -> list[Figure]:
         """The nearest first. What comes before a result is likelier to be its operand than what follows."""
@@ -104,21 +130,10 @@ class Audit:
         """A duration from two times or two dates: a flight, a layover, a stay."""
         low, high = window(claim, 1)
         moments = sorted([c for c in beside if not isinstance(c, Amount)][:6], key=lambda c: c.start)
-        for a, b in combinations(moments, 2):
-            spans = []
-            if isinstance(a, Clock) and isinstance(b, Clock):
-                spans = [(b.minutes[0] - a.minutes[0]) % 1440 * 60.0]
-            elif (
-                isinstance(a, Date)
-                and isinstance(b, Date)
-                and (x := calendar_day(a))
-                and (y := calendar_day(b))
-            ):
-                days = abs((y - x).days) if bool(a.year) == bool(b.year) else abs((y - x).days) % 365
-                spans = [days * DAY, (days + 1) * DAY]
-            if any(low <= span <= high for span in spans):
-                return f"{self._answer[b.start : b.end]} − {self._answer[a.start : a.end]}"
-        return None
+        if len(self._evidence.clocks) <= 4:  # so few that it is plain which are meant
+            moments += [clock for clock, _, _ in self._evidence.clocks]
+        spans = (span for first, second in combinations(moments, 2) for span in spans_between(first, second))
+        return next((formula for seconds, formula in spans if low <= seconds <= high), None)
 
     def _nearest(self, claim: Figure) -> str | None:
         if isinstance(claim, Date):
@@ -131,18 +146,14 @@ class Audit:
         return f"{fact} ({fact.place})" if fact else None
 
     def _words_around(self, claim: Figure) -> str:
-        """Its line, and the heading or lead-in above it."""
-        lines = self._answer[max(claim.start - 160, 0) : claim.start].split("\n")
-        above = [
-            line for line in lines[:-1] if line.rstrip(" *").endswith(":") or line.startswith(("#", "|"))
-        ]
-        return (
-            " ".join([*above[-1:], lines[-1]]) + self._answer[claim.start : claim.end + 60].partition("\n")[0]
-        )
+        """Its sentence, and the heading or lead-in above it."""
+        above = self._answer[max(claim.start - 160, 0) : claim.start].split("\n")[:-1]
+        headings = [line for line in above if line.rstrip(" *").endswith(":") or line.startswith(("#", "|"))]
+        return " ".join([*headings[-1:], sentence_around(self._answer, claim)])
 
     @cached_property
-    def _deriver(self) -> Deriver:
-        return Deriver(Operands(self._evidence, f"{self._turn.question[:2000]}\n{self._answer}", self._cited))
+    def _circles(self) -> Circles:
+        return Circles(Operands(self._evidence, f"{self._turn.question[:2000]}\n{self._answer}", self._cited))
 
     @cached_property
     def _list_lengths(self) -> set[int]:

@@ -78,7 +78,11 @@ def _set_leeway(answer: str, amount: Amount, in_range: bool) -> None:
     if in_range or says(_ABOUT_BEFORE, _ABOUT_AFTER):
         amount.below = max(half, min(last_nonzero / 2, amount.size / 20))
         amount.above = max(amount.below, min(last_nonzero * 0.999, amount.size / 20))  # digits cut off
-    if amount.unit == SECONDS and amount.scale <= 60:  # 25 min 40 s is commonly told as 25 minutes
+    # Cut off, not rounded: 25 min 40 s as "25 minutes", 22,668,000 as "2,266만", a large sum without its cents.
+    digits_needed = 100 if amount.scale >= 1e4 else 10_000
+    if (amount.unit == SECONDS and amount.scale <= 60) or (
+        amount.unit != SECONDS and amount.size >= digits_needed * amount.step and amount.step >= 1
+    ):
         amount.above = max(amount.above, amount.step * 0.999)
     bound = max(amount.step * 0.999, min(last_nonzero * 0.999, amount.size / 4))
     if says(_OVER_BEFORE, _OVER_AFTER) or "여" in answer[amount.start : amount.end]:

@@ -50,10 +50,7 @@ def converts(fact: Fact, factor: float, amount: Amount) -> bool:
     if declared and dimension(declared[0]) == kind and (kind != MONEY or declared[1] != 1):
         return factor == declared[1]
     if kind == PERCENT:
-        is_fraction = not fact.value.is_integer() or (
-            fact.field.dimension == PERCENT and abs(fact.value) == 1
-        )
-        return factor == amount.scale or (factor == 100 and is_fraction and abs(fact.value) < 10)
+        return factor in (1, amount.scale) or (factor == 100 and _may_be_fraction(fact))
     if kind in _USUAL:
         usual = fact.field.dimension == kind or (kind == METRES and not amount.is_short)
         return factor == amount.scale or (usual and factor in _USUAL[kind])
@@ -64,19 +61,26 @@ def signs_agree(sign: int, amount: Amount) -> bool:
     return sign * amount.sign >= 0
 
 
+def _may_be_fraction(fact: Fact) -> bool:
+    size = abs(fact.value)
+    if fact.field.is_signed:  # `change_pct: 0.5` and `change_rate: 1.39` are percentages already
+        return size < (0.1 if {"pct", "percent", "%"} & {*fact.field.words} else 1) or round(size, 2) != size
+    return (size < 10 and not size.is_integer()) or (size == 1 and fact.field.dimension == PERCENT)
+
+
 def _measures_the_same(fact: Fact, amount: Amount) -> bool:
     if not amount.unit:
         return True
     if fact.unit:
         if fact.unit in CURRENCIES and amount.unit in CURRENCIES:
             return fact.unit == amount.unit
-        # English has no counters: the plural after "paid 50 for tickets" or "5 stars" is only a guess.
+
         return dimension(fact.unit) == dimension(amount.unit)
     if fact.field.unit and {fact.field.unit[0], amount.unit} <= CURRENCIES:
         return fact.field.unit[0] == amount.unit
     if fact.field.dimension == CODE:
         return False
-    if not amount.is_short:
+    if not amount.is_short or (amount.step < 1 and abs(fact.value) == amount.size):
         return True
     # So short a number turns up anywhere, so here the hint in the field's name counts.
     if fact.in_prose and fact.value.is_integer() and amount.unit in (PERCENT, POINTS, SECONDS, MONTHS):
@@ -96,4 +100,8 @@ def _scales_agree(fact: Fact, factor: float, amount: Amount) -> bool:
         return True
     # With no scale declared at all, the answer may know the one that the tool leaves unsaid.
     unsaid = not fact.record.source.scales or not fact.record.is_row
-    return factor == amount.scale and unsaid and not (amount.is_short and fact.in_prose)
+    if factor == amount.scale:
+        return unsaid and not (amount.is_short and fact.in_prose)
+    # It may even restate it: 6,728,500 (millions) as 6조 7,285억. Five digits do not agree by chance.
+    restated = amount.scale > 1 and amount.size >= 10_000 * amount.step and abs(fact.value) < 1e8
+    return restated and factor in (1e3, 1e6, 1e8) and not fact.record.source.scales and not fact.in_prose

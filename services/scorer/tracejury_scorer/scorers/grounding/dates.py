@@ -3,16 +3,21 @@
 import re
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import cached_property
 
 from tracejury_scorer.scorers.grounding.evidence import Evidence
 from tracejury_scorer.scorers.grounding.figures import Clock, Date
+from tracejury_scorer.scorers.grounding.units import DAY
 
 _Day = tuple[int | None, int | None, int | None]
-_DAY_AWAY = re.compile(
-    r"next day|following day|tomorrow|yesterday|overnight|\+1|다음 ?날|익일|내일|어제|전일|전날", re.I
-)
+_DAYS_AWAY = {
+    1: re.compile(
+        r"(?:next|following) day|day (?:after|later)|tomorrow|overnight|다음 ?날|익일|내일", re.IGNORECASE
+    ),
+    -1: re.compile(r"(?:yesterday|day (?:before|earlier)|어제|전일|전날)(?! ?(?:대비|보다))", re.IGNORECASE),
+}
 _YEAR_AWAY = re.compile(r"(?:last|next|previous|prior) year|작년|지난해|전년|내년", re.IGNORECASE)
 _KOREAN_TIME = re.compile(r"KST|한국 ?시[간각]")
 _NOON_OR_MIDNIGHT = {0: re.compile(r"midnight|자정", re.I), 720: re.compile(r"\bnoon|정오", re.I)}
@@ -21,10 +26,28 @@ _LOOSE_DAY = re.compile(r"(?<![\d/.])(1[0-2]|0?[1-9])[/.](3[01]|[12]\d|0?[1-9])(
 _BARE_DAY = re.compile(r"(?<!\d)([0-3]?\d)(?:일|st\b|nd\b|rd\b|th\b)")
 
 
-def calendar_day(day: Date) -> date | None:
+def _calendar_day(day: Date) -> date | None:
     with suppress(ValueError):
         return date(day.year or 2000, day.month or 0, day.day or 0)
     return None
+
+
+def spans_between(first: Date | Clock, second: Date | Clock) -> list[tuple[float, str]]:
+    """Seconds from one to the other, with the formula. Days are counted with or without the last."""
+    if isinstance(first, Clock) and isinstance(second, Clock):
+        start, end = first.minutes[0], second.minutes[0]
+        return [((end - start) % 1440 * 60, f"{_hour_and_minute(end)} − {_hour_and_minute(start)}")]
+    if isinstance(first, Date) and isinstance(second, Date):
+        year = first.year or second.year
+        since, until = (_calendar_day(replace(day, year=day.year or year)) for day in (first, second))
+        if since and until:
+            seconds, formula = abs(until - since).total_seconds(), f"{until:%m-%d} − {since:%m-%d}"
+            return [(seconds, formula), (seconds + DAY, f"{formula} + 1")]
+    return []
+
+
+def _hour_and_minute(minutes: int) -> str:
+    return f"{minutes // 60:02}:{minutes % 60:02}"
 
 
 class Calendar:
@@ -37,9 +60,10 @@ class Calendar:
         if not claim.month:
             years = [claim.year - 1, claim.year + 1] if claim.year and _YEAR_AWAY.search(words) else []
             return self._years.get(claim.year) or next(filter(None, map(self._years.get, years)), None)
-        if (day := calendar_day(claim)) and _DAY_AWAY.search(words):
-            for other in (day - timedelta(days=1), day + timedelta(days=1)):
-                if source := self._source_of(claim.year and other.year, other.month, other.day):
+        for away, said in _DAYS_AWAY.items():
+            if (day := _calendar_day(claim)) and (said.search(words) or away in self._asked_away):
+                known = day - timedelta(days=away)
+                if source := self._source_of(claim.year and known.year, known.month, known.day):
                     return source
         return self._loose_days.get((claim.month, claim.day)) if claim.year in (None, *self._years) else None
 
@@ -70,7 +94,7 @@ class Calendar:
     def nearest_clock(self, claim: Clock) -> str | None:
         best = min(self._minutes, key=lambda minute: abs(minute - claim.minutes[0]), default=None)
         return (
-            None if best is None else f"{best // 60:02}:{best % 60:02} ({[*self._minutes[best].values()][0]})"
+            None if best is None else f"{_hour_and_minute(best)} ({next(iter(self._minutes[best].values()))})"
         )
 
     def _source_of(self, year: int | None, month: int | None, day: int | None) -> str | None:
@@ -78,6 +102,13 @@ class Calendar:
             return source
         # The user says "May 20" and the system prompt gives the year.
         return self._yearless.get((month, day)) if year in self._years else None
+
+    @cached_property
+    def _asked_away(self) -> set[int]:
+        asked = "\n".join(
+            text for source in self._evidence.sources if source.is_user for text in source.texts
+        )
+        return {away for away, said in _DAYS_AWAY.items() if said.search(asked)}
 
     @cached_property
     def _days(self) -> dict[_Day, str]:
@@ -128,8 +159,8 @@ class Calendar:
     def _minutes(self) -> dict[int, dict[int | None, str]]:
         minutes: dict[int, dict[int | None, str]] = defaultdict(dict)
         for clock, record, field in self._evidence.clocks:
-            # A field's "9:30" is on the 24-hour clock. In a sentence it may be either.
-            is_value = field.name and isinstance(record.content, str) and len(record.content) < 40
+            # A field's "9:30" is on the 24-hour clock. In a sentence, or ending "9:00-5:00", it may be either.
+            is_value = field.name and (not clock.start or record.content[clock.start - 1] == "T")
             for minute in clock.minutes[:1] if is_value else clock.minutes:
                 minutes[minute].setdefault(clock.second, record.source.name)
         for source in self._evidence.sources:

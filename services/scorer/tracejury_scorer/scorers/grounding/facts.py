@@ -46,6 +46,8 @@ _EARLIER = re.compile(
 )
 _UNIT_KEY = re.compile(r"(?:.*_)?(?:units?|scale|denomination)|.*단위", re.IGNORECASE)
 _WHEN = re.compile(r"(?<!\d)(?:19|20)\d\d(?:-?[01]\d(?:-?[0-3]\d(?:[T ][\d:]{5,8})?)?)?(?!\d)")
+_YEAR_KEY = re.compile(r"year|date|[연년]도|일자", re.IGNORECASE)
+_EXCHANGE_RATE = re.compile(r"exchange rate|\bfx\b|환율|(?:usd|eur|jpy|gbp|cny) ?(?:to )?(?:krw|usd|jpy)")
 _KEY_UNITS = UNITS | {"s": (SECONDS, 1.0)}
 
 
@@ -94,6 +96,10 @@ class Field:
     def is_signed(self) -> bool:
         """A positive change or profit means up. A positive fee says nothing about direction."""
         return bool(_SIGNED.search(" ".join(self.words))) and "exchange" not in self.words
+
+    @cached_property
+    def is_exchange_rate(self) -> bool:
+        return bool(_EXCHANGE_RATE.search(" ".join(self.words))) or self.words == ["rate"]
 
     @cached_property
     def is_per_share(self) -> bool:
@@ -150,10 +156,12 @@ class Record:
     @cached_property
     def labels(self) -> list[str]:
         """What a question might call it."""
-        return [
-            self.name,
-            *(value for _, value in self.entries[:8] if isinstance(value, str) and len(value) < 40),
-        ]
+        entries = self.entries[:8]
+        if self.parent and isinstance(
+            self.parent.content, dict
+        ):  # a flight's "prices" go by the flight's name
+            entries = entries + self.parent.entries[:8]
+        return [self.name, *(value for _, value in entries if isinstance(value, str) and len(value) < 40)]
 
     @cached_property
     def unit_text(self) -> str:
@@ -178,19 +186,19 @@ class Record:
         return 0 if any("sign" in key or "direction" in key or "부호" in key for key in keys) else 1
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Fact:
     value: float
     field: Field
     record: Record
     written: Amount | None = None  # None for a JSON number
-    formula: str = ""  # set when it was worked out from other facts
+    formula: object = None  # how it was worked out from other facts; spelled out only if it is shown
 
     @property
     def unit(self) -> str:
         return self.written.unit if self.written else ""
 
-    @property
+    @cached_property
     def dimension(self) -> str:
         return dimension(self.unit) or self.field.dimension
 
@@ -210,7 +218,8 @@ class Fact:
     @property
     def when(self) -> str:
         """The year or date that it is filed under, in a spelling that sorts."""
-        labels = [self.field.name, *self.record.labels]
+        years = [str(value) for key, value in self.record.entries if _YEAR_KEY.search(key)]
+        labels = [self.field.name, *years, *self.record.labels]
         return next((found[0] for label in labels if (found := _WHEN.search(label))), "")
 
     @property
@@ -221,7 +230,7 @@ class Fact:
 
     def __str__(self) -> str:
         if self.formula:
-            return f"({self.formula})"
+            return str(self.formula)
         if self.written and self.in_prose:
             return str(self.record.content[self.written.start : self.written.end])
         return f"{self.value:,.{2 if abs(self.value) >= 1e6 else 8}f}".rstrip("0").rstrip(".")

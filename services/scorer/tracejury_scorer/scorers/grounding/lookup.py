@@ -14,12 +14,21 @@ from tracejury_scorer.scorers.grounding.units import COUNT, dimension
 
 _MOST_TRIED = 100  # facts of nearly one size; in a huge result there can be any number of them
 _NUMERAL = re.compile(r"\d+(?:[,.]\d+)*")
-_ENGLISH = "one two three four five six seven eight nine ten eleven twelve".split()
-_KOREAN = "한 두 세 네 다섯 여섯 일곱 여덟 아홉 열".split()
+_ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_KOREAN = ["한", "두", "세", "네", "다섯", "여섯", "일곱", "여덟", "아홉", "열"]
 _WORDS = {
     **{word: number for words in (_ENGLISH, _KOREAN) for number, word in enumerate(words, 1)},
-    **{"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "hundred": 100},
-    **{"하루": 1, "이틀": 2, "사흘": 3, "일주일": 7, "보름": 15},
+    "fifteen": 15,
+    "twenty": 20,
+    "thirty": 30,
+    "forty": 40,
+    "fifty": 50,
+    "hundred": 100,
+    "하루": 1,
+    "이틀": 2,
+    "사흘": 3,
+    "일주일": 7,
+    "보름": 15,
 }
 _SPELLED = re.compile(
     rf"\b(?:({'|'.join(word for word in _WORDS if word.isascii())})\b"
@@ -68,7 +77,11 @@ class Lookup:
             middle = bisect_left(self._sizes, size)
             for fact in self._facts[max(middle - 10, 0) : middle + 10]:
                 gap = abs(abs(fact.value) - size) / (max(abs(fact.value), size) or 1)
-                if (not best or gap < best[0]) and fact.dimension != CODE and converts(fact, factor, amount):
+                is_alike = fact.dimension != CODE and (
+                    fact.dimension in ("", dimension(amount.unit)) or amount.is_bare
+                )
+                gap += not is_alike  # a price is a better candidate for a price than a volume is
+                if (not best or gap < best[0]) and converts(fact, factor, amount):
                     best = gap, fact
         return best[1] if best else None
 

@@ -16,11 +16,12 @@ _YEAR = r"(?P<year>(?:1[89]|2[01])\d\d)"
 _MONTH = r"(?P<month>1[0-2]|0?[1-9])"
 _DAY = r"(?P<day>3[01]|[12]\d|0?[1-9])"
 _NAMED = rf"(?P<name>{MONTH_NAME})\b\.?"
+_KOREAN_DAY = rf"(?: ?{_DAY}(?:일|(?= ?[~–-] ?\d\d?일)))?"
 _END = r"(?![\d%]|[.,]\d)"
 _DATES = [
     rf"{_YEAR}(?P<mark>[-/.]) ?{_MONTH}(?P=mark) ?{_DAY}(?!\d)",
-    rf"(?:{_YEAR}|(?P<short>\d\d))년 ?{_MONTH}월(?: ?{_DAY}일)?",
-    rf"{_MONTH}월(?: ?{_DAY}일)?",
+    rf"(?:{_YEAR}|(?P<short>\d\d))[년.] ?{_MONTH}월{_KOREAN_DAY}",
+    rf"{_MONTH}월{_KOREAN_DAY}",
     rf"{_YEAR}(?:년|[-/](?P<month>1[0-2]|0[1-9]){_END})",
     rf"{_NAMED} {_DAY}(?:st|nd|rd|th)?(?:,? {_YEAR})?{_END}",
     rf"{_NAMED},? {_YEAR}{_END}",
@@ -28,6 +29,9 @@ _DATES = [
     rf"{_MONTH}/{_DAY}/{_YEAR}",
     rf"{_DAY}[/.]{_MONTH}[/.]{_YEAR}",
     r"(?P<short>[12]\d)(?P<mark>[./])(?P<month>1[0-2]|0[1-9])(?P=mark)(?P<day>[0-3]\d)(?![\d.]\d)",
+    # "3/5" alone may be a fraction or a rating.
+    rf"{_MONTH}/{_DAY}(?= ?(?:기준|부터|까지|종가|\([월화수목금토일]\)))",
+    rf"(?:(?<=on )|(?=0|\d\d?/(?:0|1[3-9]|[23]\d))){_MONTH}/{_DAY}{_END}(?![/가-힣])",
 ]
 _HALF = rf"(?:(?P<before>{HALF_OF_DAY}) ?)?"
 _HOUR = r"(?P<hour>2[0-4]|[01]?\d)"

@@ -18,6 +18,8 @@ _UNCLAIMED = re.compile(
             r"|DAX|CAC|닛케이|니케이|러셀)[ -]?(?:30|40|50|100|150|200|225|250|300|400|500|600|[123]000)"
             r"(?![\d선]|[.,]\d| ?포인트)",
             r"(?<![\d$.,])(?:24/7|401\(?k\)?|(?:10|8|20)-[KQF]\b|(?:[48]K|[136]M)\b(?! [a-z]+s\b)|1:1)",
+            r"(?<![\d,])\d{4,6}\.(?:K[SQ]|T|HK|S[SZ]|TW)\b",  # a ticker with its exchange
+            r"(?<![*\w])(?:\*{4}|[xX•]{4})[*xX• -]{0,20}\d{4}(?!\d)|(?<!\d)\d{2,6}-\d{0,4}\*{3,}(?:-\d{4})?",  # masked
             # The window that a statistic is taken over.
             r"(?<![\d,.])(?:52[ -]?(?:주|(?i:weeks?))|24 ?시간|24[ -]?(?i:h\b|hour\b)|\d{1,3} ?[분일주]봉"
             r"|\d{1,3}일 ?(?:이동|이평|선)|\d{1,3}-day (?:moving|[SE]?MA)|7 days a week|1[인주일회개]당)",
@@ -27,13 +29,14 @@ _UNCLAIMED = re.compile(
 )
 _RATING_SCALE = re.compile(r"(?:out of|\d ?/|점 ?/) ?\Z")
 _ORDINAL_AFTER = re.compile(
-    r" ?(?:번째|단계|순위|분기|호선|등급|학년|세대|만점|점 만점)|위(?!안)|[번호차층길가동기부급판화탄심]|터미널|주차|주택|인칭"
+    r" ?(?:번째|단계|순위|분기|호선|등급|학년|세대|만점|점 만점)|위(?!안)|[번호차층길가동기부급판화탄심]|터미널|자리|주차|주택|인칭"
 )
 _ORDINAL_BEFORE = re.compile(r"(?<![가-힣])제 ?\Z|\b(?i:top) ?\Z")
 _IDENTIFIER_BEFORE = re.compile(
     r"(?:코드|번호|티커|ISBN(?:-?13)?|\b(?i:id|code|ticker|no\.|number|zip|ending(?: in| with)?|error|status|http))"
     r"(?:[는은가]| is)?[ :*`'\"(]{0,6}\Z"
 )
+_TICKER_BEFORE = re.compile(r"코드|티커|KRX|KOS(?:PI|DAQ):")
 _WORD_BEFORE = re.compile(r"(?:\b(?P<latin>[a-z]?[A-Z][A-Za-z]*)|(?P<korean>[가-힣]+))(?P<gap> ?)\Z")
 _LEADS_A_QUANTITY = re.compile(
     r"PER|PBR|ROE|ROA|EPS|RSI|VIX|About|Around|Only|All|Over|Under|With|Of|The|At|In|Total|Rated|Score|Price|Up|Down"
@@ -65,7 +68,7 @@ def is_name(answer: str, amount: Amount) -> bool:
         and answer[amount.end : amount.end + 2] != "가 "
     ):
         return True
-    if len(written) >= 3 and follows(_IDENTIFIER_BEFORE):
+    if (len(written) >= 3 and follows(_IDENTIFIER_BEFORE)) or (len(written) == 6 and follows(_TICKER_BEFORE)):
         return True
     if (
         len(written) == 6

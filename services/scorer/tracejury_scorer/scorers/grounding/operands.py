@@ -5,16 +5,21 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from itertools import islice
+from typing import TypeVar
 
 from tracejury_scorer.scorers.grounding.evidence import Evidence
 from tracejury_scorer.scorers.grounding.facts import CODE, Fact, Field, Record, words_of
 from tracejury_scorer.scorers.grounding.figures import Amount
-from tracejury_scorer.scorers.grounding.operations import Line
-from tracejury_scorer.scorers.grounding.units import COUNT
+from tracejury_scorer.scorers.grounding.operations import MOST_PAIRED, Line
+from tracejury_scorer.scorers.grounding.reader import sentence_around
+from tracejury_scorer.scorers.grounding.units import COUNT, PERCENT
 
+_Named = TypeVar("_Named")
 _MOST_PAIRS = 4000  # more would explain any figure by chance, and take long
 _MOST_RECORDS = 1000
-_FILLER = frozenset("the of and in for to a an on at by from is was what as".split())
+_FILLER = frozenset(
+    ["the", "of", "and", "in", "for", "to", "a", "an", "on", "at", "by", "from", "is", "was", "what", "as"]
+)
 _TOTAL = re.compile(r"total|합계|총|^\[\d+\]$", re.IGNORECASE)
 
 
@@ -27,10 +32,29 @@ class Operands:
         self._cited = list(dict.fromkeys(fact.record for fact in cited))[:8]
 
     @cached_property
+    def pinpointed(self) -> list[Line]:
+        """The cells where a well-named row meets a well-named column."""
+        rows = [record for record in _best(self._scores, 0.5) if record.is_row]
+        fields = {
+            fact.field: self._score(fact.field.name) for row in rows for fact in self._records[row][:40]
+        }
+        return self._lines(rows, set(_best(fields, 0.75)))
+
+    @cached_property
     def named(self) -> list[Line]:
         """The lines of the records that the question or the answer names best."""
-        best = max(self._scores.values(), default=0)
-        return self._lines([record for record, score in self._scores.items() if score >= best > 0][:4])
+        return self._lines(_best(self._scores, 1))
+
+    @cached_property
+    def sentences(self) -> list[Line]:
+        """The amounts within one sentence, for the two sentences that share most words with the talk."""
+        lines: dict[tuple[str, str], list[Fact]] = defaultdict(list)
+        prose = (fact for facts in self._records.values() for fact in facts if fact.in_prose)
+        for fact in islice(prose, 300):
+            if fact.written:
+                lines[sentence_around(fact.record.content, fact.written), fact.unit].append(fact)
+        scores = {key: self._score(key[0]) for key, line in lines.items() if len(line) > 1}
+        return [lines[key] for key in sorted(scores, key=lambda key: -scores[key])[:2] if scores[key]]
 
     @cached_property
     def related(self) -> list[Line]:
@@ -46,25 +70,33 @@ class Operands:
         return self._lines(list(self._records))
 
     @cached_property
-    def anywhere(self) -> list[Line]:
-        """Any two numbers of a small result: a table and its notes, say."""
-        facts = [fact for facts in self._records.values() for fact in facts]
-        return [(a, b) for n, a in enumerate(facts) for b in facts[:n]] if len(facts) <= 80 else []
+    def lists(self) -> list[Line]:
+        """One field across all the items of a short list, the best named lists first."""
+        lines = [line for line in self.all if len(line) <= 4 and not line[0].record.is_row]
+        lines = [line for line in lines if line[0].field is line[-1].field and not line[0].in_prose]
+        return sorted(lines, key=lambda line: -min(self._scores.get(fact.record, 0) for fact in line))[:24]
+
+    @cached_property
+    def few(self) -> list[Fact]:
+        """All the facts, if they are few: one table and its notes, say."""
+        facts = [fact for facts in islice(self._records.values(), 81) for fact in facts[:81]]
+        return facts if len(facts) <= 80 else []
 
     @cached_property
     def quantities(self) -> list[Fact]:
-        """How many: the counts that the user gave, and the lengths of short named lists such as `passengers`."""
+        """How many: the user's counts, and the lengths of short lists with no prices, such as `passengers`."""
         counts: dict[float, Fact] = {}
         for fact in self._evidence.facts:
-            if (
-                fact.record.source.is_user
-                and fact.unit in ("", COUNT)
-                and not _is_year(fact)
-                and len(counts) < 3
-            ):
+            source = fact.record.source
+            is_count = fact.unit == COUNT or (
+                source.name == "question" and not fact.unit and not _is_year(fact)
+            )
+            if source.is_user and is_count and len(counts) < 3:
                 counts.setdefault(fact.value, _count(fact.value, fact.record))
+        priced = {record.parent for record in islice(self._records, _MOST_RECORDS)}
         for record in self._evidence.collections[:_MOST_RECORDS]:
-            if isinstance(record.content, list) and record.name.isalpha() and len(record.content) < 10:
+            is_named_list = isinstance(record.content, list) and record.name.isalpha()
+            if is_named_list and len(record.content) < 10 and record not in priced:
                 counts.setdefault(len(record.content), _count(len(record.content), record))
         return [fact for number, fact in counts.items() if number not in (0, 1)][:5]
 
@@ -85,7 +117,7 @@ class Operands:
     def _records(self) -> dict[Record, list[Fact]]:
         records = defaultdict(list)
         for fact in self._evidence.facts:
-            if fact.record.is_row or (fact.field.dimension != CODE and not _is_year(fact)):
+            if not _is_year(fact) and (fact.record.is_row or fact.field.dimension != CODE):
                 records[fact.record].append(fact)
         return records
 
@@ -103,23 +135,44 @@ class Operands:
         )
         return said * said / len(words) if words else 0
 
-    def _lines(self, records: list[Record]) -> list[Line]:
+    def _lines(self, records: list[Record], fields: set[Field] | None = None) -> list[Line]:
         lines: dict[Hashable, list[Fact]] = defaultdict(list)
         for record in records:
             holder = next((above for above in record.lineage[1:3] if isinstance(above.content, list)), None)
             for fact in self._records[record]:
-                lines[record, fact.unit == "%" or (fact.in_prose and fact.unit)].append(fact)
-                if record.is_row or fact.field.name:
-                    lines[fact.field, holder].append(fact)
-                    if not record.is_row:
-                        lines[fact.field.name].append(fact)  # across lists and calls
+                if fields is None or fact.field in fields:
+                    for key in _lines_through(fact, holder, is_wide=len(self._records[record]) > 12):
+                        lines[key].append(fact)
         kept: list[Line] = []
         pairs = 0
         for line in dict.fromkeys(tuple(line) for line in lines.values() if len(line) > 1):
-            pairs += len(line) ** 2 // 2 if len(line) <= 24 else 8
-            if pairs <= _MOST_PAIRS or len(line) > 24:
+            pairs += len(line) ** 2 // 2 if len(line) <= MOST_PAIRED else 8
+            if pairs <= _MOST_PAIRS or len(line) > MOST_PAIRED:
                 kept.append(line)
         return kept[:_MOST_PAIRS]
+
+
+def _lines_through(fact: Fact, holder: Record | None, is_wide: bool) -> list[Hashable]:
+    """Keys of the lines that a fact belongs to. `holder` is the list or table that its record is an item of."""
+    record, field = fact.record, fact.field
+    if record.is_row:  # its row, its row without the "change" columns, its column
+        return [
+            (record, fact.unit == PERCENT),
+            (record, fact.unit == PERCENT, field.is_signed),
+            (field, holder),
+        ]
+    if fact.in_prose:
+        return [(record, fact.unit)]
+    # A wide record, such as a full quote, is split by what its fields measure.
+    within = (record, is_wide and fact.dimension)
+    return [within, (field, holder), field.name] if field.name else [within]
+
+
+def _best(scores: dict[_Named, float], share: float) -> list[_Named]:
+    """Up to four that score at least this share of the top score, in their own order."""
+    floor = max(scores.values(), default=0) * share
+    best = sorted((item for item in scores if scores[item] >= floor > 0), key=lambda item: -scores[item])[:4]
+    return [item for item in scores if item in best]
 
 
 def _is_year(fact: Fact) -> bool:

@@ -1,16 +1,18 @@
 """The arithmetic that an answer may have done on a line of facts that belong together."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
 from tracejury_scorer.scorers.grounding.facts import Fact
-from tracejury_scorer.scorers.grounding.units import COUNT, MONEY, PERCENT
+from tracejury_scorer.scorers.grounding.units import COUNT, CURRENCIES, MONEY, PERCENT
 
 Line = Sequence[Fact]
-_SHORT_LINE = 12  # up to here, every pair and every run is tried
+MOST_PAIRED = 28  # up to this length, every pair of a line is tried
+_SHORT_LINE = 12  # and up to this, every stretch of neighbours
 
 
 class Result(NamedTuple):
@@ -18,9 +20,8 @@ class Result(NamedTuple):
     template: str  # "{0} − {1}"; "{all}" stands for the operands joined by plus signs
     operands: Line
 
-    @property
-    def formula(self) -> str:
-        shown = [str(fact) if fact.value >= 0 else f"({fact})" for fact in self.operands[:6]]
+    def __str__(self) -> str:
+        shown = [f"({fact})" if fact.formula or fact.value < 0 else str(fact) for fact in self.operands[:6]]
         added = " + ".join(shown) + (f" + … ({len(self.operands)})" if len(self.operands) > 6 else "")
         return self.template.format(*shown, all=added, count=len(self.operands))
 
@@ -30,6 +31,23 @@ class Operation:
     results: Callable[[Line], Iterator[Result]]
     cue: re.Pattern[str]  # words that announce it
     gives: str = ""  # a dimension; by default that of the operands
+
+
+class Results:
+    """What one operation gives on some lines, sorted by size."""
+
+    def __init__(self, operation: Operation, lines: Iterable[Line]) -> None:
+        self.operation = operation
+        results = (result for line in lines for result in operation.results(line))
+        self._results = sorted(results, key=lambda result: abs(result.value))
+        self._sizes = [abs(result.value) for result in self._results]
+
+    def between(self, low: float, high: float) -> list[Result]:
+        return self._results[bisect_left(self._sizes, low) : bisect_right(self._sizes, high)]
+
+
+def total_of(line: Line) -> Result:
+    return Result(sum(fact.value for fact in line), "{all}", line)
 
 
 def _alike(a: Fact, b: Fact) -> bool:
@@ -43,12 +61,12 @@ def _alike(a: Fact, b: Fact) -> bool:
 
 
 def _pairs(line: Line) -> Iterator[tuple[Fact, Fact]]:
-    if len(line) <= 2 * _SHORT_LINE:
+    if len(line) <= MOST_PAIRED:
         pairs = list(combinations(line, 2))
     else:  # a series: its ends, its extremes, and the steps at either end
         marks = [line[0], line[-1], min(line, key=lambda f: f.value), max(line, key=lambda f: f.value)]
         pairs = [*combinations(dict.fromkeys(marks), 2), (line[0], line[1]), (line[-2], line[-1])]
-    return ((a, b) for a, b in pairs if _alike(a, b))
+    return ((a, b) for a, b in pairs if a is not b and _alike(a, b))
 
 
 def _runs(line: Line) -> Iterator[Line]:
@@ -68,7 +86,7 @@ def _differences(line: Line) -> Iterator[Result]:
 
 
 def _sums(line: Line) -> Iterator[Result]:
-    return (Result(sum(fact.value for fact in run), "{all}", run) for run in _runs(line))
+    return map(total_of, _runs(line))
 
 
 def _means(line: Line) -> Iterator[Result]:
@@ -93,40 +111,59 @@ def _changes(line: Line) -> Iterator[Result]:
 def _shares(line: Line) -> Iterator[Result]:
     for part, whole in _both_ways(line):
         yield Result(part.value / whole.value * 100, "{0} / {1}", (part, whole))
-    if 1 < len(line) <= _SHORT_LINE and all(_alike(line[0], fact) and fact.value > 0 for fact in line):
+    is_whole = len({bool(fact.formula) for fact in line}) == 1  # not a total beside one of its parts
+    if 1 < len(line) <= 6 and is_whole and all(_alike(line[0], fact) and fact.value > 0 for fact in line):
         total = sum(fact.value for fact in line)
-        for part in line:
-            yield Result(part.value / total * 100, f"{part} / ({{all}})", line)
+        for index, part in enumerate(line):
+            yield Result(part.value / total * 100, f"{{{index}}} / ({{all}})", line)
 
 
 def _ratios(line: Line) -> Iterator[Result]:
     return (Result(a.value / b.value, "{0} / {1}", (a, b)) for a, b in _both_ways(line))
 
 
-def _products(line: Line) -> Iterator[Result]:
-    """Price times quantity, an amount at a rate, and their inverses."""
+def _priced(line: Line) -> Iterator[tuple[Fact, Fact]]:
     for a, b in combinations(line[:_SHORT_LINE], 2):
         for price, by in ((a, b), (b, a)):
-            if price.dimension in (MONEY, "") and by.value:
-                yield from _scaled(price, by)
+            if price.dimension in (MONEY, "") and by.value not in (0, 1):
+                yield price, by
 
 
-def _scaled(price: Fact, by: Fact) -> Iterator[Result]:
-    operands = (price, by)
-    if by.dimension == COUNT and by.value != 1:
-        yield Result(price.value * by.value, "{0} × {1}", operands)
-        yield Result(price.value / by.value, "{0} / {1}", operands)
-    elif by.dimension == PERCENT or (
-        by.unit and price.unit and by.unit != price.unit and by.dimension == MONEY
-    ):
-        if by.unit != PERCENT:  # a fraction, or an exchange rate
-            yield Result(price.value * by.value, "{0} × {1}", operands)
-            yield Result(price.value / by.value, "{0} / {1}", operands)
+def _is_exchange_rate(price: Fact, by: Fact) -> bool:
+    return by.field.is_exchange_rate or (price.unit != by.unit and {price.unit, by.unit} <= CURRENCIES)
+
+
+def _products(line: Line) -> Iterator[Result]:
+    """Price times quantity, an amount in another currency, an amount with tax or discount."""
+    for price, by in _priced(line):
+        if by.dimension == COUNT or _is_exchange_rate(price, by):
+            yield Result(price.value * by.value, "{0} × {1}", (price, by))
         if by.dimension == PERCENT and abs(by.value) <= 100:
-            rate = abs(by.value) / (1 if not by.unit and abs(by.value) < 1 else 100)
-            yield Result(price.value * rate, "{0} × {1}", operands)
-            yield Result(price.value * (1 + rate), "{0} × (1 + {1})", operands)
-            yield Result(price.value * (1 - rate), "{0} × (1 − {1})", operands)
+            is_fraction = not by.unit and abs(by.value) < 1
+            rate = abs(by.value) if is_fraction else abs(by.value) / 100
+            shown = "{1}" if by.unit or is_fraction else "{1}%"
+            yield Result(price.value * rate, f"{{0}} × {shown}", (price, by))
+            yield Result(price.value * (1 + rate), f"{{0}} × (1 + {shown})", (price, by))
+            yield Result(price.value * (1 - rate), f"{{0}} × (1 − {shown})", (price, by))
+
+
+def _quotients(line: Line) -> Iterator[Result]:
+    """An amount per head, or back from another currency."""
+    for price, by in _priced(line):
+        if by.dimension == COUNT or _is_exchange_rate(price, by):
+            yield Result(price.value / by.value, "{0} / {1}", (price, by))
+
+
+def _affordable(line: Line) -> Iterator[Result]:
+    for budget, price in _both_ways(line):
+        if budget.record.source.is_user and budget.dimension == MONEY:
+            yield Result(budget.value // price.value, "floor({0} / {1})", (budget, price))
+
+
+def _remainders(line: Line) -> Iterator[Result]:
+    parts = [fact for fact in line[:_SHORT_LINE] if fact.dimension == PERCENT and 1 <= fact.value < 100]
+    for run in [*((part,) for part in parts), *_runs(parts)]:
+        yield Result(100 - total_of(run).value, "100% − ({all})", run)
 
 
 def _cue(words: str) -> re.Pattern[str]:
@@ -140,25 +177,31 @@ _MOVED = (
 )
 DIFFERENCE = Operation(
     _differences,
-    _cue(_MOVED + r"|remain|\bleft\b|additional|extra|refund|balance|\bnet\b|spread|gap|남|잔|추가|환불|폭"),
+    _cue(_MOVED + r"|remain|\bleft\b|additional|extra|refund|\bnet\b|spread|gap|남|잔|추가|환불|폭"),
 )
 SUM = Operation(
-    _sums, _cue(r"total|\bsum\b|combined|together|\bboth\b|overall|in all|refund|총|합|모두|전체|누적")
+    _sums,
+    _cue(r"total|\bsum\b|combined|together|\bboth\b|overall|in all|refund|\bpaid\b|총|합|모두|전체|누적"),
 )
 MEAN = Operation(_means, _cue(r"average|\bmean\b|\bavg|평균"))
 CHANGE = Operation(_changes, _cue(_MOVED), PERCENT)
 SHARE = Operation(
     _shares,
     _cue(
-        r"(?:percent(?:age)?|%) of|proportion|ratio|share|margin|yield|account|weight|비[중율]|차지|[률율]|수준"
+        r"(?:percent(?:age)?|%)(?: [a-z]+)? of|out of|contribut|proportion|ratio|share|margin|yield|account|weight|비[중율]|차지|[률율]|수준"
     ),
     PERCENT,
 )
 RATIO = Operation(_ratios, _cue(r"ratio|times|multiple|proportion|\bper\b|\dx|배|비율"), "x")
+REMAINDER = Operation(_remainders, _cue(r"remain|\brest\b|\bother|나머지|제외|그 ?외"), PERCENT)
+AFFORDABLE = Operation(_affordable, _cue(r"\bbuy|afford|살 수|매수|구매"), COUNT)
+_EXCHANGED = r"convert|exchange|equivalent|\bin (?:dollars|won|USD|KRW|euros)|환[산전율]|원화|달러[로는]"
 PRODUCT = Operation(
     _products,
     _cue(
-        r"total|cost|worth|value|\beach\b|\bper\b|\bfor\b|\btax|\bfee|interest|refund|amount|[×*] ?\d"
-        r"|총|[금가]액|필요|사려|매[수도]|환산|환전|원화|이자|세[금후]|수수료|할인|배당|당 |얼마"
+        r"total|cost|worth|value|\bfor (?:\d|both|all|two|three|four)|\btax|\bfee|interest|refund|how much"
+        r"|discount|[×*] ?\d|총|[금가]액|필요|사려|사면|매[수도]|이자|세[금후]|수수료|할인|배당|손익|얼마|"
+        + _EXCHANGED
     ),
 )
+QUOTIENT = Operation(_quotients, _cue(r"\beach\b|\bper\b|average|[인주개]당|평균|단가|" + _EXCHANGED))

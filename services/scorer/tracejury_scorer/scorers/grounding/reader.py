@@ -17,7 +17,7 @@ _NEXT = re.compile(
     r"(?=[\d.hwJFMASOND오새아저밤낮])(?:"
     r"(?P<link>(?:https?://|www\.)[!#-'*-;=?-Z_a-z~]*)"
     rf"|(?P<moment>\b{MONTH_NAME}[.,]? \d|(?:{HALF_OF_DAY}) ?\d"
-    rf"|\d{{1,4}}(?:[-/:년월시]|\.\d\d?\.|\. \d\d?\. |(?:\.\d\d)? ?[AaPp]\.?[Mm]|(?:\w\w)?(?: of)? {MONTH_NAME}))"
+    rf"|\d{{1,4}}(?:[-/:년월시]|\.\d\d?[.월]|\. \d\d?\. |(?:\.\d\d)? ?[AaPp]\.?[Mm]|(?:\w\w)?(?: of)? {MONTH_NAME}))"
     rf"|(?P<digits>(?<![\w.])\.\d{{1,30}}|(?!\.)(?:{DIGITS})))",
     re.ASCII,
 )
@@ -32,6 +32,7 @@ _REST_OF_NAME = re.compile(r"[\w.@-]*\w|", re.ASCII)
 _NAME_BEFORE = re.compile(r"(?:(?<!\\)[A-Za-z_]|[A-Za-z]-|[#@])\Z")
 _NAME_AFTER = re.compile(r"[A-Za-z_@]")
 _RANGE = re.compile(r" ?[-–—~∼] ?| to |에서 ")
+_SENTENCE_END = re.compile(r"\n|[.?!] (?![a-z\d])")
 _BETWEEN = re.compile(r"[Bb]etween \Z")
 
 
@@ -59,6 +60,11 @@ def is_range(text: str, first: Figure, second: Figure) -> bool:
         return True
     joined = text[first.end : second.start] == " and "
     return joined and bool(_BETWEEN.search(text, max(first.start - 8, 0), first.start))
+
+
+def sentence_around(text: str, figure: Figure) -> str:
+    before = _SENTENCE_END.split(text[max(figure.start - 400, 0) : figure.start])[-1]
+    return before + _SENTENCE_END.split(text[figure.start : figure.end + 400], maxsplit=1)[0]
 
 
 def _figure_at(text: str, found: re.Match[str]) -> tuple[Figure | None, int]:

@@ -29,7 +29,7 @@ class NumericGrounding(Scorer):
                 Status.NOT_APPLICABLE, reason=phrase(self.language, "none"), details={"figures": []}
             )
         if len(claims) > MOST_FIGURES:
-            too_many = phrase(self.language, "too_many", total=len(claims), limit=MOST_FIGURES)
+            too_many = phrase(self.language, "too_many", limit=MOST_FIGURES)
             return Verdict(Status.NOT_ASSESSABLE, reason=too_many, details={"figures": []})
         findings = Audit(turn, answer, claims).findings()
         return Verdict(

@@ -13,7 +13,7 @@ _RULE = re.compile(r"[ |:-]+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _ACCOUNTING = re.compile(r"[$€£₩¥ ]*\((?P<inside>[^()]+)\)(?P<unit>[ %a-z]*)|△(?P<after>.+)")
 _FOOTNOTE = re.compile(r"(?<=[\d%)]) ?(?:\([1-9a-z]\)|\*+)$")
-_GROUPED = re.compile(r"\d,\d{3}")
+_GROUPED = re.compile(r"\d,\d{3}(?!\d)")
 
 
 def is_table(items: Any) -> bool:
@@ -67,8 +67,12 @@ def split_tables(text: str) -> Iterator[str | list[list[str]]]:
             lines = list(group)
             if piped and len(lines) > 1:
                 yield [_cells(line) for line in lines if not _RULE.fullmatch(line)]
+            elif rows := _separated(lines):
+                yield rows
+            elif rows := _separated(lines[1:]):  # under a title
+                yield from (lines[0], rows)
             else:
-                yield _separated(lines) or "\n".join(lines)
+                yield "\n".join(lines)
 
 
 def _cells(line: str) -> list[str]:
@@ -77,7 +81,7 @@ def _cells(line: str) -> list[str]:
 
 def _separated(lines: list[str]) -> list[list[str]] | None:
     """Rows of one width under a header that does not read like a sentence."""
-    header = lines[0]
+    header = "".join(lines[:1])
     if len(lines) < 2 or (
         "\t" not in header and ("," not in header or ", " in header or _GROUPED.search(header))
     ):

@@ -30,7 +30,7 @@ _UNITS = [
     (GRAMS, 1, "g|그램|grams"),
     (GRAMS, 1000, "kg|킬로그램|kilograms"),
     (SECONDS, 0.001, "ms|밀리초|milliseconds|millis"),
-    (SECONDS, 1, "초|seconds|second|secs|sec"),
+    (SECONDS, 1, "초| s|seconds|second|secs|sec"),
     (SECONDS, 60, "분|minutes|minute|mins|min"),
     (SECONDS, 3600, "시간|hours|hour|hrs|hr|h"),
     (SECONDS, DAY, "일|영업일|거래일|days|day|business days|trading days"),

@@ -8,7 +8,7 @@ _MOST_SUPPORTED = 8
 _PHRASES = {
     "en": {
         "none": "The answer states no figure.",
-        "too_many": "The answer states {total:,} figures; at most {limit:,} are checked.",
+        "too_many": "The answer states over {limit:,} figures, which is more than are checked.",
         "failed": "Unsupported figures ({count} of {total}): {figures}.",
         "passed": "Every figure is supported ({total}): {figures}.",
         "nearest": "{text}, nearest {nearest}",
@@ -16,7 +16,7 @@ _PHRASES = {
     },
     "ko": {
         "none": "답변에 수치가 없습니다.",
-        "too_many": "답변의 수치가 {total:,}개입니다. 최대 {limit:,}개까지 확인합니다.",
+        "too_many": "답변의 수치가 확인 한도인 {limit:,}개를 넘습니다.",
         "failed": "근거 없는 수치({total}개 중 {count}개): {figures}.",
         "passed": "수치 {total}개 모두 근거가 있습니다: {figures}.",
         "nearest": "{text}, 가장 가까운 값 {nearest}",
