@@ -12,6 +12,7 @@ from tests.support.servers import OFFLINE, MlflowServer, NatsServer
 from tracejury.database import Database
 from tracejury.settings import load_settings
 
+pytest_plugins = ["tests.support.judge"]
 os.environ.update(OFFLINE)
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=100
@@ -19,7 +20,7 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 POSTGRES = os.environ.get("TEST_POSTGRES_URL")
-TRACEJURY = str(Path(sys.executable).with_name("tracejury"))
+TRACEJURY = os.environ.get("TEST_COMMAND") or str(Path(sys.executable).with_name("tracejury"))
 
 
 @pytest.fixture(autouse=True)
@@ -108,3 +109,22 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture
+def spawn(tmp_path):
+    """Starts the command in the background. Its output goes to the file `process.log`."""
+    started = []
+
+    def start(*arguments):
+        log = tmp_path / f"process-{len(started)}.log"
+        with log.open("w") as output:
+            process = subprocess.Popen([TRACEJURY, *map(str, arguments)], stdout=output, stderr=output)
+        process.log = log
+        started.append(process)
+        return process
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()

@@ -32,6 +32,10 @@ class Verdict:
     details: dict[str, Any] = field(default_factory=dict)  # JSON, for the pages
 
     @property
+    def absent(self) -> bool:
+        return self.status is None and self.value is None
+
+    @property
     def result(self) -> bool | float | None:
         """The number if there is one, else whether it passed. None is never to be shown as a score."""
         if self.value is not None:

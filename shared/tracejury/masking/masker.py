@@ -1,6 +1,7 @@
 """Replaces personal data with tokens that only the key's holder can match to a value."""
 
 import hmac
+from copy import copy
 from functools import cache
 from string import ascii_lowercase
 from typing import Any
@@ -14,6 +15,14 @@ class Masker:
 
     def __init__(self, key: str) -> None:
         self._key = key.encode()
+        self._known: dict[str, DataKind] = {}
+
+    def aware_of(self, context: Any) -> "Masker":
+        """A masker that also hides bare numbers which the context names as an account, a card or the like."""
+        aware = copy(self)
+        aware._known = dict(self._known)
+        self._masked(context, aware._known)
+        return aware
 
     @property
     def fingerprint(self) -> str:
@@ -26,7 +35,13 @@ class Masker:
 
     def value(self, value: Any) -> Any:
         """A masked copy of a JSON value. A number that is masked becomes a string."""
-        known: dict[str, DataKind] = {}
+        known = dict(self._known)
+        masked = self._masked(value, known)
+        # A number that one field names as an account may have stood earlier with no word beside it.
+        return self._masked(masked, known) if len(known) > len(self._known) else masked
+
+    def _masked(self, value: Any, known: dict[str, DataKind]) -> Any:
+        """Adds the numbers that it identifies to `known`."""
 
         def token(finding: Finding) -> str:
             if finding.identity.isdigit() and finding.kind != "secret":
@@ -37,9 +52,7 @@ class Masker:
             findings = find(text, field, known)
             return replace(text, findings, token) if findings else text
 
-        masked = rewrite(value, cache(mask), known)  # rows of a table repeat their keys
-        # A number that one field names as an account may have stood earlier with no word beside it.
-        return rewrite(masked, cache(mask), known) if known else masked
+        return rewrite(value, cache(mask), known)  # rows of a table repeat their keys
 
     def _hash(self, text: str) -> str:
         digest = hmac.digest(self._key, text.encode(errors="surrogatepass"), "sha256")

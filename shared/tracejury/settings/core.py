@@ -15,6 +15,7 @@ class CoreSettings(BaseModel):
     nats_url: SecretStr | None = None
     nats_credentials: Path | None = None
     nats_ca: Path | None = None
+    nats_replicas: int = Field(1, ge=1, le=5)
     mlflow_ui_url: str | None = None
 
     experiment: str | None = None

@@ -2,22 +2,22 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
 from mlflow import MlflowClient
-from mlflow.entities import AssessmentSource, Feedback
+from mlflow.entities import AssessmentSource, Feedback, Metric, RunTag
 from mlflow.exceptions import MlflowException
 from mlflow.tracing.client import TracingClient
 
 from tracejury.errors import BadInput, Problem, Unavailable, first_line
 from tracejury.settings.spelling import nearest
 from tracejury.store.entities import to_head, to_trace
-from tracejury.store.trace import Assessment, Head, Trace
+from tracejury.store.trace import Assessment, Experiment, Head, Trace
 from tracejury.tables.base import storable
 
 PAGE = 500  # the most that MLflow returns
@@ -35,14 +35,6 @@ class MlflowRefused(Problem):
 
 class NotInMlflow(MlflowRefused):
     pass
-
-
-@dataclass(frozen=True)
-class Experiment:
-    id: str
-    name: str
-    created_ms: int | None
-    ui_url: str | None
 
 
 class TraceStore:
@@ -131,6 +123,9 @@ class TraceStore:
         found = self._search(experiment_id, f"request_id IN ({quoted})", PAGE, None) if quoted else []
         return {trace.info.trace_id: to_head(trace.info) for trace in found}
 
+    def newest(self, experiment_id: str, count: int) -> list[Head]:
+        return [to_head(trace.info) for trace in self._search(experiment_id, "", count, None, "DESC")]
+
     def head(self, trace_id: str) -> Head:
         if not _TRACE_ID.fullmatch(trace_id) or ".." in trace_id:  # it becomes part of a URL
             raise NotInMlflow(f"{trace_id!r} is not a trace id")
@@ -163,12 +158,45 @@ class TraceStore:
         with self.calling(f"remove a tag from trace {trace_id}"):
             self.client.delete_trace_tag(trace_id, key)
 
-    def _search(self, experiment_id: str, condition: str, page: int, token: str | None) -> Any:
+    def start_run(self, experiment_id: str, name: str, tags: dict[str, str]) -> str:
+        with self.calling("create a run"):
+            tags = {"mlflow.runType": "genai_evaluate", **tags}
+            return str(self.client.create_run(experiment_id, tags=tags, run_name=name).info.run_id)
+
+    def finish_run(self, run_id: str, metrics: dict[str, float], tags: dict[str, str]) -> None:
+        now = int(time.time() * 1000)
+        with self.calling(f"finish run {run_id}"):
+            self.client.log_batch(
+                run_id,
+                metrics=[Metric(name, value, now, 0) for name, value in metrics.items()],
+                tags=[RunTag(name, value) for name, value in tags.items()],
+            )
+            self.client.set_terminated(run_id)
+
+    def has_run(self, run_id: str) -> bool:
+        try:
+            with self.calling(f"find run {run_id}"):
+                return bool(self.client.get_run(run_id).info.lifecycle_stage == "active")
+        except NotInMlflow:
+            return False
+
+    def delete_run(self, run_id: str) -> None:
+        with self.calling(f"remove run {run_id}"):
+            self.client.delete_run(run_id)
+
+    def link(self, run_id: str, trace_ids: Sequence[str]) -> None:
+        """Up to 100 traces. Linking one again changes nothing."""
+        with self.calling(f"link traces to run {run_id}"):
+            self.client.link_traces_to_run(list(trace_ids), run_id)
+
+    def _search(
+        self, experiment_id: str, condition: str, page: int, token: str | None, order: str = "ASC"
+    ) -> Any:
         with self.calling("list traces"):
             return self.client.search_traces(
                 locations=[experiment_id],
                 filter_string=condition,
-                order_by=["timestamp_ms ASC"],
+                order_by=[f"timestamp_ms {order}"],
                 max_results=page,
                 page_token=token,
                 include_spans=False,

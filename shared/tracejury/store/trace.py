@@ -2,9 +2,30 @@
 
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote
 
 GOLDEN_TAG = "agent.eval"
 REVIEW_TAG = "agent.review"
+# A trace whose top span has a remote parent stays IN_PROGRESS for good, so silence has to stand for an end.
+QUIET_SECONDS = 30 * 60
+RECHECK_SECONDS = 5 * 60
+
+
+@dataclass(frozen=True, slots=True)
+class Experiment:
+    id: str
+    name: str
+    created_ms: int | None
+    ui_url: str | None
+
+    def trace_link(self, trace_id: str) -> str | None:
+        return self._link(f"traces?selectedEvaluationId={quote(trace_id, safe='')}")
+
+    def run_link(self, run_id: str) -> str | None:
+        return self._link(f"runs/{run_id}/evaluations")
+
+    def _link(self, page: str) -> str | None:
+        return self.ui_url and f"{self.ui_url}/#/experiments/{self.id}/{page}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +59,12 @@ class Head:
     def in_progress(self) -> bool:
         return self.state == "IN_PROGRESS"
 
+    @property
+    def size_bytes(self) -> int | None:
+        """Traces that arrive over OTLP declare none."""
+        declared = self.metadata.get("mlflow.trace.sizeBytes", "")
+        return int(declared) if declared.isdecimal() else None
+
 
 @dataclass(frozen=True, slots=True)
 class Span:
@@ -66,3 +93,7 @@ class Span:
 class Trace:
     head: Head
     spans: tuple[Span, ...]
+
+    @property
+    def size_bytes(self) -> int:
+        return self.head.size_bytes or sum(len(str(span.attributes)) for span in self.spans)

@@ -37,10 +37,8 @@ runs = sa.Table(
     sa.Column("trigger", Text, nullable=False),
     sa.Column("redo", Text, nullable=False),
     sa.Column("rules", Json),  # null: the replica's own
-    sa.Column("judge_model", Text),
-    sa.Column("judge_status", Text, nullable=False),
-    sa.Column("judge_error", Text),
     sa.Column("queued", sa.Integer, nullable=False),
+    sa.Column("priority", sa.Integer, nullable=False),
     sa.Column("left_out", Json, nullable=False),  # the accounting of the day's other traces
     sa.Column("created_at", Instant, nullable=False),
     sa.Column("held_until", Instant),  # renewed while a command waits for this run
@@ -56,6 +54,7 @@ traces = sa.Table(
     sa.Column("experiment_id", Text, sa.ForeignKey("experiments.id"), nullable=False),
     sa.Column("day", sa.Date, nullable=False),
     sa.Column("started_ms", sa.BigInteger, nullable=False),
+    sa.Column("size_bytes", sa.BigInteger),
     sa.Column("source_state", Text, nullable=False),  # MLflow's: OK, ERROR or IN_PROGRESS
     sa.Column("traffic", Text, nullable=False),
     sa.Column("state", Text, nullable=False),
@@ -70,7 +69,7 @@ traces = sa.Table(
     sa.Column("first_seen_at", Instant, nullable=False),
     sa.Index(None, "experiment_id", "day"),
     sa.Index(None, "run_id", "state"),
-    sa.Index(None, "retry_at"),
+    sa.Index(None, "state", "retry_at"),
     sa.Index(None, "conversation_id"),
 )
 

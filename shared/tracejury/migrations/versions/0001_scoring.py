@@ -58,10 +58,8 @@ def upgrade() -> None:
         sa.Column("trigger", sa.Text(), nullable=False),
         sa.Column("redo", sa.Text(), nullable=False),
         sa.Column("rules", sa.JSON(), nullable=True),
-        sa.Column("judge_model", sa.Text(), nullable=True),
-        sa.Column("judge_status", sa.Text(), nullable=False),
-        sa.Column("judge_error", sa.Text(), nullable=True),
         sa.Column("queued", sa.Integer(), nullable=False),
+        sa.Column("priority", sa.Integer(), nullable=False),
         sa.Column("left_out", sa.JSON(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("held_until", sa.Double(), nullable=True),
@@ -77,6 +75,7 @@ def upgrade() -> None:
         sa.Column("experiment_id", sa.Text(), nullable=False),
         sa.Column("day", sa.Date(), nullable=False),
         sa.Column("started_ms", sa.BigInteger(), nullable=False),
+        sa.Column("size_bytes", sa.BigInteger(), nullable=True),
         sa.Column("source_state", sa.Text(), nullable=False),
         sa.Column("traffic", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
@@ -95,8 +94,8 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_traces_conversation_id"), "traces", ["conversation_id"], unique=False)
     op.create_index(op.f("ix_traces_experiment_id_day"), "traces", ["experiment_id", "day"], unique=False)
-    op.create_index(op.f("ix_traces_retry_at"), "traces", ["retry_at"], unique=False)
     op.create_index(op.f("ix_traces_run_id_state"), "traces", ["run_id", "state"], unique=False)
+    op.create_index(op.f("ix_traces_state_retry_at"), "traces", ["state", "retry_at"], unique=False)
     op.create_table(
         "turns",
         sa.Column("trace_id", sa.Text(), nullable=False),

@@ -1,0 +1,111 @@
+"""The connection to NATS, and the one place that declares the stream and its consumers."""
+
+import asyncio
+import re
+import ssl
+from contextlib import suppress
+
+import nats.errors
+import structlog
+from nats.aio.client import Client
+from nats.js import JetStreamContext, api
+from nats.js.errors import NotFoundError, ServiceUnavailableError
+
+from tracejury.errors import BadInput, Unavailable, first_line
+from tracejury.events import TOPICS
+from tracejury.messaging.work import LEASE_SECONDS
+from tracejury.settings import Settings
+
+STREAM = "TRACEJURY"
+NATS_ERRORS = (nats.errors.Error, TimeoutError, OSError)
+ACK_WAIT = LEASE_SECONDS + 3  # so that a redelivery finds a dead process's lease expired
+_WEEK = 7 * 24 * 3600
+
+log = structlog.get_logger()
+
+
+class BusUnavailable(Unavailable):
+    pass
+
+
+class Bus:
+    def __init__(self, url: str, settings: Settings) -> None:
+        self._servers = [server.strip() for server in url.split(",")]
+        self._settings = settings
+        self._client = Client()
+        self._last_error = "no answer"
+        self.address = re.sub(r"(^|,|//)[^/,]*@", r"\1", url)  # without password or token
+        self.jetstream: JetStreamContext = self._client.jetstream(timeout=5)
+
+    @property
+    def connected(self) -> bool:
+        return self._client.is_connected
+
+    async def connect(self, patience: float | None = 5) -> None:
+        """With no `patience` it waits for ever. Once connected, it reconnects for ever."""
+        if self.connected:
+            return
+        credentials, authority = self._settings.nats_credentials, self._settings.nats_ca
+        for path in (credentials, authority):
+            if path and not path.is_file():
+                raise BadInput(f"{path}, which the NATS settings name, is not a file.")
+        try:
+            async with asyncio.timeout(patience):
+                await self._client.connect(
+                    self._servers,
+                    name="tracejury",
+                    max_reconnect_attempts=-1,
+                    reconnect_time_wait=1,
+                    error_cb=self._note,
+                    user_credentials=str(credentials) if credentials else None,
+                    tls=ssl.create_default_context(cafile=authority) if authority else None,
+                )
+        except NATS_ERRORS as error:
+            cause = self._last_error if isinstance(error, TimeoutError) else first_line(error)
+            raise BusUnavailable(
+                f"NATS at {self.address} cannot be reached ({cause}): check TRACEJURY_NATS_URL."
+            ) from None
+
+    async def declare_stream(self) -> None:
+        """Limits retention, so that anyone may listen. What it discards is still owed in SQL."""
+        subjects = [f"{topic}.*" for topic in TOPICS]
+        try:
+            config = (await self.jetstream.stream_info(STREAM)).config
+        except NotFoundError:
+            await self.jetstream.add_stream(
+                name=STREAM, subjects=subjects, max_age=_WEEK, num_replicas=self._settings.nats_replicas
+            )
+        except ServiceUnavailableError:
+            raise BusUnavailable(f"NATS at {self.address} has no JetStream: start it with -js.") from None
+        else:
+            # Only the subjects: the limits of an existing stream are its operator's.
+            if not set(subjects) <= set(config.subjects or []):
+                config.subjects = sorted({*subjects, *(config.subjects or [])})
+                await self.jetstream.update_stream(config)
+
+    async def declare_consumer(self, durable: str, topic: str) -> None:
+        await self.declare_stream()
+        config = api.ConsumerConfig(
+            durable_name=durable,
+            filter_subject=f"{topic}.*",
+            ack_policy=api.AckPolicy.EXPLICIT,
+            ack_wait=ACK_WAIT,
+            max_ack_pending=20_000,
+        )
+        await self.jetstream.add_consumer(STREAM, config)
+
+    async def publish(self, subject: str, payload: bytes) -> None:
+        """Returns once the stream has it."""
+        await self.jetstream.publish(subject, payload, stream=STREAM)
+
+    async def close(self) -> None:
+        with suppress(*NATS_ERRORS):
+            async with asyncio.timeout(2):
+                if self.connected or self._client.is_reconnecting:
+                    await self._client.close()
+
+    async def _note(self, error: Exception) -> None:
+        cause = "connection refused" if isinstance(error, ConnectionRefusedError) else first_line(error)
+        if cause != self._last_error:
+            log.info("NATS connection trouble", server=self.address, cause=cause)
+        self._last_error = cause

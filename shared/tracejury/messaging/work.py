@@ -1,0 +1,169 @@
+"""The work table. A row is added by the commit that causes an event, and deleted by the commit of its effect.
+
+So the broker can lose or repeat any message: a lost one is published again, and a repeated one finds its
+row leased or gone.
+"""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, Generic, TypeVar
+
+import sqlalchemy as sa
+
+from tracejury.database import upsert
+from tracejury.events import Event
+from tracejury.tables.scoring import work
+
+LEASE_SECONDS = 15
+E = TypeVar("E", bound=Event)
+
+_KEY = sa.tuple_(work.c.topic, work.c.key)
+_RELEASED = {"lease": None, "leased_until": 0, "published_at": None}
+
+
+class Priority(IntEnum):
+    URGENT = 0  # somebody is waiting: golden runs
+    NORMAL = 1
+    BACKFILL = 2
+
+
+@dataclass(frozen=True)
+class Job(Generic[E]):
+    """A leased row. Its handler ends it with `finish` or `postpone`, inside the effect's transaction."""
+
+    event: E
+    priority: int
+    attempts: int  # this one included
+    error: str | None  # why the last attempt failed
+    lease: str
+    revision: int
+
+    def finish(self, connection: sa.Connection) -> bool:
+        """False when the row was added again, cancelled or taken over meanwhile: this result is stale."""
+        if connection.execute(work.delete().where(self._current)).rowcount:
+            return True
+        self._release(connection)
+        return False
+
+    def postpone(self, connection: sa.Connection, seconds: float = 0, error: str | None = None) -> None:
+        """Hands the row back. Only an `error` counts as an attempt."""
+        outcome = {"error": error} if error else {"attempts": self.attempts - 1}
+        connection.execute(work.update().where(self._current).values(due_at=time.time() + seconds, **outcome))
+        self._release(connection)
+
+    def _release(self, connection: sa.Connection) -> None:
+        connection.execute(work.update().where(work.c.lease == self.lease).values(_RELEASED))
+
+    @property
+    def _current(self) -> sa.ColumnElement[bool]:
+        return (work.c.lease == self.lease) & (work.c.revision == self.revision)
+
+
+def add(connection: sa.Connection, events: Sequence[Event], priority: int = Priority.NORMAL) -> None:
+    """Owes the events, in this order. One that is being handled right now will be handled once more."""
+    if not events:
+        return
+    now = time.time()
+    insert = upsert(connection, work)
+    renewed = {name: insert.excluded[name] for name in ("event", "priority", "position", "due_at")}
+    fresh = {"attempts": 0, "error": None, "published_at": None}
+    connection.execute(
+        insert.on_conflict_do_update(
+            index_elements=["topic", "key"], set_={**renewed, **fresh, "revision": work.c.revision + 1}
+        ),
+        [
+            {
+                "topic": event.topic,
+                "key": event.key,
+                "event": event.model_dump(mode="json"),
+                "priority": int(priority),
+                "position": int(now * 1e6) + index,
+                "revision": 1,
+                "created_at": now,
+                "due_at": now,
+                "leased_until": 0,
+                **fresh,
+            }
+            for index, event in enumerate(events)
+        ],
+    )
+
+
+def cancel(connection: sa.Connection, event: Event) -> None:
+    connection.execute(work.delete().where(work.c.topic == event.topic, work.c.key == event.key))
+
+
+def _free(table: sa.FromClause, now: Any) -> sa.ColumnElement[bool]:
+    return sa.and_(table.c.due_at <= now, table.c.leased_until < now)
+
+
+_other = work.alias("other")
+_CLAIM = (
+    work.update()
+    .where(
+        work.c.topic == sa.bindparam("of_topic"),
+        work.c.key == sa.bindparam("of_key"),
+        _free(work, sa.bindparam("now")),
+        # The stream is first in, first out. Dropping the message lets more urgent work behind it through;
+        # `offer_again` brings this row back afterwards.
+        ~sa.exists().where(
+            _other.c.topic == work.c.topic,
+            _other.c.priority < work.c.priority,
+            _free(_other, sa.bindparam("now")),
+        ),
+    )
+    .values(attempts=work.c.attempts + 1)
+    .returning(work.c.event, work.c.priority, work.c.attempts, work.c.error, work.c.revision)
+)
+
+
+def claim(connection: sa.Connection, event: E, lease: str) -> Job[E] | None:
+    now = time.time()
+    wanted = {"of_topic": event.topic, "of_key": event.key, "now": now}
+    row = connection.execute(_CLAIM, {**wanted, "lease": lease, "leased_until": now + LEASE_SECONDS}).first()
+    if row is None:
+        return None
+    return Job(event.model_validate(row.event), row.priority, row.attempts, row.error, lease, row.revision)
+
+
+def renew(connection: sa.Connection, leases: Collection[str]) -> None:
+    until = time.time() + LEASE_SECONDS
+    connection.execute(work.update().where(work.c.lease.in_(leases)).values(leased_until=until))
+
+
+def unpublished(connection: sa.Connection, limit: int) -> list[tuple[str, str]]:
+    """Topic and key of rows that are ready to go out, most urgent first."""
+    ready = sa.select(work.c.topic, work.c.key).where(work.c.published_at.is_(None), _free(work, time.time()))
+    rows = connection.execute(ready.order_by(work.c.priority, work.c.position).limit(limit))
+    return [(row.topic, row.key) for row in rows]
+
+
+def take_for_publishing(
+    connection: sa.Connection, keys: Sequence[tuple[str, str]]
+) -> list[tuple[str, dict[str, Any]]]:
+    """Marks the rows first, so that only one relay sends each. `offer_again` covers a crash after this."""
+    # Locked rows are skipped, so that two relays, or a relay and a fetch, cannot deadlock.
+    mine = sa.select(work.c.topic, work.c.key).where(_KEY.in_(keys), work.c.published_at.is_(None))
+    rows = connection.execute(
+        work.update()
+        .where(_KEY.in_(mine.with_for_update(skip_locked=True)))
+        .values(published_at=time.time())
+        .returning(work.c.priority, work.c.position, work.c.topic, work.c.event)
+    )
+    return [(row.topic, row.event) for row in sorted(rows, key=lambda row: (row.priority, row.position))]
+
+
+def stranded(connection: sa.Connection, topic: str, limit: int = 500) -> list[tuple[str, str]]:
+    """Rows that went out a while ago and that nobody holds. With an empty queue, their messages are gone."""
+    now = time.time()
+    found = sa.select(work.c.key).where(
+        work.c.topic == topic, work.c.published_at < now - 2, _free(work, now)
+    )
+    keys = connection.scalars(found.order_by(work.c.priority, work.c.position).limit(limit))
+    return [(topic, key) for key in keys]
+
+
+def offer_again(connection: sa.Connection, keys: Sequence[tuple[str, str]]) -> None:
+    connection.execute(work.update().where(_KEY.in_(keys)).values(published_at=None))

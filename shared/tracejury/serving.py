@@ -1,0 +1,92 @@
+"""Always-on services: their HTTP side, and running until a signal."""
+
+import asyncio
+import signal
+import socket
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+import structlog
+import uvicorn
+from fastapi import FastAPI, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from tracejury.database import DatabaseUnavailable
+from tracejury.errors import BadInput
+from tracejury.service import Runtime, Service, running
+
+GRACE_SECONDS = 20
+_LOST_SECONDS = 60
+
+log = structlog.get_logger()
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # `serve` stops all servers and consumers together
+
+
+def with_probes(runtime: Runtime, service: Service) -> FastAPI:
+    app = service.app or FastAPI(openapi_url=None)
+
+    @app.get("/healthz", include_in_schema=False)
+    async def healthz() -> Response:
+        lost = [each.name for each in service.consumers if time.monotonic() - each.seen_at > _LOST_SECONDS]
+        if lost:
+            return PlainTextResponse(f"NATS no longer has the consumer {', '.join(lost)}", 503)
+        return PlainTextResponse("ok")
+
+    @app.get("/readyz", include_in_schema=False)
+    def readyz() -> Response:
+        """A service with routes of its own can answer them while NATS is down."""
+        try:
+            with runtime.db.read() as connection:
+                connection.execute(sa.select(1))
+        except DatabaseUnavailable:
+            return PlainTextResponse("the database is down", 503)
+        if service.app is None and not runtime.bus.connected:
+            return PlainTextResponse("NATS is down", 503)
+        return PlainTextResponse("ok")
+
+    @app.get("/metrics", include_in_schema=False)
+    def metrics() -> Response:
+        return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+    return app
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Port 0 takes any free one."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        raise BadInput(f"Cannot listen on {host} port {port} ({error}): choose another port.") from None
+
+
+async def serve(
+    runtime: Runtime,
+    services: Sequence[tuple[Service, socket.socket]],
+    started: Callable[[], None] = lambda: None,
+) -> None:
+    """Returns after SIGINT or SIGTERM, once work in flight is finished or handed back."""
+    stop = asyncio.Event()
+    for each in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(each, stop.set)
+    servers, tasks = [], []
+    for service, listener in services:
+        app = with_probes(runtime, service)
+        config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
+        servers.append(_Server(config))
+        tasks.append(asyncio.create_task(servers[-1].serve([listener])))
+        log.info("Serving", service=service.name, port=listener.getsockname()[1])
+    async with running(runtime, [service for service, _ in services], GRACE_SECONDS):
+        started()
+        await stop.wait()
+        for server in servers:
+            server.should_exit = True
+    await asyncio.gather(*tasks)

@@ -1,0 +1,65 @@
+from datetime import date
+
+import pytest
+
+from tracejury.events import TraceQueued
+from tracejury.messaging import work
+from tracejury.messaging.work import Priority
+
+A, B, C = (TraceQueued(day=date(2026, 10, 26), trace_id=name) for name in "abc")
+
+
+@pytest.fixture
+def connection(db):
+    with db.write() as connection:
+        yield connection
+
+
+def test_a_row_has_one_holder_until_its_lease_ends(connection, monkeypatch):
+    work.add(connection, [A])
+    monkeypatch.setattr(work, "LEASE_SECONDS", -1)
+    dead = work.claim(connection, A, "dead")
+    monkeypatch.setattr(work, "LEASE_SECONDS", 15)
+    heir = work.claim(connection, A, "heir")
+    assert work.claim(connection, A, "third") is None
+    assert not dead.finish(connection)
+    assert heir.attempts == 2
+    assert heir.finish(connection)
+    assert work.claim(connection, A, "late") is None
+
+
+def test_an_event_added_while_it_is_handled_is_handled_once_more_but_not_at_once(connection):
+    work.add(connection, [A])
+    job = work.claim(connection, A, "first")
+    work.add(connection, [A])
+    assert work.claim(connection, A, "second") is None
+    assert not job.finish(connection)
+    assert work.unpublished(connection, 10) == [("traces", "a")]
+    assert work.claim(connection, A, "second").finish(connection)
+
+
+def test_only_a_failure_counts_as_an_attempt(connection):
+    work.add(connection, [A])
+    work.claim(connection, A, "1").postpone(connection)
+    work.claim(connection, A, "2").postpone(connection, 0, "broke")
+    job = work.claim(connection, A, "3")
+    assert (job.attempts, job.error) == (2, "broke")
+    job.postpone(connection, 60)
+    assert work.claim(connection, A, "4") is None
+    assert work.unpublished(connection, 10) == []
+
+
+def test_a_backfill_waits_while_more_urgent_work_is_free(connection):
+    work.add(connection, [A], Priority.BACKFILL)
+    work.add(connection, [B], Priority.URGENT)
+    assert work.claim(connection, A, "1") is None
+    assert work.claim(connection, B, "2")
+    assert work.claim(connection, A, "3")
+
+
+def test_rows_go_out_once_by_priority_and_then_in_the_order_given(connection):
+    work.add(connection, [C, A])
+    work.add(connection, [B], Priority.URGENT)
+    keys = work.unpublished(connection, 10)
+    assert [event["trace_id"] for _, event in work.take_for_publishing(connection, keys)] == ["b", "c", "a"]
+    assert work.take_for_publishing(connection, keys) == []

@@ -1,0 +1,52 @@
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from tracejury.errors import BadInput
+from tracejury.settings import Settings, load_settings
+
+
+def test_a_flag_beats_a_variable_which_beats_the_file(monkeypatch):
+    Path("tracejury.toml").write_text('\ufeffexperiment = "file"\nlanguage = "KO"\nsweep_days = 9\n')
+    monkeypatch.setenv("TRACEJURY_EXPERIMENT", "variable")
+    monkeypatch.setenv("TRACEJURY_SWEEP_DAYS", "5")
+    settings = load_settings(experiment="flag", sweep_days=None)
+    assert (settings.experiment, settings.sweep_days, settings.language) == ("flag", 5, "ko")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('time_zone = "UTC"', "unknown key 'time_zone'. Did you mean 'timezone'"),
+        ('[judge]\nmodel = "x"', "Did you mean 'judge_model'"),
+        ('timezone = "Asia/Soul"', "not a time zone. Did you mean 'Asia/Seoul'"),
+        ('timezone = "../etc"', "not a time zone"),
+        ("fetch_parallel = 0", "fetch_parallel is wrong"),
+        ("experiment = ", "tracejury.toml cannot be read"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named(content, message):
+    Path("tracejury.toml").write_text(content)
+    with pytest.raises(BadInput, match=message):
+        load_settings()
+
+
+def test_processes_that_start_together_generate_one_private_secret():
+    settings = load_settings()
+    with ThreadPoolExecutor(8) as pool:
+        keys = set(pool.map(settings.secret, ["mask_key"] * 8))
+    assert len(keys) == 1
+    assert len(keys.pop()) >= 32
+    assert stat.S_IMODE((settings.home / "mask_key").stat().st_mode) == 0o600
+
+
+def test_a_fleet_must_be_given_its_secret():
+    with pytest.raises(BadInput, match="TRACEJURY_MASK_KEY must be set"):
+        load_settings(database_url="postgresql://127.0.0.1/x").secret("mask_key")
+
+
+def test_the_manual_names_every_setting():
+    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    assert [name for name in Settings.model_fields if f"`{name}`" not in manual] == []
