@@ -1,0 +1,1 @@
+"""Which traces of a day still need scoring."""

@@ -1,0 +1,180 @@
+"""Lists a day, and queues what needs scoring under one new run."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import sqlalchemy as sa
+
+from tracejury.database import Database, upsert
+from tracejury.days import bounds_ms, today
+from tracejury.events import TraceQueued
+from tracejury.messaging import work
+from tracejury.messaging.work import Priority
+from tracejury.record import experiments, queueing
+from tracejury.record.accounting import Accounting
+from tracejury.record.runs import Run, add_run
+from tracejury.record.states import Reason, Redo, State, Traffic
+from tracejury.store.client import TraceStore
+from tracejury.store.trace import GOLDEN_TAG, RECHECK_SECONDS, REVIEW_TAG, Head
+from tracejury.tables.scoring import fetches, traces
+from tracejury_fetcher.selection import Choice, Request, choose
+
+
+@dataclass(frozen=True)
+class Fetched:
+    day: date
+    run_id: str | None
+    queued: int
+    left_out: Accounting
+
+
+@dataclass(frozen=True)
+class Fetcher:
+    db: Database
+    store: TraceStore
+    zone: ZoneInfo
+
+    def listing(self, request: Request) -> list[Head]:
+        """The whole day, newest first. No tag is in the filter: golden and reviewed traces count too."""
+        listed = self.store.heads_between(request.experiment.id, *bounds_ms(request.day, self.zone))
+        # By id, because a trace's start can move while we page.
+        heads = {head.id: _slim(head) for head in listed}
+        return sorted(heads.values(), key=lambda head: -head.started_ms)
+
+    def fetch(self, request: Request) -> Fetched:
+        listed_at, heads = time.time(), self.listing(request)
+        if request.day < today(self.zone) - timedelta(days=1):
+            request = replace(request, priority=Priority.BACKFILL)
+        run, fetched = None, None
+        while fetched is None:
+            with self.db.write() as connection:
+                experiments.remember(connection, request.experiment)
+                choices = choose(connection, request, heads)
+                if run or not any(choice.state == State.QUEUED for choice in choices):
+                    self._note_fetch(connection, request, listed_at)
+                    fetched = _record(connection, request, choices, run)
+            if fetched is None:
+                # Between transactions, so that no lock waits on MLflow. Then the choice is made again.
+                run = self._start_run(request)
+        if run and not fetched.run_id:
+            self.store.delete_run(run.id)  # another fetch took everything meanwhile
+        return fetched
+
+    def sweep(self, request: Request, days: int) -> list[Fetched]:
+        """Looks for late and unfinished traces in the days before. It never replaces a verdict."""
+        earlier = (request.day - timedelta(days=back) for back in range(1, days + 1))
+        return [self.fetch(replace(request, day=day, redo=Redo.MISSING, kind="sweep")) for day in earlier]
+
+    def _start_run(self, request: Request) -> Run:
+        name = f"operational-{request.kind}-{request.day:%m%d}-{datetime.now(self.zone):%H%M%S}"
+        tags = {"run_kind": request.kind, "trigger": request.trigger, "date": str(request.day)}
+        return Run(
+            id=self.store.start_run(request.experiment.id, name, tags),
+            experiment_id=request.experiment.id,
+            day=request.day,
+            name=name,
+            traffic=Traffic.PRODUCTION,
+            kind=request.kind,
+            trigger=request.trigger,
+            redo=request.redo,
+            rules=request.rules,
+            priority=request.priority,
+        )
+
+    def _note_fetch(self, connection: sa.Connection, request: Request, listed_at: float) -> None:
+        whole = request.limit is None and listed_at * 1000 >= bounds_ms(request.day, self.zone)[1]
+        insert = upsert(connection, fetches).values(
+            experiment_id=request.experiment.id,
+            day=request.day,
+            fetched_at=listed_at,
+            complete_at=listed_at if whole else None,
+        )
+        first_complete = sa.func.coalesce(fetches.c.complete_at, insert.excluded.complete_at)
+        connection.execute(
+            insert.on_conflict_do_update(
+                index_elements=["experiment_id", "day"],
+                set_={"fetched_at": listed_at, "complete_at": first_complete},
+            )
+        )
+
+
+def left_out(choices: Sequence[Choice]) -> Accounting:
+    accounting = Accounting()
+    for choice in choices:
+        if choice.state != State.QUEUED:
+            accounting.add(choice.state, choice.reason)
+    return accounting
+
+
+def _record(connection: sa.Connection, request: Request, choices: list[Choice], run: Run | None) -> Fetched:
+    if not any(choice.state == State.QUEUED for choice in choices):
+        run = None
+    # With a run, unfinished traces join it, so that always-on replicas come back to them by themselves.
+    joining = (State.QUEUED, State.PENDING) if run else ()
+    members = [choice for choice in choices if choice.state in joining]
+    others = left_out([choice for choice in choices if choice.state not in joining])
+    if run:
+        add_run(connection, run, len(members), others, held=request.waited_for)
+    _note_listed(connection, request, choices)
+    if run:
+        _enlist(connection, run, members)
+    return Fetched(request.day, run.id if run else None, len(members), others)
+
+
+def _note_listed(connection: sa.Connection, request: Request, choices: list[Choice]) -> None:
+    """Adds new traces. Of known ones, only those that no replica has read take the fetch's word."""
+    rows = [
+        {
+            "id": head.id,
+            "experiment_id": request.experiment.id,
+            "day": request.day,
+            "started_ms": head.started_ms,
+            "size_bytes": head.size_bytes,
+            "source_state": head.state,
+            "traffic": Traffic.GOLDEN if reason == Reason.GOLDEN else Traffic.PRODUCTION,
+            "state": state,
+            "reason": reason,
+            "first_seen_at": time.time(),
+        }
+        for head, known, _, state, reason in choices
+        if known is None or (known.run_id is None and (known.state, known.reason) != (state, reason))
+    ]
+    if rows:
+        insert = upsert(connection, traces)
+        said = {name: insert.excluded[name] for name in ("state", "reason", "size_bytes", "source_state")}
+        unread = traces.c.run_id.is_(None)
+        connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=said, where=unread), rows)
+    for head, known, _, _, reason in choices:
+        if known and (known.day, known.started_ms) != (request.day, head.started_ms):
+            moved = {"day": request.day, "started_ms": head.started_ms}
+            connection.execute(traces.update().where(traces.c.id == head.id).values(moved))
+        if known and reason == Reason.GOLDEN and known.traffic == Traffic.PRODUCTION:
+            queueing.mark_golden(connection, head.id, request.day)
+
+
+def _enlist(connection: sa.Connection, run: Run, members: list[Choice]) -> None:
+    # Work rows before trace rows, in the order in which a replica locks them.
+    queued = [choice.head.id for choice in members if choice.state == State.QUEUED]
+    work.add(connection, [TraceQueued(day=run.day, trace_id=each) for each in queued], run.priority)
+    connection.execute(
+        traces.update().where(traces.c.id == sa.bindparam("trace_id")).values(run_id=run.id, detail=None),
+        [
+            {
+                "trace_id": head.id,
+                "state": state,
+                "reason": reason,
+                "retry_at": None if state == State.QUEUED else time.time() + RECHECK_SECONDS,
+            }
+            for head, _, _, state, reason in members
+        ],
+    )
+
+
+def _slim(head: Head) -> Head:
+    """Drops what a fetch has no use for: a large day's assessments would fill the memory."""
+    tags = {name: "" for name in (GOLDEN_TAG, REVIEW_TAG) if name in head.tags}
+    metadata = {name: value for name, value in head.metadata.items() if name.endswith("sizeBytes")}
+    return replace(head, tags=tags, metadata=metadata, assessments=())

@@ -1,0 +1,171 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from tests.support.runtime import rows
+from tests.support.traces import log_turn, log_turns, log_unfinished, now_ms
+from tracejury.days import bounds_ms, day_of
+from tracejury.messaging import work
+from tracejury.record import verdicts
+from tracejury.record.accounting import of_day, of_run
+from tracejury.record.runs import hold, recorded_kind
+from tracejury.record.states import Redo
+from tracejury.tables import scoring as tables
+from tracejury.verdict import Kind, Ruling, Status, Verdict
+from tracejury_fetcher.fetch import Fetcher
+from tracejury_fetcher.selection import Request
+
+SEOUL, DAY = ZoneInfo("Asia/Seoul"), date(2026, 10, 26)
+START, END = bounds_ms(DAY, SEOUL)
+
+
+@pytest.fixture
+def fetcher(db, store):
+    return Fetcher(db, store, SEOUL)
+
+
+@pytest.fixture
+def day(experiment):
+    return Request(experiment, DAY, lambda _: {"check": "v1"}, "reader")
+
+
+def queued(db):
+    with db.read() as connection:
+        return [key for topic, key in work.unpublished(connection, 1000) if topic == "traces"]
+
+
+def score_queued(db, version="v1"):
+    ids = queued(db)
+    with db.write() as connection:
+        for trace_id in ids:
+            verdicts.replace(
+                connection, trace_id, None, [Ruling("check", version, Kind.CODE, Verdict(Status.PASSED))]
+            )
+        scored = {"state": "scored", "reader_version": "reader"}
+        connection.execute(tables.traces.update().where(tables.traces.c.id.in_(ids)).values(scored))
+        connection.execute(tables.work.delete())
+
+
+def test_a_day_is_queued_newest_first_without_golden_and_reviewed_traces(fetcher, day, db, store, experiment):
+    _, first, last, _ = log_turns(store, experiment, [START - 1, START, END - 1, END])
+    log_turn(store, experiment, START + 1, tags={"agent.eval": "golden"})
+    reviewed = log_turn(store, experiment, START + 2, tags={"agent.review": "an earlier script"})
+    fetched = fetcher.fetch(day)
+    assert queued(db) == [last, first]
+    with db.read() as connection:
+        assert of_run(connection, fetched.run_id).as_json() == {
+            "found": 4,
+            "scored": 0,
+            "skipped": {"golden": 1, "already_reviewed": 1},
+            "failed": 0,
+            "pending": 2,
+        }
+    assert store.client.get_run(fetched.run_id).info.run_name.startswith("operational-manual-1026-")
+    score_queued(db)
+    fetcher.fetch(replace(day, redo=Redo.ALL))
+    assert queued(db) == [last, reviewed, first]
+
+
+def test_a_limit_takes_the_newest_of_those_that_need_scoring(fetcher, day, db, store, experiment):
+    ids = log_turns(store, experiment, range(START, START + 5))
+    assert fetcher.fetch(replace(day, limit=2)).left_out.skipped == {"over_limit": 3}
+    assert queued(db) == [ids[4], ids[3]]
+    score_queued(db)
+    assert fetcher.fetch(replace(day, limit=2)).left_out.skipped == {"over_limit": 1, "already_reviewed": 2}
+    assert queued(db) == [ids[2], ids[1]]
+    assert rows(db, tables.fetches)[0].complete_at is None
+    fetcher.fetch(day)
+    assert rows(db, tables.fetches)[0].complete_at is not None
+
+
+def test_with_nothing_to_score_there_is_no_run(fetcher, day, store, experiment):
+    log_turn(store, experiment, START, tags={"agent.eval": "golden"})
+    assert fetcher.fetch(day).run_id is None
+    assert store.client.search_runs([experiment.id], run_view_type=3) == []
+
+
+def test_fetches_at_once_make_one_run(fetcher, day, db, store, experiment):
+    log_turns(store, experiment, range(START, START + 10))
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(fetcher.fetch, [day] * 3))
+    assert sorted(each.queued for each in results) == [0, 0, 10]
+    assert {row.revision for row in rows(db, tables.work)} == {1}
+    assert len(store.client.search_runs([experiment.id])) == 1
+
+
+def test_a_run_takes_over_from_an_interrupted_one_but_not_from_a_live_one(
+    fetcher, day, db, store, experiment
+):
+    log_turn(store, experiment, START)
+    waited_for = replace(day, waited_for=True)
+    first = fetcher.fetch(waited_for)
+    assert fetcher.fetch(waited_for).left_out.skipped == {"in_another_run": 1}
+    with db.write() as connection:
+        hold(connection, [first.run_id], 0)
+    assert fetcher.fetch(waited_for).queued == 1
+    with db.read() as connection:
+        assert of_run(connection, first.run_id).skipped == {"in_another_run": 1}
+        assert of_day(connection, experiment.id, DAY).found == 1
+
+
+def test_a_fetch_redoes_outdated_verdicts_and_a_sweep_only_adds_missing_ones(
+    fetcher, day, db, store, experiment
+):
+    old = log_turn(store, experiment, START)
+    fetcher.fetch(day)
+    score_queued(db, "v0")
+    store.set_tag(old, "agent.review", "ours")
+    late = log_turn(store, experiment, START + 1)
+    fetcher.sweep(replace(day, day=DAY + timedelta(days=2)), 3)
+    assert queued(db) == [late]
+    score_queued(db)
+    fetcher.fetch(day)
+    assert queued(db) == [old]
+
+
+def test_a_running_trace_is_pending_until_a_later_fetch(fetcher, day, db, store, experiment):
+    started = now_ms()
+    trace_id, finish = log_unfinished(store, experiment, started)
+    today = replace(day, day=day_of(started, SEOUL))
+    fetched = fetcher.fetch(today)
+    assert (fetched.run_id, fetched.left_out.pending) == (None, 1)
+    finish()
+    fetcher.fetch(today)
+    assert queued(db) == [trace_id]
+
+
+def test_a_trace_that_turns_out_golden_loses_its_production_verdicts(fetcher, day, db, store, experiment):
+    trace_id = log_turn(store, experiment, START)
+    fetcher.fetch(day)
+    score_queued(db)
+    store.set_tag(trace_id, "agent.eval", "golden")
+    fetcher.fetch(day)
+    assert rows(db, tables.verdicts) == []
+    assert [row.topic for row in rows(db, tables.work)] == ["verdicts"]
+    with db.read() as connection:
+        assert of_day(connection, experiment.id, DAY).skipped == {"golden": 1}
+
+
+def test_after_a_change_of_zone_a_trace_moves_and_is_not_scored_again(fetcher, day, db, store, experiment):
+    log_turn(store, experiment, START)
+    fetcher.fetch(day)
+    score_queued(db)
+    in_utc = replace(fetcher, zone=ZoneInfo("UTC")).fetch(replace(day, day=DAY - timedelta(days=1)))
+    assert in_utc.left_out.skipped == {"already_reviewed": 1}
+    assert [row.day for row in rows(db, tables.traces)] == [DAY - timedelta(days=1)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "trigger", "recorded"),
+    [
+        ("daily", "periodic", "daily"),
+        ("daily", "one_time", "manual"),
+        (None, "manual", "manual"),
+        ("trial", "manual", "trial"),
+    ],
+)
+def test_only_the_schedule_makes_a_daily_run(kind, trigger, recorded):
+    assert recorded_kind(kind, trigger) == recorded
