@@ -1,0 +1,1 @@
+"""Run summaries, digests, comparisons and the pages."""

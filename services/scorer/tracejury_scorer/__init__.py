@@ -1,0 +1,1 @@
+"""Scorers, the judge, and writing verdicts back to MLflow."""

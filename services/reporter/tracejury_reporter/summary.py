@@ -1,0 +1,164 @@
+"""What a run, or a day, comes to: the accounting, the rates and the worst failures."""
+
+from dataclasses import asdict, dataclass
+from datetime import date
+from typing import Any
+
+import sqlalchemy as sa
+
+from tracejury.events import VerdictsStored
+from tracejury.judge_spend import Spend, spend_by_day, spend_of_run
+from tracejury.record.accounting import (
+    Accounting,
+    JudgeState,
+    in_run,
+    judge_state,
+    of_day,
+    of_run,
+    production_on,
+)
+from tracejury.record.states import State, Traffic
+from tracejury.record.tallies import Tally, tally
+from tracejury.store.trace import Experiment
+from tracejury.tables.scoring import runs, traces, turns, verdicts, work
+from tracejury.verdict import Status
+
+WORST = 5
+LISTED = 20
+# Among traces with equally many failures, harm to the user comes first.
+_GRAVITY = {"pii_leak": 0.4, "compliance": 0.3, "numeric_grounding": 0.2, "relevance_to_query": 0.1}
+
+
+@dataclass(frozen=True)
+class Failure:
+    trace_id: str
+    question: str | None
+    reasons: dict[str, str]  # by scorer
+    link: str | None
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Traces that have no score for one reason."""
+
+    state: str
+    reason: str
+    count: int
+    example: str | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    experiment: Experiment
+    day: date
+    run_id: str | None
+    accounting: Accounting
+    judge: JudgeState
+    tallies: list[Tally]
+    worst: list[Failure]
+    causes: list[Cause]
+    set_aside: dict[str, str]  # causes by trace id, the first few
+    spend: Spend
+    unwritten: int  # traces whose verdicts MLflow does not have yet
+
+    @property
+    def is_clean(self) -> bool:
+        return not (self.accounting.failed or self.accounting.pending or self.unwritten)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "experiment": self.experiment.name,
+            "date": self.day,
+            "run_id": self.run_id,
+            **self.accounting.as_json(),
+            "unwritten": self.unwritten,
+            "judge_status": self.judge.status,
+            "judge_error": self.judge.error,
+            "judge_spend": asdict(self.spend),
+            "scorers": {each.scorer: each.as_json() for each in self.tallies},
+            "worst": [asdict(each) for each in self.worst],
+            "causes": [asdict(each) for each in self.causes],
+            "set_aside": self.set_aside,
+        }
+
+
+def day_summary(connection: sa.Connection, experiment: Experiment, day: date) -> Summary:
+    that_day = (
+        (runs.c.experiment_id == experiment.id) & (runs.c.day == day) & (runs.c.traffic == Traffic.PRODUCTION)
+    )
+    latest = connection.scalar(
+        sa.select(runs.c.id).where(that_day).order_by(runs.c.created_at.desc()).limit(1)
+    )
+    accounting = of_day(connection, experiment.id, day)
+    spend = spend_by_day(connection, experiment.id, day, day).get(day, Spend())
+    return _summary(connection, experiment, day, latest, accounting, spend, production_on(experiment.id, day))
+
+
+def run_summary(
+    connection: sa.Connection, experiment: Experiment, day: date, run_id: str | None, left_out: Accounting
+) -> Summary:
+    """A fetch that found nothing to score has no run, and only `left_out` to report."""
+    if run_id is None:
+        return _summary(connection, experiment, day, None, left_out, Spend(), sa.false())
+    accounting, spend = of_run(connection, run_id), spend_of_run(connection, run_id)
+    return _summary(connection, experiment, day, run_id, accounting, spend, in_run(run_id))
+
+
+def _summary(
+    connection: sa.Connection,
+    experiment: Experiment,
+    day: date,
+    run_id: str | None,
+    accounting: Accounting,
+    spend: Spend,
+    scope: sa.ColumnElement[bool],
+) -> Summary:
+    whole_day = production_on(experiment.id, day)  # what is wrong with the day matters to every run of it
+    groups = (traces.c.state, traces.c.reason)
+    causes = (
+        sa.select(*groups, sa.func.count(), sa.func.min(traces.c.detail))
+        .where(whole_day, traces.c.reason.is_not(None))
+        .group_by(*groups)
+        .order_by(*groups)
+    )
+    failed = sa.select(traces.c.id, traces.c.detail).where(whole_day, traces.c.state == State.FAILED)
+    unwritten = sa.select(sa.func.count()).select_from(work.join(traces, work.c.key == traces.c.id))
+    return Summary(
+        experiment,
+        day,
+        run_id,
+        accounting,
+        judge_state(connection, scope if run_id else whole_day),
+        tally(connection, scope),
+        _worst(connection, experiment, scope),
+        [Cause(*row) for row in connection.execute(causes)],
+        {row.id: row.detail for row in connection.execute(failed.order_by(traces.c.id).limit(LISTED))},
+        spend,
+        connection.execute(unwritten.where(whole_day, work.c.topic == VerdictsStored.topic)).scalar_one(),
+    )
+
+
+def _worst(connection: sa.Connection, experiment: Experiment, scope: sa.ColumnElement[bool]) -> list[Failure]:
+    failed = verdicts.c.status == Status.FAILED
+    weight = sa.func.sum(1 + sa.case(_GRAVITY, value=verdicts.c.scorer, else_=0.0))
+    ranked = (
+        sa.select(traces.c.id)
+        .join(verdicts)
+        .where(scope, failed)
+        .group_by(traces.c.id)
+        .order_by(weight.desc(), traces.c.started_ms.desc())
+    )
+    worst = []
+    for trace_id in connection.scalars(ranked.limit(WORST)).all():
+        reasons = sa.select(verdicts.c.scorer, verdicts.c.reason).where(
+            verdicts.c.trace_id == trace_id, failed
+        )
+        worst.append(
+            Failure(
+                trace_id,
+                connection.scalar(sa.select(turns.c.question).where(turns.c.trace_id == trace_id)),
+                {row.scorer: row.reason for row in connection.execute(reasons.order_by("scorer"))},
+                experiment.trace_link(trace_id),
+            )
+        )
+    return worst

@@ -1,0 +1,96 @@
+"""What became of a trace, and committing it."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sqlalchemy as sa
+from prometheus_client import Counter
+
+from tracejury.events import TraceQueued, VerdictsStored
+from tracejury.messaging import work
+from tracejury.messaging.work import Job
+from tracejury.record import queueing, turns, verdicts
+from tracejury.record.states import Reason, State
+from tracejury.record.verdicts import Stamp
+from tracejury.tables.scoring import traces
+from tracejury.verdict import Ruling, Status
+from tracejury_scorer.panel import Sitting
+
+MAX_ERRORED_ROUNDS = 5
+VERDICTS = Counter("tracejury_verdicts", "Verdicts stored.", ["scorer", "status"])
+TRACES = Counter("tracejury_traces", "Traces handled, by what became of them.", ["state"])
+
+
+@dataclass(frozen=True)
+class Outcome:
+    state: State
+    reason: str | None = None
+    detail: str | None = None
+    retry_at: float | None = None
+    facts: Mapping[str, Any] = field(default_factory=dict)  # further columns of the trace's row
+    rulings: Sequence[Ruling] = ()
+    text: dict[str, Any] | None = None
+
+
+def after_sitting(
+    sitting: Sitting, stamps: Mapping[str, Stamp], rounds: int, facts: Mapping[str, Any], text: dict[str, Any]
+) -> Outcome:
+    errored = [ruling for ruling in sitting.rulings if ruling.verdict.status == Status.ERRORED]
+    # Asking again and getting no answer does not unsay a good verdict of the same version.
+    standing = {
+        name: stamp.version for name, stamp in stamps.items() if not (stamp.errored or stamp.unjudged)
+    }
+    rulings = [
+        each for each in sitting.rulings if each not in errored or standing.get(each.scorer) != each.version
+    ]
+    scored = Outcome(State.SCORED, facts={**facts, "errored_rounds": 0}, rulings=rulings, text=text)
+    if outage := sitting.outage:
+        reason = Reason.BUDGET_SPENT if outage.status == "budget_spent" else Reason.JUDGE_UNAVAILABLE
+        return replace(
+            scored, state=State.PENDING, reason=reason, detail=str(outage), retry_at=outage.retry_at
+        )
+    if not errored:
+        return scored
+    again = rounds + 1 < MAX_ERRORED_ROUNDS
+    return replace(
+        scored,
+        state=State.PENDING if again else State.FAILED,
+        reason=Reason.VERDICT_ERRORED,
+        detail=f"{errored[0].scorer}: {errored[0].verdict.reason}",
+        retry_at=time.time() + 15 * 2**rounds if again else None,
+        facts={**facts, "errored_rounds": rounds + 1},
+    )
+
+
+def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcome: Outcome) -> None:
+    """The verdicts, the trace's state and the next event: all or nothing."""
+    if not job.finish(connection):
+        return
+    day, trace_id = job.event.day, job.event.trace_id
+    if outcome.reason == Reason.GOLDEN:
+        queueing.mark_golden(connection, trace_id, day)
+        return
+    state = {name: getattr(outcome, name) for name in ("state", "reason", "detail", "retry_at")}
+    connection.execute(traces.update().where(traces.c.id == trace_id), {**state, **outcome.facts})
+    changed = bool(outcome.text)
+    if outcome.text:
+        turns.save(connection, trace_id, outcome.text)
+        verdicts.replace(connection, trace_id, run_id, outcome.rulings)
+    elif outcome.state == State.SKIPPED and outcome.reason != Reason.DELETED:
+        changed = verdicts.retract(connection, trace_id)  # read differently, it no longer has an answer
+    if changed:
+        work.add(connection, [VerdictsStored(day=day, trace_id=trace_id)], job.priority)
+    TRACES.labels(outcome.state).inc()
+    for ruling in outcome.rulings:
+        VERDICTS.labels(ruling.scorer, ruling.verdict.status or "none").inc()
+
+
+def set_aside(
+    reason: Reason, connection: sa.Connection, event: TraceQueued | VerdictsStored, cause: str
+) -> None:
+    this = traces.c.id == event.trace_id
+    if reason == Reason.NOT_WRITTEN:
+        this &= traces.c.state == State.SCORED  # any other state says more, and leads to another write
+    connection.execute(traces.update().where(this).values(state=State.FAILED, reason=reason, detail=cause))

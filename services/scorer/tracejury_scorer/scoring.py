@@ -1,0 +1,123 @@
+"""Handles one queued trace: read it, score what is owed, commit."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import sqlalchemy as sa
+import structlog
+
+from tracejury.events import TraceQueued
+from tracejury.messaging.work import Job
+from tracejury.record import turns, verdicts
+from tracejury.record.states import Reason, Redo, State, Traffic
+from tracejury.record.verdicts import Stamp
+from tracejury.service import Runtime
+from tracejury.store.client import NotInMlflow
+from tracejury.store.trace import GOLDEN_TAG, QUIET_SECONDS, RECHECK_SECONDS, Trace
+from tracejury.tables.scoring import runs, traces
+from tracejury.threads import in_thread
+from tracejury.turn import Turn
+from tracejury_scorer.extraction import NoTurn, Reader
+from tracejury_scorer.judge import Judge
+from tracejury_scorer.outcome import Outcome, after_sitting, commit
+from tracejury_scorer.panel import Panel
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the record says of a queued trace."""
+
+    row: sa.Row[Any]  # the trace's columns, with its run's redo, rules and created_at
+    stamps: dict[str, Stamp]
+
+
+def load_order(connection: sa.Connection, trace_id: str) -> Order:
+    this = traces.c.id == trace_id
+    row = connection.execute(
+        sa.select(traces, runs.c.redo, runs.c.rules, runs.c.created_at).join(runs).where(this)
+    )
+    return Order(row.one(), verdicts.stamps(connection, this)[trace_id])
+
+
+class Scoring:
+    def __init__(self, runtime: Runtime) -> None:
+        settings = runtime.settings
+        self._runtime = runtime
+        self._reader = Reader(settings)
+        self._judge = Judge.open(settings, runtime.db)
+        self._fetching = asyncio.Semaphore(settings.fetch_parallel)
+        self._judging = asyncio.Semaphore(settings.judge_parallel)
+        self._panel = lru_cache(maxsize=16)(self._seat_panel)
+        self._panel(None)  # wrong scorer settings stop the start, not each trace
+
+    async def handle(self, job: Job[TraceQueued]) -> None:
+        order = await self._runtime.db.reading(load_order, job.event.trace_id)
+        structlog.contextvars.bind_contextvars(run_id=order.row.run_id)
+        async with self._fetching:
+            read = await in_thread(self._read, order.row)
+        outcome = read if isinstance(read, Outcome) else await self._score(order, *read)
+        await self._runtime.db.writing(commit, job, order.row.run_id, outcome)
+
+    def _read(self, row: sa.Row[Any]) -> tuple[Turn, dict[str, Any]] | Outcome:
+        """The turn and facts to keep about its trace, or why there is none. The spans go no further."""
+        if refusal := self._too_large(row.size_bytes):
+            return refusal
+        try:
+            trace = self._runtime.store.trace(row.id)
+        except NotInMlflow:
+            return Outcome(State.SKIPPED, Reason.DELETED, "MLflow no longer has this trace.")
+        if refusal := self._too_large(trace.size_bytes):
+            return refusal
+        if GOLDEN_TAG in trace.head.tags and row.traffic == Traffic.PRODUCTION:
+            return Outcome(State.SKIPPED, Reason.GOLDEN)
+        facts = {"source_state": trace.head.state, "reader_version": self._reader.version}
+        turn = self._reader.read(trace)
+        if trace.head.in_progress and (waiting := _unfinished(trace, turn, row.first_seen_at, facts)):
+            return waiting
+        if isinstance(turn, NoTurn):
+            return Outcome(State.SKIPPED, turn.reason, self._runtime.masker.text(turn.detail), facts=facts)
+        return turn, facts
+
+    async def _score(self, order: Order, turn: Turn, facts: dict[str, Any]) -> Outcome:
+        row, masker = order.row, self._runtime.masker
+        panel = self._panel(None if row.rules is None else tuple(row.rules))
+        reads_differently = any(getattr(row, name) != value for name, value in facts.items())
+        redo = Redo.ALL if reads_differently and row.redo == Redo.OUTDATED else Redo(row.redo)
+        names = verdicts.owed(panel.versions(row.id), order.stamps, redo, row.run_id)
+        fresh_since = row.created_at if row.redo == Redo.ALL else None
+        async with self._judging:
+            sitting = await panel.score(turn, names, run_id=row.run_id, fresh_since=fresh_since)
+        text = await in_thread(turns.to_row, turn, masker)
+        place = {"conversation_id": text["context"].get("conversation_id"), "turn_number": turn.number}
+        return after_sitting(sitting, order.stamps, row.errored_rounds, {**facts, **place}, text)
+
+    def _seat_panel(self, rules: tuple[str, ...] | None) -> Panel:
+        runtime = self._runtime
+        return Panel(runtime.settings, runtime.masker, self._judge, None if rules is None else list(rules))
+
+    def _too_large(self, size_bytes: int | None) -> Outcome | None:
+        limit = self._runtime.settings.max_trace_mb
+        if (size_bytes or 0) <= limit * 1e6:
+            return None
+        detail = f"The trace has {(size_bytes or 0) / 1e6:.1f} MB; the limit (max_trace_mb) is {limit} MB."
+        return Outcome(State.FAILED, Reason.TOO_LARGE, detail)
+
+
+def _unfinished(
+    trace: Trace, turn: Turn | NoTurn, first_seen_at: float, facts: dict[str, Any]
+) -> Outcome | None:
+    """None when a trace that is still IN_PROGRESS has been quiet long enough to be scored as it is."""
+    now = time.time()
+    last_sign = max((span.end_ns or span.start_ns for span in trace.spans), default=0) / 1e9
+    if isinstance(turn, NoTurn):
+        last_sign = max(last_sign, first_seen_at)  # old spans can mean a slow export, not a dead agent
+    if now - last_sign < QUIET_SECONDS:
+        return Outcome(State.PENDING, Reason.IN_PROGRESS, retry_at=now + RECHECK_SECONDS, facts=facts)
+    if isinstance(turn, NoTurn):
+        return Outcome(
+            State.SKIPPED, Reason.NEVER_FINISHED, "It never ended, and has no answer.", facts=facts
+        )
+    return None

@@ -1,0 +1,71 @@
+"""Wires a scorer replica."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+import sqlalchemy as sa
+from prometheus_client import Gauge
+
+from tracejury.events import TraceQueued, VerdictsStored
+from tracejury.messaging.consumer import Consumer
+from tracejury.record.queueing import requeue
+from tracejury.record.states import Reason, State
+from tracejury.service import Chore, Runtime, Service
+from tracejury.tables.scoring import traces
+from tracejury_scorer.outcome import set_aside
+from tracejury_scorer.scoring import Scoring
+from tracejury_scorer.writeback import writer
+from tracejury_scorer.writeback.run_figures import RunFigures
+
+OLDEST_PENDING = Gauge("tracejury_oldest_pending_seconds", "How long the oldest unscored trace has waited.")
+# While the judge stays down, each retry costs a read from MLflow; this bounds that load.
+_RETRIED_AT_ONCE = 200
+
+
+def scorer_service(runtime: Runtime, always_on: bool) -> Service:
+    """An always-on replica comes back to pending traces by itself. A command leaves them to the next one."""
+    settings, db, bus = runtime.settings, runtime.db, runtime.bus
+    figures = RunFigures(db, runtime.store)
+
+    def setting_aside(reason: Reason) -> Callable[[sa.Connection, TraceQueued | VerdictsStored, str], None]:
+        return lambda connection, event, cause: set_aside(
+            reason, connection, event, runtime.masker.text(cause)
+        )
+
+    scoring = Consumer(
+        "scorer",
+        TraceQueued,
+        Scoring(runtime).handle,
+        setting_aside(Reason.UNREADABLE),
+        db,
+        bus,
+        slots=settings.fetch_parallel + settings.judge_parallel,
+    )
+    writing = Consumer(
+        "mlflow-writer",
+        VerdictsStored,
+        writer.Writer(runtime, figures).handle,
+        setting_aside(Reason.NOT_WRITTEN),
+        db,
+        bus,
+        slots=writer.SLOTS,
+        max_attempts=6,
+    )
+    chores = [Chore("finish runs", 0.5, figures.log_finished)]
+    if always_on:
+        chores.append(Chore("retry pending traces", 3, partial(db.writing, _retry_due)))
+        chores.append(Chore("measure the backlog", 15, partial(db.reading, _measure_backlog)))
+    return Service("scorer", [scoring, writing], chores)
+
+
+def _retry_due(connection: sa.Connection) -> None:
+    due = sa.select(traces.c.id).where(traces.c.retry_at < time.time(), traces.c.state == State.PENDING)
+    chosen = due.order_by(traces.c.retry_at).limit(_RETRIED_AT_ONCE).with_for_update(skip_locked=True)
+    requeue(connection, traces.c.id.in_(chosen))
+
+
+def _measure_backlog(connection: sa.Connection) -> None:
+    waiting = traces.c.state.in_([State.QUEUED, State.PENDING])
+    oldest = connection.scalar(sa.select(sa.func.min(traces.c.first_seen_at)).where(waiting))
+    OLDEST_PENDING.set(time.time() - oldest if oldest else 0)

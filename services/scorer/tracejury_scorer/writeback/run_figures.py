@@ -1,0 +1,61 @@
+"""Ends a run in MLflow, with its means and its accounting, once none of its traces is queued."""
+
+import asyncio
+
+import sqlalchemy as sa
+import structlog
+
+from tracejury.database import Database
+from tracejury.record.accounting import in_run, judge_state, of_run
+from tracejury.record.states import State
+from tracejury.record.tallies import tally
+from tracejury.store.client import MlflowRefused, TraceStore
+from tracejury.tables.scoring import runs, traces
+from tracejury.threads import in_thread
+
+log = structlog.get_logger()
+
+
+class RunFigures:
+    def __init__(self, db: Database, store: TraceStore) -> None:
+        self._db, self._store = db, store
+        self._one_at_a_time = asyncio.Lock()
+
+    async def log_finished(self, run_id: str | None = None) -> None:
+        """Of one run, or of all that are due."""
+        async with self._one_at_a_time:
+            for due, revision in await self._db.reading(_due, run_id):
+                metrics, tags = await self._db.reading(_figures, due, revision)
+                try:
+                    await in_thread(self._store.finish_run, due, metrics, tags)
+                except MlflowRefused as refusal:
+                    if await in_thread(self._store.has_run, due):
+                        raise
+                    log.warning("The run was deleted in MLflow", run_id=due, cause=str(refusal))
+                await self._db.writing(_mark, due, revision)
+
+
+def _due(connection: sa.Connection, run_id: str | None) -> list[tuple[str, int]]:
+    busy = sa.exists().where(traces.c.run_id == runs.c.id, traces.c.state == State.QUEUED)
+    which = runs.c.id == run_id if run_id else sa.true()
+    found = sa.select(runs.c.id, runs.c.revision).where(which, runs.c.summarised < runs.c.revision, ~busy)
+    return [(row.id, row.revision) for row in connection.execute(found)]
+
+
+def _figures(
+    connection: sa.Connection, run_id: str, revision: int
+) -> tuple[dict[str, float], dict[str, str]]:
+    means = {f"{each.scorer}/mean": each.mean for each in tally(connection, in_run(run_id))}
+    counts = of_run(connection, run_id).as_json()
+    judge = judge_state(connection, in_run(run_id))
+    # Counts are tags, so that the run's metrics are the scorers' and nothing else.
+    tags = {f"traces_{name}": str(counts[name]) for name in ("found", "scored", "failed", "pending")}
+    tags["judge_status"] = judge.status
+    if judge.error or revision > 1:
+        tags["judge_error"] = judge.error or ""
+    return {name: mean for name, mean in means.items() if mean is not None}, tags
+
+
+def _mark(connection: sa.Connection, run_id: str, revision: int) -> None:
+    this = (runs.c.id == run_id) & (runs.c.summarised < revision)
+    connection.execute(runs.update().where(this).values(summarised=revision))

@@ -1,0 +1,98 @@
+"""Handles one trace's changed verdicts: assessments, the link to the run, and last the review tag."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sqlalchemy as sa
+import structlog
+
+from tracejury.batching import Batcher
+from tracejury.events import VerdictsStored
+from tracejury.messaging.work import Job
+from tracejury.record import verdicts
+from tracejury.record.states import State, Traffic
+from tracejury.service import Runtime
+from tracejury.store.client import MlflowRefused
+from tracejury.store.trace import REVIEW_TAG, Assessment, Head
+from tracejury.tables.scoring import traces
+from tracejury.threads import in_thread
+from tracejury.verdict import Kind, Ruling, Verdict
+from tracejury_scorer.writeback.changes import Changes, changes_for
+from tracejury_scorer.writeback.run_figures import RunFigures
+
+# Many traces are held so that reads and links go in batches; few are written at once, because MLflow
+# gains nothing from more and would answer the scorers' reads late.
+SLOTS = 24
+WRITING_AT_ONCE = 3
+
+
+@dataclass(frozen=True)
+class _Current:
+    row: sa.Row[Any]
+    rulings: list[Ruling]
+
+    @property
+    def reviewed(self) -> bool:
+        judged = not any(each.kind == Kind.JUDGE and each.verdict.absent for each in self.rulings)
+        return judged and self.row.state == State.SCORED and self.row.traffic == Traffic.PRODUCTION
+
+
+def _load(connection: sa.Connection, trace_id: str) -> _Current:
+    row = connection.execute(traces.select().where(traces.c.id == trace_id)).one()
+    return _Current(row, verdicts.current(connection, trace_id))
+
+
+class Writer:
+    def __init__(self, runtime: Runtime, figures: RunFigures) -> None:
+        self._db, self._store, self._masker = runtime.db, runtime.store, runtime.masker
+        self._figures = figures
+        self._heads = Batcher(runtime.store.heads, linger=0.2)
+        self._link: Batcher[None] = Batcher(runtime.store.link, linger=0.4)
+        self._writing = asyncio.Semaphore(WRITING_AT_ONCE)
+
+    async def handle(self, job: Job[VerdictsStored]) -> None:
+        current = await self._db.reading(_load, job.event.trace_id)
+        structlog.contextvars.bind_contextvars(run_id=current.row.run_id)
+        # A trace that was deleted in MLflow has nothing to mirror.
+        if head := await self._heads(current.row.experiment_id, current.row.id):
+            await self._mirror(head, current)
+        await self._db.writing(job.finish)
+
+    async def _mirror(self, head: Head, current: _Current) -> None:
+        run_id = current.row.run_id
+        changes = changes_for(head, current.rulings, run_id)
+        if displaced := changes.displaced:
+            masked = [
+                replace(each, verdict=Verdict(reason=self._masker.text(each.verdict.reason)))
+                for each in displaced
+            ]
+            await self._db.writing(verdicts.archive, head.id, masked)
+        async with self._writing:
+            await in_thread(self._apply, head.id, changes)
+        if current.rulings:
+            await self._link(run_id, head.id)
+        if current.reviewed and head.tags.get(REVIEW_TAG) != run_id:
+            await self._figures.log_finished(run_id)
+            await in_thread(self._store.set_tag, head.id, REVIEW_TAG, run_id)
+        elif not current.rulings and run_id and head.tags.get(REVIEW_TAG) == run_id:
+            await in_thread(self._store.delete_tag, head.id, REVIEW_TAG)
+
+    def _apply(self, trace_id: str, changes: Changes) -> None:
+        for each in changes.delete:
+            self._store.delete_assessment(trace_id, each.id)
+        for each in changes.update:
+            self._store.update_assessment(trace_id, each)
+        for each in changes.add:
+            self._add(trace_id, each)
+
+    def _add(self, trace_id: str, assessment: Assessment) -> None:
+        try:
+            self._store.add_assessment(trace_id, assessment)
+        except MlflowRefused:
+            # A lost reply and a duplicate id both look like a failure, with the row stored.
+            present = next(
+                (each for each in self._store.head(trace_id).assessments if each.id == assessment.id), None
+            )
+            if present is None or present.value != assessment.value:
+                raise
