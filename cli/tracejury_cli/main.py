@@ -1,6 +1,7 @@
 """The `tracejury` command."""
 
 import os
+import signal
 import sys
 from contextlib import suppress
 from typing import NoReturn
@@ -8,7 +9,18 @@ from typing import NoReturn
 import typer
 
 from tracejury.errors import Problem
-from tracejury_cli.commands import check, demo, importing
+from tracejury_cli.commands import (
+    check,
+    demo,
+    feedback,
+    golden_runs,
+    golden_sets,
+    importing,
+    inspecting,
+    reporting,
+    scoring,
+    serving,
+)
 
 app = typer.Typer(
     help="Scores an AI agent's MLflow traces, collects users' thumbs and proves whether a change helped.",
@@ -18,12 +30,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (demo, importing, check):
+for module in (demo, scoring, inspecting, reporting, serving, importing, check):
     app.add_typer(module.app)
+app.add_typer(feedback.app, name="feedback", help="Users' thumbs.", no_args_is_help=True)
+golden_sets.app.add_typer(golden_runs.app)
+app.add_typer(golden_sets.app, name="golden", help="Golden sets, and runs of them.", no_args_is_help=True)
 
 
 def main() -> NoReturn:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` starts us with it ignored
+    # A scheduler's SIGTERM then ends a command as cleanly as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     code = 0
     try:
         app()

@@ -12,8 +12,11 @@ from pydantic import SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from tracejury.errors import BadInput
+from tracejury.settings.agent import AgentSettings
 from tracejury.settings.core import CoreSettings
+from tracejury.settings.digest import DigestSettings
 from tracejury.settings.extraction import ExtractionSettings
+from tracejury.settings.feedback import FeedbackSettings
 from tracejury.settings.judge import JudgeSettings
 from tracejury.settings.scorers import ScorerSettings
 from tracejury.settings.spelling import nearest
@@ -21,7 +24,16 @@ from tracejury.settings.spelling import nearest
 FILE = Path("tracejury.toml")
 
 
-class Settings(CoreSettings, ExtractionSettings, JudgeSettings, ScorerSettings, BaseSettings):
+class Settings(
+    CoreSettings,
+    AgentSettings,
+    DigestSettings,
+    FeedbackSettings,
+    ExtractionSettings,
+    JudgeSettings,
+    ScorerSettings,
+    BaseSettings,
+):
     model_config = SettingsConfigDict(env_prefix="TRACEJURY_", env_ignore_empty=True, frozen=True)
 
     @property

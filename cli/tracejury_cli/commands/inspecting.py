@@ -1,0 +1,90 @@
+"""`status`, `explain`, `retry` and `doctor`: why has this trace no score?"""
+
+from typing import Annotated
+
+import typer
+
+from tracejury_cli.commands.options import AsJson, Date, Experiment
+
+app = typer.Typer()
+
+
+@app.command()
+def status(experiment: Experiment = None, date: Date = None, as_json: AsJson = False) -> None:
+    """Account for every trace of a day, whichever run scored it."""
+    from tracejury.database import Database
+    from tracejury.days import parse_day
+    from tracejury.record import experiments
+    from tracejury.record.accounting import Accounting
+    from tracejury.settings import load_settings
+    from tracejury_cli.output import note, print_json
+    from tracejury_cli.views.summary import show_summary
+    from tracejury_reporter.summary import day_summary
+
+    settings = load_settings(experiment=experiment)
+    day = parse_day(date, settings.zone)
+    with Database.open(settings).read() as connection:
+        known = experiments.known(connection) and experiments.find(connection, settings.experiment)
+        summary = day_summary(connection, known, day) if known else None
+    if summary is None or not summary.accounting.found:
+        note(f"No trace of {day} has been fetched: `tracejury run --date {day}` does that.")
+    if as_json:
+        print_json(summary.as_json() if summary else {"date": day, "run_id": None, **Accounting().as_json()})
+    elif summary:
+        show_summary(summary, "the whole day")
+    raise typer.Exit(summary is not None and not summary.is_clean)
+
+
+@app.command()
+def explain(trace_id: str, as_json: AsJson = False) -> None:
+    """Say why a trace has, or lacks, each verdict."""
+    from tracejury.settings import load_settings
+    from tracejury_cli.explaining import explain_trace
+    from tracejury_cli.output import print_json
+    from tracejury_cli.views.explanation import show_explanation
+
+    (print_json if as_json else show_explanation)(explain_trace(load_settings(), trace_id.strip()))
+
+
+@app.command()
+def retry(
+    experiment: Experiment = None,
+    date: Annotated[str | None, typer.Option(help="Only this day (default: all).", metavar="DAY")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score again what failed or is pending."""
+    from tracejury.days import parse_day
+    from tracejury.settings import load_settings
+    from tracejury_cli.output import print_json
+    from tracejury_cli.retrying import retry_traces
+    from tracejury_cli.views.summary import show_summary
+    from tracejury_cli.wiring import with_runtime
+
+    settings = load_settings(experiment=experiment)
+    day = None if date is None else parse_day(date, settings.zone)
+    count, summaries = with_runtime(settings, lambda runtime: retry_traces(runtime, day))
+    if as_json:
+        print_json({"retried": count, "days": [summary.as_json() for summary in summaries]})
+    else:
+        print(f"Retried {count} traces." if count else "Nothing is failed or pending.")
+        for summary in summaries:
+            show_summary(summary, "the whole day")
+    raise typer.Exit(not all(summary.is_clean for summary in summaries))
+
+
+@app.command()
+def doctor(experiment: Experiment = None, as_json: AsJson = False) -> None:
+    """Check the set-up, and that the stored numbers add up."""
+    from tracejury.settings import load_settings
+    from tracejury_cli.doctor import examine
+    from tracejury_cli.output import console, plain, print_json
+
+    findings = examine(load_settings(experiment=experiment))
+    healthy = all(each.status != "problem" for each in findings)
+    if as_json:
+        print_json({"ok": healthy, "checks": [each._asdict() for each in findings]})
+    else:
+        styles = {"ok": "green", "note": "yellow", "problem": "red"}
+        for check, state, sentence in findings:
+            console().print(f"{state:8}{check:12}{plain(sentence)}", style=styles[state], soft_wrap=True)
+    raise typer.Exit(not healthy)

@@ -1,0 +1,42 @@
+"""`serve` and `up`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from tracejury_cli.commands.options import FetchParallel, JudgeParallel
+
+app = typer.Typer()
+
+
+class Name(StrEnum):
+    SCORER = "scorer"
+    FEEDBACK = "feedback"
+    REPORTER = "reporter"
+
+
+@app.command()
+def serve(
+    service: Name,
+    port: Annotated[int | None, Option(min=0, max=65535, help="HTTP port; 0 takes any free one.")] = None,
+    host: Annotated[str | None, Option(help="Address to listen on (default 127.0.0.1).")] = None,
+    fetch_parallel: FetchParallel = None,
+    judge_parallel: JudgeParallel = None,
+) -> None:
+    """Run one always-on service."""
+    from tracejury.settings import load_settings
+    from tracejury_cli.services import serve_until_stopped
+
+    settings = load_settings(host=host, fetch_parallel=fetch_parallel, judge_parallel=judge_parallel)
+    serve_until_stopped(settings, {service.value: port})
+
+
+@app.command()
+def up() -> None:
+    """Run all the always-on services in one process."""
+    from tracejury.settings import load_settings
+    from tracejury_cli.services import SERVICES, serve_until_stopped
+
+    serve_until_stopped(load_settings(), dict.fromkeys(SERVICES))

@@ -1,0 +1,123 @@
+"""Checks each part of the set-up, and goes on when one fails."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import sqlalchemy as sa
+
+from tracejury.database import Database
+from tracejury.errors import Problem
+from tracejury.messaging.bus import Bus
+from tracejury.record.accounting import NO_JUDGE
+from tracejury.record.states import State
+from tracejury.settings import Settings
+from tracejury.tables.scoring import traces, work
+from tracejury.turn import Turn
+from tracejury.verdict import Status
+from tracejury_cli.local.private_nats import nats_url
+from tracejury_cli.wiring import open_masker, open_store
+from tracejury_scorer.extraction import NoTurn, Reader
+from tracejury_scorer.judge import Judge
+from tracejury_scorer.panel import Panel
+
+Level = Literal["ok", "note", "problem"]
+_STUCK_SECONDS = 3600
+
+
+class Finding(NamedTuple):
+    check: str
+    status: Level
+    message: str
+
+
+def examine(settings: Settings) -> list[Finding]:
+    checks: dict[str, Callable[[Settings], tuple[Level, str]]] = {
+        "scorers": _scorers,
+        "database": _database,
+        "nats": _nats,
+        "mlflow": _mlflow,
+        "traces": _traces,
+        "judge": _judge,
+        "backlog": _backlog,
+    }
+    findings: list[Finding] = []
+    for name, check in checks.items():
+        try:
+            findings.append(Finding(name, *check(settings)))
+        except Problem as problem:
+            repeated = any(each.message == str(problem) for each in findings)
+            findings.append(
+                Finding(name, "note", "Not checked.") if repeated else Finding(name, "problem", str(problem))
+            )
+    return findings
+
+
+def _scorers(settings: Settings) -> tuple[Level, str]:
+    return "ok", ", ".join(Panel(settings, open_masker(settings), None).scorers)
+
+
+def _database(settings: Settings) -> tuple[Level, str]:
+    return "ok", f"{Database.open(settings).url}, schema up to date"
+
+
+def _nats(settings: Settings) -> tuple[Level, str]:
+    async def reach(url: str) -> str:
+        bus = Bus(url, settings)
+        await bus.connect()
+        try:
+            await bus.declare_stream()
+            return bus.address
+        finally:
+            await bus.close()
+
+    with nats_url(settings) as url:
+        address = asyncio.run(reach(url))
+    return "ok", f"{address if settings.nats_url else 'a private server'}, with JetStream"
+
+
+def _mlflow(settings: Settings) -> tuple[Level, str]:
+    store = open_store(settings)
+    store.probe()
+    return "ok", store.address
+
+
+def _traces(settings: Settings) -> tuple[Level, str]:
+    if not settings.experiment:
+        return "note", "No experiment is named: pass --experiment to check that its traces can be read."
+    store, reader = open_store(settings), Reader(settings)
+    heads = store.newest(store.experiment(settings.experiment).id, 10)
+    small = [head for head in heads if (head.size_bytes or 0) <= settings.max_trace_mb * 1e6]
+    misses = [read for head in small if isinstance(read := reader.read(store.trace(head.id)), NoTurn)]
+    if not small:
+        return "note", f"Experiment {settings.experiment!r} has no traces to read yet."
+    if len(misses) == len(small):
+        return "problem", f"None of the newest {len(small)} traces can be scored: {misses[0].detail}"
+    return "ok", f"{len(small) - len(misses)} of the newest {len(small)} have a question and an answer"
+
+
+def _judge(settings: Settings) -> tuple[Level, str]:
+    """Costs one small request."""
+    judge = Judge.open(settings, None)
+    if judge is None:
+        return "note", NO_JUDGE
+    panel = Panel(settings.model_copy(update={"scorers_off": []}), open_masker(settings), judge)
+    turn = Turn(question="What is a dividend?", answer="A share of profit that a company pays to its owners.")
+    (ruling,) = asyncio.run(panel.score(turn, ["relevance_to_query"])).rulings
+    if ruling.verdict.status == Status.ERRORED:
+        return "problem", ruling.verdict.reason
+    return "ok", f"{settings.judge_model} answers"
+
+
+def _backlog(settings: Settings) -> tuple[Level, str]:
+    with Database.open(settings).read() as connection:
+        count = sa.select(sa.func.count())
+        stuck = connection.scalar(count.where(work.c.due_at < time.time() - _STUCK_SECONDS))
+        failed = connection.scalar(count.where(traces.c.state == State.FAILED))
+        pending = connection.scalar(count.where(traces.c.state.in_([State.PENDING, State.QUEUED])))
+    if stuck:
+        return "problem", f"{stuck} events have waited over an hour: is `tracejury serve` or `up` running?"
+    if failed or pending:
+        return "note", f"{failed} traces are set aside and {pending} pending: see `status`, then `retry`."
+    return "ok", "nothing failed or pending"

@@ -1,0 +1,30 @@
+"""The demo's own MLflow server."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tracejury_cli.local.shared_server import shared_server, wait_until_open
+
+
+@contextmanager
+def private_mlflow(folder: Path) -> Iterator[str]:
+    environment = {
+        # Nothing of the user's own MLflow; and no `docker` on the PATH, or the server calls its socket.
+        **{name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")},
+        "PATH": str(folder),
+        "MLFLOW_DISABLE_TELEMETRY": "true",
+        "MLFLOW_MODEL_CATALOG_URI": "",
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # 2 processes instead of 16
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+
+    def command(port: int) -> list[str]:
+        options = f"--backend-store-uri sqlite:///mlflow.db --host 127.0.0.1 --port {port} --workers 1"
+        return [sys.executable, "-m", "mlflow", "server", *options.split()]
+
+    with shared_server(folder, command, environment) as port:
+        wait_until_open(folder, port, 120)
+        yield f"http://127.0.0.1:{port}"

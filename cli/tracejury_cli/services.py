@@ -1,0 +1,55 @@
+"""The always-on services, by name."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from tracejury.service import Runtime, Service
+from tracejury.serving import listen, serve
+from tracejury.settings import Settings
+from tracejury_cli.wiring import with_runtime
+
+
+class Entry(NamedTuple):
+    wire: Callable[[Runtime], Service]
+    port: int
+
+
+def _scorer(runtime: Runtime) -> Service:
+    from tracejury_scorer.service import scorer_service
+
+    return scorer_service(runtime, always_on=True)
+
+
+def _feedback(runtime: Runtime) -> Service:
+    from tracejury_feedback.service import feedback_service
+
+    return feedback_service(runtime)
+
+
+def _reporter(runtime: Runtime) -> Service:
+    from tracejury_reporter.service import reporter_service
+
+    return reporter_service(runtime)
+
+
+# A scorer's port serves only probes, and several scorers may share a machine.
+SERVICES = {
+    "scorer": Entry(_scorer, 0),
+    "feedback": Entry(_feedback, 8400),
+    "reporter": Entry(_reporter, 8401),
+}
+
+
+def serve_until_stopped(settings: Settings, ports: Mapping[str, int | None]) -> None:
+    """A port of None is the service's usual one."""
+    listeners = {
+        name: listen(settings.host, SERVICES[name].port if port is None else port)
+        for name, port in ports.items()
+    }
+
+    async def main(runtime: Runtime) -> None:
+        await serve(
+            runtime, [(SERVICES[name].wire(runtime), listener) for name, listener in listeners.items()]
+        )
+
+    with_runtime(settings, main, always_on=True)

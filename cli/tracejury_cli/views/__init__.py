@@ -1,0 +1,1 @@
+"""Results as they appear on a terminal."""

@@ -1,0 +1,99 @@
+"""A run's or a day's summary."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from tracejury.record.accounting import Accounting
+from tracejury.record.states import Reason, State
+from tracejury.record.tallies import Tally
+from tracejury.verdict import Kind
+from tracejury_cli.output import console, plain
+from tracejury_reporter.summary import Summary
+
+
+def table(first: str, *others: str) -> Table:
+    """One column of names, then columns of figures."""
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    made.add_column(first, no_wrap=True)
+    for title in others:
+        made.add_column(title, justify="right")
+    return made
+
+
+def accounting_line(accounting: Accounting) -> str:
+    reasons = ", ".join(f"{reason} {count}" for reason, count in accounting.skipped.most_common())
+    return (
+        f"found {accounting.found} = scored {accounting.scored}"
+        f" + skipped {accounting.skipped.total()}{reasons and f' ({reasons})'}"
+        f" + failed {accounting.failed} + pending {accounting.pending}"
+    )
+
+
+def show_summary(summary: Summary, heading: str) -> None:
+    out = console()
+    out.print(f"{plain(summary.experiment.name)}, {summary.day}: {heading}", style="bold", soft_wrap=True)
+    out.print(accounting_line(summary.accounting), soft_wrap=True)
+    show_tallies(out, summary.tallies)
+    if summary.worst:
+        out.print("\nWorst failures", style="bold")
+    for rank, failure in enumerate(summary.worst, 1):
+        out.print(f"{rank}. {plain(failure.question or '(text expired)', 100)}", soft_wrap=True)
+        for scorer, reason in failure.reasons.items():
+            out.print(f"   {scorer}: {plain(reason, 200)}", style="red", soft_wrap=True)
+        out.print(f"   {failure.link or failure.trace_id}", style="dim", soft_wrap=True)
+    if notes := _notes(summary):
+        out.print("\n" + "\n".join(map(plain, notes)), style="yellow", soft_wrap=True)
+
+
+def show_tallies(out: Console, tallies: Sequence[Tally]) -> None:
+    rates = table("scorer", "rate", "passed", "failed", "n/a", "no evidence", "errored", "no judge")
+    measures = table("measurement", "mean", "known", "unknown")
+    for each in tallies:
+        if each.kind == Kind.MEASUREMENT:
+            measures.add_row(
+                each.scorer, _figure(each.mean), str(each.measured), str(each.absent + each.errored)
+            )
+        else:
+            counts = (
+                each.passed,
+                each.failed,
+                each.not_applicable,
+                each.not_assessable,
+                each.errored,
+                each.absent,
+            )
+            rates.add_row(each.scorer, "-" if each.rate is None else f"{each.rate:.1%}", *map(str, counts))
+    for made in (rates, measures):
+        if made.row_count:
+            out.print()
+            out.print(made)
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def _notes(summary: Summary) -> list[str]:
+    accounting, notes = summary.accounting, []
+    for cause in summary.causes:
+        if cause.state == State.SKIPPED and cause.example:
+            nothing = accounting.skipped[cause.reason] == accounting.found
+            lead = f"0 of {accounting.found} scored" if nothing else f"{cause.count} skipped, for example"
+            notes.append(f"{lead}: {plain(cause.example, 400)}")
+        elif cause.reason == Reason.IN_PROGRESS:
+            notes.append(f"{cause.count} still running; a later fetch scores them.")
+        elif cause.state == State.PENDING and cause.reason == Reason.VERDICT_ERRORED:
+            notes.append(f"{cause.count} pending with an errored verdict, for example {cause.example}")
+    notes += [f"Set aside: {trace_id}: {plain(cause, 300)}" for trace_id, cause in summary.set_aside.items()]
+    if summary.set_aside:
+        notes.append("`tracejury retry` tries what was set aside again.")
+    if summary.unwritten:
+        notes.append(f"The verdicts of {summary.unwritten} traces are stored, but not yet in MLflow.")
+    if summary.judge.status == "not_configured":
+        notes.append(str(summary.judge.error))
+    elif summary.judge.error:
+        notes.append(f"{summary.judge.error} The next run asks only for the missing verdicts.")
+    return notes

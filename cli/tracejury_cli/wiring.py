@@ -1,0 +1,51 @@
+"""From settings to the collaborators that services are built from."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from tracejury.database import Database
+from tracejury.logs import configure_logging
+from tracejury.masking import Masker
+from tracejury.messaging.bus import Bus
+from tracejury.service import Runtime
+from tracejury.settings import Settings
+from tracejury_cli.local.private_nats import nats_url
+
+if TYPE_CHECKING:
+    from tracejury.store.client import TraceStore
+
+T = TypeVar("T")
+
+
+def open_masker(settings: Settings, log_level: str = "warning") -> Masker:
+    """Also starts logging, which needs it."""
+    masker = Masker(settings.secret("mask_key"))
+    configure_logging(settings, masker.text, log_level)
+    return masker
+
+
+def open_store(settings: Settings) -> "TraceStore":
+    from tracejury.store.client import TraceStore  # MLflow takes over a second to import
+
+    return TraceStore(ui_url=settings.mlflow_ui_url)
+
+
+def with_runtime(settings: Settings, main: Callable[[Runtime], Awaitable[T]], always_on: bool = False) -> T:
+    """A command needs NATS to be up, and gives up on a lost database. A service waits for both."""
+    masker = open_masker(settings, "info" if always_on else "warning")
+    store = open_store(settings)
+    db = Database.open(settings, patience=600 if always_on else 15)
+
+    async def connected(url: str) -> T:
+        bus = Bus(url, settings)
+        try:
+            if not always_on:
+                await bus.connect()
+                await bus.declare_stream()
+            return await main(Runtime(settings, db, bus, store, masker))
+        finally:
+            await bus.close()
+
+    with nats_url(settings) as url:
+        return asyncio.run(connected(url))

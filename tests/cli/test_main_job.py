@@ -1,0 +1,122 @@
+"""The installed command, as users run it."""
+
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+from tests.support.servers import answers, free_port, wait_for
+
+COUNTS = ("found", "scored", "skipped", "failed", "pending")
+
+
+@pytest.fixture
+def day(cli, experiment):
+    """Imports twelve transcripts, and returns the flags that name their day."""
+    with Path("chats.jsonl").open("w") as file:
+        for name in "abcdefghijkl":
+            call = {"id": "c", "type": "function", "function": {"name": "price", "arguments": "{}"}}
+            messages = [
+                {"role": "user", "content": f"[bold]{name} 주가는?\x1b[2J"},
+                {"role": "assistant", "content": None, "tool_calls": [call]},
+                {"role": "tool", "tool_call_id": "c", "content": '{"price": 71500}'},
+                {"role": "assistant", "content": "99,000원입니다." if name == "a" else "71,500원입니다."},
+            ]
+            print(json.dumps({"id": name, "messages": messages}), file=file)
+    flags = ["--experiment", experiment.name, "--date", "2026-10-26"]
+    cli("import", "chats.jsonl", *flags)
+    return flags
+
+
+def counts(done):
+    return [json.loads(done.stdout)[name] for name in COUNTS]
+
+
+def heads(store, experiment):
+    return list(store.heads_between(experiment.id, 0, 2**42))
+
+
+@pytest.mark.main_job
+def test_a_day_is_scored_once_and_can_be_asked_about(cli, day, judge, store, experiment, tmp_path):
+    preview = json.loads(cli("run", *day, "--dry-run", "--json").stdout)
+    assert (preview["would_score"], preview["judge"]["calls"], judge.calls) == (12, 24, 0)
+    assert preview["judge"]["cost_usd"] > 0
+    assert not (tmp_path / "home").exists()
+    assert store.client.search_runs([experiment.id]) == []
+
+    printed = cli("run", *day).stdout
+    assert "found 12 = scored 12 + skipped 0 + failed 0 + pending 0" in printed
+    assert "91.7%" in printed
+    assert "[bold]a 주가는?" in printed
+    assert "\x1b" not in printed
+    assert counts(cli("run", *day, "--json")) == [12, 0, {"already_reviewed": 12}, 0, 0]
+    assert judge.calls == 24
+
+    status = cli("status", "--date", "2026-10-26", "--json")
+    assert counts(status) == [12, 12, {}, 0, 0]
+    assert "99,000" in cli("explain", json.loads(status.stdout)["worst"][0]["trace_id"]).stdout
+    checks = json.loads(cli("doctor", *day[:2], "--json").stdout)["checks"]
+    assert {each["status"] for each in checks if each["check"] in ("nats", "traces", "judge")} == {"ok"}
+
+
+def test_two_scorer_processes_share_a_fetched_day(cli, spawn, day, judge, store, experiment):
+    judge.delay = 0.3
+    ports = [free_port(), free_port()]
+    scorers = [
+        spawn("serve", "scorer", "--port", port, "--fetch-parallel", 1, "--judge-parallel", 1)
+        for port in ports
+    ]
+    wait_for(lambda: all(answers(f"http://127.0.0.1:{port}/readyz") for port in ports))
+    assert counts(cli("fetch", *day, "--json")) == [12, 0, {}, 0, 12]
+    wait_for(lambda: all("agent.review" in head.tags for head in heads(store, experiment)))
+    assert judge.calls == 24
+    assert {len(head.assessments) for head in heads(store, experiment)} == {7}
+    for port, scorer in zip(ports, scorers, strict=True):
+        assert 'tracejury_traces_total{state="scored"}' in httpx.get(f"http://127.0.0.1:{port}/metrics").text
+        scorer.terminate()
+        assert scorer.wait(30) == 0
+
+
+def test_ctrl_c_leaves_no_process_and_loses_nothing(cli, spawn, day, judge, store, experiment):
+    judge.delay = 1
+    run = spawn("run", *day, "--judge-parallel", 1)
+    wait_for(lambda: judge.calls >= 4)
+    children = psutil.Process(run.pid).children(recursive=True)
+    run.send_signal(signal.SIGINT)
+    assert run.wait(30) == 130
+    assert "Traceback" not in run.log.read_text()
+    assert len(children) == 2
+    wait_for(lambda: not any(each.is_running() and each.status() != "zombie" for each in children), 2)
+    judge.delay = 0
+    found, scored, skipped, *left = counts(cli("run", *day, "--json"))
+    assert (found, scored + skipped["already_reviewed"], left) == (12, 12, [0, 0])
+    assert all("agent.review" in head.tags for head in heads(store, experiment))
+
+
+@pytest.mark.parametrize(
+    ("flags", "environment", "code", "cause"),
+    [
+        (["--experiment", "no-such"], {}, 2, "has no experiment 'no-such'"),
+        (["--date", "2026-13-01"], {}, 2, "is not a date"),
+        ([], {"TRACEJURY_TIMEZONE": "Seoul"}, 2, "is not a time zone"),
+        ([], {"MLFLOW_TRACKING_URI": f"http://127.0.0.1:{free_port()}"}, 1, "connection refused"),
+    ],
+    ids=["experiment", "date", "zone", "mlflow"],
+)
+def test_bad_input_gets_one_sentence(cli, store, monkeypatch, flags, environment, code, cause):
+    for name, value in {"TRACEJURY_EXPERIMENT": "any", **environment}.items():
+        monkeypatch.setenv(name, value)
+    (line,) = cli("run", *flags, code=code).stderr.splitlines()
+    assert cause in line
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, tracejury_cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
+    assert "typer" in loaded
+    assert not {"mlflow", "litellm", "sqlalchemy", "pydantic", "fastapi", "scipy"} & set(loaded)
