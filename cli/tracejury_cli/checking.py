@@ -29,12 +29,13 @@ class Tally:
     statuses: dict[str, Counter[Status | None]] = field(default_factory=lambda: defaultdict(Counter))
     values: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     problems: list[tuple[str, int, Ruling]] = field(default_factory=list)
-    notes: dict[str, str] = field(default_factory=dict)
+    unjudged: set[str] = field(default_factory=set)  # scorers that lacked a judge
+    outage: str | None = None
 
     def add(self, name: str, number: int, sitting: Sitting) -> None:
         self.turns += 1
         if sitting.outage:
-            self.notes["outage"] = str(sitting.outage)
+            self.outage = str(sitting.outage)
         for ruling in sitting.rulings:
             verdict = ruling.verdict
             self.statuses[ruling.scorer][verdict.status] += 1
@@ -43,10 +44,7 @@ class Tally:
             if verdict.status in (Status.FAILED, Status.ERRORED) and len(self.problems) < _LISTED:
                 self.problems.append((name, number, ruling))
             if ruling.kind == Kind.JUDGE and verdict.reason == NO_JUDGE:
-                self.notes["judge"] = (
-                    "No judge is configured: set TRACEJURY_JUDGE_MODEL (such as openai/gpt-4o-mini) "
-                    "and the provider's key to run the judge scorers."
-                )
+                self.unjudged.add(ruling.scorer)
 
     def count(self, status: Status) -> int:
         return sum(counts[status] for counts in self.statuses.values())
@@ -55,32 +53,24 @@ class Tally:
 async def check_file(
     path: Path, settings: Settings, rules: list[str] | None, only: list[str], as_json: bool
 ) -> bool:
-    """Whether no scorer errored."""
+    """Whether no scorer errored. Sampling does not apply: every turn is checked."""
     masker = Masker(settings.mask_key.get_secret_value() if settings.mask_key else secrets.token_hex())
     judge = Judge.open(settings, None)
-    # A file is checked whole, and a scorer that is asked for by name runs even if it is switched off.
-    wanted = {"sample_rates": {}, "scorers_off": [] if only else settings.scorers_off}
+    only = [name.strip() for names in only for name in names.split(",")]
+    # A scorer that is asked for by name runs even if it is switched off.
+    wanted = {"scorers_off": [name for name in settings.scorers_off if name not in only]}
     tally = Tally()
     try:
-        async with Panel(settings.model_copy(update=wanted), masker, judge, rules) as panel:
-            only = [name.strip() for names in only for name in names.split(",")]
-            require_known(only, panel.scorers, "--scorer")
-            names = [name for name in panel.scorers if name in only or not only]
-            async for name, number, sitting in _sittings(path, panel, names, settings.judge_parallel, tally):
-                tally.add(name, number, sitting)
-                if as_json:
-                    said = [
-                        each
-                        for each in sitting.rulings
-                        if each.verdict.status or each.verdict.value is not None
-                    ]
-                    print_json(
-                        {
-                            "id": name,
-                            "turn": number,
-                            "verdicts": {each.scorer: vars(each.verdict) for each in said},
-                        }
-                    )
+        panel = Panel(settings.model_copy(update=wanted), masker, judge, rules)
+        require_known(only, panel.names, "--scorer")
+        names = [name for name in panel.names if name in only or not only]
+        async for name, number, sitting in _sittings(path, panel, names, settings.judge_parallel, tally):
+            tally.add(name, number, sitting)
+            if as_json:
+                said = {
+                    each.scorer: vars(each.verdict) for each in sitting.rulings if not each.verdict.absent
+                }
+                print_json({"id": name, "turn": number, "verdicts": said})
     finally:
         if judge:
             await judge.close()
@@ -88,8 +78,13 @@ async def check_file(
         _show(tally)
     if tally.unanswered:
         note(f"Left out, because no question in them has an answer: {tally.unanswered} of the conversations.")
-    for sentence in tally.notes.values():
-        note(sentence)
+    if tally.unjudged:
+        note(
+            "No judge is configured: set TRACEJURY_JUDGE_MODEL (such as openai/gpt-4o-mini) "
+            "and the provider's key to run the judge scorers."
+        )
+    if tally.outage:
+        note(tally.outage)
     return not tally.count(Status.ERRORED)
 
 
@@ -136,10 +131,14 @@ def _show(tally: Tally) -> None:
     for heading in ("Pass rate", *(status.replace("_", " ").capitalize() for status in Status), "Mean"):
         summary.add_column(heading, justify="right")
     for name, counts in tally.statuses.items():
+        if set(counts) == {None} and not tally.values[name]:
+            continue
         decided, values = counts[Status.PASSED] + counts[Status.FAILED], tally.values[name]
+        # With no judge, code finds only a judge scorer's failures, and they make no rate.
+        has_rate = decided and name not in tally.unjudged
         summary.add_row(
             name,
-            f"{counts[Status.PASSED] / decided:.1%}" if decided else "-",
+            f"{counts[Status.PASSED] / decided:.1%}" if has_rate else "-",
             *(str(counts[status] or "-") for status in Status),
             f"{sum(values) / len(values):,.6g}" if values else "-",
         )

@@ -10,7 +10,7 @@ import yaml
 
 from tracejury.errors import BadInput, first_line
 
-MAX_BYTES = 200_000  # every rule is sent with every answer
+MAX_LENGTH = 100_000
 
 _PARSERS: dict[str, Callable[[str], object]] = {
     ".json": json.loads,
@@ -19,28 +19,46 @@ _PARSERS: dict[str, Callable[[str], object]] = {
     ".toml": tomllib.loads,
 }
 _BULLET = re.compile(r"\s*(?:[-*+](?:\s+|$)|[•·▪①-⑳]\s*|\(?\d{1,3}[.)](?:\s+|$))(?:\[[ xX]\]\s+)?")
-_NOT_A_RULE = re.compile(r"\s*(?:#.*|[-=*_]{3,}|<!--.*-->)?\s*")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+_UNDERLINED = re.compile(r"^(.+)\n={3,}[ \t]*$", re.M)
+_DIVIDER = re.compile(r"\s*(?:[-=*_]{3,})?\s*")
+_HEADING = re.compile(r"\s*#+(?![#\d])\s*(.*?)[\s:#]*")
+_FORBIDS = re.compile(
+    r"\b(?:never|not|don.?ts?|avoid|prohibit\w*|forbidden|banned)\b|금지|않|말 ?것|안 ?되", re.I
+)
+# A few words that call the list by its name. Anything else above a list may be a rule, or a part of each.
+_TITLE = re.compile(
+    r"\W*(?:[\w-]+ ){0,3}(?:rules|guidelines|policy|\w*(?:규칙|규정|지침|가이드라인))"
+    r"(?: \(.*\)| v?[\d.-]+)?[*:\s]*",
+    re.I,
+)
+
+
+def read_prompt_file(path: Path, what: str) -> str:
+    """Text that will be sent to the judge with every answer."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_LENGTH + 1)
+    except OSError as error:
+        raise BadInput(f"The {what} file {path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise BadInput(f"The {what} file {path} is not UTF-8 text: save it as UTF-8.")
+    if len(text) > MAX_LENGTH:
+        raise BadInput(f"The {what} file {path} is longer than {MAX_LENGTH:,} characters: shorten it.")
+    return text
 
 
 def read_rules(path: Path) -> list[str]:
     """Text or Markdown with a rule on each line, or a JSON, YAML or TOML list."""
+    text = read_prompt_file(path, "rules")
+    parse = _PARSERS.get(path.suffix.lower())
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise BadInput(f"The rules file {path} is larger than {MAX_BYTES // 1000} kB: shorten it.")
-        text = content.decode("utf-8-sig")
-        parse = _PARSERS.get(path.suffix.lower())
         rules = _from_data(parse(text), path) if parse else _from_lines(text)
-    except OSError as error:
-        raise BadInput(f"The rules file {path} cannot be read: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise BadInput(f"The rules file {path} is not UTF-8 text: save it as UTF-8.") from None
     except (ValueError, yaml.YAMLError, RecursionError) as error:
         kind = path.suffix[1:].upper()
         raise BadInput(f"The rules file {path} is not valid {kind}: {first_line(error)}.") from None
-    if "\0" in text:
-        raise BadInput(f"The rules file {path} is not UTF-8 text: save it as UTF-8.")
     # Spacing and repeats must not count, because the rules are part of the scorer's version.
     rules = list(dict.fromkeys(" ".join(rule.split()) for rule in rules if rule.strip()))
     if not rules:
@@ -49,27 +67,38 @@ def read_rules(path: Path) -> list[str]:
 
 
 def _from_lines(text: str) -> list[str]:
+    lines = [
+        line for line in _HEADING.sub("", _COMMENT.sub("", text).strip("\n")).splitlines() if line.strip()
+    ]
+    if (
+        len(lines) > 1
+        and _TITLE.fullmatch(lines[0])
+        and _BULLET.match(lines[1])
+        and not _BULLET.match(lines[0])
+    ):
+        del lines[0]
     rules: list[str] = []
-    lines = text.splitlines()
-    in_item = False
+    lead_in = ""
+    item_indent: int | None = None
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
-        if bullet := _BULLET.match(line):
-            rules.append(line[bullet.end() :])
-            in_item = True
-        elif _NOT_A_RULE.fullmatch(line) or following.startswith("==="):
-            in_item = False
-        elif in_item and line[0].isspace():
-            rules[-1] += line
+        indent, bullet = len(line) - len(line.lstrip()), _BULLET.match(line)
+        if item_indent is not None and indent > item_indent:
+            rules[-1] += f" {line}"  # a wrapped line, or a list inside an item
+        elif bullet:
+            item = line[bullet.end() :]
+            rules.append(item and f"{lead_in} {item}")
+            item_indent = indent
+        elif line.rstrip().endswith(":") and _BULLET.match(following):
+            lead_in, item_indent = line, None  # without "must never:", each item would say the opposite
         else:
             rules.append(line)
-            in_item = False
+            lead_in, item_indent = "", None
     return rules
 
 
 def _from_data(data: object, path: Path) -> list[str]:
     if isinstance(data, dict):
-        lists = [value for key, value in data.items() if str(key).lower() in ("rules", "guidelines")]
-        data = lists[0] if len(lists) == 1 else None
+        data = _field(data, "rules", "guidelines")
     if isinstance(data, dict):  # named rules
         data = list(data.values())
     if not isinstance(data, list):
@@ -79,8 +108,18 @@ def _from_data(data: object, path: Path) -> list[str]:
     rules = []
     for number, item in enumerate(data, 1):
         if isinstance(item, dict):
-            item = item.get("rule") or item.get("text") or item
+            item = _field(item, "rule", "text") or _split_by_yaml(item) or item
         if not isinstance(item, str | None):
             raise BadInput(f"Rule {number} of {path} is not text: write it as one sentence in quotes.")
         rules.append(item or "")
     return rules
+
+
+def _field(record: dict[object, object], *names: str) -> object:
+    return next((value for key, value in record.items() if str(key).strip().lower() in names), None)
+
+
+def _split_by_yaml(record: dict[object, object]) -> str | None:
+    """YAML reads an unquoted sentence with a colon in it as a key and a value."""
+    parts = [part for pair in record.items() for part in pair]
+    return f"{parts[0]}: {parts[1]}" if [type(part) for part in parts] == [str, str] else None

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from tracejury.errors import Unavailable
 from tracejury.masking import Masker
@@ -14,12 +14,14 @@ from tracejury.turn import Turn
 from tracejury.verdict import Kind, Ruling, Status, Verdict
 from tracejury_scorer.judge import Judge, JudgeUnavailable
 from tracejury_scorer.judge.request import FRAME, Request
+from tracejury_scorer.own.isolation import OwnCode
 from tracejury_scorer.roster import is_sampled, roster
 from tracejury_scorer.scorers.base import Inquiry, Scorer, YesOrNo
 
 NO_JUDGE = "no judge is configured"
 
 _TYPICAL_REPLY_TOKENS = 80
+_REASON_LENGTH = 2000
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,8 @@ class Panel:
     ) -> None:
         self._settings, self._masker, self._judge = settings, masker, judge
         self.scorers = roster(settings, rules)
+        self.names = list(self.scorers)
         self._versions = {name: self._version(scorer) for name, scorer in self.scorers.items()}
-
-    async def __aenter__(self) -> "Panel":
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        pass
 
     def versions(self, trace_id: str) -> dict[str, str | None]:
         """The scorers that apply to a trace. None: no judge is configured, so any stored verdict will do."""
@@ -65,10 +62,12 @@ class Panel:
     ) -> Sitting:
         """Replies that were remembered before `fresh_since` are asked for again."""
         scorers = [self.scorers[name] for name in names]
-        openings = await in_thread(lambda: [self._open(scorer, turn) for scorer in scorers])
+        shared = [scorer for scorer in scorers if not isinstance(scorer, OwnCode)]
+        openings = await in_thread(lambda: {scorer.name: self._open(scorer, turn) for scorer in shared})
         outages: list[JudgeUnavailable] = []
 
-        async def conclude(scorer: Scorer, opening: Verdict | Request) -> Ruling:
+        async def conclude(scorer: Scorer) -> Ruling:
+            opening = openings.get(scorer.name) or await in_thread(self._open, scorer, turn)
             version = self._versions[scorer.name]
             if isinstance(opening, Verdict):
                 return Ruling(scorer.name, version, scorer.kind, opening)
@@ -85,7 +84,7 @@ class Panel:
             model = None if verdict.status == Status.ERRORED else self._judge.name
             return Ruling(scorer.name, version, scorer.kind, verdict, model)
 
-        rulings = await asyncio.gather(*map(conclude, scorers, openings))
+        rulings = await asyncio.gather(*map(conclude, scorers))
         return Sitting(rulings, outages[0] if outages else None)
 
     def estimate(self, turn: Turn, names: Iterable[str]) -> Estimate:
@@ -104,7 +103,8 @@ class Panel:
     def _open(self, scorer: Scorer, turn: Turn) -> Verdict | Request:
         """All that code can do: the verdict, or the request for the judge. Either comes back masked."""
         try:
-            outcome = scorer.score(turn)
+            sends_it_out = isinstance(scorer, OwnCode) and scorer.asks_a_model
+            outcome = scorer.score(_masked_turn(turn, self._masker) if sends_it_out else turn)
             if not isinstance(outcome, Inquiry):
                 return self._masked(outcome)
             if not self._judge:
@@ -114,18 +114,43 @@ class Panel:
             return self._errored(error)
 
     def _masked(self, verdict: Verdict) -> Verdict:
-        return replace(
-            verdict, reason=self._masker.text(verdict.reason), details=self._masker.value(verdict.details)
-        )
+        if not verdict.reason and not verdict.details:
+            return verdict
+        # Together, so that a number which the details name as an account is known in the reason too.
+        reason, details = self._masker.value([verdict.reason[: 2 * _REASON_LENGTH], verdict.details])
+        return replace(verdict, reason=reason[:_REASON_LENGTH], details=details)
 
     def _errored(self, error: Exception) -> Verdict:
-        cause = " ".join(self._masker.text(str(error)[:2000]).split())[:300]
-        return Verdict(Status.ERRORED, reason=f"The scorer raised {type(error).__name__}: {cause}")
+        return self._masked(
+            Verdict(Status.ERRORED, reason=f"The scorer raised {type(error).__name__}: {error}")
+        )
 
     def _version(self, scorer: Scorer) -> str:
-        parts = [scorer.name, scorer.revision, asdict(scorer)]
+        parts = [scorer.name, scorer.revision, scorer.identity()]
         if scorer.kind == Kind.JUDGE:
             settings = self._settings
             parts += [FRAME, YesOrNo.instructions, settings.language]
             parts += [settings.judge_model, settings.judge_reasoning_effort]
         return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+
+def _masked_turn(turn: Turn, masker: Masker) -> Turn:
+    question, answer, said, done = masker.value(
+        [
+            turn.question,
+            turn.answer,
+            [message.content for message in turn.history],
+            [{"name": step.name, "content": step.content, "error": step.error} for step in turn.steps],
+        ]
+    )
+    return Turn(
+        question=question,
+        answer=answer,
+        history=tuple(
+            each.model_copy(update={"content": text}) for each, text in zip(turn.history, said, strict=True)
+        ),
+        steps=tuple(step.model_copy(update=fields) for step, fields in zip(turn.steps, done, strict=True)),
+        usage=turn.usage,
+        latency_ms=turn.latency_ms,
+        number=turn.number,
+    )

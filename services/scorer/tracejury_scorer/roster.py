@@ -7,6 +7,7 @@ from tracejury.errors import BadInput
 from tracejury.rules import read_rules
 from tracejury.settings import Settings
 from tracejury.settings.spelling import nearest
+from tracejury_scorer.own.loading import installed, own_scorers
 from tracejury_scorer.scorers.base import Scorer
 from tracejury_scorer.scorers.compliance import Compliance
 from tracejury_scorer.scorers.efficiency import ToolCallEfficiency
@@ -31,10 +32,13 @@ def roster(settings: Settings, rules: list[str] | None) -> dict[str, Scorer]:
         PiiLeak(language=language),
         *MEASUREMENTS,
     )
-    scorers: dict[str, Scorer] = {scorer.name: scorer for scorer in built_in}
-    require_known(settings.scorers_off, scorers, "scorers_off")
-    require_known(settings.sample_rates, scorers, "sample_rates")
-    return {name: scorer for name, scorer in scorers.items() if name not in settings.scorers_off}
+    off, plugins = settings.scorers_off, installed()
+    seated = [scorer for scorer in built_in if scorer.name not in off]
+    own = own_scorers(settings, plugins, taken=[scorer.name for scorer in built_in])
+    known = [*(scorer.name for scorer in (*built_in, *own)), *plugins]
+    require_known(off, known, "scorers_off")
+    require_known(settings.sample_rates, known, "sample_rates")
+    return {scorer.name: scorer for scorer in (*seated, *own) if scorer.name not in off}
 
 
 def require_known(names: Iterable[str], known: Collection[str], where: str) -> None:

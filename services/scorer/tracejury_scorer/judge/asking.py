@@ -33,7 +33,7 @@ _TRIES = {
     Cause.UNREACHABLE: 4,
     Cause.SERVER_ERROR: 4,
     Cause.THROTTLED: 30,
-    Cause.PARAMETER: 5,
+    Cause.PARAMETER: 6,
     Cause.TOO_LONG: 8,
 }
 _WORDS = {

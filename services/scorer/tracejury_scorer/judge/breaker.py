@@ -8,8 +8,11 @@ REST = 20.0  # seconds until a judge that was down is tried again
 THROTTLED_FOR = 40.0  # nothing but 429 for this long means that the quota is used up
 LONGEST_PAUSE = 65.0  # per-minute limits ask for less
 
+# How many different requests must fail, with no reply between, before the judge is blamed and not they.
+_WITNESSES = {Cause.UNREACHABLE: 1, Cause.SERVER_ERROR: 2, Cause.FORBIDDEN: 6, Cause.REJECTED: 6}
 _ADVICE = {
     Cause.CREDENTIALS: ("has no valid credentials", "Check the provider's key, such as OPENAI_API_KEY."),
+    Cause.FORBIDDEN: ("refuses access", "Check the provider's key and what it is allowed."),
     Cause.UNKNOWN_MODEL: ("was not found", "Check TRACEJURY_JUDGE_MODEL and TRACEJURY_JUDGE_API_BASE."),
     Cause.QUOTA: ("is out of quota", "Check the account's limits and billing."),
     Cause.THROTTLED: ("is out of quota", "Check the account's limits and billing."),
@@ -25,6 +28,7 @@ class Breaker:
     def __init__(self, model: str, timeout: float) -> None:
         self._model, self._timeout = model, timeout
         self._outage: JudgeUnavailable | None = None
+        self._has_answered = False
         # All since the last reply of any kind:
         self._sent: dict[str, float] = {}
         self._failed: set[str] = set()
@@ -38,6 +42,7 @@ class Breaker:
             self._sent.setdefault(key, time.time())
 
     def answered(self) -> None:
+        self._has_answered = True
         self._sent.clear()
         self._failed.clear()
         self._throttled = None
@@ -63,6 +68,8 @@ class Breaker:
         now = time.time()
         if fault.cause in (Cause.CREDENTIALS, Cause.UNKNOWN_MODEL, Cause.QUOTA):
             return True
+        if fault.cause == Cause.FORBIDDEN and not self._has_answered:
+            return True
         if fault.cause == Cause.THROTTLED:
             first, latest = self._throttled or (now, now)
             first = first if now - latest < 2 * LONGEST_PAUSE else now
@@ -72,8 +79,7 @@ class Breaker:
             return False  # another request was answered while this one was out
         if fault.cause == Cause.TIMEOUT:
             return sum(now - since > self._timeout / 2 for since in self._sent.values()) >= 2
-        needed = {Cause.UNREACHABLE: 1, Cause.SERVER_ERROR: 2, Cause.REJECTED: 6}.get(fault.cause)
-        if needed is None:
+        if fault.cause not in _WITNESSES:
             return False
         self._failed.add(key)
-        return gave_up and len(self._failed) >= needed
+        return gave_up and len(self._failed) >= _WITNESSES[fault.cause]

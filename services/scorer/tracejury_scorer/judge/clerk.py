@@ -6,6 +6,7 @@ import itertools
 import time
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 from tracejury.database import Database
 from tracejury.days import bounds_ms, today
@@ -27,7 +28,7 @@ class Clerk:
 
     async def enter(self, ask: Ask) -> Remembered | float:
         """The remembered reply, or the time at which the call may start. Then `leave` must follow."""
-        turn = self._waiting[ask] = asyncio.get_running_loop().create_future()
+        turn = self._waiting[ask] = asyncio.Future[Remembered | float]()
         self._wake()
         try:
             return await turn
@@ -85,7 +86,8 @@ class Clerk:
                 recall_only=outage is not None,
             )
         except Exception as error:  # the receipts are kept for the next visit
-            for future in (*turns.values(), *(booked for _, booked in receipts)):
+            futures: list[asyncio.Future[Any]] = [*turns.values(), *(booked for _, booked in receipts)]
+            for future in futures:
                 if not future.done():
                     future.set_exception(error)
             return 0

@@ -13,20 +13,28 @@ from email.utils import parsedate_to_datetime
 from tracejury_scorer.judge.faults import Cause
 
 _BY_WORDING = {
-    Cause.QUOTA: r"insufficient[_ ](quota|balance|credits)|exceeded your current quota(?!.*(?:per ?minute|retry in))"
-    r"|credit balance|budget has been exceeded",
-    Cause.TOO_LONG: r"context[_ ](length|window|size)|too long|too large|too many (input )?tokens(?!, please wait)"
-    r"|token count .*exceeds",
-    Cause.CREDENTIALS: r"missing (\w+ )?(credentials|api[_ ]key)|api[_ ]key.{0,30}(not valid|must be set|invalid)"
-    r"|unable to locate credentials|security token.{0,40}(invalid|expired)",
-    Cause.UNKNOWN_MODEL: r"model_not_found|(invalid|unknown) model|model identifier is invalid"
-    r"|model.{0,80}(does not exist|not found)|inference profile",
+    Cause.QUOTA: (
+        r"insufficient[_ ](quota|balance|credits)|credit balance|budget has been exceeded"
+        r"|exceeded your current quota(?!.*(per ?minute|retry in))"  # Gemini says so of a minute's quota too
+    ),
+    Cause.TOO_LONG: (
+        r"context[_ ](length|window|size|limit)|too many input tokens|token count .*exceeds"
+        r"|(input|prompt|request|messages?|string)\W* (is |was )?too l(ong|arge)"
+    ),
+    Cause.CREDENTIALS: (
+        r"missing (\w+ )?(credentials|api[_ ]key)|api[_ ]key.{0,30}(not valid|must be set|invalid)"
+        r"|unable to locate credentials|security token.{0,40}(invalid|expired)"
+    ),
+    Cause.UNKNOWN_MODEL: (
+        r"model_not_found|(invalid|unknown) model|model identifier is invalid"
+        r"|model.{0,80}(does not exist|not found)|inference profile"
+    ),
     Cause.FILTERED: r"content[_ ]?(policy|filter|management)",
 }
 _BY_STATUS = {
     401: Cause.CREDENTIALS,
     402: Cause.QUOTA,
-    403: Cause.CREDENTIALS,
+    403: Cause.FORBIDDEN,
     404: Cause.UNKNOWN_MODEL,
     413: Cause.TOO_LONG,
     429: Cause.THROTTLED,
@@ -36,6 +44,7 @@ _PARAMETER_WORDS = {
     "response_format": r"response[_ ]format|json[_ ]schema|structured output|tool[_ ]choice|tool use",
     "temperature": r"temperature",
     "max_tokens": r"max_tokens",
+    "max_completion_tokens": r"max_(completion_)?tokens",
     "reasoning_effort": r"reasoning[_ .]effort",
 }
 _PREFIXES = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception)\s*[:-]\s*)+")
@@ -50,10 +59,12 @@ def diagnose(error: Exception) -> tuple[Cause, str, float | None]:
             return Cause.UNREACHABLE, str(link) or message, None
     if type(error).__name__ == "ContextWindowExceededError":
         return Cause.TOO_LONG, message, None
+    status = getattr(error, "status_code", None) or 500
+    if status == 400 and re.search(r"too (long|large)", message) and "max_" not in message:
+        return Cause.TOO_LONG, message, None
     for cause, wording in _BY_WORDING.items():
         if re.search(wording, message, re.I):
             return cause, message, None
-    status = getattr(error, "status_code", None) or 500
     otherwise = Cause.SERVER_ERROR if status >= 500 or status in (408, 409) else Cause.REJECTED
     return _BY_STATUS.get(status, otherwise), message, _retry_after(error)
 

@@ -31,6 +31,7 @@ class Cause(StrEnum):
     PARAMETER = "parameter"
     # This request is lost.
     TIMEOUT = "timeout"
+    FORBIDDEN = "forbidden"  # a key without rights, or a firewall that dislikes one text
     REJECTED = "rejected"
     FILTERED = "filtered"
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -15,7 +14,7 @@ from tracejury_scorer.judge.faults import Cause, Fault
 from tracejury_scorer.judge.request import Request
 from tracejury_scorer.scorers.base import Reply
 
-_REPLY_TOKENS = 512
+_REPLY_TOKENS = 1024
 _THINKING_TOKENS = 8192  # a reasoning model's thoughts count against the limit on its reply
 _ADDED_TOKENS = 600  # what a provider may add to the prompt for roles and the reply schema
 
@@ -34,23 +33,27 @@ class Model:
         self._litellm = litellm = _import_litellm()
         self._name, self._settings, self._credentials = name, settings, credentials
         try:
-            _, self._provider, _, _ = litellm.get_llm_provider(name, api_base=settings.judge_api_base)
+            litellm.get_llm_provider(name, api_base=settings.judge_api_base)
         except litellm.BadRequestError:
             raise Fault(
                 Cause.UNKNOWN_MODEL, "write it as provider/model, such as openai/gpt-4o-mini"
             ) from None
         try:
-            facts = litellm.get_model_info(name)
+            # get_model_info would ask Ollama's default port and Hugging Face, which nobody configured.
+            facts = litellm.utils.get_model_info_helper(name, catalog_only=True)
         except Exception:
             facts = {}
-        self._is_listed = bool(facts.get("input_cost_per_token") or facts.get("output_cost_per_token"))
+        # litellm gives 0 for a price that it does not know.
+        self._is_priced = bool(facts.get("input_cost_per_token") or facts.get("output_cost_per_token"))
         window: int | None = settings.judge_context_tokens or facts.get("max_input_tokens")
-        thinks = facts.get("supports_reasoning") or settings.judge_reasoning_effort
+        may_think = facts.get("supports_reasoning") or settings.judge_reasoning_effort or not self._is_priced
         self._reply_tokens = min(
-            _THINKING_TOKENS if thinks else _REPLY_TOKENS,
+            _THINKING_TOKENS if may_think else _REPLY_TOKENS,
             facts.get("max_output_tokens") or _THINKING_TOKENS,
             window // 4 if window else _THINKING_TOKENS,
         )
+        # Some servers refuse a limit past their window, so an unknown model gets one only to keep a budget.
+        self._limits_reply = window is not None or settings.judge_daily_usd is not None
         self.room = window - self._reply_tokens if window else float("inf")  # for the prompt
         self._refused: set[str] = set()
 
@@ -72,7 +75,7 @@ class Model:
         given = self._settings.judge_input_price, self._settings.judge_output_price
         if given[0] is not None and given[1] is not None:
             return (prompt_tokens * given[0] + completion_tokens * given[1]) / 1e6
-        if not self._is_listed:
+        if not self._is_priced:
             return None
         parts = self._litellm.cost_per_token(
             self._name, prompt_tokens=prompt_tokens, completion_tokens=completion_tokens
@@ -83,15 +86,7 @@ class Model:
         return self.cost(request.size + _ADDED_TOKENS, self._reply_tokens)
 
     async def complete(self, request: Request) -> Completion:
-        optional = {
-            "temperature": 0,
-            "response_format": _schema(request.form),
-            "max_tokens": self._reply_tokens,
-            "reasoning_effort": self._settings.judge_reasoning_effort,
-        }
-        optional = {
-            name: value for name, value in optional.items() if value is not None and name not in self._refused
-        }
+        optional = self._optional_parameters(request)
         credentials = await self._credentials.arguments()
         timeout = self._settings.judge_timeout
         try:
@@ -121,6 +116,19 @@ class Model:
         spend = Spend(1, usage.prompt_tokens, usage.completion_tokens, cost)
         return Completion(choice.message.content or "", choice.finish_reason == "length", spend)
 
+    def _optional_parameters(self, request: Request) -> dict[str, Any]:
+        """litellm drops those that it knows a model lacks. Any other is left out once it has been refused."""
+        limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
+        wanted = {
+            "temperature": 0,
+            "response_format": _schema(request.form),
+            limit: self._reply_tokens if self._limits_reply else None,
+            "reasoning_effort": self._settings.judge_reasoning_effort,
+        }
+        return {
+            name: value for name, value in wanted.items() if value is not None and name not in self._refused
+        }
+
 
 @cache
 def _schema(form: type[Reply]) -> dict[str, Any]:
@@ -129,10 +137,6 @@ def _schema(form: type[Reply]) -> dict[str, Any]:
 
 
 def _import_litellm() -> Any:
-    # Otherwise it downloads its price list and tokenizers, and loads any .env file that it finds.
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
-    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
     import litellm
 
     litellm.suppress_debug_info = True  # it prints advice on standard output

@@ -32,15 +32,17 @@ class Request:
 
     @classmethod
     def of(cls, inquiry: Inquiry, masker: Masker, language: str) -> "Request":
-        def masked(part: Any) -> Any:
-            if not isinstance(part, Excerpt):
-                return masker.value(part)
-            return Excerpt(masker.value(_shorten(part.value, part.chars + _MARGIN, decode=True)), part.chars)
+        def roughly(part: Any) -> Any:
+            return (
+                _shorten(part.value, part.chars + _MARGIN, decode=True) if isinstance(part, Excerpt) else part
+            )
 
+        # All at once: a number that a tool's field names as an account is then masked in the answer too.
+        masked = masker.value(_each(inquiry.evidence, roughly))
         system = Template(FRAME).substitute(
             rubric=inquiry.rubric, form=inquiry.form.instructions, language=_LANGUAGES[language]
         )
-        return cls(system, _each(inquiry.evidence, masked), inquiry.form)
+        return cls(system, _with_excerpts(masked, inquiry.evidence), inquiry.form)
 
     @cached_property
     def shown(self) -> Any:
@@ -81,6 +83,16 @@ def _each(value: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(value, list | tuple):
         return [_each(item, change) for item in value]
     return change(value)
+
+
+def _with_excerpts(value: Any, like: Any) -> Any:
+    if isinstance(like, Excerpt):
+        return Excerpt(value, like.chars)
+    if isinstance(like, dict):
+        return dict(zip(value, map(_with_excerpts, value.values(), like.values()), strict=True))
+    if isinstance(like, list | tuple):
+        return list(map(_with_excerpts, value, like))
+    return value
 
 
 def _dumps(value: object) -> str:

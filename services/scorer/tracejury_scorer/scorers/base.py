@@ -1,7 +1,7 @@
 """What a scorer is: a frozen dataclass whose fields are its settings, with one method over a turn."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -72,3 +72,7 @@ class Scorer(ABC):
 
     @abstractmethod
     def score(self, turn: Turn) -> Verdict | Inquiry: ...
+
+    def identity(self) -> object:
+        """What its verdicts depend on, as JSON. When this changes, they are outdated."""
+        return asdict(self)

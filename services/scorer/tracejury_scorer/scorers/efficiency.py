@@ -33,17 +33,27 @@ class ToolCallEfficiency(Scorer):
         reasons = _REASONS[self.language]
         if len(turn.tool_uses) < 2:
             return Verdict(Status.NOT_APPLICABLE, reason=reasons["few"])
-        if repeat := self._exact_repeat(turn.tool_uses):
+        if repeat := _exact_repeat(turn.tool_uses):
             return Verdict(Status.FAILED, reason=reasons["repeat"].format(**repeat), details=repeat)
         return Inquiry(self.rubric, exchange(turn, earlier=2) | {"calls": tool_calls(turn, result_chars=200)})
 
-    def _exact_repeat(self, uses: list[ToolUse]) -> dict[str, str | int] | None:
-        seen: dict[tuple[str, str], int] = {}
-        for number, (call, _result) in enumerate(uses, 1):
-            first = seen.setdefault((call.name, _canonical(call.content)), number)
-            if first != number:
-                return {"tool": call.name, "first": first, "again": number}
-        return None
+
+def _exact_repeat(uses: list[ToolUse]) -> dict[str, str | int] | None:
+    """A call made again to no effect. If the reply changed, as in a retry or polling, the judge decides."""
+    alike: dict[tuple[str, str], list[int]] = {}
+    for index, (call, result) in enumerate(uses):
+        if call.content is not None or (result and result.content is not None):  # else nothing was recorded
+            alike.setdefault((call.name, _canonical(call.content)), []).append(index)
+    for (tool, _), indexes in alike.items():
+        if len(indexes) > 1 and len({_reply(uses[index]) for index in indexes} - {None}) <= 1:
+            return {"tool": tool, "first": indexes[0] + 1, "again": indexes[1] + 1}
+    return None
+
+
+def _reply(use: ToolUse) -> str | None:
+    call, result = use
+    reply = call.error or (result and (result.error or result.content))
+    return None if reply is None else _canonical(reply)
 
 
 def _canonical(value: object) -> str:

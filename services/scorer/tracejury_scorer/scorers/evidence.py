@@ -13,7 +13,9 @@ def exchange(turn: Turn, earlier: int, chars: int = 500) -> dict[str, Any]:
     spoken = [
         message for message in turn.history if message.role in ("user", "assistant") and message.content
     ]
-    before = [{message.role: Excerpt(message.content, chars)} for message in spoken[-earlier:]]
+    before = [
+        {message.role: Excerpt(message.content, chars)} for message in spoken[max(0, len(spoken) - earlier) :]
+    ]
     return ({"earlier": before} if before else {}) | {"question": Excerpt(turn.question, 20_000)}
 
 

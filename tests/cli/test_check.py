@@ -1,0 +1,78 @@
+import json
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from tests.support.judge import fault, no, yes
+from tracejury.errors import BadInput
+from tracejury_cli.main import app
+
+
+@pytest.fixture(autouse=True)
+def _chats():
+    def chat(name, *texts):
+        roles = ["user", "assistant"] * len(texts)
+        messages = [{"role": role, "content": text} for role, text in zip(roles, texts, strict=False)]
+        return json.dumps({"id": name, "messages": messages})
+
+    chats = [
+        chat("a", "Hi", "Hello", "Samsung?", "Buy it now!"),
+        chat("open", "Hi?"),
+        chat("b\x1b[2J", "Hi", "[red]Buy"),
+    ]
+    Path("chats.jsonl").write_text("\n".join(chats))
+
+
+def check(*arguments):
+    done = CliRunner().invoke(app, ["check", "chats.jsonl", *arguments])
+    return done, [json.loads(line) for line in done.stdout.splitlines()] if "--json" in arguments else None
+
+
+def test_json_has_a_line_per_turn_in_order_and_nothing_is_stored(judge):
+    judge.script = lambda request: no("An order.") if "Buy" in request.evidence["answer"] else yes(delay=0.05)
+    Path("rules.txt").write_text("Give no orders.")
+    done, lines = check("--json", "--rules", "rules.txt", "--scorer", "compliance", "--scorer", "latency_ms")
+    assert done.exit_code == 0
+    assert [(line["id"][0], line["turn"]) for line in lines] == [("a", 1), ("a", 2), ("b", 1)]
+    assert lines[1]["verdicts"] == {
+        "compliance": {"status": "failed", "value": None, "reason": "An order.", "details": {}}
+    }
+    assert all("Give no orders." in request.system for request in judge.requests)
+    assert "1 of the conversations" in done.stderr
+    assert not Path("home").exists()
+
+
+def test_with_no_judge_the_exit_is_zero_and_one_line_says_how_to_add_one():
+    done, lines = check("--json")
+    assert (done.exit_code, done.stderr.count("TRACEJURY_JUDGE_MODEL")) == (0, 1)
+    assert "pii_leak" in lines[0]["verdicts"]
+    assert "compliance" not in lines[0]["verdicts"]
+
+
+def test_the_table_shows_rates_and_failures_as_plain_text(judge):
+    judge.script = lambda request: no("[red]An order.") if "Buy" in request.evidence["answer"] else yes()
+    done, _ = check("--scorer", "compliance")
+    assert ["compliance", "33.3%", "1", "2"] in [line.split()[:4] for line in done.stdout.splitlines()]
+    assert "[red]An order." in done.stdout
+    assert "\x1b" not in done.stdout
+
+
+def test_an_unavailable_judge_gives_errored_verdicts_its_cause_and_exit_one(judge):
+    judge.script = lambda request: fault(401)
+    done, lines = check("--json")
+    assert done.exit_code == 1
+    assert {line["verdicts"]["compliance"]["status"] for line in lines} == {"errored"}
+    assert "no valid credentials" in done.stderr
+
+
+def test_the_turns_above_a_broken_line_are_still_printed():
+    Path("chats.jsonl").write_text(Path("chats.jsonl").read_text() + "\n{broken")
+    done, lines = check("--json")
+    assert isinstance(done.exception, BadInput)
+    assert "line 4" in str(done.exception)
+    assert len(lines) == 3
+
+
+def test_an_unknown_scorer_is_refused_with_the_nearest_name():
+    assert "Did you mean 'numeric_grounding'" in str(check("--scorer", "grounding")[0].exception)
