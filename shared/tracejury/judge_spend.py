@@ -48,7 +48,7 @@ def spend_paid_on(connection: sa.Connection, day: date) -> Spend:
 
 
 def spend_by_day(connection: sa.Connection, experiment_id: str, first: date, last: date) -> dict[date, Spend]:
-    """By the day that the runs scored, whenever they ran; both ends included. Days with no call are absent."""
+    """By the day that the runs scored, whenever they ran. Both ends count; days with no call are absent."""
     query = (
         sa.select(runs.c.day, judge_spend)
         .join_from(judge_spend, runs, runs.c.id == judge_spend.c.run_id)

@@ -22,7 +22,7 @@ _BULLET = re.compile(r"\s*(?:[-*+](?:\s+|$)|[•·▪①-⑳]\s*|\(?\d{1,3}[.)](
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _UNDERLINED = re.compile(r"^(.+)\n={3,}[ \t]*$", re.M)
 _DIVIDER = re.compile(r"\s*(?:[-=*_]{3,})?\s*")
-_HEADING = re.compile(r"\s*#+(?![#\d])\s*(.*?)[\s:#]*")
+_HEADING = re.compile(r"\s*#+(?![#\d])(.*)")
 _FORBIDS = re.compile(
     r"\b(?:never|not|don.?ts?|avoid|prohibit\w*|forbidden|banned)\b|금지|않|말 ?것|안 ?되", re.I
 )
@@ -67,29 +67,31 @@ def read_rules(path: Path) -> list[str]:
 
 
 def _from_lines(text: str) -> list[str]:
-    lines = [
-        line for line in _HEADING.sub("", _COMMENT.sub("", text).strip("\n")).splitlines() if line.strip()
-    ]
+    text = _UNDERLINED.sub(r"# \1", _COMMENT.sub("", text))
+    lines = [line for line in text.splitlines() if not _DIVIDER.fullmatch(line)]
     if (
         len(lines) > 1
         and _TITLE.fullmatch(lines[0])
-        and _BULLET.match(lines[1])
         and not _BULLET.match(lines[0])
+        and _BULLET.match(lines[1])
     ):
         del lines[0]
     rules: list[str] = []
-    lead_in = ""
+    lead_in = ""  # without the "Never:" above them, items would say the opposite
     item_indent: int | None = None
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         indent, bullet = len(line) - len(line.lstrip()), _BULLET.match(line)
-        if item_indent is not None and indent > item_indent:
+        if heading := _HEADING.fullmatch(line):
+            title = heading[1].strip(" :#")
+            lead_in, item_indent = f"{title}:" if _FORBIDS.search(title) else "", None
+        elif item_indent is not None and indent > item_indent:
             rules[-1] += f" {line}"  # a wrapped line, or a list inside an item
         elif bullet:
             item = line[bullet.end() :]
             rules.append(item and f"{lead_in} {item}")
             item_indent = indent
         elif line.rstrip().endswith(":") and _BULLET.match(following):
-            lead_in, item_indent = line, None  # without "must never:", each item would say the opposite
+            lead_in, item_indent = line, None
         else:
             rules.append(line)
             lead_in, item_indent = "", None

@@ -35,6 +35,13 @@ def test_rules_are_the_same_however_they_are_saved(name, content):
     assert read(name, content) == RULES
 
 
+def test_a_heading_that_forbids_is_kept_with_each_item():
+    assert read("rules.md", "# 금지 사항\n- 종목 추천\n# Style\n#1 Be kind.") == [
+        "금지 사항: 종목 추천",
+        "#1 Be kind.",
+    ]
+
+
 def test_a_line_that_introduces_a_list_is_kept_with_each_item():
     assert read(
         "rules.md", "The answer must never:\n- name a fund\n- promise gains\n\nAlways cite a source."

@@ -49,10 +49,15 @@ tone = Guidelines(name="tone", guidelines="Be kind.", model="openai:/gpt-4o-mini
 """
 
 
+def write(name, text):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_bytes(text.encode())
+
+
 @pytest.fixture(autouse=True)
 def _checks(monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
-    Path("checks.py").write_text(CHECKS)
+    write("checks.py", CHECKS)
     yield
     isolation._crew.cache_clear()  # which closes the pipes, and so ends the processes
 
@@ -81,14 +86,13 @@ async def test_a_function_that_keeps_hanging_stops_holding_traces_up(monkeypatch
     assert "was not run" in (await verdict_on(panel, turn(answer="hang"), "moody")).reason
 
 
-async def test_an_installed_entry_point_is_a_scorer_and_a_broken_one_can_be_switched_off(monkeypatch):
-    Path("plugin-1.dist-info").mkdir()
-    Path("plugin-1.dist-info/METADATA").write_text("Name: plugin\nVersion: 1\n")
-    Path("plugin-1.dist-info/entry_points.txt").write_text(
-        "[tracejury.scorers]\nunit = units:check\nold = gone:check"
-    )
-    Path("units.py").write_text("def check(turn): return len(turn.answer)")
-    monkeypatch.syspath_prepend(Path.cwd())
+async def test_an_installed_entry_point_is_a_scorer_and_a_broken_one_can_be_switched_off(
+    monkeypatch, tmp_path
+):
+    write("plugin-1.dist-info/METADATA", "Name: plugin\nVersion: 1\n")
+    write("plugin-1.dist-info/entry_points.txt", "[tracejury.scorers]\nunit = units:check\nold = gone:check")
+    write("units.py", "def check(turn): return len(turn.answer)")
+    monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(BadInput, match="gone:check cannot be loaded"):
         replica()
     assert (await verdict_on(replica(scorers_off=["old"]), turn(answer="abc"), "unit")).value == 3
@@ -100,7 +104,7 @@ def test_a_functions_version_follows_its_file_and_not_its_place():
 
     before = version("checks.py")
     assert version(Path("checks.py").absolute(), own_scorer_timeout=5) == before
-    Path("checks.py").write_text(CHECKS.replace("won", "dollar"))
+    write("checks.py", CHECKS.replace("won", "dollar"))
     assert version("checks.py") != before
 
 
@@ -123,7 +127,7 @@ def test_a_functions_version_follows_its_file_and_not_its_place():
 def test_a_scorer_that_cannot_be_loaded_stops_the_start_with_its_cause(where, words):
     files = {"broken.py": "def", "empty.md": "\n", "header.md": "---\nsees: [all]\n---\nOk?"}
     for name, text in (files | {"compliance.md": "Ok?", "v1.2.md": "Ok?"}).items():
-        Path(name).write_text(text)
+        write(name, text)
     with pytest.raises(BadInput, match=words):
         replica(own_scorers=[where])
 
@@ -150,8 +154,8 @@ def test_a_result_that_would_have_to_be_guessed_at_is_refused(result):
 
 
 async def test_a_rubric_file_is_a_judge_that_sees_what_its_header_allows(judge):
-    Path("faithful.md").write_text("Is the answer true to the tools?")
-    Path("b.md").write_bytes("\ufeff---\r\nname: 말투\r\nsees: []\r\n---\r\n존댓말인가?\r\n".encode())
+    write("faithful.md", "Is the answer true to the tools?")
+    write("b.md", "\ufeff---\r\nname: 말투\r\nsees: []\r\n---\r\n존댓말인가?\r\n")
     panel = replica(own_scorers=["faithful.md", "b.md"])
     history = [Message(role="system", content="Be brief."), Message(role="user", content="Hi")]
     for name in ("faithful", "말투"):
@@ -164,7 +168,7 @@ async def test_a_rubric_file_is_a_judge_that_sees_what_its_header_allows(judge):
 
 
 def test_mlflow_scorers_get_inputs_outputs_and_a_trace():
-    Path("theirs.py").write_text(MLFLOW_CHECKS)
+    write("theirs.py", MLFLOW_CHECKS)
     sample = turn(answer="Write to kim@example.com", calls=[("price", {"code": "A"}, {"won": 5})])
     priced, several, leak = (
         mlflow_scorers.run(import_scorer(f"theirs.py:{name}")[0], sample)
@@ -182,7 +186,7 @@ def test_mlflow_scorers_get_inputs_outputs_and_a_trace():
 async def test_an_mlflow_judge_is_given_masked_text(judge, monkeypatch):
     monkeypatch.setenv("OPENAI_API_BASE", judge.url)
     monkeypatch.setenv("OPENAI_BASE_URL", judge.url)
-    Path("theirs.py").write_text(MLFLOW_CHECKS)
+    write("theirs.py", MLFLOW_CHECKS)
     panel = replica(own_scorers=["theirs.py:tone"])
     assert (await verdict_on(panel, turn(answer="Write to kim@example.com"), "tone")).status == Status.PASSED
     assert "Write to [email:" in judge.requests[0].text

@@ -56,7 +56,7 @@ class _Worker:
         self._receive(_START_SECONDS)
 
     def score(self, turn: Turn, timeout: float) -> Verdict:
-        self._pipe.send(turn)
+        self._pipe.send((turn, timeout))
         return self._receive(timeout)
 
     def is_alive(self) -> bool:

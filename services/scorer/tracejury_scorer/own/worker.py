@@ -23,7 +23,12 @@ def serve(pipe: Connection, where: str) -> None:
     pipe.send(Verdict())  # ready: loading does not count against the time-out
     with asyncio.Runner() as runner:  # one loop, which an async scorer's clients stay bound to
         while True:
-            pipe.send(_score(scorer, pipe.recv(), runner))
+            turn, timeout = pipe.recv()
+            # The alarm ends this process even when the parent is gone and no thread here can run.
+            signal.alarm(int(timeout) + 2)
+            verdict = _score(scorer, turn, runner)
+            signal.alarm(0)
+            pipe.send(verdict)
 
 
 def _score(scorer: Any, turn: Turn, runner: asyncio.Runner) -> Verdict:
