@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+ANY_TOOL = "*"
+
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -54,6 +56,19 @@ class ToolUse(NamedTuple):
     result: Step | None
 
 
+class Expectations(_Frozen):
+    """What a golden case wants of one turn."""
+
+    expected_answer: str | None = None
+    expected_tools: tuple[str, ...] = ()
+    # By tool (or ANY_TOOL): for each call that is expected, the arguments that it must have.
+    expected_arguments: dict[str, tuple[dict[str, Any], ...]] = {}
+    guidelines: tuple[str, ...] = ()
+    expected_sources: tuple[str, ...] = ()
+    turns: int = 1  # of the whole case
+    last_turn: bool = True
+
+
 class Turn(_Frozen):
     question: str
     answer: str
@@ -63,6 +78,7 @@ class Turn(_Frozen):
     latency_ms: float | None = None
     conversation_id: str | None = None
     number: int | None = None  # position in the conversation, from 1
+    expectations: Expectations | None = None  # only on golden traffic
 
     @cached_property
     def tool_uses(self) -> list[ToolUse]:
