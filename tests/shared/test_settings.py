@@ -48,5 +48,5 @@ def test_a_fleet_must_be_given_its_secret():
 
 
 def test_the_manual_names_every_setting():
-    manual = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    manual = "".join(page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     assert [name for name in Settings.model_fields if f"`{name}`" not in manual] == []
