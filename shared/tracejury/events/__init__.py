@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-TOPICS = ("traces", "verdicts", "feedback", "reviews", "digests")
+TOPICS = ("traces", "verdicts", "feedback", "reviews", "deliveries", "digests")
 
 
 class Event(BaseModel):

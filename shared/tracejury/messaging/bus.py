@@ -41,6 +41,11 @@ class Bus:
     def connected(self) -> bool:
         return self._client.is_connected
 
+    @property
+    def max_payload(self) -> int:
+        """In bytes, headers included. The server closes the connection of a client that exceeds it."""
+        return self._client.max_payload
+
     async def connect(self, patience: float | None = 5) -> None:
         """With no `patience` it waits for ever. Once connected, it reconnects for ever."""
         if self.connected:
