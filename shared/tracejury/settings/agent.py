@@ -1,5 +1,30 @@
-from pydantic import BaseModel
+"""How golden runs reach the agent."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, SecretStr, field_validator
 
 
 class AgentSettings(BaseModel):
-    pass
+    agent_url: SecretStr | None = None  # it may hold a password or a key
+    agent_callable: str | None = None
+    agent_api: Literal["chat", "responses", "json"] | None = None
+    agent_model: str | None = None
+    agent_request: dict[str, Any] | None = None
+    agent_answer_path: str | None = None
+    agent_trace_id_path: str | None = None
+
+    agent_token: SecretStr | None = None
+    agent_token_url: str | None = None
+    agent_client_id: str | None = None
+    agent_client_secret: SecretStr | None = None
+    agent_scope: str | None = None
+
+    agent_parallel: int = Field(4, ge=1, le=128)
+    agent_timeout: float = Field(120, gt=0, le=7200)  # seconds
+    agent_trace_wait: float = Field(6, ge=0, le=600)  # OpenTelemetry exports every 5 seconds
+
+    @field_validator("agent_api", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.lower() if isinstance(value, str) else value
