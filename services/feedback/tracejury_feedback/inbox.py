@@ -1,0 +1,74 @@
+"""Makes a thumb durable. Requests that arrive during one commit share the next, and its disk flush."""
+
+import asyncio
+import time
+import uuid
+from typing import Any
+
+from tracejury.database import DatabaseUnavailable, upsert
+from tracejury.days import today
+from tracejury.events.feedback import FeedbackReceived
+from tracejury.messaging import work
+from tracejury.service import Runtime
+from tracejury.tables.feedback import feedback
+from tracejury.threads import in_thread
+from tracejury_feedback.statements import Match, Origin, masked
+from tracejury_feedback.submission import Submission
+
+_Accepted = tuple[str, float, Submission]
+
+
+class Inbox:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._committing = asyncio.Lock()
+        self._next: tuple[list[_Accepted], asyncio.Task[None]] | None = None
+        self._last_at = 0.0
+
+    async def accept(self, submission: Submission) -> str:
+        """Returns the thumb's id once it is committed."""
+        # This time alone orders a user's thumbs, so it rises even if the clock is set back.
+        self._last_at = max(time.time(), self._last_at + 1e-6)
+        if self._next is None:
+            batch: list[_Accepted] = []
+            self._next = (batch, asyncio.create_task(self._commit(batch)))
+        batch, commit = self._next
+        batch.append((thumb_id := uuid.uuid4().hex, self._last_at, submission))
+        await asyncio.shield(commit)  # one caller's cancellation is not the others'
+        return thumb_id
+
+    async def _commit(self, batch: list[_Accepted]) -> None:
+        # Not `db.writing`, which waits minutes for a database: the app should hear of that at once.
+        async with self._committing:
+            self._next = None
+            try:
+                await in_thread(self._store, batch)
+            except DatabaseUnavailable:
+                await in_thread(self._store, batch)  # a pooled connection may have outlived its server
+
+    def _store(self, batch: list[_Accepted]) -> None:
+        rows = [self._row(*each) for each in batch]
+        day = today(self._runtime.settings.zone)
+        events = {
+            FeedbackReceived(day=day, trace_id=row["trace_id"], conversation_id=row["conversation_id"])
+            for row in rows
+        }
+        with self._runtime.db.write() as connection:
+            connection.execute(upsert(connection, feedback).on_conflict_do_nothing(), rows)
+            work.add(connection, sorted(events, key=lambda event: event.key))  # replicas lock in one order
+
+    def _row(self, thumb_id: str, given_at: float, thumb: Submission) -> dict[str, Any]:
+        masker, by_turn = self._runtime.masker, thumb.trace_id is None
+        return {
+            "id": thumb_id,
+            "origin": Origin.API,
+            "trace_id": thumb.trace_id,
+            "conversation_id": masked(masker, thumb.conversation_id) if by_turn else None,
+            "turn": thumb.turn if by_turn else None,
+            "experiment": thumb.experiment if by_turn else None,
+            "user": masked(masker, thumb.user),
+            "liked": thumb.liked,
+            "reason": None if thumb.liked is None else masked(masker, thumb.reason),
+            "given_at": given_at,
+            "state": Match.WAITING,
+        }

@@ -1,0 +1,103 @@
+"""Handles the news about one trace or conversation: match, count, and last mirror to MLflow."""
+
+import time
+from collections.abc import Callable
+from functools import cache, partial
+
+import sqlalchemy as sa
+
+from tracejury.errors import BadInput
+from tracejury.events.feedback import FeedbackReceived
+from tracejury.messaging import work
+from tracejury.messaging.work import Job
+from tracejury.service import Runtime
+from tracejury.store.client import MlflowRefused, NotInMlflow
+from tracejury.tables.feedback import feedback, rated_answers
+from tracejury.threads import in_thread
+from tracejury_feedback.conversations import Answer, NotFound, answers_in, pick
+from tracejury_feedback.settling import Reading, settle
+from tracejury_feedback.statements import Match
+
+_LONGEST_PAUSE = 3600
+
+
+def waiting_for(event: FeedbackReceived) -> sa.ColumnElement[bool]:
+    in_conversation = feedback.c.trace_id.is_(None) & (feedback.c.conversation_id == event.conversation_id)
+    about = feedback.c.trace_id == event.trace_id if event.trace_id else in_conversation
+    return about & (feedback.c.state == Match.WAITING)
+
+
+class Matcher:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._db, self._store = runtime, runtime.db, runtime.store
+
+    async def handle(self, job: Job[FeedbackReceived]) -> None:
+        await in_thread(self.work_on, job)
+
+    def work_on(self, job: Job[FeedbackReceived]) -> None:
+        event = job.event
+        if event.trace_id:
+            self._match_trace(event, event.trace_id)
+        else:
+            self.match_conversation(event)
+        with self._db.write() as connection:
+            self._finish_or_wait(connection, job)
+
+    def match_conversation(self, event: FeedbackReceived, experiment_id: str | None = None) -> None:
+        """Gives its thumbs their trace ids. `experiment_id` stands in for the configured experiment."""
+        with self._db.read() as connection:
+            waiting = connection.execute(feedback.select().where(waiting_for(event))).all()
+        answers: Callable[[str | None], list[Answer]] = cache(
+            partial(answers_in, self._runtime, str(event.conversation_id))
+        )
+        found, causes = {}, {}
+        for row in waiting:
+            try:
+                place = row.experiment or experiment_id or self._runtime.settings.experiment
+                found[row.id] = pick(answers(place), row.turn, row.given_at)
+            except (NotFound, BadInput, MlflowRefused) as problem:
+                causes[row.id] = self._runtime.masker.text(str(problem))
+        with self._db.write() as connection:
+            for row in sorted(waiting, key=lambda row: row.id):
+                same = feedback.update().where(feedback.c.id == row.id, waiting_for(event))
+                connection.execute(same.values(trace_id=found.get(row.id), cause=causes.get(row.id)))
+            # From here on it is a thumb by trace id, so one handler at a time writes each trace's mirror.
+            about = sorted(set(found.values()))
+            work.add(connection, [FeedbackReceived(day=event.day, trace_id=each) for each in about])
+
+    def set_aside(self, connection: sa.Connection, event: FeedbackReceived, cause: str) -> None:
+        given_up = {"state": Match.GIVEN_UP, "cause": self._runtime.masker.text(cause)}
+        # A thumb that counts already lacks only its mirror. This makes the next scan ask for that again.
+        connection.execute(rated_answers.update().filter_by(trace_id=event.trace_id).values(fingerprint=None))
+        connection.execute(feedback.update().where(waiting_for(event)).values(given_up))
+
+    def _match_trace(self, event: FeedbackReceived, trace_id: str) -> None:
+        asked_at = time.time()
+        try:
+            head = self._store.head(trace_id)
+        except MlflowRefused as refusal:
+            cause = "MLflow has no such trace" if isinstance(refusal, NotInMlflow) else str(refusal)
+            with self._db.write() as connection:
+                connection.execute(feedback.update().where(waiting_for(event)).values(cause=cause))
+            return
+        reading = Reading.of(head, asked_at, self._runtime)
+        with self._db.write() as connection:
+            changes = settle(connection, reading)
+        # A write whose reply is lost fails the job. The next attempt sees it on the trace, and ends.
+        for assessment_id in changes.delete:
+            self._store.delete_assessment(trace_id, assessment_id)
+        for assessment in changes.add:
+            self._store.add_assessment(trace_id, assessment)
+
+    def _finish_or_wait(self, connection: sa.Connection, job: Job[FeedbackReceived]) -> None:
+        now, waiting = time.time(), waiting_for(job.event)
+        youngest = connection.scalar(sa.select(sa.func.max(feedback.c.given_at)).where(waiting))
+        oldest_allowed = now - self._runtime.settings.feedback_wait_days * 24 * 3600
+        if youngest is not None:
+            expired = feedback.update().where(waiting, feedback.c.given_at < oldest_allowed)
+            connection.execute(expired.values(state=Match.GIVEN_UP))
+        if youngest is None or youngest < oldest_allowed:
+            job.finish(connection)
+        else:
+            # Most traces are seconds behind their thumb; one that is hours behind may never come.
+            job.postpone(connection, min(max((now - youngest) / 4, 1), _LONGEST_PAUSE))
