@@ -97,7 +97,7 @@ def _match_waiting(runtime: Runtime, experiment_id: str) -> None:
         conversations = {row.conversation_id for row in connection.execute(waiting) if not row.trace_id}
     matcher, day = Matcher(runtime), today(runtime.settings.zone)
     for each in conversations:
-        matcher.match_conversation(FeedbackReceived(day=day, conversation_id=each), experiment_id)
+        matcher.match_conversation(FeedbackReceived(day=day, conversation_id=each))
     with runtime.db.read() as connection:
         trace_ids = {row.trace_id for row in connection.execute(waiting) if row.trace_id}
     _settle_all(runtime, _heads(runtime, experiment_id, trace_ids), time.time())

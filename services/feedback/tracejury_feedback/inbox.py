@@ -65,7 +65,7 @@ class Inbox:
             "trace_id": thumb.trace_id,
             "conversation_id": masked(masker, thumb.conversation_id) if by_turn else None,
             "turn": thumb.turn if by_turn else None,
-            "experiment": thumb.experiment if by_turn else None,
+            "experiment": (thumb.experiment or self._runtime.settings.experiment) if by_turn else None,
             "user": masked(masker, thumb.user),
             "liked": thumb.liked,
             "reason": None if thumb.liked is None else masked(masker, thumb.reason),

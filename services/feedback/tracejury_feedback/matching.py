@@ -43,8 +43,8 @@ class Matcher:
         with self._db.write() as connection:
             self._finish_or_wait(connection, job)
 
-    def match_conversation(self, event: FeedbackReceived, experiment_id: str | None = None) -> None:
-        """Gives its thumbs their trace ids. `experiment_id` stands in for the configured experiment."""
+    def match_conversation(self, event: FeedbackReceived) -> None:
+        """Gives its thumbs their trace ids."""
         with self._db.read() as connection:
             waiting = connection.execute(feedback.select().where(waiting_for(event))).all()
         answers: Callable[[str | None], list[Answer]] = cache(
@@ -53,8 +53,7 @@ class Matcher:
         found, causes = {}, {}
         for row in waiting:
             try:
-                place = row.experiment or experiment_id or self._runtime.settings.experiment
-                found[row.id] = pick(answers(place), row.turn, row.given_at)
+                found[row.id] = pick(answers(row.experiment), row.turn, row.given_at)
             except (NotFound, BadInput, MlflowRefused) as problem:
                 causes[row.id] = self._runtime.masker.text(str(problem))
         with self._db.write() as connection:

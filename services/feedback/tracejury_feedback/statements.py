@@ -48,9 +48,9 @@ def statements_on(connection: sa.Connection, trace_id: str) -> list[Statement]:
 def latest(statements: Iterable[Statement], origin: Origin) -> dict[str, Statement]:
     """Each user's last word by one route."""
     statements = sorted(statements, key=lambda each: (each.given_at, each.id))
-    named = {each.user for each in statements} - {ANONYMOUS}
-    # `mlflow.log_feedback` names no user by default. Beside a single named one, that is the same person.
-    alias = {ANONYMOUS: named.pop()} if len(named) == 1 and origin == Origin.MLFLOW else {}
+    senders = {each.user for each in statements if each.origin == Origin.API}
+    # `mlflow.log_feedback` names no user by default. Beside one user of the API, it is the same person.
+    alias = {ANONYMOUS: senders.pop()} if len(senders) == 1 else {}
     return {alias.get(each.user, each.user): each for each in statements if each.origin == origin}
 
 

@@ -15,7 +15,7 @@ _SHOWN = ("id", "trace_id", "conversation_id", "turn", "user", "liked", "reason"
 
 def counts(connection: sa.Connection) -> dict[str, int]:
     counted = sa.select(feedback.c.state, sa.func.count()).where(_UNMATCHED).group_by(feedback.c.state)
-    return {Match.WAITING: 0, Match.GIVEN_UP: 0} | {state: n for state, n in connection.execute(counted)}
+    return {Match.WAITING: 0, Match.GIVEN_UP: 0} | dict(connection.execute(counted).all())
 
 
 def newest(connection: sa.Connection, zone: ZoneInfo, limit: int) -> list[dict[str, Any]]:

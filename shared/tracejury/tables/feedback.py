@@ -13,7 +13,7 @@ feedback = sa.Table(
     sa.Column("trace_id", Text, index=True),  # null until a conversation's turn is found
     sa.Column("conversation_id", Text),
     sa.Column("turn", sa.Integer),
-    sa.Column("experiment", Text),  # where to look for the conversation, if the app said
+    sa.Column("experiment", Text),  # where to look for the conversation; null is everywhere
     sa.Column("user", Text, nullable=False),
     sa.Column("liked", sa.Boolean),  # null: withdrawn
     sa.Column("reason", Text),
