@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from tracejury.turn import Message
+
 STATEMENT = {
     "note": "Amounts in millions.",
     "table": [
@@ -68,6 +70,8 @@ def test_a_table_gives_the_same_verdict_in_any_form(tells_apart, table):
     [
         (QUOTE, "", "1,500원(2.1%) 올랐습니다.", "1,500원(2.1%) 내렸습니다."),
         (QUOTE, "", "전일 대비 +2.14%", "전일 대비 +2.10%"),
+        ({"high": 72_000, "low": 70_000}, "", "변동 폭은 2,000원", "현재가는 2,000원"),
+        ({"rate": 3.5, "prev": 3.25}, "", "25bp 인상", "25bp 인하"),
         (QUOTE, "", "차이는 1,500원", "합계는 80,800원"),
         (QUOTE, "65,000원에 샀는데 수익률은?", "수익률은 10%입니다.", "수익률은 12%입니다."),
         (
@@ -138,3 +142,26 @@ def test_many_prices_do_not_explain_an_invented_total(score):
     result = [{"flight": f"F{number}", "price": fare} for number, fare in enumerate(fares)]
     invented = [score(f"The total is ${total}.", result).status for total in range(301, 500, 5)]
     assert invented.count("passed") <= 2
+
+
+def test_a_comparison_is_made_against_the_baseline_that_it_names(tells_apart):
+    quote = {
+        "price": 379_000,
+        "open": 381_500,
+        "high": 384_000,
+        "low": 371_000,
+        "high52w": 527_000,
+        "low52w": 266_000,
+    }
+    facts = "- 현재가: 379,000원\n- 52주 최고가: 527,000원\n- 52주 최저가: 266,000원\n- 시가: 381,500원\n"
+    tells_apart(quote, facts + "최고가 대비 약 28% 하락", facts + "최고가 대비 약 28% 상승")
+    tells_apart(
+        quote, "379,000 won is 42% above its 52-week low.", "379,000 won is 52% above its 52-week low."
+    )
+
+
+@pytest.mark.parametrize(("total", "status"), [("$305", "passed"), ("$315", "failed")])
+def test_an_earlier_turns_working_is_checked_again_and_not_believed(score, total, status):
+    fares = [{"price": price} for price in (121, 184, *range(130, 180, 3))]
+    earlier = Message(role="assistant", content=f"The legs are $121 and $184, a total of {total}.")
+    assert score(f"Your card was charged {total}.", fares, history=[earlier]).status == status

@@ -1,29 +1,28 @@
 """Takes each claim of an answer through the checks: quoted, counted, worked out, or unsupported."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
 from tracejury.turn import Turn
+from tracejury_scorer.scorers.grounding.answer import Answer
 from tracejury_scorer.scorers.grounding.circles import Circles, Context
 from tracejury_scorer.scorers.grounding.dates import Calendar, spans_between
 from tracejury_scorer.scorers.grounding.derivation import derive
 from tracejury_scorer.scorers.grounding.direction import worded_sign
 from tracejury_scorer.scorers.grounding.evidence import Evidence
-from tracejury_scorer.scorers.grounding.facts import Fact, Field, Record, Source
+from tracejury_scorer.scorers.grounding.facts import Fact
 from tracejury_scorer.scorers.grounding.figures import Amount, Clock, Date, Figure
 from tracejury_scorer.scorers.grounding.lookup import Lookup, window
 from tracejury_scorer.scorers.grounding.operands import Operands
-from tracejury_scorer.scorers.grounding.reader import sentence_around
 from tracejury_scorer.scorers.grounding.units import COUNT, DAY, SECONDS
 
 _MOST_FAILED_SEARCHES = 60  # by then the verdict is settled, and a search that fails is the slow kind
-_UNNAMED = Field("")
-_LABEL = re.compile(r"([A-Za-z]{3,}|[가-힣]{2,})(?: is| was| of)?[ *:|(]*\Z")
 _SHORT_ANSWER = 3  # figures
-_REACH = 50  # claims on either side that may be its operands
-_LIST_ITEM = re.compile(r"^([ #*]{0,8}?)(?:(\d{1,3})[.)]|[-*•|]) ", re.MULTILINE)
+_REACH = 50  # claims on either side that may be a claim's operands
+_EARLIER_CHARACTERS = 3000
+
+_Explanation = tuple[str, str]  # the source and the formula
 
 
 @dataclass
@@ -37,132 +36,124 @@ class Finding:
     nearest: str | None = None
 
 
-class Audit:
-    def __init__(self, turn: Turn, answer: str, claims: list[Figure]) -> None:
-        self._turn = turn
-        self._answer = answer
-        self._claims = claims
-        self._evidence = Evidence(turn)
-        self._lookup = Lookup(self._evidence)
-        self._calendar = Calendar(self._evidence)
-        self._findings = [Finding(turn.answer[c.start : c.end], c.start, c.end) for c in claims]
-        self._cited: list[Fact] = []
-        self._explained: dict[tuple[float, float, str], tuple[str, str]] = {}
-        self._stated = Record(Source("answer"), content=answer)
+class Known:
+    """The evidence of one turn, indexed."""
 
-    def findings(self) -> list[Finding]:
-        for claim, finding in zip(self._claims, self._findings, strict=True):
-            finding.source = self._source(claim)
+    def __init__(self, turn: Turn) -> None:
+        self.question = turn.question
+        self.evidence = Evidence(turn)
+        self.amounts = Lookup(self.evidence)
+        self.calendar = Calendar(self.evidence)
+
+    def nearest(self, claim: Figure) -> str | None:
+        if isinstance(claim, Date):
+            return self.calendar.nearest_date(claim)
+        if isinstance(claim, Clock):
+            return self.calendar.nearest_clock(claim)
+        if fact := self.amounts.opposite(claim):
+            return f"{'+' if fact.sign > 0 else '-'}{str(fact).lstrip('+-')} ({fact.place})"
+        fact = self.amounts.nearest(claim)
+        return f"{fact} ({fact.place})" if fact else None
+
+
+def audit(turn: Turn, answer: Answer) -> list[Finding]:
+    known = Known(turn)
+    findings = _Audit(known, answer).run()
+    pairs = list(zip(answer.claims, findings, strict=True))
+    said = [message.content for message in turn.history if message.role == "assistant"]
+    if said and any(isinstance(claim, Amount) and not finding.supported for claim, finding in pairs):
+        # It may repeat a total that was worked out a turn ago. That working is checked again, never believed.
+        earlier = _Audit(known, Answer("\n\n".join(said[-3:])[-_EARLIER_CHARACTERS:]))
+        earlier.run()
+        for claim, finding in pairs:
+            if isinstance(claim, Amount) and not finding.supported and (found := earlier.explained(claim)):
+                finding.supported, (finding.source, finding.formula) = True, found
+    for claim, finding in pairs:
+        finding.nearest = None if finding.supported else known.nearest(claim)
+    return findings
+
+
+class _Audit:
+    def __init__(self, known: Known, answer: Answer) -> None:
+        self._known = known
+        self._answer = answer
+        self._findings = [Finding(answer.written[c.start : c.end], c.start, c.end) for c in answer.claims]
+        self._cited: list[Fact] = []
+        self._explained: dict[tuple[float, float, str], _Explanation] = {}
+
+    def run(self) -> list[Finding]:
+        for claim, finding in zip(self._answer.claims, self._findings, strict=True):
+            finding.source = self._quoted_from(claim)
             finding.supported = finding.source is not None
         # A worked-out figure can be the operand of one that stands before it, hence a second round.
         if self._work_out():
             self._work_out()
-        for claim, finding in zip(self._claims, self._findings, strict=True):
-            if not finding.supported:
-                finding.nearest = self._nearest(claim)
         return self._findings
 
-    def _source(self, claim: Figure) -> str | None:
+    def explained(self, claim: Amount) -> _Explanation | None:
+        """How the same figure was worked out elsewhere in this answer."""
+        return self._explained.get((claim.value, claim.step, claim.unit))
+
+    def _quoted_from(self, claim: Figure) -> str | None:
+        amounts, calendar = self._known.amounts, self._known.calendar
         if isinstance(claim, Date):
-            return self._calendar.date_source(claim, self._words_around(claim))
+            return calendar.date_source(claim, self._answer.words_around(claim))
         if isinstance(claim, Clock):
-            return self._calendar.clock_source(claim, self._words_around(claim))
-        if fact := self._lookup.fact(claim):
+            return calendar.clock_source(claim, self._answer.words_around(claim))
+        if fact := amounts.fact(claim):
             self._cited.append(fact)
             return fact.place
-        if claim.scale == DAY and self._answer[claim.end - 1] == "일":
-            return self._calendar.has_day_of_month(claim.size / DAY) or self._lookup.mention(claim)
-        return self._lookup.mention(claim)
+        is_day = claim.scale == DAY and self._answer.text[claim.end - 1] == "일"
+        return (is_day and calendar.day_of_month_source(claim.size / DAY)) or amounts.mention(claim)
 
     def _work_out(self) -> bool:
+        """Whether any more claims are now supported."""
         progress, failed = False, 0
-        for index, (claim, finding) in enumerate(zip(self._claims, self._findings, strict=True)):
-            if isinstance(claim, Amount) and not finding.supported and failed < _MOST_FAILED_SEARCHES:
-                same = (
-                    claim.value,
-                    claim.step,
-                    claim.unit,
-                )  # a result that the answer repeats is explained once
-                if found := self._explained.get(same) or self._explain(claim, index):
-                    finding.source, finding.formula = self._explained[same] = found
-                finding.supported = finding.formula is not None
-                progress |= finding.supported
-                failed += not finding.supported
+        for index, (claim, finding) in enumerate(zip(self._answer.claims, self._findings, strict=True)):
+            if not isinstance(claim, Amount) or finding.supported or failed >= _MOST_FAILED_SEARCHES:
+                continue
+            if found := self.explained(claim) or self._explain(claim, index):
+                finding.source, finding.formula = self._explained[claim.value, claim.step, claim.unit] = found
+                finding.supported = progress = True
+            else:
+                failed += 1
         return progress
 
-    def _explain(self, claim: Amount, index: int) -> tuple[str, str] | None:
-        """The source and the formula."""
-        if place := self._lookup.count(claim):
-            return place, f"count({place})"
-        if claim.is_whole and claim.unit in ("", COUNT) and claim.size in self._list_lengths:
-            return "answer", "count(answer)"
-        if self._lookup.opposite(claim):
-            return None
+    def _explain(self, claim: Amount, index: int) -> _Explanation | None:
+        if claim.is_whole and claim.unit in ("", COUNT):
+            own_list = "answer" if claim.size in self._answer.list_lengths else None
+            if place := self._known.amounts.count(claim.size) or own_list:
+                return place, f"count({place})"
+        if self._known.amounts.opposite(claim):
+            return None  # the evidence says that it went the other way, whatever arithmetic may give
         beside = self._supported_beside(index)
-        if claim.unit == SECONDS and (span := self._time_between(claim, beside)):
-            return "times", span
-        result = derive(claim, self._context(claim, beside), self._circles)
-        return (result.operands[0].record.source.name, str(result)) if result else None
-
-    def _context(self, claim: Amount, beside: list[Figure]) -> Context:
-        words = self._words_around(claim)
-        stated = [Fact(c.value, _UNNAMED, self._stated, c) for c in beside if isinstance(c, Amount)]
-        referred = [fact for fact in stated if fact.written and self._is_referred_to(fact.written, words)]
-        worded = bool(worded_sign(self._answer, claim))
-        if len(self._claims) <= _SHORT_ANSWER:  # "It comes to 12%" leaves the question to say what was done
-            words += "\n" + self._turn.question[:500]
-        return Context(words, stated, referred[:4], worded)
-
-    def _is_referred_to(self, other: Amount, words: str) -> bool:
-        """Whether the words repeat the label before the other figure. "최고" stands for "최고가" too."""
-        label = _LABEL.search(self._answer, max(other.start - 30, 0), other.start)
-        return (
-            label is not None and (label[1].lower() if label[1].isascii() else label[1][:2]) in words.lower()
+        if claim.unit == SECONDS and (formula := self._time_between(claim, beside)):
+            return "times", formula
+        words = self._answer.words_around(claim)
+        if len(self._findings) <= _SHORT_ANSWER:  # "It comes to 12%" leaves the question to say what was done
+            words += "\n" + self._known.question[:500]
+        stated = [self._answer.as_operand(other) for other in beside if isinstance(other, Amount)]
+        result = derive(
+            claim, Context(words, stated, bool(worded_sign(self._answer.text, claim))), self._circles
         )
+        return (result.operands[0].record.source.name, str(result)) if result else None
 
     def _supported_beside(self, index: int) -> list[Figure]:
         """The nearest first. What comes before a result is likelier to be its operand than what follows."""
-        near = range(max(index - _REACH, 0), min(index + _REACH, len(self._claims)))
+        near = range(max(index - _REACH, 0), min(index + _REACH, len(self._findings)))
         ranked = sorted(near, key=lambda other: index - other if other < index else 2.5 * (other - index))
-        return [self._claims[other] for other in ranked if self._findings[other].supported]
+        return [self._answer.claims[other] for other in ranked if self._findings[other].supported]
 
     def _time_between(self, claim: Amount, beside: list[Figure]) -> str | None:
         """A duration from two times or two dates: a flight, a layover, a stay."""
         low, high = window(claim, 1)
         moments = sorted([c for c in beside if not isinstance(c, Amount)][:6], key=lambda c: c.start)
-        if len(self._evidence.clocks) <= 4:  # so few that it is plain which are meant
-            moments += [clock for clock, _, _ in self._evidence.clocks]
+        if len(clocks := self._known.evidence.clocks) <= 4:  # so few that it is plain which are meant
+            moments += [clock for clock, _, _ in clocks]
         spans = (span for first, second in combinations(moments, 2) for span in spans_between(first, second))
         return next((formula for seconds, formula in spans if low <= seconds <= high), None)
 
-    def _nearest(self, claim: Figure) -> str | None:
-        if isinstance(claim, Date):
-            return self._calendar.nearest_date(claim)
-        if isinstance(claim, Clock):
-            return self._calendar.nearest_clock(claim)
-        if fact := self._lookup.opposite(claim):
-            return f"{'+' if fact.sign > 0 else '-'}{str(fact).lstrip('+-')} ({fact.place})"
-        fact = self._lookup.nearest(claim)
-        return f"{fact} ({fact.place})" if fact else None
-
-    def _words_around(self, claim: Figure) -> str:
-        """Its sentence, and the heading or lead-in above it."""
-        above = self._answer[max(claim.start - 160, 0) : claim.start].split("\n")[:-1]
-        headings = [line for line in above if line.rstrip(" *").endswith(":") or line.startswith(("#", "|"))]
-        return " ".join([*headings[-1:], sentence_around(self._answer, claim)])
-
     @cached_property
     def _circles(self) -> Circles:
-        return Circles(Operands(self._evidence, f"{self._turn.question[:2000]}\n{self._answer}", self._cited))
-
-    @cached_property
-    def _list_lengths(self) -> set[int]:
-        """ "Here are 3 options" is borne out by the list that follows it."""
-        lengths: set[int] = set()
-        for block in self._answer.split("\n\n"):
-            items = _LIST_ITEM.findall(block)
-            lengths |= (
-                {sum(indent == items[0][0] for indent, _ in items) - ("|" in block)} if items else set()
-            )
-        numbers = [int(number) for _, number in _LIST_ITEM.findall(self._answer) if number]
-        return (lengths | {max(numbers, default=0)}) - {0}
+        talk = f"{self._known.question[:2000]}\n{self._answer.text}"
+        return Circles(Operands(self._known.evidence, talk, self._cited))

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import combinations, product
+from itertools import chain, combinations, product
 
+from tracejury_scorer.scorers.grounding.baselines import against_baseline
 from tracejury_scorer.scorers.grounding.facts import Fact
 from tracejury_scorer.scorers.grounding.figures import Amount
 from tracejury_scorer.scorers.grounding.operands import Operands
@@ -32,7 +33,6 @@ class Context:
 
     words: str  # its sentence, the heading above it, and for a short answer the question
     beside: list[Fact]  # the answer's supported figures, the nearest first
-    referred: list[Fact]  # those of them whose label its line repeats: "52주 최고가 대비", "from the high"
     sign_is_worded: bool
 
 
@@ -46,9 +46,11 @@ class Circles:
             return lambda operation: self._shared(operation, lines)
 
         beside = context.beside
+        if compared := against_baseline(context.words, chain(beside, self._operands.of_cited_records)):
+            yield lambda op: Results(op, compared if op in (CHANGE, DIFFERENCE) else [])
         yield lambda op: Results(op, self._stated(op, beside, 2))
         yield lambda op: Results(op, self._stated(op, beside, 4) + self._with_givens(op, beside[:4]))
-        yield lambda op: Results(op, list(product(context.referred, _nearest(beside, 12))))
+
         yield shared(self._whole_lists)
         yield shared(self._pinpointed)
         yield shared(self._named)

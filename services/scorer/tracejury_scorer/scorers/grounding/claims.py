@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from itertools import pairwise
 
 from tracejury_scorer.scorers.grounding.amounts import rescale
@@ -12,7 +13,8 @@ from tracejury_scorer.scorers.grounding.reader import is_range, read
 from tracejury_scorer.scorers.grounding.units import COUNT, SECONDS, declared_scales
 
 _ABOUT_BEFORE = re.compile(
-    r"(?:\b(?:about|around|roughly|approx(?:imately|\.)?|nearly|almost|some|close to)|(?<![가-힣])약|대략|거의|[~≈])"
+    r"(?:\b(?:about|around|roughly|approx(?:imately|\.)?|nearly|almost|some|close to)|(?<![가-힣])약"
+    r"|대략|거의|[~≈])"
     r"[ *]{0,3}\Z",
     re.IGNORECASE,
 )
@@ -25,37 +27,30 @@ _UNDER_BEFORE = re.compile(r"\b(?:under|less than|below|within) \**\Z", re.IGNOR
 _UNDER_AFTER = re.compile(r"\**[을를]? ?(?:이하|미만|이내|아래|하회|밑)")
 _TABLE = re.compile(r"(?:^[ \t]*\|.*\n?)+", re.MULTILINE)
 _NAMES_A_UNIT = re.compile(r"\([^)]{1,8}\)|%")
-_YEARS = range(1900, 2101)
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
-def claims_in(answer: str) -> list[Figure]:
+def claims_in(answer: str) -> Iterator[Figure]:
     skipped = unclaimed_spans(answer)
-    starts = [start for start, _ in skipped]
     figures = read(answer)
-    ranged = {end.start for pair in pairwise(figures) if is_range(answer, *pair) for end in pair}
     scales = _table_scales(answer)
-    claims: list[Figure] = []
-    for figure in figures:
-        span = bisect_right(starts, figure.start) - 1
+    for index, figure in enumerate(figures):
+        span = bisect_right(skipped, figure.start, key=lambda span: span[0]) - 1
         if span >= 0 and figure.start < skipped[span][1]:
             continue
-        if isinstance(figure, Amount):
-            if is_name(answer, figure):
-                continue
-            if (
-                figure.is_bare
-                and figure.end - figure.start == 4
-                and figure.is_whole
-                and int(figure.size) in _YEARS
-            ):
-                figure = Date(figure.start, figure.end, int(figure.size))
-            else:
-                if figure.scale == 1 and figure.unit in ("", "USD"):
-                    rescale(figure, scales.get(answer.rfind("|", max(figure.start - 20, 0), figure.start), 1))
-                figure.sign = figure.sign or worded_sign(answer, figure)
-                _set_leeway(answer, figure, figure.start in ranged)
-        claims.append(figure)
-    return claims
+        if not isinstance(figure, Amount):
+            yield figure
+        elif is_name(answer, figure):
+            continue
+        elif figure.is_bare and _YEAR.fullmatch(answer, figure.start, figure.end):
+            yield Date(figure.start, figure.end, int(figure.size))
+        else:
+            if figure.scale == 1 and figure.unit in ("", "USD"):
+                rescale(figure, scales.get(answer.rfind("|", max(figure.start - 20, 0), figure.start), 1))
+            figure.sign = figure.sign or worded_sign(answer, figure)
+            neighbours = pairwise(figures[max(index - 1, 0) : index + 2])
+            _set_leeway(answer, figure, in_range=any(is_range(answer, *pair) for pair in neighbours))
+            yield figure
 
 
 def _set_leeway(answer: str, amount: Amount, in_range: bool) -> None:
@@ -78,11 +73,9 @@ def _set_leeway(answer: str, amount: Amount, in_range: bool) -> None:
     if in_range or says(_ABOUT_BEFORE, _ABOUT_AFTER):
         amount.below = max(half, min(last_nonzero / 2, amount.size / 20))
         amount.above = max(amount.below, min(last_nonzero * 0.999, amount.size / 20))  # digits cut off
-    # Cut off, not rounded: 25 min 40 s as "25 minutes", 22,668,000 as "2,266만", a large sum without its cents.
-    digits_needed = 100 if amount.scale >= 1e4 else 10_000
-    if (amount.unit == SECONDS and amount.scale <= 60) or (
-        amount.unit != SECONDS and amount.size >= digits_needed * amount.step and amount.step >= 1
-    ):
+    # Digits may be cut off where little is lost: 25 min 40 s as "25 minutes", 22,668,000 as "2,266만".
+    is_long = amount.step >= 1 and amount.size >= amount.step * (100 if amount.scale >= 1e4 else 10_000)
+    if amount.scale <= 60 if amount.unit == SECONDS else is_long:
         amount.above = max(amount.above, amount.step * 0.999)
     bound = max(amount.step * 0.999, min(last_nonzero * 0.999, amount.size / 4))
     if says(_OVER_BEFORE, _OVER_AFTER) or "여" in answer[amount.start : amount.end]:

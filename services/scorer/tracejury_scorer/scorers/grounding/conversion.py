@@ -1,6 +1,7 @@
 """When a number in the evidence may be restated as the amount in the answer: units, scales and signs."""
 
-from tracejury_scorer.scorers.grounding.facts import CODE, Fact
+from tracejury_scorer.scorers.grounding.facts import Fact
+from tracejury_scorer.scorers.grounding.fields import CODE, Field
 from tracejury_scorer.scorers.grounding.figures import Amount
 from tracejury_scorer.scorers.grounding.units import (
     COUNT,
@@ -10,7 +11,6 @@ from tracejury_scorer.scorers.grounding.units import (
     MONEY,
     MONTHS,
     PERCENT,
-    POINTS,
     SECONDS,
     UNITS,
     dimension,
@@ -76,15 +76,18 @@ def _measures_the_same(fact: Fact, amount: Amount) -> bool:
             return fact.unit == amount.unit
 
         return dimension(fact.unit) == dimension(amount.unit)
-    if fact.field.unit and {fact.field.unit[0], amount.unit} <= CURRENCIES:
-        return fact.field.unit[0] == amount.unit
+    if amount.unit in CURRENCIES and not fact.field.is_exchange_rate:
+        currency = fact.field.unit[0] if fact.field.unit else fact.record.currency
+        if currency in CURRENCIES:
+            return currency == amount.unit
     if fact.field.dimension == CODE:
         return False
     if not amount.is_short or (amount.step < 1 and abs(fact.value) == amount.size):
         return True
-    # So short a number turns up anywhere, so here the hint in the field's name counts.
-    if fact.in_prose and fact.value.is_integer() and amount.unit in (PERCENT, POINTS, SECONDS, MONTHS):
-        return len(fact.record.content) < 20
+    # So short a number turns up anywhere, so here the hint in its label counts.
+    if fact.written and fact.in_prose and amount.unit != COUNT and not fact.record.source.is_user:
+        words_before = fact.record.content[max(fact.written.start - 24, 0) : fact.written.start]
+        return not fact.value.is_integer() or Field(words_before).dimension == dimension(amount.unit)
     return fact.field.dimension in ("", dimension(amount.unit)) or (
         fact.field.dimension == PERCENT and amount.unit != COUNT
     )

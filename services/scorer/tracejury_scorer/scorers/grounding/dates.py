@@ -5,7 +5,8 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import product
 
 from tracejury_scorer.scorers.grounding.evidence import Evidence
 from tracejury_scorer.scorers.grounding.figures import Clock, Date
@@ -23,7 +24,8 @@ _KOREAN_TIME = re.compile(r"KST|한국 ?시[간각]")
 _NOON_OR_MIDNIGHT = {0: re.compile(r"midnight|자정", re.I), 720: re.compile(r"\bnoon|정오", re.I)}
 _LOOSE_YEAR = re.compile(r"(?<![\d,.])(?:19|20)\d\d(?!\d)|(?<=FY)\d\d\b|(?<!\d)[12]\d(?=년)")
 _LOOSE_DAY = re.compile(r"(?<![\d/.])(1[0-2]|0?[1-9])[/.](3[01]|[12]\d|0?[1-9])(?![\d%])")
-_BARE_DAY = re.compile(r"(?<!\d)([0-3]?\d)(?:일|st\b|nd\b|rd\b|th\b)")
+_SHORT_PACKED = re.compile(r"(?<![\d,.])2\d(0[1-9]|1[0-2])([0-3]\d)(?!\d)")
+_BARE_DAY = re.compile(r"(?<![\d월])(?<!월 )([0-3]?\d)(?:일|st\b|nd\b|rd\b|th\b)")
 
 
 def _calendar_day(day: Date) -> date | None:
@@ -53,6 +55,7 @@ def _hour_and_minute(minutes: int) -> str:
 class Calendar:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
+        self._says = cache(self._source_saying)
 
     def date_source(self, claim: Date, words: str) -> str | None:
         if source := self._source_of(claim.year, claim.month, claim.day):
@@ -65,11 +68,12 @@ class Calendar:
                 known = day - timedelta(days=away)
                 if source := self._source_of(claim.year and known.year, known.month, known.day):
                     return source
-        return self._loose_days.get((claim.month, claim.day)) if claim.year in (None, *self._years) else None
+        is_year_known = not claim.year or claim.year in self._years
+        return self._loose_days.get((claim.month, claim.day)) if is_year_known else None
 
-    def has_day_of_month(self, day: float) -> str | None:
+    def day_of_month_source(self, day: float) -> str | None:
         """ "19일" is as often a date as a duration."""
-        return next((source for (_, _, known), source in self._days.items() if known == day), None)
+        return self._days.get((None, None, round(day)))
 
     def nearest_date(self, claim: Date) -> str | None:
         def ordinal(year: int | None, month: int | None, day: int | None) -> int:
@@ -89,13 +93,17 @@ class Calendar:
             for second, source in self._minutes.get(minute, {}).items():
                 if claim.second in (None, second) or (second is None and not claim.second):
                     return source
-        return None
+        words_for_it = [_NOON_OR_MIDNIGHT[minute] for minute in minutes if minute in _NOON_OR_MIDNIGHT]
+        return next(filter(None, map(self._says, words_for_it)), None)
 
     def nearest_clock(self, claim: Clock) -> str | None:
         best = min(self._minutes, key=lambda minute: abs(minute - claim.minutes[0]), default=None)
         return (
             None if best is None else f"{_hour_and_minute(best)} ({next(iter(self._minutes[best].values()))})"
         )
+
+    def _source_saying(self, words: re.Pattern[str]) -> str | None:
+        return next((source.name for source in self._evidence.sources if words.search(source.text)), None)
 
     def _source_of(self, year: int | None, month: int | None, day: int | None) -> str | None:
         if source := self._days.get((year, month, day)):
@@ -112,13 +120,14 @@ class Calendar:
 
     @cached_property
     def _days(self) -> dict[_Day, str]:
-        """Each date, also with its year or day left out."""
+        """Each date, also with any of its parts left out."""
         days: dict[_Day, str] = {}
-        for known, record in self._evidence.dates:
-            year, month, day = known.year, known.month, known.day
-            for key in ((year, month, day), (None, month, day), (year, month, None), (None, month, None)):
+        told = {
+            (known.year, known.month, known.day): record for known, record in reversed(self._evidence.dates)
+        }
+        for (year, month, day), record in told.items():
+            for key in product((year, None), (month, None), (day, None)):
                 days.setdefault(key, record.source.name)
-            days.setdefault((year, None, None), record.source.name)
         return days
 
     @cached_property
@@ -137,21 +146,21 @@ class Calendar:
             if 1900 <= abs(fact.value) <= 2100
         }
         for source in self._evidence.sources:
-            for year in _LOOSE_YEAR.findall("\n".join(source.texts)):
+            for year in _LOOSE_YEAR.findall(source.text):
                 years[int(year) if len(year) == 4 else 2000 + int(year)] = source.name
         return years | {year: source for (year, _, _), source in self._days.items() if year}
 
     @cached_property
     def _loose_days(self) -> dict[tuple[int | None, int | None], str]:
-        """Dates that only context makes dates: "12/15", or "19일" in a source that names the month."""
+        """What may be a date: "12/15", "251215", or "19일" in a source that names the month."""
         days: dict[tuple[int | None, int | None], str] = {}
         months = defaultdict(set)
         for known, record in self._evidence.dates:
             months[record.source].add(known.month)
         for source in self._evidence.sources:
-            text = "\n".join(source.texts)
-            days |= {(int(month), int(day)): source.name for month, day in _LOOSE_DAY.findall(text)}
-            bare = set(_BARE_DAY.findall(re.sub(r"월 ?\d+일", "", text)))
+            days |= {(int(month), int(day)): source.name for month, day in _LOOSE_DAY.findall(source.text)}
+            days |= {(int(month), int(day)): source.name for month, day in _SHORT_PACKED.findall(source.text)}
+            bare = set(_BARE_DAY.findall(source.text))
             days |= {(month, int(day)): source.name for day in bare for month in months[source]}
         return days
 
@@ -159,12 +168,8 @@ class Calendar:
     def _minutes(self) -> dict[int, dict[int | None, str]]:
         minutes: dict[int, dict[int | None, str]] = defaultdict(dict)
         for clock, record, field in self._evidence.clocks:
-            # A field's "9:30" is on the 24-hour clock. In a sentence, or ending "9:00-5:00", it may be either.
+            # A field's "9:30" is on the 24-hour clock. Elsewhere, as in "9:00-5:00", it may be either.
             is_value = field.name and (not clock.start or record.content[clock.start - 1] == "T")
             for minute in clock.minutes[:1] if is_value else clock.minutes:
                 minutes[minute].setdefault(clock.second, record.source.name)
-        for source in self._evidence.sources:
-            for minute, word in _NOON_OR_MIDNIGHT.items():
-                if minute not in minutes and word.search("\n".join(source.texts)):
-                    minutes[minute][None] = source.name
         return minutes

@@ -6,6 +6,7 @@ that a wrong figure, written to the same precision, would have hit one. Past a l
 "7%" needs obvious operands and "26.82%" may come from further away.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from tracejury_scorer.scorers.grounding.circles import Circles, Context
@@ -53,11 +54,13 @@ def derive(amount: Amount, context: Context, circles: Circles) -> Result | None:
     for chosen, limit in zip((announced, others), limits, strict=True):
         rivals: set[float] = set()
         for circle in circles.around(context) if chosen and limit >= 0 else ():
-            hits = [_search(amount, circle(op), rivals, context.sign_is_worded) for op in chosen]
+            hits = [(op, hit) for op in chosen for hit in _search(amount, circle(op), rivals)]
             if len(rivals) > limit:
                 break
-            if hit := next(filter(None, hits), None):
-                return hit
+            hits = [(op, hit) for op, hit in hits if chosen is announced or _goes_without_saying(hit)]
+            if hits:  # if these all went the other way, a luckier hit further out must not rescue the claim
+                signs = ((hit, _sign(hit, op, context.sign_is_worded)) for op, hit in hits)
+                return next((hit for hit, sign in signs if signs_agree(sign, amount)), None)
     return None
 
 
@@ -73,20 +76,26 @@ def _operations_for(amount: Amount) -> list[Operation]:
     return [DIFFERENCE, SUM, MEAN, PRODUCT, QUOTIENT, *([RATIO] if amount.is_bare else [])]
 
 
-def _search(amount: Amount, results: Results, rivals: set[float], worded: bool) -> Result | None:
-    """The first result that rounds to the amount. Those that come near and miss join the rivals."""
-    hit, operation = None, results.operation
+def _goes_without_saying(result: Result) -> bool:
+    """With no word to announce it, a price plus the EPS beside it is a coincidence and not a calculation."""
+    fields = [fact.field for fact in result.operands if not fact.record.is_row]
+    is_one_field = len({field.name for field in fields}) <= 1 or any(field.is_earlier for field in fields)
+    return is_one_field or "×" in result.template
+
+
+def _search(amount: Amount, results: Results, rivals: set[float]) -> Iterator[Result]:
+    """The results that round to the amount. Those that come near and miss join the rivals."""
+    operation = results.operation
     for factor in [1.0] if operation.gives else possible_factors(amount):
         low, high = window(amount, factor)
         size = amount.size / factor
         for result in results.between(min(low, size * (1 - _NEAR)), max(high, size * (1 + _NEAR))):
             if not operation.gives and not _in_unit(result, operation, factor, amount):
                 continue
-            if not low <= abs(result.value) <= high:
+            if low <= abs(result.value) <= high:
+                yield result
+            else:
                 rivals.add(round(abs(result.value) * factor / amount.step))
-            elif not hit and signs_agree(_sign(result, operation, worded), amount):
-                hit = result
-    return hit
 
 
 def _in_unit(result: Result, operation: Operation, factor: float, amount: Amount) -> bool:

@@ -7,20 +7,23 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from tracejury.turn import Turn
-from tracejury_scorer.scorers.grounding.facts import Fact, Field, Record, Source
+from tracejury_scorer.scorers.grounding.facts import Fact, Record, Source
+from tracejury_scorer.scorers.grounding.fields import UNNAMED, Field
 from tracejury_scorer.scorers.grounding.figures import Amount, Clock, Date
 from tracejury_scorer.scorers.grounding.reader import plain, read
 from tracejury_scorer.scorers.grounding.tables import cell_amount, headings, is_table, split_tables
 from tracejury_scorer.scorers.grounding.units import DAY, MONTHS, SECONDS
 
 _HAS_DIGIT = re.compile(r"\d")
+_FIGURE_IN_KEY = re.compile(r"(?<![A-Za-z\d])\d|\d[hdwmy]")
 _NUMBER = re.compile(r"-?(?:[1-9]\d{0,29}|0)(?:\.\d{1,30})?(?:[eE][-+]?\d\d?)?", re.ASCII)
 _HIGHLIGHT = re.compile(r"</?(?:b|em|strong|mark)>")
+_ISO_DATE = re.compile(r"([12]\d{3})-([01]\d)-([0-3]\d)")
+_ISO_DURATION = re.compile(r"PT(?=\d)(?:(\d{1,4})H)?(?:(\d{1,4})M)?(?:(\d{1,6})S)?")
+_SPAN = re.compile(r"(\d{1,3}):([0-5]\d):([0-5]\d)")
+_SPAN_KEY = re.compile(r"duration|elapsed|length|소요", re.IGNORECASE)
 _PACKED_DATE = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])(?:([0-3]\d)(?:([0-2]\d)([0-5]\d)(\d\d)?)?)?")
 _PACKED_TIME = re.compile(r"([01]\d|2[0-3])([0-5]\d)([0-5]\d)?")
-_TIME_KEY = re.compile(
-    r"time|hour|date|stamp|epoch|created|updated|(?:\b|_)(?:at|ts|tm|dt|t)$|시[각간]", re.IGNORECASE
-)
 _WINDOW = re.compile(r"(?<!\d)(\d{1,3})_?([hdwmy])(?:[a-z]{0,5})(?![a-z])")
 _WINDOWS = {
     "h": (SECONDS, 3600.0),
@@ -45,7 +48,7 @@ class Evidence:
         self._pending: list[Record] = []  # a queue, since nesting can be deeper than Python's stack
         for source, content in _told(turn):
             self.sources.append(source)
-            self._add(content, Field(""), Record(source))
+            self._add(content, UNNAMED, Record(source))
             for record in self._pending:
                 self._open(record)
             self.collections += self._pending
@@ -70,8 +73,8 @@ class Evidence:
         parent = "" if record.name.startswith("[") else record.name
         if not (field := self._fields.get((key, parent))):
             field = self._fields[key, parent] = Field(key, parent)
-            if _HAS_DIGIT.search(key):  # {"2024-05-01": ...}, {"return_3m": ...}
-                self._add_text(key, Field(""), record)
+            if _FIGURE_IN_KEY.search(key):  # {"2024-05-01": ...}, {"return_3m": ...}
+                self._add_text(key, UNNAMED, record)
                 for number, letter in _WINDOW.findall(key):
                     unit, worth = _WINDOWS[letter]
                     window = Amount(0, 0, int(number) * worth, worth, unit, worth)
@@ -86,35 +89,38 @@ class Evidence:
         elif isinstance(value, int | float):
             if not isinstance(value, bool) and abs(value) < 1e30:
                 self.facts.append(Fact(float(value), field, record))
-                if value >= 190001 and isinstance(value, int):
+                if isinstance(value, int) and (19e6 < value < 21e6 or field.is_about_time):
                     self._add_packed_moment(str(value), field, record)
         elif value is not None:
             self._add_text(str(value), field, record)
 
     def _add_text(self, text: str, field: Field, record: Record) -> None:
-        if text.isascii() and text.isdigit() and 4 <= len(text) <= 14:
+        if text.isdigit() and text.isascii() and (len(text) in (8, 12, 14) or field.is_about_time):
             self._add_packed_moment(text, field, record)
         if _NUMBER.fullmatch(text):
             self.facts.append(Fact(float(text), field, record))
+        elif date := _ISO_DATE.fullmatch(text):
+            self.dates.append((Date(0, 0, *map(int, date.groups())), record))
+        elif (field.name or record.is_row) and (amount := cell_amount(text)):
+            self.facts.append(Fact(amount.value, field, record, amount))
+        elif field.name and (span := _duration_in(text, field)):
+            self.facts.append(Fact(span.size, field, record, span))
         elif (value := _json_in(text)) is not None:
             self._add(value, field, record)
         elif not text.startswith("http") or " " in text:
             record.source.texts.append(text)
             if _HAS_DIGIT.search(text):
-                self._add_written(plain(_HIGHLIGHT.sub("", text)), field, record)
+                self._add_prose(plain(_HIGHLIGHT.sub("", text)), field, record)
 
-    def _add_written(self, text: str, field: Field, record: Record) -> None:
-        if (field.name or record.is_row) and (amount := cell_amount(text)):
-            self.facts.append(Fact(amount.value, field, record, amount))
-            return
+    def _add_prose(self, text: str, field: Field, record: Record) -> None:
         for part in split_tables(text):
             if not isinstance(part, str):
                 self._pending.append(Record(record.source, field.name, record, part))
                 continue
-            paragraph, unnamed = Record(record.source, field.name, record, part), Field("")
+            paragraph = Record(record.source, field.name, record, part)
             for figure in read(part):
                 if isinstance(figure, Amount):
-                    self.facts.append(Fact(figure.value, unnamed, paragraph, figure))
+                    self.facts.append(Fact(figure.value, UNNAMED, paragraph, figure))
                 elif isinstance(figure, Date):
                     self.dates.append((figure, paragraph))
                 else:
@@ -128,7 +134,7 @@ class Evidence:
             row = Record(table.source, heading or f"[{number}]", table, is_row=True)
             for cell, field in zip(cells, fields, strict=False):
                 if number < header_rows:
-                    self._add(cell, Field(""), Record(table.source, parent=table))
+                    self._add(cell, UNNAMED, Record(table.source, parent=table))
                 else:
                     self._add(cell, field, row)
 
@@ -140,7 +146,7 @@ class Evidence:
             )
             if date[4]:
                 self.clocks.append((Clock(0, 0, (int(date[4]) * 60 + int(date[5]),)), record, field))
-        if not _TIME_KEY.search(field.name):
+        if not field.is_about_time:
             return
         if time := _PACKED_TIME.fullmatch(digits):
             second = int(time[3]) if time[3] else None
@@ -164,6 +170,15 @@ def _told(turn: Turn) -> Iterator[tuple[Source, Any]]:
         if message.role != "assistant":
             name = message.name if message.role == "tool" and message.name else message.role
             yield Source(name[:60], is_user=message.role == "user"), message.content
+
+
+def _duration_in(text: str, field: Field) -> Amount | None:
+    """ "PT2H30M", or "02:30:00"  in a field that is named a duration."""
+    found = _ISO_DURATION.fullmatch(text) or (_SPAN.fullmatch(text) if _SPAN_KEY.search(field.name) else None)
+    if not found:
+        return None
+    hours, minutes, seconds = (int(part or 0) for part in found.groups())
+    return Amount(0, len(text), hours * 3600 + minutes * 60 + seconds, 1, SECONDS)
 
 
 def _json_in(text: str) -> Any:

@@ -8,9 +8,10 @@ from functools import cached_property
 
 from tracejury_scorer.scorers.grounding.conversion import converts, possible_factors, signs_agree
 from tracejury_scorer.scorers.grounding.evidence import Evidence
-from tracejury_scorer.scorers.grounding.facts import CODE, Fact
+from tracejury_scorer.scorers.grounding.facts import Fact
+from tracejury_scorer.scorers.grounding.fields import CODE
 from tracejury_scorer.scorers.grounding.figures import Amount
-from tracejury_scorer.scorers.grounding.units import COUNT, dimension
+from tracejury_scorer.scorers.grounding.units import MONEY, PERCENT, dimension
 
 _MOST_TRIED = 100  # facts of nearly one size; in a huge result there can be any number of them
 _NUMERAL = re.compile(r"\d+(?:[,.]\d+)*")
@@ -46,8 +47,9 @@ def window(amount: Amount, factor: float) -> tuple[float, float]:
 class Lookup:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
-        distinct = {(fact.value, fact.field, fact.unit): fact for fact in reversed(evidence.facts)}
-        self._facts = sorted(reversed(distinct.values()), key=lambda fact: abs(fact.value))
+        distinct = {(f.value, f.field, f.written and f.written.unit): f for f in reversed(evidence.facts)}
+        self._facts = list(distinct.values())[::-1]
+        self._facts.sort(key=lambda fact: abs(fact.value))
         self._sizes = [abs(fact.value) for fact in self._facts]
 
     def fact(self, amount: Amount) -> Fact | None:
@@ -64,11 +66,12 @@ class Lookup:
             return None
         if amount.is_bare and number >= 100:
             return self._numerals.get(f"{number:.0f}")
-        return self._spelled.get(number) if dimension(amount.unit) not in ("%", "money") else None
+        may_be_spelled = number in _WORDS.values() and dimension(amount.unit) not in (PERCENT, MONEY)
+        return self._spelled.get(number) if may_be_spelled else None
 
-    def count(self, amount: Amount) -> str | None:
+    def count(self, number: float) -> str | None:
         """A list with that many items, or that many items of a list that share a value."""
-        return self._counts.get(amount.size) if amount.is_whole and amount.unit in ("", COUNT) else None
+        return self._counts.get(number)
 
     def nearest(self, amount: Amount) -> Fact | None:
         best: tuple[float, Fact] | None = None
@@ -99,7 +102,7 @@ class Lookup:
         return {
             numeral.replace(",", ""): source.name
             for source in reversed(self._evidence.sources)
-            for numeral in _NUMERAL.findall("\n".join(source.texts))
+            for numeral in _NUMERAL.findall(source.text)
         }
 
     @cached_property
@@ -107,7 +110,7 @@ class Lookup:
         return {
             _WORDS["".join(groups)]: source.name
             for source in reversed(self._evidence.sources)
-            for groups in _SPELLED.findall("\n".join(source.texts).lower())
+            for groups in _SPELLED.findall(source.text.lower())
         }
 
     @cached_property

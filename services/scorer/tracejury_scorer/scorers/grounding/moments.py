@@ -7,7 +7,7 @@ from tracejury_scorer.scorers.grounding.figures import Clock, Date
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 MONTH_NAME = (
-    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
+    r"(?i:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
     r"|Sep(?:t(?:ember)?)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
 )
 HALF_OF_DAY = "오전|오후|새벽|아침|저녁|밤|낮"
@@ -40,8 +40,9 @@ _CLOCKS = [
     # Some records write 11:00 as "11:0". "2:1" is a ratio.
     rf"{_HALF}{_HOUR}:(?P<minute>[0-5]\d|0)(?::(?P<second>[0-5]\d)(?:\.\d{{1,9}})?)?(?!\d)"
     rf"(?:{_AM_PM}|(?(second)[+]\d\d:?\d\d))?",
-    rf"{_HALF}{_HOUR}시(?![간즌리장])(?: ?(?P<minute>[0-5]?\d)분(?: ?(?P<second>[0-5]?\d)초)?| ?(?P<half>반)(?!도))?",
-    rf"{_HOUR}(?:\.(?P<minute>[0-5]\d))?{_AM_PM}",
+    rf"{_HALF}{_HOUR}시(?![간즌리장])(?: ?(?P<minute>[0-5]?\d)분(?: ?(?P<second>[0-5]?\d)초)?| ?"
+    r"(?P<half>반)(?!도))?",
+    rf"{_HOUR}(?:\.(?P<minute>[0-5]\d))?(?:{_AM_PM}| o'clock)",
 ]
 
 

@@ -5,44 +5,70 @@ import re
 from tracejury_scorer.scorers.grounding.figures import Amount
 from tracejury_scorer.scorers.grounding.units import COUNT
 
+_NUMBERING = [
+    r"^[ \t>#*_-]{0,12}\(?\d{1,3}(?:-\d\d?)?\\?[.)](?!\d)",  # of a list
+    r"^#{1,6} \**\d\d?(?:\.\d\d?)+ ",  # of a section
+    r"^[ \t]{0,8}\|[ *]{0,4}\d\d?[ *]{0,4}\|",  # of a table's rows
+    r"(?<= )\(?\d\)(?= \w)(?<![:=\d] \d\))",  # within a sentence
+    r"\[\^?\d{1,3}(?:, ?\d{1,3}){0,9}\]",  # of citations
+    r"\d\ufe0f?\u20e3",  # keycaps
+]
+_LINKS_AND_MARKUP = [
+    r"\]\([^)\s]{1,2000}\)",
+    r"\b[a-z]{2,30}\.(?:com|net|org|io|kr)/[!-~]*",
+    r"<[A-Za-z/][^<>\n]{0,200}>|&#\d{1,6};",
+]
+_MASKED = [
+    r"\[[A-Z_]{2,20}[:_ ][\w-]{1,40}\]",
+    r"(?<![*\w])(?:\*{4}|[xX•]{4})[*xX• -]{0,20}\d{4}(?!\d)",
+    r"(?<!\d)\d{2,6}-\d{0,4}\*{3,}(?:-\d{4})?",
+]
+_EXAMPLES = [
+    r"\((?:예시?[:)]|예를 들|e\.g\.|for example)[^)\n]{0,200}",
+    r"(?<![가-힣])예시?[:)][^\n]{0,200}",
+]
+_NAMES = [
+    r"(?:(?i:S&P|KOSPI|KOSDAQ|KRX|KODEX|TIGER|Nasdaq|Nikkei|Fortune|Stoxx|FTSE|CSI|DAX|CAC)"
+    r"|코스피|코스닥|나스닥|[닛니]케이)[ -]?(?:[345]0|1[05]0|2[05]0|225|[3-6]00)(?![\d선]|[.,]\d| ?포인트)",
+    r"(?:Russell|러셀) ?[123]000",
+    r"(?<![\d,])\d{4,6}\.(?:K[SQ]|T|HK|S[SZ]|TW)\b",  # a ticker with its exchange
+    r"(?:\b[Vv]ersion|버전|Python|iOS|Android|GPT|Claude|Gemini) \d{1,2}\.\d{1,2}",
+    r"(?<![\d$.,])(?:24/7|401\(?k\)?|(?:10|8|20)-[KQF]\b|(?:[48]K|[136]M)\b(?! [a-z]+s\b)|1:1(?!\d))",
+]
+# What a statistic is taken over, or a price is quoted for.
+_WINDOWS = [
+    r"52[ -]?(?:주(?![를입]| ?보유| ?매[수도])|(?i:weeks?))",
+    r"24 ?시간(?! ?(?:이내|안에|전|후))|24[ -]?(?i:h|hour)\b|7 days a week",
+    r"\d{1,3} ?[분일주]봉|\d{1,3}일 ?(?:이동|이평|선)|\d{1,3}-day (?:moving|[SE]?MA)",
+    r"\d\d?년물|\d\d?-[Yy]ear (?:[Tt]reasur|bond|yield|note)",
+    r"1[인주일회개]당",
+]
 _UNCLAIMED = re.compile(
-    "|".join(
-        [
-            r"^[ \t>#*_-]{0,12}\(?\d{1,3}(?:-\d\d?)?\\?[.)](?!\d)",  # a list's numbering
-            r"^[ \t]{0,8}(?:#{1,6} \**\d\d?(?:\.\d\d?)+ |\|[ *]{0,4}\d\d?[ *]{0,4}\|)",  # a section's, a row's
-            r"(?<= )\(?\d\)(?= \w)(?<![:=\d] \d\))|\[\^?\d{1,3}(?:, ?\d{1,3}){0,9}\]|\d\ufe0f?\u20e3",  # (1) [1]
-            r"\]\([^)\s]{1,2000}\)|\b[a-z]{2,30}\.(?:com|net|org|io|kr)/[!-~]*",  # links
-            r"<[A-Za-z/][^<>\n]{0,200}>|&#\d{1,6};|\[[A-Z_]{2,20}[:_ ][\w-]{1,40}\]",  # markup, masked values
-            r"\((?:예시?[:)]|예를 들|e\.g\.|for example)[^)\n]{0,200}|(?<![가-힣])예시?[:)][^\n]{0,200}",  # examples
-            r"(?:S&P|KOSPI|KOSDAQ|KRX|KODEX|TIGER|코스피|코스닥|나스닥|(?i:Nasdaq|Nikkei|Russell|Fortune|Stoxx)|FTSE|CSI"
-            r"|DAX|CAC|닛케이|니케이|러셀)[ -]?(?:30|40|50|100|150|200|225|250|300|400|500|600|[123]000)"
-            r"(?![\d선]|[.,]\d| ?포인트)",
-            r"(?<![\d$.,])(?:24/7|401\(?k\)?|(?:10|8|20)-[KQF]\b|(?:[48]K|[136]M)\b(?! [a-z]+s\b)|1:1)",
-            r"(?<![\d,])\d{4,6}\.(?:K[SQ]|T|HK|S[SZ]|TW)\b",  # a ticker with its exchange
-            r"(?<![*\w])(?:\*{4}|[xX•]{4})[*xX• -]{0,20}\d{4}(?!\d)|(?<!\d)\d{2,6}-\d{0,4}\*{3,}(?:-\d{4})?",  # masked
-            # The window that a statistic is taken over.
-            r"(?<![\d,.])(?:52[ -]?(?:주|(?i:weeks?))|24 ?시간|24[ -]?(?i:h\b|hour\b)|\d{1,3} ?[분일주]봉"
-            r"|\d{1,3}일 ?(?:이동|이평|선)|\d{1,3}-day (?:moving|[SE]?MA)|7 days a week|1[인주일회개]당)",
-        ]
-    ),
+    "|".join(_NUMBERING + _LINKS_AND_MARKUP + _MASKED + _EXAMPLES + _NAMES)
+    + rf"|(?<![\d,.])(?:{'|'.join(_WINDOWS)})",
     re.MULTILINE,
 )
+
 _RATING_SCALE = re.compile(r"(?:out of|\d ?/|점 ?/) ?\Z")
-_ORDINAL_AFTER = re.compile(
-    r" ?(?:번째|단계|순위|분기|호선|등급|학년|세대|만점|점 만점)|위(?!안)|[번호차층길가동기부급판화탄심]|터미널|자리|주차|주택|인칭"
-)
 _ORDINAL_BEFORE = re.compile(r"(?<![가-힣])제 ?\Z|\b(?i:top) ?\Z")
+_ORDINAL = re.compile(
+    r"\d{1,3}(?: ?(?:번째|단계|순위|분기|호선|등급|학년|세대|만점|점 만점)"
+    r"|[번호차층길동기급판화탄심]|가(?! )|위(?!안)|부(?!터)|터미널|자리|주[차택년]|인칭)"
+)
 _IDENTIFIER_BEFORE = re.compile(
-    r"(?:코드|번호|티커|ISBN(?:-?13)?|\b(?i:id|code|ticker|no\.|number|zip|ending(?: in| with)?|error|status|http))"
+    r"(?:코드|번호|티커|ISBN(?:-?13)?"
+    r"|\b(?i:id|code|ticker|no\.|number|zip|ending(?: in| with)?|error|status|http))"
     r"(?:[는은가]| is)?[ :*`'\"(]{0,6}\Z"
 )
-_TICKER_BEFORE = re.compile(r"코드|티커|KRX|KOS(?:PI|DAQ):")
-_WORD_BEFORE = re.compile(r"(?:\b(?P<latin>[a-z]?[A-Z][A-Za-z]*)|(?P<korean>[가-힣]+))(?P<gap> ?)\Z")
+_TICKER_BEFORE = re.compile(r"코드|티커|KRX|KOS(?:PI|DAQ):|\(\Z")
+_WORD_BEFORE = re.compile(r"(?P<word>\b[a-z]?[A-Z][A-Za-z]*|[가-힣]+)(?P<gap> ?)\Z")
 _LEADS_A_QUANTITY = re.compile(
-    r"PER|PBR|ROE|ROA|EPS|RSI|VIX|About|Around|Only|All|Over|Under|With|Of|The|At|In|Total|Rated|Score|Price|Up|Down"
-    r"|.*(?:[은는이가을를의에로와과도만고며]|약|총|평균|최대|최소|평점|점수|지수|대비|합계|량|수|률|율)"
+    r"PER|PBR|ROE|ROA|EPS|RSI|VIX|Total|Amount|Quantity|Qty|Count|Rated|Score|Price"
+    r"|About|Around|Only|All|Over|Under|With|Of|The|At|In|Up|Down"
+    r"|.*(?:[은는이가을를의에로와과도만고며]|약|총|평균|최대|최소|평점|대비|합계|[량수률율])"
 )
-_ENDS_LIKE_A_PARTICLE = ("갤럭시", "윈도", "프로", "시나리오")
+_ENDS_LIKE_A_PARTICLE = ("윈도", "프로")
+_MEASURES = ("점", "포인트", "/", " out of", " star", "-star")
 
 
 def unclaimed_spans(answer: str) -> list[tuple[int, int]]:
@@ -50,39 +76,26 @@ def unclaimed_spans(answer: str) -> list[tuple[int, int]]:
 
 
 def is_name(answer: str, amount: Amount) -> bool:
-    def follows(pattern: re.Pattern[str]) -> re.Match[str] | None:
-        return pattern.search(answer, max(amount.start - 24, 0), amount.start)
-
-    written = answer[amount.start : amount.end]
+    """For whole numbers, which the words beside them may show to be a rank, an identifier or a model."""
+    written, before = answer[amount.start : amount.end], answer[max(amount.start - 24, 0) : amount.start]
     if not written[0].isdigit() or "," in written or "." in written:
         return False
-    if follows(_ORDINAL_BEFORE):
+    if _ORDINAL_BEFORE.search(before) or _ORDINAL.match(answer, amount.start):
         return True
-    if amount.size in (5, 10, 100) and amount.unit in ("", COUNT) and follows(_RATING_SCALE):
+    if amount.size in (5, 10, 100) and amount.unit in ("", COUNT) and _RATING_SCALE.search(before):
         return True
     if not written.isdigit():
-        return written.endswith("주") and answer.startswith(("택", "차", "년"), amount.end)
-    if (
-        amount.size < 1000
-        and _ORDINAL_AFTER.match(answer, amount.end)
-        and answer[amount.end : amount.end + 2] != "가 "
-    ):
-        return True
-    if (len(written) >= 3 and follows(_IDENTIFIER_BEFORE)) or (len(written) == 6 and follows(_TICKER_BEFORE)):
-        return True
-    if (
-        len(written) == 6
-        and answer[amount.start - 1 : amount.start] == "("
-        and answer[amount.end : amount.end + 1] in "),."
-    ):
-        return True  # a Korean ticker
-    word = follows(_WORD_BEFORE)
-    if (
-        not word
-        or amount.unit
-        or answer.startswith(("점", "포인트", "/", " out of", " star", "-star"), amount.end)
-    ):
         return False
-    name = word["latin"] or word["korean"]
-    is_proper = not _LEADS_A_QUANTITY.fullmatch(name) or name in _ENDS_LIKE_A_PARTICLE
-    return is_proper and (amount.size < 100 or not word["gap"])
+    is_ticker_long = len(written) == 6
+    if (len(written) >= 3 and _IDENTIFIER_BEFORE.search(before)) or (
+        is_ticker_long and _TICKER_BEFORE.search(before)
+    ):
+        return True
+    # After a proper name: "iPhone 17", "갤럭시24", "LG에너지솔루션 373220".
+    name = _WORD_BEFORE.search(before)
+    if not name or amount.unit or answer.startswith(_MEASURES, amount.end):
+        return False
+    is_proper = not _LEADS_A_QUANTITY.fullmatch(name["word"]) or name["word"] in _ENDS_LIKE_A_PARTICLE
+    return is_proper and (
+        amount.size < 100 or not name["gap"] or (is_ticker_long and not name["word"].isascii())
+    )

@@ -8,7 +8,8 @@ from itertools import islice
 from typing import TypeVar
 
 from tracejury_scorer.scorers.grounding.evidence import Evidence
-from tracejury_scorer.scorers.grounding.facts import CODE, Fact, Field, Record, words_of
+from tracejury_scorer.scorers.grounding.facts import Fact, Record
+from tracejury_scorer.scorers.grounding.fields import CODE, UNNAMED, Field, words_of
 from tracejury_scorer.scorers.grounding.figures import Amount
 from tracejury_scorer.scorers.grounding.operations import MOST_PAIRED, Line
 from tracejury_scorer.scorers.grounding.reader import sentence_around
@@ -16,6 +17,7 @@ from tracejury_scorer.scorers.grounding.units import COUNT, PERCENT
 
 _Named = TypeVar("_Named")
 _MOST_PAIRS = 4000  # more would explain any figure by chance, and take long
+_MOST_FACTS = 3000  # the newest; beyond them, only records that the answer quotes from give operands
 _MOST_RECORDS = 1000
 _FILLER = frozenset(
     ["the", "of", "and", "in", "for", "to", "a", "an", "on", "at", "by", "from", "is", "was", "what", "as"]
@@ -84,14 +86,11 @@ class Operands:
 
     @cached_property
     def quantities(self) -> list[Fact]:
-        """How many: the user's counts, and the lengths of short lists with no prices, such as `passengers`."""
+        """The user's counts, and the lengths of short lists with no prices, such as `passengers`."""
         counts: dict[float, Fact] = {}
-        for fact in self._evidence.facts:
-            source = fact.record.source
-            is_count = fact.unit == COUNT or (
-                source.name == "question" and not fact.unit and not _is_year(fact)
-            )
-            if source.is_user and is_count and len(counts) < 3:
+        for fact in self._from_user:
+            is_asked = fact.record.source.name == "question" and not fact.unit and not _is_year(fact)
+            if (fact.unit == COUNT or is_asked) and len(counts) < 3:
                 counts.setdefault(fact.value, _count(fact.value, fact.record))
         priced = {record.parent for record in islice(self._records, _MOST_RECORDS)}
         for record in self._evidence.collections[:_MOST_RECORDS]:
@@ -103,11 +102,15 @@ class Operands:
     @cached_property
     def given(self) -> list[Fact]:
         """The amounts that the user gave last: a budget, a purchase price, a rate."""
-        return [
-            fact
-            for fact in self._evidence.facts
-            if fact.record.source.is_user and fact.unit not in ("", COUNT)
-        ][:3]
+        return [fact for fact in self._from_user if fact.unit not in ("", COUNT)][:3]
+
+    @cached_property
+    def _from_user(self) -> list[Fact]:
+        return [fact for fact in self._evidence.facts if fact.record.source.is_user]
+
+    @cached_property
+    def of_cited_records(self) -> list[Fact]:
+        return [fact for record in self._cited for fact in self._records.get(record, [])[:100]]
 
     @cached_property
     def newest(self) -> list[Fact]:
@@ -116,7 +119,8 @@ class Operands:
     @cached_property
     def _records(self) -> dict[Record, list[Fact]]:
         records = defaultdict(list)
-        for fact in self._evidence.facts:
+        facts, cited = self._evidence.facts, set(self._cited)
+        for fact in facts[:_MOST_FACTS] + [f for f in facts[_MOST_FACTS:] if f.record in cited][:_MOST_FACTS]:
             if not _is_year(fact) and (fact.record.is_row or fact.field.dimension != CODE):
                 records[fact.record].append(fact)
         return records
@@ -153,7 +157,7 @@ class Operands:
 
 
 def _lines_through(fact: Fact, holder: Record | None, is_wide: bool) -> list[Hashable]:
-    """Keys of the lines that a fact belongs to. `holder` is the list or table that its record is an item of."""
+    """Keys of the lines that a fact is on. `holder` is the list or table that holds its record."""
     record, field = fact.record, fact.field
     if record.is_row:  # its row, its row without the "change" columns, its column
         return [
@@ -184,4 +188,4 @@ def _is_year(fact: Fact) -> bool:
 
 
 def _count(number: float, record: Record) -> Fact:
-    return Fact(float(number), Field(""), Record(record.source, record.name), Amount(0, 0, number, 1, COUNT))
+    return Fact(float(number), UNNAMED, Record(record.source, record.name), Amount(0, 0, number, 1, COUNT))

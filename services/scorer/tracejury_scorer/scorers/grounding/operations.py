@@ -17,7 +17,7 @@ _SHORT_LINE = 12  # and up to this, every stretch of neighbours
 
 class Result(NamedTuple):
     value: float
-    template: str  # "{0} − {1}"; "{all}" stands for the operands joined by plus signs
+    template: str  # "{0} / {1}"; "{all}" stands for the operands joined by plus signs
     operands: Line
 
     def __str__(self) -> str:
@@ -57,7 +57,10 @@ def _alike(a: Fact, b: Fact) -> bool:
     if a.record.is_row and b.record.is_row:  # headings are too free to tell what a cell measures
         return (a.unit == PERCENT) == (b.unit == PERCENT) or a.record is not b.record
     first, second = a.dimension, b.dimension
-    return first == second or (not (first and second) and (first or second) in (MONEY, COUNT))
+    is_same_thing = a.field.is_earlier or b.field.is_earlier  # `rate` and `prev`
+    return first == second or (
+        not (first and second) and (is_same_thing or (first or second) in (MONEY, COUNT))
+    )
 
 
 def _pairs(line: Line) -> Iterator[tuple[Fact, Fact]]:
@@ -171,9 +174,11 @@ def _cue(words: str) -> re.Pattern[str]:
 
 
 _MOVED = (
-    r"chang|differ|increas|decreas|\bgr[eo]w|\bros?e\b|\bris|\bfell|\bfall|drop|declin|gain|\blos[st]|\bup\b|\bdown\b"
+    r"chang|differ|increas|decreas|\bgr[eo]w|\bros?e\b|\bris|\bfell|\bfall|drop|declin|gain"
+    r"|\blos[st]|\bup\b|\bdown\b"
     r"|\bmore\b|\bless\b|higher|lower|cheaper|\bsav|discount|\boff\b|return|compared|\bvs\b"
-    r"|대비|보다|차이|차액|변[동화]|증[가감]|감소|상승|하락|등락|올[랐라]|오른|내[렸린]|늘|줄|인[상하]|할인|절[약감]|수익|손[실익]|[높낮]"
+    r"|대비|보다|차이|차액|변[동화]|증[가감]|감소|상승|하락|등락|올[랐라]|오른|내[렸린]|늘|줄"
+    r"|인[상하]|할인|절[약감]|수익|손[실익]|[높낮]"
 )
 DIFFERENCE = Operation(
     _differences,
@@ -188,7 +193,8 @@ CHANGE = Operation(_changes, _cue(_MOVED), PERCENT)
 SHARE = Operation(
     _shares,
     _cue(
-        r"(?:percent(?:age)?|%)(?: [a-z]+)? of|out of|contribut|proportion|ratio|share|margin|yield|account|weight|비[중율]|차지|[률율]|수준"
+        r"(?:percent(?:age)?|%)(?: [a-z]+)? of|out of|contribut|proportion|ratio|share|margin|yield"
+        r"|account|weight|비[중율]|차지|[률율]|수준"
     ),
     PERCENT,
 )

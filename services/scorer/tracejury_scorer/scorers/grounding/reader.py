@@ -2,7 +2,7 @@
 
 import re
 
-from tracejury_scorer.scorers.grounding.amounts import DIGITS, amount_at, rescale
+from tracejury_scorer.scorers.grounding.amounts import DIGITS, amount_at, plain_number, rescale
 from tracejury_scorer.scorers.grounding.figures import Amount, Clock, Date, Figure
 from tracejury_scorer.scorers.grounding.moments import HALF_OF_DAY, MONTH_NAME, moment_at
 from tracejury_scorer.scorers.grounding.units import PERCENT, SECONDS, TIMES
@@ -14,10 +14,12 @@ _PLAIN = str.maketrans(
 _NOT_PLAIN = re.compile("[" + "".join(map(chr, _PLAIN)) + "]")
 
 _NEXT = re.compile(
-    r"(?=[\d.hwJFMASOND오새아저밤낮])(?:"
+    r"(?=[\d.오새아저밤낮]|\b[hwJFMASONDjfmasond])(?:"
     r"(?P<link>(?:https?://|www\.)[!#-'*-;=?-Z_a-z~]*)"
+    r"|(?P<listed>(?<=\d |, |\d\n)[1-9]\d{0,29}(?:\.\d{1,30})?(?=, |\n| \d(?!\d{3} [\d*]{4} )))"  # a shortcut
     rf"|(?P<moment>\b{MONTH_NAME}[.,]? \d|(?:{HALF_OF_DAY}) ?\d"
-    rf"|\d{{1,4}}(?:[-/:년월시]|\.\d\d?[.월]|\. \d\d?\. |(?:\.\d\d)? ?[AaPp]\.?[Mm]|(?:\w\w)?(?: of)? {MONTH_NAME}))"
+    rf"|\d{{1,4}}(?:[-/:년월시]|\.\d\d?[.월]|\. \d\d?\. |(?:\.\d\d)? ?[AaPp]\.?[Mm]| o'|(?:\w\w)?"
+    rf"(?: of)? {MONTH_NAME}))"
     rf"|(?P<digits>(?<![\w.])\.\d{{1,30}}|(?!\.)(?:{DIGITS})))",
     re.ASCII,
 )
@@ -49,7 +51,7 @@ def read(text: str) -> list[Figure]:
     while found := _NEXT.search(text, position):
         figure, position = _figure_at(text, found)
         if figure:
-            if figures and figure.start - figures[-1].end <= 5:
+            if figures and figure.start - figures[-1].end <= 5 and is_range(text, figures[-1], figure):
                 figure = _close_range(text, figures, figure)
             figures.append(figure)
     return figures
@@ -70,6 +72,8 @@ def sentence_around(text: str, figure: Figure) -> str:
 def _figure_at(text: str, found: re.Match[str]) -> tuple[Figure | None, int]:
     """The figure, if it is one, and where to read on."""
     start, end = found.span()
+    if found.lastgroup == "listed":
+        return Amount(start, end, *plain_number(found[0])), end
     if found.lastgroup == "link":
         return None, end
     if found.lastgroup == "moment":
@@ -101,8 +105,7 @@ def _is_in_name(text: str, amount: Amount) -> bool:
 def _close_range(text: str, figures: list[Figure], second: Figure) -> Figure:
     """The ends of a range share what only one of them says: "3~5만원", "2-5 pm", "May 19-21"."""
     first = figures[-1]
-    if not is_range(text, first, second):
-        return second
+
     if isinstance(first, Amount) and isinstance(second, Amount):
         _share_unit(first, second)
     elif isinstance(first, Date) and isinstance(second, Amount):

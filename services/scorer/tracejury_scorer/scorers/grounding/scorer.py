@@ -6,12 +6,9 @@ from typing import ClassVar
 from tracejury.turn import Turn
 from tracejury.verdict import Kind, Status, Verdict
 from tracejury_scorer.scorers.base import Scorer
-from tracejury_scorer.scorers.grounding.audit import Audit
-from tracejury_scorer.scorers.grounding.claims import claims_in
-from tracejury_scorer.scorers.grounding.reader import plain
+from tracejury_scorer.scorers.grounding.answer import MOST_CLAIMS, Answer
+from tracejury_scorer.scorers.grounding.audit import audit
 from tracejury_scorer.scorers.grounding.wording import phrase, reason
-
-MOST_FIGURES = 10_000
 
 
 @dataclass(frozen=True)
@@ -22,16 +19,15 @@ class NumericGrounding(Scorer):
     language: str = "en"
 
     def score(self, turn: Turn) -> Verdict:
-        answer = plain(turn.answer)
-        claims = claims_in(answer)
-        if not claims:
+        answer = Answer(turn.answer)
+        if not answer.claims:
             return Verdict(
                 Status.NOT_APPLICABLE, reason=phrase(self.language, "none"), details={"figures": []}
             )
-        if len(claims) > MOST_FIGURES:
-            too_many = phrase(self.language, "too_many", limit=MOST_FIGURES)
+        if len(answer.claims) > MOST_CLAIMS:
+            too_many = phrase(self.language, "too_many", limit=MOST_CLAIMS)
             return Verdict(Status.NOT_ASSESSABLE, reason=too_many, details={"figures": []})
-        findings = Audit(turn, answer, claims).findings()
+        findings = audit(turn, answer)
         return Verdict(
             Status.PASSED if all(finding.supported for finding in findings) else Status.FAILED,
             reason=reason(self.language, findings),

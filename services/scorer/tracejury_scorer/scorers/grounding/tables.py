@@ -6,12 +6,19 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from tracejury_scorer.scorers.grounding.amounts import plain_number
 from tracejury_scorer.scorers.grounding.figures import Amount
 from tracejury_scorer.scorers.grounding.reader import read
+from tracejury_scorer.scorers.grounding.units import PERCENT
 
 _RULE = re.compile(r"[ |:-]+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _ACCOUNTING = re.compile(r"[$€£₩¥ ]*\((?P<inside>[^()]+)\)(?P<unit>[ %a-z]*)|△(?P<after>.+)")
+_MAY_FILL = re.compile(r"(?:[A-Z]{1,3}(?=[$ ]))?\W*\d[\d,.]*+(?![-/:])")
+_PLAIN = re.compile(
+    r"(?P<dollar>\$ *)?(?P<open>\()?(?P<digits>(?:[1-9]\d{0,2}(?:,\d{3})*|0)(?:\.\d+)?)(?(open)\))"
+    r"(?P<percent>%)?"
+)
 _FOOTNOTE = re.compile(r"(?<=[\d%)]) ?(?:\([1-9a-z]\)|\*+)$")
 _GROUPED = re.compile(r"\d,\d{3}(?!\d)")
 
@@ -24,8 +31,11 @@ def is_table(items: Any) -> bool:
 
 def cell_amount(text: str) -> Amount | None:
     """The amount that fills a cell on its own. Accounts write a negative one as "(1,234)" or "△1,234"."""
-    if len(text) > 32:
+    if len(text) > 32 or not _MAY_FILL.match(text):
         return None
+    if plain := _PLAIN.fullmatch(text):  # most cells, read without the full reader
+        unit = PERCENT if plain["percent"] else "USD" if plain["dollar"] else ""
+        return Amount(0, len(text), *plain_number(plain["digits"]), unit, sign=-1 if plain["open"] else 0)
     text = _FOOTNOTE.sub("", " ".join(text.split()))
     if negative := _ACCOUNTING.fullmatch(text):
         text = negative["after"] or negative["inside"].strip() + negative["unit"]
