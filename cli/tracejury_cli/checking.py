@@ -11,6 +11,7 @@ from rich.table import Table
 
 from tracejury.errors import BadInput
 from tracejury.masking import Masker
+from tracejury.record import accounting
 from tracejury.settings import Settings
 from tracejury.transcripts import read_transcripts
 from tracejury.verdict import Kind, Ruling, Status
@@ -79,10 +80,7 @@ async def check_file(
     if tally.unanswered:
         note(f"Left out, because no question in them has an answer: {tally.unanswered} of the conversations.")
     if tally.unjudged:
-        note(
-            "No judge is configured: set TRACEJURY_JUDGE_MODEL (such as openai/gpt-4o-mini) "
-            "and the provider's key to run the judge scorers."
-        )
+        note(accounting.NO_JUDGE)
     if tally.outage:
         note(tally.outage)
     return not tally.count(Status.ERRORED)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from tracejury.errors import BadInput, first_line
+from tracejury.errors import BadInput
 
 MAX_LENGTH = 100_000
 
@@ -47,7 +47,7 @@ def read_prompt_file(path: Path, what: str) -> str:
         raise BadInput(f"The {what} file {path} is not UTF-8 text: save it as UTF-8.")
     if len(text) > MAX_LENGTH:
         raise BadInput(f"The {what} file {path} is longer than {MAX_LENGTH:,} characters: shorten it.")
-    return text
+    return "\n".join(line.rstrip() for line in text.splitlines())  # unseen spaces must not change a version
 
 
 def read_rules(path: Path) -> list[str]:
@@ -57,8 +57,8 @@ def read_rules(path: Path) -> list[str]:
     try:
         rules = _from_data(parse(text), path) if parse else _from_lines(text)
     except (ValueError, yaml.YAMLError, RecursionError) as error:
-        kind = path.suffix[1:].upper()
-        raise BadInput(f"The rules file {path} is not valid {kind}: {first_line(error)}.") from None
+        kind, cause = path.suffix[1:].upper(), " ".join(str(error).split())[:300]
+        raise BadInput(f"The rules file {path} is not valid {kind}: {cause}.") from None
     # Spacing and repeats must not count, because the rules are part of the scorer's version.
     rules = list(dict.fromkeys(" ".join(rule.split()) for rule in rules if rule.strip()))
     if not rules:

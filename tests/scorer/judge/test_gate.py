@@ -34,6 +34,16 @@ def test_a_busy_replica_does_not_keep_the_only_slot_to_itself():
     assert admit(gate, "other", other, limits, NOW + 0.3)
 
 
+def test_a_replica_keeps_its_share_of_the_slots_and_gives_up_the_rest():
+    gate, limits = Gate(), Limits(in_flight=8)
+    admit(gate, "first", asks("a", 8), limits)
+    other = asks("b", 8, since=NOW + 0.1)
+    assert admit(gate, "other", other, limits, NOW + 0.1) == {}
+    gate.replicas["first"].calls.clear()
+    assert len(admit(gate, "first", asks("c", 8, since=NOW + 0.2), limits, NOW + 0.2)) == 4
+    assert len(admit(gate, "other", other, limits, NOW + 0.3)) == 4
+
+
 def test_what_a_killed_replica_may_have_spent_counts_until_midnight():
     gate, limits = Gate(), Limits(daily_usd=1)
     admit(gate, "killed", asks("a", 1, usd=0.7), limits)

@@ -70,6 +70,13 @@ async def test_bedrock_is_signed_with_credentials_from_the_default_aws_chain():
     assert "You judge" in body["system"][0]["text"]
 
 
+async def test_a_reply_without_token_counts_has_an_unknown_cost():
+    async with provider({"choices": [{"message": {"role": "assistant", "content": VERDICT}}]}) as (url, _):
+        asked = Model(OPENAI, load_settings(judge_api_base=url), ProviderDefaults())
+        completion = await asked.complete(Request("rubric", {"answer": "text"}, YesOrNo))
+    assert (completion.text, completion.spend.calls, completion.spend.cost_usd) == (VERDICT, 1, None)
+
+
 @pytest.mark.parametrize(
     ("model", "status", "message", "cause"),
     [

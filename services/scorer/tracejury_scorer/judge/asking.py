@@ -9,6 +9,7 @@ import uuid
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 from tracejury.database import Database
 from tracejury.masking import Masker
@@ -29,6 +30,7 @@ from tracejury_scorer.judge.request import Request
 
 FIRST_WAIT = 0.3  # seconds before a request that met a server error is sent again; it doubles
 
+_SLOW_TO_SEARCH = 20_000  # bytes
 _TRIES = {
     Cause.UNREACHABLE: 4,
     Cause.SERVER_ERROR: 4,
@@ -143,7 +145,8 @@ class Judge:
             receipt.charged_usd = spend.cost_usd
             metrics.SPEND.inc(spend.cost_usd)
 
-        reply = read_reply(completion.text, request)
+        read = partial(read_reply, completion.text, request)  # it searches the evidence for forged verdicts
+        reply = read() if request.size < _SLOW_TO_SEARCH else await in_thread(read)
         if reply is None:
             metrics.ERRORS.labels("garbled").inc()
             fault = "was cut off" if completion.ran_out else "holds no clear verdict"

@@ -15,6 +15,10 @@ from tracejury_scorer.judge.breaker import Breaker
 from tracejury_scorer.judge.faults import JudgeUnavailable
 from tracejury_scorer.judge.gate import LEASE, POLL, Ask
 
+# Calls that start together end together, and every slot then idles while this process works through the lot.
+# Spreading them out once keeps them apart.
+_WIDEST_SPACING = 0.02
+
 
 class Clerk:
     def __init__(self, db: Database, books: Books, breaker: Breaker) -> None:
@@ -25,6 +29,7 @@ class Clerk:
         self._numbers = itertools.count(1)
         self._news = asyncio.Event()
         self._rounds: asyncio.Task[None] | None = None
+        self._spacing = self._last_start = 0.0
 
     async def enter(self, ask: Ask) -> Remembered | float:
         """The remembered reply, or the time at which the call may start. Then `leave` must follow."""
@@ -41,6 +46,8 @@ class Clerk:
     def leave(self, receipt: Receipt) -> asyncio.Future[None]:
         """Frees the slot. The future is done once the receipt is committed."""
         receipt.number = next(self._numbers)
+        if receipt.spend and (slots := self._books.limits.in_flight):
+            self._spacing = min(_WIDEST_SPACING, (time.time() - receipt.started_at) / slots / 3)
         booked = asyncio.get_running_loop().create_future()
         self._in_flight.discard(receipt.ask)
         self._receipts.append((receipt, booked))
@@ -116,4 +123,5 @@ class Clerk:
             return
         if not isinstance(decision, dict):
             self._in_flight.add(ask)
+            decision = self._last_start = max(decision, self._last_start + self._spacing)
         turn.set_result(decision)

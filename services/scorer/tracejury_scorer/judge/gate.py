@@ -73,10 +73,13 @@ class Gate(BaseModel):
     def admit(
         self, me: Replica, asks: list[Ask], limits: Limits, now: float
     ) -> dict[Ask, float | Literal["budget_spent"]]:
-        """When each ask may start, oldest first across the fleet. One that is left out must wait."""
+        """When each ask may start, by turns across the fleet. One that is left out must wait."""
         me.queue = []
         calls = {key: usd for replica in self.replicas.values() for key, usd in replica.calls.items()}
         queued = [since for replica in self.replicas.values() for since in replica.queue]
+        # Handing a slot over idles it until the other replica looks, so each keeps up to its share.
+        busy = 1 + sum(bool(each.calls or each.queue) for each in self.replicas.values() if each is not me)
+        share = (limits.in_flight or 0) // busy
         left = float("inf") if limits.daily_usd is None else limits.daily_usd - self.spent_usd
         decided: dict[Ask, float | Literal["budget_spent"]] = {}
         waiting: dict[str, float] = {}
@@ -88,7 +91,8 @@ class Gate(BaseModel):
                 continue
             gap = max(self.gap, _MINUTE / limits.rpm if limits.rpm else 0)
             start = max(now, self.next_start)
-            ahead = sum(since < ask.queued_at for since in queued) if gap or limits.in_flight else 0
+            yields = gap or (limits.in_flight and len(me.calls) >= share)
+            ahead = sum(since < ask.queued_at for since in queued) if yields else 0
             if (
                 waiting
                 or (limits.in_flight and len(calls) + ahead >= limits.in_flight)
