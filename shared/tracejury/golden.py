@@ -59,7 +59,7 @@ class Scenario:
 class GoldenVersion:
     set_name: str
     number: int
-    rules: list[str] | None  # None: the shipped list
+    rules: list[str] | None  # None: the default, which is the shipped list unless rules_file is set
     cases: tuple[Case, ...]
 
     @property

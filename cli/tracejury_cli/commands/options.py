@@ -11,3 +11,7 @@ Date = Annotated[str | None, Option(help="YYYY-MM-DD, today or yesterday (the de
 Rules = Annotated[Path | None, Option(help="Compliance rules to judge by.", metavar="FILE")]
 FetchParallel = Annotated[int | None, Option(help="Traces read at once, per replica (default 8).")]
 JudgeParallel = Annotated[int | None, Option(help="Traces judged at once, per replica (default 3).")]
+GoldenSet = Annotated[str | None, Option("--set", help="Golden set (default: the only one).", metavar="NAME")]
+GoldenVersion = Annotated[
+    int | None, Option(min=1, help="The golden set's version (default: the latest).", metavar="N")
+]

@@ -6,7 +6,15 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from tracejury_cli.commands.options import AsJson, Date, Experiment, FetchParallel, JudgeParallel, Rules
+from tracejury_cli.commands.options import (
+    AsJson,
+    Date,
+    Experiment,
+    FetchParallel,
+    GoldenSet,
+    JudgeParallel,
+    Rules,
+)
 
 app = typer.Typer()
 
@@ -27,6 +35,10 @@ def score_a_day(
     limit: Annotated[int | None, Option(min=1, help="Score only the newest N.", metavar="N")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show turns, counts and cost; write nothing.")] = False,
     rules: Rules = None,
+    set_name: GoldenSet = None,
+    golden_version: Annotated[
+        int | None, Option(min=1, help="Judge by the rules of this version of the golden set.", metavar="N")
+    ] = None,
     fetch_parallel: FetchParallel = None,
     judge_parallel: JudgeParallel = None,
     run_kind: Annotated[str | None, Option(help="A word for the run's name.", metavar="KIND")] = None,
@@ -34,9 +46,9 @@ def score_a_day(
     as_json: AsJson = False,
 ) -> None:
     from tracejury.days import parse_day
-    from tracejury.rules import read_rules
     from tracejury.settings import load_settings
     from tracejury_cli import dry_run as preview
+    from tracejury_cli.golden_sets import chosen_rules
     from tracejury_cli.output import print_json
     from tracejury_cli.scoring_days import DayOrder, fetch_only, score_days
     from tracejury_cli.views.runs import show_fetches, show_runs
@@ -47,7 +59,8 @@ def score_a_day(
     )
     settings.require_experiment()
     day = parse_day(date, settings.zone)
-    order = DayOrder(day, force, limit, read_rules(rules) if rules else None, run_kind, trigger.value)
+    chosen = chosen_rules(settings, rules, set_name, golden_version)
+    order = DayOrder(day, force, limit, chosen, run_kind, trigger.value)
     if dry_run:
         (print_json if as_json else preview.show_dry_run)(preview.dry_run(settings, order))
     elif context.info_name == "fetch":

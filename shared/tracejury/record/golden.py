@@ -110,7 +110,9 @@ def add_to_draft(connection: sa.Connection, set_name: str, *cases: Case) -> None
         insert = upsert(connection, golden_drafts).values(
             set_name=set_name, id=case.id, body=body, added_at=time.time()
         )
-        connection.execute(insert.on_conflict_do_update(["set_name", "id"], set_={"body": body}))
+        connection.execute(
+            insert.on_conflict_do_update(index_elements=["set_name", "id"], set_={"body": body})
+        )
 
 
 def remove_from_draft(connection: sa.Connection, set_name: str, case_id: str) -> bool:
@@ -179,7 +181,7 @@ def _lock(connection: sa.Connection, set_name: str) -> None:
         )
     now = {"changed_at": time.time()}
     insert = upsert(connection, golden_sets).values(name=set_name, **now)
-    connection.execute(insert.on_conflict_do_update(["name"], set_=now))
+    connection.execute(insert.on_conflict_do_update(index_elements=["name"], set_=now))
 
 
 def _with_draft(connection: sa.Connection, latest: GoldenVersion) -> GoldenVersion:

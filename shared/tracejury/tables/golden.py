@@ -17,7 +17,7 @@ golden_versions = sa.Table(
     metadata,
     sa.Column("set_name", Text, sa.ForeignKey("golden_sets.name"), primary_key=True),
     sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
-    sa.Column("rules", Json),  # null: the shipped list
+    sa.Column("rules", Json),  # null: the default rules
     sa.Column("file", Text),  # null: published from the draft
     sa.Column("published_by", Text),
     sa.Column("published_at", Instant, nullable=False),

@@ -1,0 +1,1 @@
+"""Golden sets to and from files and MLflow."""

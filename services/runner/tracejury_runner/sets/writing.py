@@ -1,0 +1,43 @@
+"""A version as the rows of a file that imports as the same cases."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from tracejury.golden import Case, GoldenVersion
+from tracejury.sheets import write_table
+from tracejury.sheets.writing import as_csv
+from tracejury_runner.sets.cells import LISTS, write_list
+
+HEADER = (
+    *("id", "question", "expected_answer", "expected_tools", "expected_arguments", "guidelines"),
+    *("expected_sources", "category", "grader", "conversation", "turn", "origin", "approved_by"),
+)
+
+
+def write_version(version: GoldenVersion, path: Path) -> None:
+    as_row = record_of if path.suffix.lower() == ".jsonl" else _cells_of
+    write_table(path, HEADER, list(map(as_row, version.cases)))
+
+
+def version_as_csv(version: GoldenVersion) -> str:
+    return as_csv(HEADER, list(map(_cells_of, version.cases)))
+
+
+def record_of(case: Case) -> dict[str, Any]:
+    """The columns that hold something, as JSON."""
+    values: dict[str, Any] = case.content() | {"origin": case.origin, "approved_by": case.approved_by}
+    values["expected_arguments"] = {
+        tool: calls[0] if len(calls) == 1 else calls for tool, calls in values["expected_arguments"].items()
+    }
+    return {name: values[name] for name in HEADER if values[name] not in (None, [], {})}
+
+
+def _cells_of(case: Case) -> dict[str, Any]:
+    cells = record_of(case)
+    for name, value in cells.items():
+        if name in LISTS:
+            cells[name] = write_list(name, value)
+        elif isinstance(value, dict):
+            cells[name] = json.dumps(value, ensure_ascii=False)
+    return cells
