@@ -1,3 +1,85 @@
+"""`report` and `agreement`."""
+
+from typing import Annotated
+
 import typer
+from typer import Option
+
+from tracejury_cli.commands.options import AsJson, Date, Experiment
 
 app = typer.Typer()
+
+
+@app.command()
+def report(
+    experiment: Experiment = None,
+    date: Date = None,
+    send: Annotated[bool, Option("--send", help="Post it to Slack, unless it has been posted.")] = False,
+    resend: Annotated[bool, Option("--resend", help="Post it even if it has been posted.")] = False,
+    markdown: Annotated[bool, Option("--markdown", help="Print Markdown.")] = False,
+    language: Annotated[str | None, Option(help="en or ko.", metavar="CODE")] = None,
+    around: Annotated[
+        str | None, Option(help="Compare before and after a release that began that day.", metavar="DAY")
+    ] = None,
+    days: Annotated[
+        int | None, Option(min=1, max=366, help="Days on each side of --around (default 7).", metavar="N")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a day's digest: what went wrong, who owns it, and golden-set candidates."""
+    from tracejury.days import parse_day
+    from tracejury.errors import BadInput
+    from tracejury.settings import load_settings
+    from tracejury_cli.output import print_json
+    from tracejury_cli.reporting import report_around, report_day
+    from tracejury_cli.views.around import show_around
+    from tracejury_cli.views.digest import note_delivery, show_digest
+    from tracejury_reporter.digest.markdown import to_markdown
+    from tracejury_reporter.digest.outline import outline
+
+    if around is not None and (date or send or resend or markdown):
+        raise BadInput("--around compares two periods: leave out --date, --send, --resend and --markdown.")
+    if days and around is None:
+        raise BadInput("--days is the length of the periods around a release: add --around DAY.")
+    if markdown and as_json:
+        raise BadInput("--markdown and --json are two formats: choose one.")
+    settings = load_settings(experiment=experiment, language=language)
+    if around is not None:
+        comparison = report_around(settings, parse_day(around, settings.zone), days or 7)
+        if as_json:
+            print_json(comparison.as_json())
+        else:
+            show_around(comparison)
+        return
+    made = report_day(settings, parse_day(date, settings.zone), send or resend, resend)
+    if as_json:
+        print_json({**made.digest.as_json(), "delivery": made.edition and made.edition.as_json()})
+    elif markdown:
+        print(to_markdown(outline(made.digest, settings.language)), end="")
+    else:
+        show_digest(outline(made.digest, settings.language))
+    note_delivery(made.edition, made.sent)
+    raise typer.Exit(not made.is_clean)
+
+
+@app.command()
+def agreement(
+    experiment: Experiment = None,
+    since: Annotated[
+        str | None, Option(help="First day of answers (default: the latest 30 that have any).", metavar="DAY")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show how far each scorer agrees with people's verdicts."""
+    from tracejury.days import parse_day
+    from tracejury.settings import load_settings
+    from tracejury_cli.output import print_json
+    from tracejury_cli.reporting import report_agreement
+    from tracejury_cli.views.agreement import show_agreement
+
+    settings = load_settings(experiment=experiment)
+    found = report_agreement(settings, None if since is None else parse_day(since, settings.zone))
+    if as_json:
+        print_json(found.as_json())
+    else:
+        show_agreement(found)

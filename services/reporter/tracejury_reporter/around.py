@@ -1,0 +1,142 @@
+"""The like ratio and the scorers' rates over equal periods before and after a release."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from tracejury.errors import BadInput
+from tracejury.record.accounting import JudgeState, judge_state
+from tracejury.record.states import State
+from tracejury.record.tallies import Tally, tally
+from tracejury.statistics.intervals import difference, wilson
+from tracejury.store.trace import Experiment
+from tracejury.tables.scoring import fetches, traces
+from tracejury.verdict import Kind
+from tracejury_reporter.digest.answers import count_thumbs, production_between, thumbs_between
+from tracejury_reporter.digest.rates import by_version
+
+
+class Share(NamedTuple):
+    good: int = 0
+    total: int = 0
+
+    @property
+    def rate(self) -> float | None:
+        return self.good / self.total if self.total else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return wilson(*self) if self.total else None
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "rate": self.rate, "interval": self.interval}
+
+
+@dataclass(frozen=True)
+class Change:
+    before: Share
+    after: Share
+    scorer_changed: bool = False
+
+    @property
+    def delta(self) -> float | None:
+        return (
+            None
+            if self.before.rate is None or self.after.rate is None
+            else self.after.rate - self.before.rate
+        )
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return None if self.delta is None else difference(self.before, self.after)
+
+    @property
+    def reading(self) -> str:
+        if self.interval is None:
+            return "no data"
+        if self.scorer_changed:
+            return "scorer changed"
+        low, high = self.interval
+        return "better" if low > 0 else "worse" if high < 0 else "within chance"
+
+    def as_json(self) -> dict[str, Any]:
+        sides = {"before": self.before.as_json(), "after": self.after.as_json()}
+        return {**sides, "delta": self.delta, "interval": self.interval, "reading": self.reading}
+
+
+@dataclass(frozen=True)
+class Around:
+    experiment: str
+    release: date
+    before: tuple[date, date]
+    after: tuple[date, date]
+    like_ratio: Change
+    scorers: dict[str, Change]
+    incomplete_days: list[date]  # not fully fetched, or with traces pending
+    judge: JudgeState
+
+    @property
+    def days(self) -> int:
+        return (self.release - self.before[0]).days
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "experiment": self.experiment,
+            "around": self.release,
+            "days": self.days,
+            "before": self.before,
+            "after": self.after,
+            "like_ratio": self.like_ratio.as_json(),
+            "scorers": {name: each.as_json() for name, each in self.scorers.items()},
+            "incomplete_days": self.incomplete_days,
+            "judge_status": self.judge.status,
+        }
+
+
+def periods(release: date, days: int, today: date) -> tuple[tuple[date, date], tuple[date, date]]:
+    """The day of the release is the first day after it. Both shrink when fewer days have passed."""
+    if release > today:
+        raise BadInput(f"{release} is still to come: give --around the first day of the release.")
+    length, one = timedelta(days=min(days, (today - release).days + 1)), timedelta(days=1)
+    return (release - length, release - one), (release, release + length - one)
+
+
+def compare_around(
+    connection: sa.Connection, experiment: Experiment, before: tuple[date, date], after: tuple[date, date]
+) -> Around:
+    def like_ratio(period: tuple[date, date]) -> Share:
+        likes, dislikes = count_thumbs(connection, thumbs_between(experiment.id, *period))
+        return Share(likes, likes + dislikes)
+
+    def rates(period: tuple[date, date]) -> dict[str, Share]:
+        tallies = tally(connection, production_between(experiment.id, *period))
+        return {each.scorer: _share(each) for each in tallies if each.kind != Kind.MEASUREMENT}
+
+    first, last = before[0], after[1]
+    both = production_between(experiment.id, first, last)
+    old, new, versions = rates(before), rates(after), by_version(connection, both)
+    fetched = sa.select(fetches.c.day).where(
+        fetches.c.experiment_id == experiment.id, fetches.c.complete_at.is_not(None)
+    )
+    waiting = sa.select(traces.c.day).where(both, traces.c.state.in_([State.QUEUED, State.PENDING]))
+    complete = set(connection.scalars(fetched.except_(waiting)))
+    every_day = (first + timedelta(days=n) for n in range((last - first).days + 1))
+    return Around(
+        experiment.name,
+        after[0],
+        before,
+        after,
+        Change(like_ratio(before), like_ratio(after)),
+        {
+            name: Change(old.get(name, Share()), new.get(name, Share()), len(versions[name]) > 1)
+            for name in {**new, **old}
+        },
+        [day for day in every_day if day not in complete],
+        judge_state(connection, both),
+    )
+
+
+def _share(counts: Tally) -> Share:
+    return Share() if counts.rate is None else Share(counts.passed, counts.passed + counts.failed)

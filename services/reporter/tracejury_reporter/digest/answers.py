@@ -1,0 +1,118 @@
+"""Answers that users or scorers found fault with, over any range of days."""
+
+from collections import defaultdict
+from datetime import date
+from typing import Any
+
+import sqlalchemy as sa
+
+from tracejury.record.states import Traffic
+from tracejury.record.thumbs import CURRENT
+from tracejury.record.verdicts import UNJUDGED
+from tracejury.tables.reviews import reviews
+from tracejury.tables.scoring import traces, turns, verdicts
+from tracejury.verdict import Status
+from tracejury_reporter.digest.model import Answer, Dislike
+from tracejury_reporter.digest.scope import Scope
+
+MAX_QUESTION = 2_000
+MAX_RATIONALE = 300
+
+
+def production_between(experiment_id: str, first: date, last: date) -> sa.ColumnElement[bool]:
+    """Selects traces. Both ends are included."""
+    ours = (traces.c.experiment_id == experiment_id) & (traces.c.traffic == Traffic.PRODUCTION)
+    return ours & traces.c.day.between(first, last)
+
+
+def thumbs_between(experiment_id: str, first: date, last: date) -> sa.ColumnElement[bool]:
+    """Selects thumbs on the real answers of those days, whenever they were given."""
+    return (CURRENT.c.experiment_id == experiment_id) & CURRENT.c.day.between(first, last) & ~CURRENT.c.golden
+
+
+def count_thumbs(connection: sa.Connection, which: sa.ColumnElement[bool]) -> tuple[int, int]:
+    """Likes and dislikes."""
+    counts = sa.select(sa.func.count().filter(CURRENT.c.liked), sa.func.count().filter(~CURRENT.c.liked))
+    likes, dislikes = connection.execute(counts.select_from(CURRENT).where(which)).one()
+    return likes, dislikes
+
+
+def dislikes(connection: sa.Connection, scope: Scope, which: sa.ColumnElement[bool]) -> list[Dislike]:
+    """Of the thumbs that `which` selects. Those with most to act on come first."""
+    which &= ~CURRENT.c.liked
+    disliked = sa.select(CURRENT.c.trace_id).where(which)
+    failures, judged = _failures(connection, disliked), _judged(connection, disliked)
+    rows = connection.execute(
+        sa.select(CURRENT, reviews.c.category, reviews.c.owner)
+        .outerjoin(reviews, reviews.c.trace_id == CURRENT.c.trace_id)
+        .where(which)
+        .order_by(CURRENT.c.given_at.desc(), CURRENT.c.trace_id, CURRENT.c.user)
+    )
+    found = []
+    for row in rows:
+        failed = failures.get(row.trace_id, {})
+        category = row.category or scope.categories.suggest(row.reason, failed)
+        found.append(
+            Dislike(
+                **_answer(scope, row, failed),
+                user=row.user,
+                reason=row.reason,
+                category=category,
+                owner=row.owner or scope.categories[category].owner,
+                judge_missed=row.trace_id in judged and not failed,
+            )
+        )
+    return sorted(found, key=lambda each: (not each.reason, -len(each.failed)))
+
+
+def failed_answers(connection: sa.Connection, scope: Scope, which: sa.ColumnElement[bool]) -> list[Answer]:
+    """Of the traces that `which` selects, those that a scorer failed, newest first."""
+    failures = _failures(connection, sa.select(traces.c.id).where(which))
+    has_failed = sa.exists().where(verdicts.c.trace_id == traces.c.id, verdicts.c.status == Status.FAILED)
+    rows = connection.execute(
+        sa.select(traces.c.id.label("trace_id"), traces.c.day, turns.c.question)
+        .outerjoin(turns)
+        .where(which, has_failed)
+        .order_by(traces.c.started_ms.desc(), traces.c.id)
+    )
+    # On PostgreSQL a verdict can arrive between the two queries.
+    return [Answer(**_answer(scope, row, failures[row.trace_id])) for row in rows if row.trace_id in failures]
+
+
+def _answer(scope: Scope, row: sa.Row[*tuple[Any, ...]], failed: dict[str, str]) -> dict[str, Any]:
+    return {
+        "trace_id": row.trace_id,
+        "date": row.day,
+        "question": row.question and shortened(row.question, MAX_QUESTION),
+        "failed": failed,
+        "link": scope.experiment.trace_link(row.trace_id),
+        "review_link": scope.review_link(row.trace_id),
+    }
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _failures(connection: sa.Connection, trace_ids: sa.Select[Any]) -> dict[str, dict[str, str]]:
+    query = sa.select(verdicts.c.trace_id, verdicts.c.scorer, verdicts.c.reason).where(
+        verdicts.c.trace_id.in_(trace_ids), verdicts.c.status == Status.FAILED
+    )
+    failures: dict[str, dict[str, str]] = defaultdict(dict)
+    for trace_id, scorer, reason in connection.execute(query.order_by(verdicts.c.scorer)):
+        failures[trace_id][scorer] = shortened(reason, MAX_RATIONALE)
+    return failures
+
+
+def _judged(connection: sa.Connection, trace_ids: sa.Select[Any]) -> set[str]:
+    """A model passed them, and no verdict is outstanding that might yet fail them."""
+    by_a_model = verdicts.c.judge_model.is_not(None) & (verdicts.c.status == Status.PASSED)
+    outstanding = UNJUDGED | (verdicts.c.status == Status.ERRORED)
+    return set(
+        connection.scalars(
+            sa.select(verdicts.c.trace_id)
+            .where(verdicts.c.trace_id.in_(trace_ids))
+            .group_by(verdicts.c.trace_id)
+            .having(sa.func.count().filter(by_a_model) > 0, sa.func.count().filter(outstanding) == 0)
+        )
+    )

@@ -1,0 +1,79 @@
+"""Questions that deserve a place in the golden set. People decide; nothing is added from here."""
+
+from collections import Counter, defaultdict
+from datetime import date
+
+import sqlalchemy as sa
+
+from tracejury.record.golden import known_questions
+from tracejury.record.reviews import ReviewStatus
+from tracejury.tables.reviews import reviews
+from tracejury.tables.scoring import traces, turns
+from tracejury_reporter.digest import answers
+from tracejury_reporter.digest.model import Answer, Candidate, Dislike
+from tracejury_reporter.digest.scope import Scope
+from tracejury_reporter.digest.similar import group
+
+_DISLIKE_WEIGHT = 3  # a person's complaint, against one answer that a scorer failed
+
+
+def candidates_between(connection: sa.Connection, scope: Scope, first: date, last: date) -> list[Candidate]:
+    period = (scope.experiment.id, first, last)
+    disliked = answers.dislikes(connection, scope, answers.thumbs_between(*period))
+    failed = answers.failed_answers(connection, scope, answers.production_between(*period))
+    return candidates(connection, scope, disliked, failed)
+
+
+def candidates(
+    connection: sa.Connection, scope: Scope, disliked: list[Dislike], failed: list[Answer]
+) -> list[Candidate]:
+    """Best first. An answer whose question has not been read cannot be one yet."""
+    worst_first = [*disliked, *sorted(failed, key=lambda each: -len(each.failed))]
+    flagged = [each for each in worst_first if each.question]
+    if not flagged:
+        return []
+    reviewed = {
+        row.trace_id: row
+        for row in connection.execute(
+            sa.select(reviews, turns.c.question)
+            .join_from(reviews, traces, traces.c.id == reviews.c.trace_id)
+            .outerjoin(turns)
+            .where(traces.c.experiment_id == scope.experiment.id)
+        )
+    }
+    decided = {trace_id for trace_id, row in reviewed.items() if row.status != ReviewStatus.OPEN}
+    settled = sorted(
+        {scope.masker.text(question) for question in known_questions(connection)}
+        | {question for trace_id in decided if (question := reviewed[trace_id].question)}
+    )
+    # The settled questions go first, so that whatever is like one of them joins its group.
+    leaders = group([*settled, *(str(each.question) for each in flagged)])
+    groups = defaultdict(list)
+    for each, leader in zip(flagged, leaders[len(settled) :], strict=True):
+        if leader >= len(settled) and each.trace_id not in decided:
+            groups[leader].append(each)
+    found = []
+    for members in groups.values():
+        shown, review = members[0], reviewed.get(members[0].trace_id)
+        if isinstance(shown, Dislike):
+            category, owner = shown.category, shown.owner
+        else:
+            category = (review and review.category) or scope.categories.suggest(None, shown.failed)
+            owner = (review and review.owner) or scope.categories[category].owner
+        found.append(_candidate(members, category, owner))
+    return sorted(
+        found, key=lambda each: -(_DISLIKE_WEIGHT * each.dislikes + max(each.failures.values(), default=0))
+    )
+
+
+def _candidate(members: list[Answer], category: str, owner: str) -> Candidate:
+    failed = {each.trace_id: each.failed for each in members}  # once, though disliked twice and failed too
+    return Candidate(
+        **{name: getattr(members[0], name) for name in Answer.model_fields},
+        count=len(failed),
+        dislikes=sum(isinstance(each, Dislike) for each in members),
+        failures=dict(Counter(scorer for scorers in failed.values() for scorer in scorers).most_common()),
+        category=category,
+        owner=owner,
+        trace_ids=list(failed),
+    )

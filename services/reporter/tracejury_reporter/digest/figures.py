@@ -1,0 +1,107 @@
+"""The head of a digest in words: what needs attention, the day's counts, and the scorers' rates."""
+
+from typing import NamedTuple
+
+from tracejury.record.tallies import Tally
+from tracejury_reporter.digest.catalog import Catalog, one_line
+from tracejury_reporter.digest.model import Digest
+
+
+class RateRow(NamedTuple):
+    scorer: str
+    rate: str
+    before: str
+    remarks: str
+
+
+def percent(rate: float | None) -> str:
+    """Rounding never hides the one failure, or the one pass, among thousands."""
+    if rate is None:
+        return "-"
+    return f"{min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate:.1%}"
+
+
+def alerts(digest: Digest, say: Catalog) -> list[str]:
+    accounting, found = digest.accounting, []
+    if digest.fetch != "complete":
+        found.append(say("not_fetched" if digest.fetch == "none" else "fetch_incomplete", date=digest.date))
+    if accounting.pending:
+        found.append(say("pending", count=accounting.pending))
+    if accounting.failed:
+        found.append(say("set_aside", count=accounting.failed))
+    if accounting.found and accounting.found == accounting.skipped.total():
+        found.append(say("nothing_scored", date=digest.date))
+    if digest.judge_status != "ok":
+        found.append(say(f"judge_{digest.judge_status}", error=one_line(digest.judge_error or "", 300)))
+    for name, each in digest.scorers.items():
+        if each.dropped and each.before:
+            found.append(
+                say("dropped", scorer=name, rate=percent(each.day.rate), before=percent(each.before.rate))
+            )
+    return found
+
+
+def facts(digest: Digest, say: Catalog) -> list[str]:
+    accounting, found = digest.accounting, []
+    if accounting.found or digest.fetch != "none":
+        found.append(say("accounting", **{**accounting.as_json(), "skipped": accounting.skipped.total()}))
+    if accounting.skipped:
+        reasons = ", ".join(f"{reason} {count:,}" for reason, count in accounting.skipped.most_common())
+        found.append(say("skipped", reasons=reasons))
+    if digest.like_ratio is None:
+        found.append(say("no_thumbs"))
+    else:
+        ratio = percent(digest.like_ratio)
+        found.append(say("thumbs", likes=digest.likes, dislikes=digest.dislike_count, ratio=ratio))
+    return [line for line in (*found, _usage(digest, say), _judge(digest, say)) if line]
+
+
+def rate_rows(digest: Digest, say: Catalog) -> list[RateRow]:
+    rows = []
+    for name, each in digest.scorers.items():
+        flags = (("remark_dropped", each.dropped), ("remark_changed", each.changed))
+        remarks = [say(key) for key, raised in flags if raised]
+        for counter in ("not_applicable", "not_assessable", "errored", "absent"):
+            if count := getattr(each.day, counter):
+                remarks.append(say(counter, count=count))
+        rows.append(RateRow(one_line(name), _rate(each.day), _rate(each.before), ", ".join(remarks)))
+    return rows
+
+
+def _rate(tally: Tally | None) -> str:
+    if tally is None or not tally.passed + tally.failed:
+        return "-"
+    return f"{percent(tally.rate)} ({tally.passed:,}/{tally.passed + tally.failed:,})"
+
+
+def _usage(digest: Digest, say: Catalog) -> str:
+    def total(key: str, value: object, known: int) -> str:
+        figure = say(key, value=value)
+        return say("known_for", figure=figure, count=known) if known < digest.accounting.scored else figure
+
+    usage, parts = digest.usage, []
+    if usage.latency_p50_ms is not None and usage.latency_p95_ms is not None:
+        parts.append(say("latency", p50=_duration(usage.latency_p50_ms), p95=_duration(usage.latency_p95_ms)))
+    if usage.tokens is not None:
+        parts.append(total("tokens", usage.tokens, usage.tokens_known))
+    if usage.cost_usd is not None:
+        parts.append(total("cost", _dollars(usage.cost_usd), usage.cost_known))
+    return " · ".join(parts)
+
+
+def _judge(digest: Digest, say: Catalog) -> str:
+    if digest.judge_status != "ok" or not digest.scorers:
+        return ""
+    spend = digest.judge_spend
+    if not (spend.calls or any(each.day.by_judge for each in digest.scorers.values())):
+        return say("judge_unused")
+    cost = [say("judge_cost", value=_dollars(spend.cost_usd))] if spend.cost_usd else []
+    return " · ".join([say("judge_ok"), *cost])
+
+
+def _duration(ms: float) -> str:
+    return f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1000:,.1f} s"
+
+
+def _dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.4f}"

@@ -1,0 +1,104 @@
+"""What a digest says. Every renderer, the stored edition and the published message are made from this."""
+
+from datetime import date
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from tracejury.judge_spend import Spend
+from tracejury.record.accounting import Accounting
+from tracejury.record.attempts import NightlyResult
+from tracejury.record.tallies import Tally
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Answer(_Part):
+    trace_id: str
+    date: date
+    question: str | None  # None until the trace is read
+    failed: dict[str, str]  # why, by scorer
+    link: str | None  # to MLflow
+    review_link: str | None
+
+
+class Dislike(Answer):
+    user: str
+    reason: str | None
+    category: str
+    owner: str
+    judge_missed: bool
+    late: bool = False  # it came after the digest of its own day
+
+
+class Candidate(Answer):
+    """Answers to one question, shown by the worst of them."""
+
+    count: int
+    dislikes: int
+    failures: dict[str, int]  # answers, by the scorer that failed them
+    category: str
+    owner: str
+    trace_ids: list[str]
+
+
+class ScorerRate(_Part):
+    day: Tally
+    before: Tally | None  # the previous seven days
+    changed: bool  # more than one version gave these verdicts
+    p_value: float | None  # None: no version spans both periods
+    dropped: bool
+
+
+class Usage(_Part):
+    latency_p50_ms: float | None
+    latency_p95_ms: float | None
+    tokens: int | None
+    tokens_known: int  # answers that report theirs
+    cost_usd: float | None
+    cost_known: int
+
+
+class Rising(_Part):
+    category: str
+    weeks: tuple[int, int, int]  # dislikes, oldest week first
+    scorers: list[str]
+    owner: str
+
+
+class Digest(_Part):
+    experiment: str
+    date: date
+    link: str | None
+    fetch: str  # none, incomplete (limited, or before the day's end) or complete
+    partial: bool
+    accounting: Accounting
+    judge_status: str
+    judge_error: str | None
+    judge_spend: Spend
+    scorers: dict[str, ScorerRate]
+    usage: Usage
+    likes: int
+    dislike_count: int  # of this day's answers, so without the late ones
+    like_ratio: float | None
+    dislikes: list[Dislike]
+    judge_missed: list[Dislike]
+    judge_doubted: list[Answer]
+    candidates: list[Candidate]
+    priority: list[Rising]
+    golden: list[NightlyResult]
+    labels: dict[str, str]  # the team's own names for categories
+
+    def as_json(self) -> dict[str, Any]:
+        fields = self.model_dump(mode="json", exclude={"accounting", "labels"})
+        fields["scorers"] = {
+            name: {
+                **each.model_dump(exclude={"day"}),
+                **each.day.as_json(),
+                "before": each.before and each.before.as_json(),
+            }
+            for name, each in self.scorers.items()
+        }
+        return {**fields, **self.accounting.as_json()}

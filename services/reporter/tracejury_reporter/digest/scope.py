@@ -1,0 +1,37 @@
+"""Whose digest it is: the experiment, with the team's settings."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from urllib.parse import quote
+
+from tracejury.masking import Masker
+from tracejury.settings import Settings
+from tracejury.store.trace import Experiment
+from tracejury_reporter.digest.categories import Categories
+
+
+@dataclass(frozen=True)
+class Scope:
+    experiment: Experiment
+    settings: Settings
+    masker: Masker
+
+    @cached_property
+    def categories(self) -> Categories:
+        return Categories(self.settings)
+
+    def deadline(self, day: date) -> float:
+        """When the digest of `day` is due, complete or not."""
+        morning = day + timedelta(days=1)
+        return datetime.combine(morning, self.settings.digest_deadline, self.settings.zone).timestamp()
+
+    def digest_link(self, day: date) -> str | None:
+        if pages := self.settings.reporter_url:
+            return f"{pages}/digests/{day}?experiment={quote(self.experiment.name, safe='')}"
+        mlflow = self.experiment.ui_url
+        return mlflow and f"{mlflow}/#/experiments/{self.experiment.id}/traces"
+
+    def review_link(self, trace_id: str) -> str | None:
+        pages = self.settings.reporter_url
+        return pages and f"{pages}/review/{quote(trace_id, safe='')}"
