@@ -129,6 +129,8 @@ def test_signs_and_direction_words_must_agree(tells_apart, result, right, wrong)
         ({"low": 30_000, "high": 50_000}, "3~5만 원", "3~6만 원"),
         ({"low": 1.2, "high": 2.8}, "1.2-2.8%", "1.2-3.8%"),
         ({"low": 1e7, "high": 2e7}, "between $10 and $20 million", "between $15 and $20 million"),
+        ({"low": 1500, "high": 1800}, "1500-1800원", "1500-1900원"),
+        ({"before": 204, "after": 250}, "from $204 to $250", "from $200 to $250"),
         ("환불은 5~7 영업일", "5 to 7 business days", "3 to 7 business days"),
         ("가격은 5,000원~3만원", "5천 원부터", "5천만 원부터"),
     ],

@@ -103,9 +103,10 @@ def nested(depth):
         '{"big": ' + "9" * 20_000 + ', "price": 347}',
         [10**400, float("nan"), float("inf"), None, True, b"\xff", "1e99", "\ud800", "²③٣", 347],
         {1: 347, None: [[], []], "time": 9_999_999_999_999, "date": "20269999", "": "|-|\n|-|"},
+        [1e-320, 1e29, -1e29, 347, "13 ſep"],
         "1," * 20_000 + " 347 " + "1." * 20_000 + "1-" * 20_000,
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_odd_results_are_read_as_far_as_they_go(score, result):
     assert score("It is $347.", result).status == "passed"

@@ -3,23 +3,22 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import pairwise
 
 from tracejury_scorer.scorers.grounding.amounts import rescale
 from tracejury_scorer.scorers.grounding.direction import worded_sign
 from tracejury_scorer.scorers.grounding.figures import Amount, Date, Figure
 from tracejury_scorer.scorers.grounding.names import is_name, unclaimed_spans
-from tracejury_scorer.scorers.grounding.reader import is_range, read
+from tracejury_scorer.scorers.grounding.reader import read
 from tracejury_scorer.scorers.grounding.units import COUNT, SECONDS, declared_scales
 
+# The ends of a range are approximate too.
 _ABOUT_BEFORE = re.compile(
-    r"(?:\b(?:about|around|roughly|approx(?:imately|\.)?|nearly|almost|some|close to)|(?<![가-힣])약"
-    r"|대략|거의|[~≈])"
-    r"[ *]{0,3}\Z",
+    r"(?:\b(?:about|around|roughly|approx(?:imately|\.)?|nearly|almost|some|close to)"
+    r"|(?<![가-힣])약|대략|거의|[~≈]|[\d%원][-–])[ *]{0,3}\Z",
     re.IGNORECASE,
 )
 _ABOUT_AFTER = re.compile(
-    r"\** ?(?:정도|가량|쯤|내외|안팎|수준|선|전후|근처|부근|[에을]? ?(?:가까|육박|근접)|or so)"
+    r"\** ?(?:정도|가량|쯤|내외|안팎|수준|선|전후|근처|부근|[에을]? ?(?:가까|육박|근접)|or so|~)|[-–]\$?\d"
 )
 _OVER_BEFORE = re.compile(r"\b(?:over|more than|above|at least|exceed(?:s|ed|ing)?) \**\Z", re.IGNORECASE)
 _OVER_AFTER = re.compile(r"\**(?:\+|대(?!비)|여|[을를이가]? ?(?:이상|넘|초과|돌파|상회|웃))")
@@ -32,9 +31,8 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 
 def claims_in(answer: str) -> Iterator[Figure]:
     skipped = unclaimed_spans(answer)
-    figures = read(answer)
     scales = _table_scales(answer)
-    for index, figure in enumerate(figures):
+    for figure in read(answer):
         span = bisect_right(skipped, figure.start, key=lambda span: span[0]) - 1
         if span >= 0 and figure.start < skipped[span][1]:
             continue
@@ -48,12 +46,11 @@ def claims_in(answer: str) -> Iterator[Figure]:
             if figure.scale == 1 and figure.unit in ("", "USD"):
                 rescale(figure, scales.get(answer.rfind("|", max(figure.start - 20, 0), figure.start), 1))
             figure.sign = figure.sign or worded_sign(answer, figure)
-            neighbours = pairwise(figures[max(index - 1, 0) : index + 2])
-            _set_leeway(answer, figure, in_range=any(is_range(answer, *pair) for pair in neighbours))
+            _set_leeway(answer, figure)
             yield figure
 
 
-def _set_leeway(answer: str, amount: Amount, in_range: bool) -> None:
+def _set_leeway(answer: str, amount: Amount) -> None:
     """A figure is right to its last written digit. Its trailing zeros are rounding only when it says so."""
 
     def says(before: re.Pattern[str], after: re.Pattern[str]) -> bool:
@@ -70,7 +67,7 @@ def _set_leeway(answer: str, amount: Amount, in_range: bool) -> None:
     elif amount.scale >= 1e4 and amount.unit != SECONDS:  # "426조 8,000억" is not meant to the last 억
         half = max(half, min(last_nonzero / 2, amount.size / 1000))
     amount.below = amount.above = half
-    if in_range or says(_ABOUT_BEFORE, _ABOUT_AFTER):
+    if says(_ABOUT_BEFORE, _ABOUT_AFTER):
         amount.below = max(half, min(last_nonzero / 2, amount.size / 20))
         amount.above = max(amount.below, min(last_nonzero * 0.999, amount.size / 20))  # digits cut off
     # Digits may be cut off where little is lost: 25 min 40 s as "25 minutes", 22,668,000 as "2,266만".

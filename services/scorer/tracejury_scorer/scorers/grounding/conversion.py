@@ -74,7 +74,6 @@ def _measures_the_same(fact: Fact, amount: Amount) -> bool:
     if fact.unit:
         if fact.unit in CURRENCIES and amount.unit in CURRENCIES:
             return fact.unit == amount.unit
-
         return dimension(fact.unit) == dimension(amount.unit)
     if amount.unit in CURRENCIES and not fact.field.is_exchange_rate:
         currency = fact.field.unit[0] if fact.field.unit else fact.record.currency
@@ -82,7 +81,8 @@ def _measures_the_same(fact: Fact, amount: Amount) -> bool:
             return currency == amount.unit
     if fact.field.dimension == CODE:
         return False
-    if not amount.is_short or (amount.step < 1 and abs(fact.value) == amount.size):
+    is_exact = abs(fact.value) == amount.size
+    if not amount.is_short or (is_exact and (amount.step < 1 or not amount.size)):
         return True
     # So short a number turns up anywhere, so here the hint in its label counts.
     if fact.written and fact.in_prose and amount.unit != COUNT and not fact.record.source.is_user:

@@ -38,7 +38,7 @@ class Results:
 
     def __init__(self, operation: Operation, lines: Iterable[Line]) -> None:
         self.operation = operation
-        results = (result for line in lines for result in operation.results(line))
+        results = (result for line in lines for result in operation.results(line) if abs(result.value) < 1e40)
         self._results = sorted(results, key=lambda result: abs(result.value))
         self._sizes = [abs(result.value) for result in self._results]
 
@@ -176,7 +176,7 @@ def _cue(words: str) -> re.Pattern[str]:
 _MOVED = (
     r"chang|differ|increas|decreas|\bgr[eo]w|\bros?e\b|\bris|\bfell|\bfall|drop|declin|gain"
     r"|\blos[st]|\bup\b|\bdown\b"
-    r"|\bmore\b|\bless\b|higher|lower|cheaper|\bsav|discount|\boff\b|return|compared|\bvs\b"
+    r"|\bmore\b|\bless\b|higher|lower|above|below|cheaper|\bsav|discount|\boff\b|return|compared|\bvs\b"
     r"|대비|보다|차이|차액|변[동화]|증[가감]|감소|상승|하락|등락|올[랐라]|오른|내[렸린]|늘|줄"
     r"|인[상하]|할인|절[약감]|수익|손[실익]|[높낮]"
 )

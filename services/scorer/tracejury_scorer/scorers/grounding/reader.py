@@ -13,21 +13,25 @@ _PLAIN = str.maketrans(
 )
 _NOT_PLAIN = re.compile("[" + "".join(map(chr, _PLAIN)) + "]")
 
+_LINK = r"(?:https?://|www\.)[!#-'*-;=?-Z_a-z~]*"
+# One number in a run of them: a shortcut past the search for units, which keeps large dumps fast.
+_LISTED = r"(?<=\d |, |\d\n)[1-9]\d{0,29}(?:\.\d{1,30})?(?=, |\n| \d(?!\d{3} [\d*]{4} ))"
+_MAY_BE_MOMENT = (
+    rf"\b{MONTH_NAME}[.,]? \d|(?:{HALF_OF_DAY}) ?\d|\d{{1,4}}(?:[-/:년월시]|\.\d\d?[.월]|\. \d\d?\. "
+    rf"|(?:\.\d\d)? ?[AaPp]\.?[Mm]| o'|(?:\w\w)?(?: of)? {MONTH_NAME})"
+)
 _NEXT = re.compile(
-    r"(?=[\d.오새아저밤낮]|\b[hwJFMASONDjfmasond])(?:"
-    r"(?P<link>(?:https?://|www\.)[!#-'*-;=?-Z_a-z~]*)"
-    r"|(?P<listed>(?<=\d |, |\d\n)[1-9]\d{0,29}(?:\.\d{1,30})?(?=, |\n| \d(?!\d{3} [\d*]{4} )))"  # a shortcut
-    rf"|(?P<moment>\b{MONTH_NAME}[.,]? \d|(?:{HALF_OF_DAY}) ?\d"
-    rf"|\d{{1,4}}(?:[-/:년월시]|\.\d\d?[.월]|\. \d\d?\. |(?:\.\d\d)? ?[AaPp]\.?[Mm]| o'|(?:\w\w)?"
-    rf"(?: of)? {MONTH_NAME}))"
+    r"(?=[\d.오새아저밤낮]|\b[hwJFMASONDjfmasond])"  # what any of them starts with
+    rf"(?:(?P<link>{_LINK})|(?P<listed>{_LISTED})|(?P<moment>{_MAY_BE_MOMENT})"
     rf"|(?P<digits>(?<![\w.])\.\d{{1,30}}|(?!\.)(?:{DIGITS})))",
     re.ASCII,
 )
 _DIGITS = re.compile(DIGITS, re.ASCII)
 # Phone, card and account numbers (masked or not), versions, addresses, tickers with a leading zero.
 _CODE = re.compile(
-    r"\d+(?:-[\d*xX]+){2,}|\d+(?:\.\d+){2,}|\d{3,}-\d{4,}(?<!000)|\d{3}\) ?\d{3}-\d{4}|\d+-?\*{3,}[\d*-]*\d"
-    r"|\d{4}(?: [\d*]{4}){3}|0\d{2,}(?![.,]\d)(?:[- ]\d{3,4}\b){0,2}|\d{31,}"
+    r"\d+(?:-[\d*xX]+){2,}|\d+(?:\.\d+){2,}|\d{3,}-\d{4,}+(?<!000)(?! ?(?:원|달러|won))"
+    r"|\d{3}\) ?\d{3}-\d{4}|\d+-?\*{3,}[\d*-]*\d|\d{4}(?: [\d*]{4}){3}"
+    r"|0\d{2,}(?![.,]\d)(?:[- ]\d{3,4}\b){0,2}|\d{31,}"
 )
 _CODE_MARKS = frozenset("-.)* 0123456789")
 _REST_OF_NAME = re.compile(r"[\w.@-]*\w|", re.ASCII)
@@ -51,13 +55,13 @@ def read(text: str) -> list[Figure]:
     while found := _NEXT.search(text, position):
         figure, position = _figure_at(text, found)
         if figure:
-            if figures and figure.start - figures[-1].end <= 5 and is_range(text, figures[-1], figure):
+            if figures and figure.start - figures[-1].end <= 5 and _is_range(text, figures[-1], figure):
                 figure = _close_range(text, figures, figure)
             figures.append(figure)
     return figures
 
 
-def is_range(text: str, first: Figure, second: Figure) -> bool:
+def _is_range(text: str, first: Figure, second: Figure) -> bool:
     if _RANGE.fullmatch(text, first.end, max(first.end, second.start)):
         return True
     joined = text[first.end : second.start] == " and "
@@ -105,7 +109,6 @@ def _is_in_name(text: str, amount: Amount) -> bool:
 def _close_range(text: str, figures: list[Figure], second: Figure) -> Figure:
     """The ends of a range share what only one of them says: "3~5만원", "2-5 pm", "May 19-21"."""
     first = figures[-1]
-
     if isinstance(first, Amount) and isinstance(second, Amount):
         _share_unit(first, second)
     elif isinstance(first, Date) and isinstance(second, Amount):
