@@ -1,8 +1,8 @@
 """A stand-in for a Slack webhook, on loopback. It refuses what Slack's documentation says Slack refuses.
 
-    slack.faults = [(500, "oops"), (429, "rate_limited")]   # the next answers, before it takes anything
-    slack.down = True                                       # 503 until further notice
-    slack.messages, slack.texts                             # what it took
+slack.faults = [(500, "oops"), (429, "rate_limited")]   # the next answers, before it takes anything
+slack.down = True                                       # 503 until further notice
+slack.messages, slack.texts                             # what it took
 """
 
 import json

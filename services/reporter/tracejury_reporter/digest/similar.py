@@ -12,7 +12,7 @@ from itertools import pairwise
 from math import ceil
 from typing import NamedTuple
 
-ALIKE = 0.75  # Jaccard similarity
+ALIKE = 0.8  # Jaccard similarity
 _READ = 1_000  # characters of a question
 # These bound the work for one question, however many others share its words.
 _PER_WORD, _COMPARED = 40, 8
@@ -44,7 +44,11 @@ def group(questions: Sequence[str]) -> list[int]:
 
     A question joins a group only if it is like that first one, so no chain of small steps links unlike ones.
     """
-    by_text = {text: _gist(text) for text in set(questions)}
+    by_text: dict[str, _Gist] = {}
+    by_words: dict[frozenset[str], _Gist] = {}
+    for text in dict.fromkeys(questions):
+        words = _content_words(text)
+        by_text[text] = by_words.setdefault(frozenset(words), _gist(words))  # in any order, the same question
     frequency = Counter(word for gist in set(by_text.values()) for word in gist.words)
     gists = [by_text[text] for text in questions]
     leaders: dict[_Gist, int] = {}
@@ -70,22 +74,29 @@ def _alike(one: _Gist, other: _Gist) -> bool:
     return shared >= ALIKE * (len(one.words) + len(other.words) - shared)
 
 
-def _gist(question: str) -> _Gist:
+def _content_words(question: str) -> list[str]:
     # Two customers who ask the same about their own accounts ask one question.
     text = _MASKED.sub(r" \1 ", unicodedata.normalize("NFKC", question[:_READ]).casefold())
-    numbers, words, korean = set(), set(), ""
-    found = _WORD.findall(text)
+    found, kept = _WORD.findall(text), []
     for word in found:
-        if word[0].isdigit():
-            numbers.add(word.replace(",", ""))
-        elif "가" <= word[0] <= "힣":
+        if _is_korean(word):
             if not _KOREAN_FILLER.fullmatch(word):
-                korean += _without_particles(_KOREAN_ENDING.sub("", word))
+                kept.append(_without_particles(_KOREAN_ENDING.sub("", word)))
         elif not _ENGLISH_FILLER.fullmatch(word):
-            words.add(word.removesuffix("s"))
+            kept.append(word.replace(",", "").removesuffix("s"))
+    return list(filter(None, kept)) or found or [text.strip() or "?"]
+
+
+def _gist(words: list[str]) -> _Gist:
+    numbers = frozenset(word for word in words if word[0].isdigit())
     # Korean is spaced as people please, so it is compared by pairs of syllables.
-    words |= {first + second for first, second in pairwise(korean)} or set(korean)
-    return _Gist(frozenset(numbers), frozenset(words or [" ".join(found) or text.strip()]))
+    korean = "".join(filter(_is_korean, words))
+    pairs = {first + second for first, second in pairwise(korean)} or set(korean)
+    return _Gist(numbers, frozenset({word for word in words if not _is_korean(word)} - numbers | pairs))
+
+
+def _is_korean(word: str) -> bool:
+    return "가" <= word[0] <= "힣"
 
 
 def _without_particles(word: str) -> str:
