@@ -1,6 +1,7 @@
 """Always-on services: their HTTP side, and running until a signal."""
 
 import asyncio
+import gc
 import signal
 import socket
 import time
@@ -74,6 +75,7 @@ async def serve(
     started: Callable[[], None] = lambda: None,
 ) -> None:
     """Returns after SIGINT or SIGTERM, once work in flight is finished or handed back."""
+    gc.freeze()  # each full collection would walk MLflow's modules, and stall every request for 100 ms
     stop = asyncio.Event()
     for each in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(each, stop.set)
