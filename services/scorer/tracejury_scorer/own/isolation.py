@@ -44,7 +44,7 @@ class _Worker:
             # -P: a file in the working directory must not hide a package. Prints go to standard error.
             command = [
                 sys.executable,
-                "-P",
+                "-Pu",
                 "-m",
                 "tracejury_scorer.own.worker",
                 str(far_end.fileno()),

@@ -53,3 +53,4 @@ if __name__ == "__main__":
     threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     with suppress(EOFError, OSError):
         serve(Connection(int(sys.argv[1])), sys.argv[2])
+    os._exit(0)  # a normal exit would wait for threads that the scorer left running
