@@ -63,8 +63,8 @@ def _checks(monkeypatch):
 
 
 def workers():
-    children = [child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE]
-    return [child for child in children if "checks.py:moody" in child.cmdline()]
+    commands = (child.as_dict(["cmdline"])["cmdline"] or [] for child in psutil.Process().children())
+    return [command for command in commands if "checks.py:moody" in command]
 
 
 async def test_a_function_that_raises_hangs_or_crashes_is_errored_and_harms_nothing(capfd):
