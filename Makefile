@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint accuracy lock
+.PHONY: install demo test lint accuracy lock bench
 
 install: $(INSTALLED)
 
@@ -32,3 +32,6 @@ accuracy: $(INSTALLED)
 lock: $(INSTALLED)
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
 		pyproject.toml --output-file requirements.lock
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.speed $(DATA)

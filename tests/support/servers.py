@@ -111,3 +111,31 @@ class MlflowServer(Server):
         self.spawn(command, environment)
         wait_for(lambda: answers(f"{self.url}/health"), 180, "MLflow")
         return self
+
+
+class PostgresServer(Server):
+    """For benchmarks, which stop it and want its durable defaults. It needs a folder that `postgres` can enter."""
+
+    def url(self, database):
+        return f"postgresql+psycopg://postgres@127.0.0.1:{self.port}/{database}"
+
+    def start(self):
+        if not (self.folder / "data").exists():
+            self.folder.chmod(0o777)
+            self._run("initdb", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--pgdata=data")
+        options = f"-p {self.port} -k '' -c listen_addresses=127.0.0.1 -c max_connections=200"
+        self._run("pg_ctl", "--wait", "--pgdata=data", "--log=data/log", "--options", options, "start")
+        return self
+
+    def stop(self):
+        if (self.folder / "data" / "postmaster.pid").exists():
+            self._run("pg_ctl", "--pgdata=data", "--mode=immediate", "stop")
+
+    def create(self, database):
+        self._run("createdb", "--host=127.0.0.1", f"--port={self.port}", "--username=postgres", database)
+        return self.url(database)
+
+    def _run(self, program, *arguments):
+        found = shutil.which(program) or max(Path("/usr/lib/postgresql").glob(f"*/bin/{program}"))
+        user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+        subprocess.run([found, *arguments], cwd=self.folder, user=user, check=True, stdout=subprocess.DEVNULL)
