@@ -4,8 +4,10 @@ import pytest
 
 from tests.support.runtime import rows
 from tests.support.traces import log_turn, log_turns, now_ms
+from tracejury.days import today
+from tracejury.record.experiments import remember
 from tracejury.tables.feedback import feedback
-from tracejury.tables.scoring import work
+from tracejury.tables.scoring import traces, turns, work
 from tracejury_feedback.conversations import Answer, NotFound, pick
 
 
@@ -54,6 +56,27 @@ async def test_with_no_experiment_named_all_are_searched_and_none_is_guessed(
     await app.catch_up(experiment)
     assert {(row.user, row.trace_id) for row in app.current()} == {("u1", found), ("u1", named)}
     assert "several experiments" in rows(sqlite, feedback, feedback.c.user == "u2")[0].cause
+
+
+async def test_a_conversation_that_only_the_scorer_found_is_matched_once_it_is_scored(app):
+    trace_id, day = log_turn(app.store, app.experiment), today(app.runtime.settings.zone)
+    await app.send(conversation_id="in the inputs", turn=3)
+    await app.catch_up()
+    assert not app.current()
+    row = {
+        "id": trace_id,
+        "experiment_id": app.experiment.id,
+        "day": day,
+        "started_ms": 0,
+        "first_seen_at": 0,
+    }
+    row |= {"source_state": "OK", "traffic": "production", "state": "scored"}
+    with app.db.write() as connection:
+        remember(connection, app.experiment)
+        connection.execute(traces.insert().values(conversation_id="in the inputs", turn_number=3, **row))
+        connection.execute(turns.insert().values(trace_id=trace_id, question="왜?", answer="", context={}))
+    await app.catch_up()
+    assert [(row.trace_id, row.question, row.golden) for row in app.current()] == [(trace_id, "왜?", False)]
 
 
 def answers(*numbers):

@@ -9,6 +9,7 @@ from tests.support.proxy import Proxy
 from tests.support.runtime import eventually, rows
 from tests.support.servers import free_port, wait_for
 from tests.support.traces import log_turn, new_trace_id
+from tracejury.events.feedback import FeedbackReceived
 from tracejury.service import running
 from tracejury.store.client import TraceStore
 from tracejury.tables.feedback import feedback
@@ -62,6 +63,21 @@ async def test_an_outage_and_a_lost_reply_leave_one_assessment(make_app, sqlite,
             down.clear()
             await eventually(lambda: not rows(sqlite, work))
         assert app.counted() == app.in_mlflow(trace_id) == [("u1", False, "wrong")]
+
+
+async def test_a_refused_mirror_counts_and_is_made_by_a_later_scan(make_app, sqlite, store, experiment):
+    trace_id = log_turn(store, experiment)
+    with Proxy(store.address, lambda _, path: "refuse" if path.endswith("/assessments") else None) as proxy:
+        app = make_app(sqlite, TraceStore(proxy.url), experiment)
+        await app.send(trace_id)
+        await app.catch_up()
+        assert (app.counted(), app.in_mlflow(trace_id)) == ([("u1", False, None)], [])
+    with sqlite.write() as connection:  # what the consumer does after its last attempt
+        event = FeedbackReceived.model_validate(connection.scalar(work.delete().returning(work.c.event)))
+        app.service.consumers[0].set_aside(connection, event, "refused")
+    app = make_app(sqlite, store, experiment)
+    await app.catch_up()
+    assert app.counted() == app.in_mlflow(trace_id) == [("u1", False, None)]
 
 
 def test_a_thumb_outlives_kill_9_of_a_service_that_never_reached_mlflow(cli, spawn, monkeypatch):

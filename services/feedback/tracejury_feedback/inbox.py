@@ -15,6 +15,8 @@ from tracejury.threads import in_thread
 from tracejury_feedback.statements import Match, Origin, masked
 from tracejury_feedback.submission import Submission
 
+_LINGER = 0.01  # a commit costs more than a request, so under load it pays to wait for company
+_SLOW_SECONDS = 0.04
 _Accepted = tuple[str, float, Submission]
 
 
@@ -24,6 +26,7 @@ class Inbox:
         self._committing = asyncio.Lock()
         self._next: tuple[list[_Accepted], asyncio.Task[None]] | None = None
         self._last_at = 0.0
+        self._strained_until = 0.0
 
     async def accept(self, submission: Submission) -> str:
         """Returns the thumb's id once it is committed."""
@@ -37,14 +40,22 @@ class Inbox:
         await asyncio.shield(commit)  # one caller's cancellation is not the others'
         return thumb_id
 
+    async def give_way(self) -> None:
+        """Holds background work back for a moment while replies are slow: an app is waiting for those."""
+        await asyncio.sleep(self._strained_until - time.monotonic())
+
     async def _commit(self, batch: list[_Accepted]) -> None:
         # Not `db.writing`, which waits minutes for a database: the app should hear of that at once.
+        opened_at = time.monotonic()
         async with self._committing:
+            await asyncio.sleep(_LINGER)
             self._next = None
             try:
                 await in_thread(self._store, batch)
             except DatabaseUnavailable:
                 await in_thread(self._store, batch)  # a pooled connection may have outlived its server
+        if time.monotonic() - opened_at > _SLOW_SECONDS:
+            self._strained_until = time.monotonic() + 0.5
 
     def _store(self, batch: list[_Accepted]) -> None:
         rows = [self._row(*each) for each in batch]

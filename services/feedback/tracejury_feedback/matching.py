@@ -13,7 +13,6 @@ from tracejury.messaging.work import Job
 from tracejury.service import Runtime
 from tracejury.store.client import MlflowRefused, NotInMlflow
 from tracejury.tables.feedback import feedback, rated_answers
-from tracejury.threads import in_thread
 from tracejury_feedback.conversations import Answer, NotFound, answers_in, pick
 from tracejury_feedback.settling import Reading, settle
 from tracejury_feedback.statements import Match
@@ -30,9 +29,6 @@ def waiting_for(event: FeedbackReceived) -> sa.ColumnElement[bool]:
 class Matcher:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._db, self._store = runtime, runtime.db, runtime.store
-
-    async def handle(self, job: Job[FeedbackReceived]) -> None:
-        await in_thread(self.work_on, job)
 
     def work_on(self, job: Job[FeedbackReceived]) -> None:
         event = job.event

@@ -9,6 +9,7 @@ from prometheus_client import Gauge
 
 from tracejury.events.feedback import FeedbackReceived
 from tracejury.messaging.consumer import Consumer
+from tracejury.messaging.work import Job
 from tracejury.service import Chore, Runtime, Service
 from tracejury.threads import in_thread
 from tracejury_feedback import unmatched
@@ -28,17 +29,22 @@ log = structlog.get_logger()
 def feedback_service(runtime: Runtime) -> Service:
     """Needs neither MLflow nor NATS to start, or to accept a thumb."""
     settings, db = runtime.settings, runtime.db
-    app = feedback_app(Inbox(runtime), feedback_token(settings))
+    inbox, matcher = Inbox(runtime), Matcher(runtime)
+    app = feedback_app(inbox, feedback_token(settings))
     if not settings.feedback_token:
         log.info(
             "Apps need the generated token, which `tracejury feedback token` prints",
             file=str(settings.home / "feedback_token"),
         )
-    matcher = Matcher(runtime)
+
+    async def handle(job: Job[FeedbackReceived]) -> None:
+        await inbox.give_way()
+        await in_thread(matcher.work_on, job)
+
     consumer = Consumer(
         "feedback",
         FeedbackReceived,
-        matcher.handle,
+        handle,
         matcher.set_aside,
         db,
         runtime.bus,

@@ -1,0 +1,142 @@
+"""The feedback service under a steady load that ends in kill -9: `python -m benchmarks.feedback`.
+
+It starts its own MLflow and NATS. TRACEJURY_DATABASE_URL may name an empty database in place of SQLite.
+"""
+
+import argparse
+import asyncio
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import aiohttp
+import psutil
+import sqlalchemy as sa
+
+from tests.support.servers import MlflowServer, NatsServer, answers, free_port, wait_for
+from tests.support.traces import log_turns, now_ms
+from tracejury.database import Database
+from tracejury.record.thumbs import CURRENT
+from tracejury.settings import load_settings
+from tracejury.store.client import TraceStore
+from tracejury.tables.scoring import work
+
+TOKEN = "a token for the benchmark"
+REASON = "어제 종가를 알려줬어요. 010-1234-5678로 연락 주세요 👎"
+
+
+def start_service(port, folder):
+    command = [Path(sys.executable).with_name("tracejury"), "serve", "feedback", "--port", str(port)]
+    with (folder / "service.log").open("a") as log:
+        process = subprocess.Popen(command, cwd=folder, stderr=log)
+    wait_for(lambda: answers(f"http://127.0.0.1:{port}/readyz"), what="the service")
+    return process
+
+
+async def load(port, trace_ids, rate, seconds, kill):
+    """Requests leave on a schedule and are timed from it, so a slow reply cannot hide those behind it.
+
+    Returns the latency of each accepted request by its number. The last 50 straddle the kill.
+    """
+    accepted, count = {}, rate * seconds
+
+    async def send(session, number, due):
+        thumb = {
+            "trace_id": trace_ids[number % len(trace_ids)],
+            "user": f"u{number}",
+            "liked": number % 3 > 0,
+        }
+        try:
+            async with session.post("/v1/feedback", json=thumb | {"reason": REASON}) as reply:
+                if reply.status == 202:
+                    accepted[number] = time.monotonic() - due
+                await reply.read()
+        except aiohttp.ClientError:
+            pass  # never accepted, so nothing was promised
+
+    headers = {"Authorization": f"Bearer {TOKEN}"}
+    async with aiohttp.ClientSession(f"http://127.0.0.1:{port}", headers=headers) as session:
+        start = time.monotonic()
+        async with asyncio.TaskGroup() as group:
+            for number in range(count + 50):
+                due = start + number / rate
+                await asyncio.sleep(due - time.monotonic())
+                group.create_task(send(session, number, due))
+                if number == count + 40:
+                    kill()
+    return accepted
+
+
+def measure(folder, rate, seconds, traces):
+    store, port = TraceStore(), free_port()
+    experiment = store.experiment("feedback", create=True)
+    batches = (log_turns(store, experiment, [now_ms()] * 100) for _ in range(max(traces // 100, 1)))
+    trace_ids = [each for batch in batches for each in batch]
+    db, service, cpu = Database.open(load_settings()), start_service(port, folder), []
+
+    def note_cpu():
+        cpu.append(sum(psutil.Process(service.pid).cpu_times()[:2]))
+
+    def kill():
+        note_cpu()
+        service.kill()
+
+    def count(table):
+        with db.read() as connection:
+            return connection.scalar(sa.select(sa.func.count()).select_from(table))
+
+    try:
+        note_cpu()
+        accepted = asyncio.run(load(port, trace_ids, rate, seconds, kill))
+        steady = [latency * 1000 for number, latency in accepted.items() if number < rate * seconds]
+        cuts = statistics.quantiles(steady, n=100)
+        print(
+            f"accepted {len(steady):,} of {rate * seconds:,} at {rate} a second, on {len(trace_ids):,} traces"
+        )
+        print(f"p50 {cuts[49]:.0f} ms, p99 {cuts[98]:.0f} ms, slowest {max(steady):.0f} ms")
+        print(f"the service used {(cpu[1] - cpu[0]) / seconds:.0%} of a core", flush=True)
+        service.wait()
+        service, restarted = start_service(port, folder), time.monotonic()
+        wait_for(lambda: not count(work), 1800, "the backlog")
+        drained = time.monotonic() - restarted
+    finally:
+        service.kill()
+
+    with db.read() as connection:
+        counted = set(connection.scalars(sa.select(CURRENT.c.user)))
+    heads = store.heads_between(experiment.id, 0, now_ms())
+    mirrored = [each.source_id for head in heads for each in head.assessments]
+    promised = {f"u{number}" for number in accepted}
+    faults = len(promised - counted), len(promised - set(mirrored)), len(mirrored) - len(set(mirrored))
+    print("after kill -9: {} lost, {} missing in MLflow, {} there twice".format(*faults))
+    print(f"the backlog was in MLflow {drained:.0f} s after the restart")
+    return not any(faults) and len(steady) == rate * seconds and cuts[98] < 100
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rate", type=int, default=300)
+    parser.add_argument("--seconds", type=int, default=20)
+    parser.add_argument("--traces", type=int, default=2000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        with MlflowServer(folder / "mlflow") as mlflow, NatsServer(folder / "nats") as nats:
+            os.environ.update(
+                MLFLOW_TRACKING_URI=mlflow.url,
+                TRACEJURY_HOME=str(folder / "home"),
+                TRACEJURY_NATS_URL=nats.url,
+                TRACEJURY_EXPERIMENT="feedback",
+                TRACEJURY_FEEDBACK_TOKEN=TOKEN,
+                TRACEJURY_MASK_KEY=TOKEN,
+            )
+            met = measure(folder, options.rate, options.seconds, options.traces)
+    sys.exit(not met)
+
+
+if __name__ == "__main__":
+    main()
