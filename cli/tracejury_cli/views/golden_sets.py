@@ -104,7 +104,8 @@ def show_export(version: GoldenVersion, written: dict[str, str], as_json: bool) 
         return
     if not written:
         text = version_as_csv(version)
-        print(plain(text) if sys.stdout.isatty() else f"\ufeff{text}", end="")
+        # As bytes, so that a redirected export is the same file in every locale.
+        sys.stdout.buffer.write(plain(text).encode() if sys.stdout.isatty() else text.encode("utf-8-sig"))
     what = f"{version.set_name} version {version.number} ({len(version.cases):,} rows)"
     if "file" in written:
         print(plain(f"Wrote {what} to {written['file']}."))

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from tracejury.database import upsert
 from tracejury.errors import BadInput
-from tracejury.golden import Case, Diff, GoldenVersion, check, diff, group
+from tracejury.golden import BadCase, Case, Change, Diff, GoldenVersion, check, diff, group
 from tracejury.settings.spelling import nearest
 from tracejury.tables.golden import golden_cases, golden_drafts, golden_sets, golden_versions
 
@@ -94,11 +94,22 @@ def import_cases(
     latest = _latest(connection, set_name)
     wanted = GoldenVersion(set_name, latest.number + 1, rules or latest.rules, tuple(cases))
     # A job that imports the same file every night must not undo what reviewers have published since.
-    imported = _latest_number(connection, set_name, golden_versions.c.file.is_not(None))
-    if not diff(_version(connection, set_name, imported), replace(wanted, rules=latest.rules)):
-        wanted = replace(wanted, cases=latest.cases)
-        return _publish(connection, latest, wanted, file if imported == latest.number else None, by)
+    number = _latest_number(connection, set_name, golden_versions.c.file.is_not(None))
+    imported = _version(connection, set_name, number)
+    if number < latest.number and not diff(imported, replace(imported, cases=wanted.cases)):
+        return _publish(connection, latest, replace(wanted, cases=latest.cases), None, by)
+    for change in diff(latest, wanted).changed:
+        _refuse_lost_zeros(change)
     return _publish(connection, latest, wanted, file, by)
+
+
+def _refuse_lost_zeros(change: Change) -> None:
+    """What Excel does to an exported CSV file when it is opened by a double click and saved."""
+    old, new = change.columns.get("expected_answer", (None, None))
+    if old and re.fullmatch(r"0\d{4,}", old) and new == old.lstrip("0"):
+        raise BadCase(
+            change.after, f"the expected answer {old} has become {new}: type '{old}, or edit an .xlsx export."
+        )
 
 
 def add_to_draft(connection: sa.Connection, set_name: str, *cases: Case) -> None:

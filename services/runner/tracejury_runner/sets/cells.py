@@ -34,6 +34,8 @@ def read_list(column: str, text: str) -> tuple[str, ...]:
 def _split(column: str, text: str) -> list[str]:
     if column == "guidelines":  # sentences have commas of their own
         return text.split("\n")
+    if text.startswith("[") and text.endswith("]") and text.count("[") == 1:
+        text = text[1:-1]
     # A comma inside a link is part of it.
     pieces = re.split(r"[\n|→]|->|[,;](?=\s|https?://)", text)
     return [item for piece in pieces for item in ([piece] if "://" in piece else re.split("[,;]", piece))]

@@ -48,6 +48,7 @@ COLUMNS = Columns(
     required=("question",),
 )
 _NAMES = ("id", "category", "grader", "conversation", "approved_by")
+_NOTHING = re.compile(r"|-|n/a|none|null|없음", re.I)  # but as an expected answer, these are answers
 _TURN = re.compile(r"(?:turn ?)?(\d{1,4})(?:[.,]0+| ?턴)?", re.I)
 
 
@@ -58,7 +59,7 @@ class CaseFile:
 
 
 def read_cases(path: Path, graders: Collection[str], approved_by: str | None = None) -> CaseFile:
-    """`graders` are the scorers that can pass or fail. A row's own approver wins over `approved_by`."""
+    """`graders` are the scorers that can pass or fail. `approved_by` wins over a row's own."""
     table = read_table(path, COLUMNS)
     if len(table.rows) > MAX_ROWS:
         raise BadInput(f"{path.name} has more than {MAX_ROWS:,} rows: split it into several sets.")
@@ -82,7 +83,17 @@ def read_cases(path: Path, graders: Collection[str], approved_by: str | None = N
         "Sheets with no question column": table.ignored_sheets,
         "Cases that name a file, which the agent will not be sent": attached,
     }
-    return CaseFile(cases, [f"{what}: {_some(names)}." for what, names in left_out.items() if names])
+    notes = [f"{what}: {_some(names)}." for what, names in left_out.items() if names]
+    return CaseFile(_with_one_spelling_of_categories(cases), notes)
+
+
+def _with_one_spelling_of_categories(cases: list[Case]) -> list[Case]:
+    """Else "Price" and "price" would each get a line in every report. The commonest spelling wins."""
+    spellings = [name for name, _ in Counter(case.category for case in cases).most_common() if name]
+    usual = {name.casefold(): name for name in reversed(spellings)}
+    return [
+        case.model_copy(update={"category": usual.get((case.category or "").casefold())}) for case in cases
+    ]
 
 
 def _case(row: Row, turn: int | None, graders: Collection[str], approved_by: str | None) -> Case:
@@ -104,7 +115,7 @@ def _case(row: Row, turn: int | None, graders: Collection[str], approved_by: str
         conversation=conversation,
         turn=turn,
         origin=cells.get("origin", row.place),
-        approved_by=cells.get("approved_by", approved_by),
+        approved_by=approved_by or cells.get("approved_by"),
     )
 
 
@@ -112,7 +123,7 @@ def _expectations(row: Row) -> Expectations:
     answer = row.cells.get("expected_answer")
     values: dict[str, Any] = {"expected_answer": None if answer == "?" else answer}  # GAIA withholds it so
     for name in (*LISTS, "expected_arguments"):
-        if (text := row.cells.get(name, "-")) == "-":  # how people write "none"
+        if _NOTHING.fullmatch(text := row.cells.get(name, "")):
             continue
         try:
             tools = values.get("expected_tools", ())
@@ -137,7 +148,7 @@ def _turn(row: Row) -> int | None:
 
 
 def _grader(row: Row, graders: Collection[str]) -> str | None:
-    if (given := row.cells.get("grader")) is None:
+    if _NOTHING.fullmatch(given := row.cells.get("grader", "")):
         return None
     for name in graders:
         if re.sub(r"[\W_]", "", name).casefold() == re.sub(r"[\W_]", "", given).casefold():

@@ -15,8 +15,7 @@ _ENDING = re.compile(r"(?<=.)(?:입니다|이에요|예요)?[.。!]?\Z")
 _UNIT = re.compile(f" ?(?:{'|'.join(re.escape(word.strip()) for word in UNITS)})\\Z")
 _ANY_SEPARATOR = re.compile(r"[,;]")
 _NOT_THOUSANDS = re.compile(r";|(?<!\d),|,(?!\d{3}(?!\d))")
-# The point in "1.10" is kept, or it would equal "11.0".
-_PUNCTUATION = re.compile(r"[^\w.]|_|(?<!\d)\.|\.(?!\d)")
+_PUNCTUATION = re.compile(r"[\W_]")
 _SCIENTIFIC = re.compile(r"[-+]?\d+(?:\.\d+)?[eE][-+]?\d{1,2}")
 
 
@@ -80,6 +79,9 @@ def _same_item(expected: str, given: str, keep_punctuation: bool) -> bool:
         return True
     # A sign or a decimal point is not punctuation to be dropped.
     keep_punctuation = keep_punctuation or isinstance(wanted, Amount) or isinstance(found, Amount)
+    numbers, others = (re.findall(r"\d+", text) for text in (expected, given))
+    if len(numbers) > 1 and len(others) > 1 and numbers != others:  # nor is v1.10 the same as v11.0
+        return False
     return _squeezed(expected, keep_punctuation) == _squeezed(given, keep_punctuation)
 
 

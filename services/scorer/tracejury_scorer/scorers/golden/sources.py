@@ -20,13 +20,14 @@ _DEEPEST = 12
 # Hangul belongs to a link only after a "/" or "=": straight after "…/report" it is a particle.
 _LINK = re.compile(r"https?://(?:[!#-'*-;=?-Z_a-z~]|\([\w%,.-]{1,80}\)|(?<=[/=_+-])[가-힣]+)+", re.IGNORECASE)
 _LINK_TEXT = re.compile(r"\[[^\[\]\n]{0,300}\]\((?=http)")
-_CODE = re.compile(r"```.*?```", re.S)
+_CODE = re.compile(r"```.*?```|`\w+\[\d+\]`|\[0\]", re.S)
 _LABEL = r"(?:sources?|references?|citations?|출처|참고 ?문헌)"
 _BRACKETED = re.compile(rf"[\[【]\^?({_LABEL}: ?)?([^\[\]【】\n]{{1,200}})[\]】]", re.I)
 _LABELLED = re.compile(
     rf"(?:^[#* -]{{0,6}}|(?<=[.(]) ?){_LABEL}\**:\**(.*(?:\n+ ?(?:[-*•]|\d{{1,2}}\.) .*)*)", re.I | re.M
 )
 _FOOTNOTE = re.compile(r"^[ *-]{0,4}\[\^?(\d{1,2})\]:? +(\S.*)", re.M)
+_ITEM_NUMBER = re.compile(r"^ ?(\d{1,2})\. ", re.M)
 _ID = re.compile(r"(?=.*[A-Za-z])(?=.*(?:\d|\w[_./:]\w))[\w./:#-]+")
 _WORD = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_./:#-]*[A-Za-z0-9])?")
 _TRACKING = re.compile(r"[?&]utm_\w+=[^&]*")
@@ -92,12 +93,14 @@ class Sources:
         yield from _links(text)
         text = _LINK.sub("\0", _LINK_TEXT.sub("", text))
         footnotes = dict(_FOOTNOTE.findall(text))
-        for listed in (*footnotes.values(), *_LABELLED.findall(_FOOTNOTE.sub("", text))):
+        lists = _LABELLED.findall(_FOOTNOTE.sub("", text))
+        defined = {*footnotes, *(number for listed in lists for number in _ITEM_NUMBER.findall(listed))}
+        for listed in (*footnotes.values(), *lists):
             yield from self._listed(listed)
         for label, inside in _BRACKETED.findall(text):
             for name in map(str.strip, re.split(r"[,;]", inside)):
                 if re.fullmatch(r"[0-9]{1,2}", name) and name not in self._aliases:
-                    if markers and name not in footnotes:
+                    if markers and name not in defined:
                         yield self._numbered(int(name))
                 elif (
                     "\0" not in name and name and (label or key(name) in self._aliases or _ID.fullmatch(name))
