@@ -165,3 +165,24 @@ def test_an_earlier_turns_working_is_checked_again_and_not_believed(score, total
     fares = [{"price": price} for price in (121, 184, *range(130, 180, 3))]
     earlier = Message(role="assistant", content=f"The legs are $121 and $184, a total of {total}.")
     assert score(f"Your card was charged {total}.", fares, history=[earlier]).status == status
+
+
+def test_a_total_is_of_the_items_that_its_own_passage_names(tells_apart):
+    trips = [
+        [{"flight": f"AB{n}1", "price": 101 + 7 * n}, {"flight": f"AB{n}2", "price": 140 + 2 * n}]
+        for n in range(10, 50)
+    ]
+    tells_apart(trips, "AB201 and AB202\n- Total: $421", "AB201 and AB202\n- Total: $424")
+    tells_apart(trips, "AB201 costs $482 in total.", "AB201 costs $496 in total.", "It is for two people.")
+
+
+@pytest.mark.parametrize(
+    ("question", "right", "wrong"),
+    [
+        ("Can you delay it by one day?", "Now on May 19.", "Now on May 21."),
+        ("사흘 뒤로 바꿔줘", "5월 21일로 바꿨습니다.", "5월 19일로 바꿨습니다."),
+        ("Move it to the 6th.", "Now on May 6th.", "Now on May 7th."),
+    ],
+)
+def test_a_date_may_move_by_as_much_as_the_user_asked(tells_apart, question, right, wrong):
+    tells_apart({"date": "2024-05-18"}, right, wrong, question)

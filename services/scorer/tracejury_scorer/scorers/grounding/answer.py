@@ -30,6 +30,11 @@ class Answer:
         headings = [line for line in above if line.rstrip(" *").endswith(":") or line.startswith(("#", "|"))]
         return " ".join([*headings[-1:], sentence_around(self.text, claim)])
 
+    def passage_before(self, claim: Figure) -> str:
+        """Its paragraph or list item, to the end of its own sentence."""
+        before = self.text[max(claim.start - 600, 0) : claim.start].rpartition("\n\n")[2]
+        return before + sentence_around(self.text, claim)
+
     @cached_property
     def list_lengths(self) -> set[int]:
         """An answer that says "3 options" is borne out by its own list of three."""

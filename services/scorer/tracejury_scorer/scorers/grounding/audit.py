@@ -133,8 +133,9 @@ class _Audit:
         if len(self._findings) <= _SHORT_ANSWER:  # "It comes to 12%" leaves the question to say what was done
             words += "\n" + self._known.question[:500]
         stated = [self._answer.as_operand(other) for other in beside if isinstance(other, Amount)]
+        worded = bool(worded_sign(self._answer.text, claim))
         result = derive(
-            claim, Context(words, stated, bool(worded_sign(self._answer.text, claim))), self._circles
+            claim, Context(words, self._answer.passage_before(claim), stated, worded), self._circles
         )
         return (result.operands[0].record.source.name, str(result)) if result else None
 
@@ -148,9 +149,8 @@ class _Audit:
         """A duration from two times or two dates: a flight, a layover, a stay."""
         low, high = window(claim, 1)
         moments = sorted([c for c in beside if not isinstance(c, Amount)][:6], key=lambda c: c.start)
-        if len(clocks := self._known.evidence.clocks) <= 4:  # so few that it is plain which are meant
-            moments += [clock for clock, _, _ in clocks]
-        spans = (span for first, second in combinations(moments, 2) for span in spans_between(first, second))
+        pairs = [*combinations(moments, 2), *self._known.calendar.timed]
+        spans = (span for first, second in pairs for span in spans_between(first, second))
         return next((formula for seconds, formula in spans if low <= seconds <= high), None)
 
     @cached_property

@@ -32,6 +32,7 @@ class Context:
     """What stands around a claim."""
 
     words: str  # its sentence, the heading above it, and for a short answer the question
+    passage: str  # the paragraph that it closes
     beside: list[Fact]  # the answer's supported figures, the nearest first
     sign_is_worded: bool
 
@@ -49,6 +50,7 @@ class Circles:
         if compared := against_baseline(context.words, chain(beside, self._operands.of_cited_records)):
             yield lambda op: Results(op, compared if op in (CHANGE, DIFFERENCE) else [])
         yield lambda op: Results(op, self._stated(op, beside, 2))
+        yield lambda op: Results(op, self._described(op, context.passage))
         yield lambda op: Results(op, self._stated(op, beside, 4) + self._with_givens(op, beside[:4]))
 
         yield shared(self._whole_lists)
@@ -84,6 +86,14 @@ class Circles:
         steps = steps if operation is PRODUCT else []
         counts = [fact for fact in stated if fact.unit == COUNT]
         return list(product(stated + [_as_fact(step) for step in steps], counts + self._givens))
+
+    def _described(self, operation: Operation, passage: str) -> list[Line]:
+        """What the passage is about: the total of these two flights, or this one's fare times the party."""
+        if operation is SUM:
+            return self._operands.lists_named_in(passage)
+        if operation is PRODUCT:
+            return list(product(self._operands.prices_named_in(passage), self._operands.quantities))
+        return []
 
     def _whole_lists(self, operation: Operation) -> list[Line]:
         """The legs of one trip, the items of one order."""

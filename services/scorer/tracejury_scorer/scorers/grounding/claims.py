@@ -36,6 +36,8 @@ def claims_in(answer: str) -> Iterator[Figure]:
         span = bisect_right(skipped, figure.start, key=lambda span: span[0]) - 1
         if span >= 0 and figure.start < skipped[span][1]:
             continue
+        if isinstance(figure, Date) and not (figure.year or figure.day):
+            continue  # "10월" is no more a figure than "October"
         if not isinstance(figure, Amount):
             yield figure
         elif is_name(answer, figure):

@@ -6,10 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache, cached_property
-from itertools import product
+from itertools import islice, product
 
 from tracejury_scorer.scorers.grounding.evidence import Evidence
+from tracejury_scorer.scorers.grounding.facts import Record, Source
 from tracejury_scorer.scorers.grounding.figures import Clock, Date
+from tracejury_scorer.scorers.grounding.spelled import WORDS
 from tracejury_scorer.scorers.grounding.units import DAY
 
 _Day = tuple[int | None, int | None, int | None]
@@ -19,6 +21,11 @@ _DAYS_AWAY = {
     ),
     -1: re.compile(r"(?:yesterday|day (?:before|earlier)|어제|전일|전날)(?! ?(?:대비|보다))", re.IGNORECASE),
 }
+_MOVED_BY = re.compile(
+    r"\bby (a|one|two|three|\d\d?) days?|\b(a|one|two|three|\d\d?) days? (?:later|earlier|after|before|ago)"
+    r"|(?:(하루|이틀|사흘|일주일)|(?<![\d월])(?<!월 )(\d\d?)일) ?(?:뒤|후|전|[미늦]|앞)",
+    re.IGNORECASE,
+)
 _YEAR_AWAY = re.compile(r"(?:last|next|previous|prior) year|작년|지난해|전년|내년", re.IGNORECASE)
 _KOREAN_TIME = re.compile(r"KST|한국 ?시[간각]")
 _NOON_OR_MIDNIGHT = {0: re.compile(r"midnight|자정", re.I), 720: re.compile(r"\bnoon|정오", re.I)}
@@ -48,6 +55,15 @@ def spans_between(first: Date | Clock, second: Date | Clock) -> list[tuple[float
     return []
 
 
+def _shifts_in(words: str) -> set[int]:
+    shifts = {away for away, said in _DAYS_AWAY.items() if said.search(words)}
+    for found in islice(_MOVED_BY.finditer(words), 5):
+        word = found[found.lastindex or 1].lower()
+        days = int(word) if word.isdigit() else WORDS.get(word, 1)
+        shifts |= {days, -days}  # "back by a day" is said for either
+    return shifts
+
+
 def _hour_and_minute(minutes: int) -> str:
     return f"{minutes // 60:02}:{minutes % 60:02}"
 
@@ -63,8 +79,8 @@ class Calendar:
         if not claim.month:
             years = [claim.year - 1, claim.year + 1] if claim.year and _YEAR_AWAY.search(words) else []
             return self._years.get(claim.year) or next(filter(None, map(self._years.get, years)), None)
-        for away, said in _DAYS_AWAY.items():
-            if (day := _calendar_day(claim)) and (said.search(words) or away in self._asked_away):
+        if day := _calendar_day(claim):
+            for away in self._shifts | _shifts_in(words):
                 known = day - timedelta(days=away)
                 if source := self._source_of(claim.year and known.year, known.month, known.day):
                     return source
@@ -102,6 +118,19 @@ class Calendar:
             None if best is None else f"{_hour_and_minute(best)} ({next(iter(self._minutes[best].values()))})"
         )
 
+    @cached_property
+    def timed(self) -> list[tuple[Clock, Clock]]:
+        """The start and end of each record that has just two times, if so few differ that chance is small."""
+        clocks: dict[Record | None, list[Clock]] = defaultdict(list)
+        for clock, record, _ in self._evidence.clocks[:2000]:
+            clocks[record.parent if isinstance(record.content, str) else record].append(clock)
+        pairs = {
+            (two[1].minutes[0] - two[0].minutes[0]) % 1440: (two[0], two[1])
+            for two in clocks.values()
+            if len(two) == 2
+        }
+        return list(pairs.values()) if len(pairs) <= 8 else []
+
     def _source_saying(self, words: re.Pattern[str]) -> str | None:
         return next((source.name for source in self._evidence.sources if words.search(source.text)), None)
 
@@ -112,11 +141,14 @@ class Calendar:
         return self._yearless.get((month, day)) if year in self._years else None
 
     @cached_property
-    def _asked_away(self) -> set[int]:
-        asked = "\n".join(
-            text for source in self._evidence.sources if source.is_user for text in source.texts
+    def _shifts(self) -> set[int]:
+        """Days by which the user asked to move a date, or a timetable's "00:30+1" moves it."""
+        shifts = _shifts_in("\n".join(source.text for source in self._evidence.sources if source.is_user))
+        clocks = self._evidence.clocks[:2000]
+        overnight = any(
+            isinstance(at.content, str) and at.content.startswith("+1", c.end) for c, at, _ in clocks
         )
-        return {away for away, said in _DAYS_AWAY.items() if said.search(asked)}
+        return shifts | {1} if overnight else shifts
 
     @cached_property
     def _days(self) -> dict[_Day, str]:
@@ -154,14 +186,15 @@ class Calendar:
     def _loose_days(self) -> dict[tuple[int | None, int | None], str]:
         """What may be a date: "12/15", "251215", or "19일" in a source that names the month."""
         days: dict[tuple[int | None, int | None], str] = {}
-        months = defaultdict(set)
+        months: dict[Source, set[int | None]] = defaultdict(set)
         for known, record in self._evidence.dates:
             months[record.source].add(known.month)
         for source in self._evidence.sources:
             days |= {(int(month), int(day)): source.name for month, day in _LOOSE_DAY.findall(source.text)}
             days |= {(int(month), int(day)): source.name for month, day in _SHORT_PACKED.findall(source.text)}
             bare = set(_BARE_DAY.findall(source.text))
-            days |= {(month, int(day)): source.name for day in bare for month in months[source]}
+            meant = set().union(*months.values()) if source.is_user else months[source]
+            days |= {(month, int(day)): source.name for day in bare for month in meant}
         return days
 
     @cached_property

@@ -11,30 +11,11 @@ from tracejury_scorer.scorers.grounding.evidence import Evidence
 from tracejury_scorer.scorers.grounding.facts import Fact
 from tracejury_scorer.scorers.grounding.fields import CODE
 from tracejury_scorer.scorers.grounding.figures import Amount
-from tracejury_scorer.scorers.grounding.units import MONEY, PERCENT, dimension
+from tracejury_scorer.scorers.grounding.spelled import WORDS, spelled_numbers
+from tracejury_scorer.scorers.grounding.units import MONEY, PERCENT, SECONDS, dimension
 
 _MOST_TRIED = 100  # facts of nearly one size; in a huge result there can be any number of them
 _NUMERAL = re.compile(r"\d+(?:[,.]\d+)*")
-_ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
-_KOREAN = ["한", "두", "세", "네", "다섯", "여섯", "일곱", "여덟", "아홉", "열"]
-_WORDS = {
-    **{word: number for words in (_ENGLISH, _KOREAN) for number, word in enumerate(words, 1)},
-    "fifteen": 15,
-    "twenty": 20,
-    "thirty": 30,
-    "forty": 40,
-    "fifty": 50,
-    "hundred": 100,
-    "하루": 1,
-    "이틀": 2,
-    "사흘": 3,
-    "일주일": 7,
-    "보름": 15,
-}
-_SPELLED = re.compile(
-    rf"\b(?:({'|'.join(word for word in _WORDS if word.isascii())})\b"
-    rf"|({'|'.join(_KOREAN)}) ?(?:[개명권주곳달번배건]|가지|시간|종목)|(하루|이틀|사흘|일주일|보름))"
-)
 
 
 def window(amount: Amount, factor: float) -> tuple[float, float]:
@@ -66,7 +47,7 @@ class Lookup:
             return None
         if amount.is_bare and number >= 100:
             return self._numerals.get(f"{number:.0f}")
-        may_be_spelled = number in _WORDS.values() and dimension(amount.unit) not in (PERCENT, MONEY)
+        may_be_spelled = number in WORDS.values() and dimension(amount.unit) not in (PERCENT, MONEY)
         return self._spelled.get(number) if may_be_spelled else None
 
     def count(self, number: float) -> str | None:
@@ -74,19 +55,20 @@ class Lookup:
         return self._counts.get(number)
 
     def nearest(self, amount: Amount) -> Fact | None:
-        best: tuple[float, Fact] | None = None
+        """The closest number that could be meant: for a price, a price is a better guess than a volume."""
+        candidates = []
         for factor in possible_factors(amount):
             size = amount.size / factor
             middle = bisect_left(self._sizes, size)
-            for fact in self._facts[max(middle - 10, 0) : middle + 10]:
-                gap = abs(abs(fact.value) - size) / (max(abs(fact.value), size) or 1)
-                is_alike = fact.dimension != CODE and (
-                    fact.dimension in ("", dimension(amount.unit)) or amount.is_bare
+            for fact in self._facts[max(middle - 15, 0) : middle + 15]:
+                is_measure = fact.dimension != CODE and (
+                    amount.unit == SECONDS or not fact.field.is_about_time
                 )
-                gap += not is_alike  # a price is a better candidate for a price than a volume is
-                if (not best or gap < best[0]) and converts(fact, factor, amount):
-                    best = gap, fact
-        return best[1] if best else None
+                if is_measure and converts(fact, factor, amount):
+                    gap = abs(abs(fact.value) - size) / (max(abs(fact.value), size) or 1)
+                    doubt = 0 if fact.dimension == dimension(amount.unit) else 0.5 if fact.dimension else 0.25
+                    candidates.append((gap + doubt + 0.1 * (factor != 1), fact))
+        return min(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
 
     def _of_its_size(self, amount: Amount) -> Iterator[Fact]:
         for factor in possible_factors(amount):
@@ -108,9 +90,9 @@ class Lookup:
     @cached_property
     def _spelled(self) -> dict[float, str]:
         return {
-            _WORDS["".join(groups)]: source.name
+            number: source.name
             for source in reversed(self._evidence.sources)
-            for groups in _SPELLED.findall(source.text.lower())
+            for number in spelled_numbers(source.text)
         }
 
     @cached_property

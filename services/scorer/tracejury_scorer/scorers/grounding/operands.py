@@ -13,7 +13,8 @@ from tracejury_scorer.scorers.grounding.fields import CODE, UNNAMED, Field, word
 from tracejury_scorer.scorers.grounding.figures import Amount
 from tracejury_scorer.scorers.grounding.operations import MOST_PAIRED, Line
 from tracejury_scorer.scorers.grounding.reader import sentence_around
-from tracejury_scorer.scorers.grounding.units import COUNT, PERCENT
+from tracejury_scorer.scorers.grounding.spelled import spelled_numbers
+from tracejury_scorer.scorers.grounding.units import COUNT, MONEY, PERCENT
 
 _Named = TypeVar("_Named")
 _MOST_PAIRS = 4000  # more would explain any figure by chance, and take long
@@ -73,10 +74,30 @@ class Operands:
 
     @cached_property
     def lists(self) -> list[Line]:
-        """One field across all the items of a short list, the best named lists first."""
-        lines = [line for line in self.all if len(line) <= 4 and not line[0].record.is_row]
-        lines = [line for line in lines if line[0].field is line[-1].field and not line[0].in_prose]
-        return sorted(lines, key=lambda line: -min(self._scores.get(fact.record, 0) for fact in line))[:24]
+        """The short lists that the talk names best."""
+        return sorted(self._lists, key=lambda line: -min(self._scores.get(f.record, 0) for f in line))[:24]
+
+    def lists_named_in(self, passage: str) -> list[Line]:
+        said = {line: min(_labels_in(passage, fact.record) for fact in line) for line in self._lists[:300]}
+        most = max(said.values(), default=0)
+        return [line for line, count in said.items() if count == most > 0][:12]
+
+    def prices_named_in(self, passage: str) -> list[Fact]:
+        said = {record: _labels_in(passage, record) for record in islice(self._scores, 300)}
+        return [
+            fact
+            for record in _best(said, 1)
+            for fact in self._records[record][:12]
+            if fact.dimension == MONEY
+        ]
+
+    @cached_property
+    def _lists(self) -> list[Line]:
+        """One field across all the items of a short list."""
+        lines = [
+            line for line in self.all if len(line) <= 4 and not (line[0].record.is_row or line[0].in_prose)
+        ]
+        return [line for line in lines if line[0].field.name == line[-1].field.name]
 
     @cached_property
     def few(self) -> list[Fact]:
@@ -92,6 +113,9 @@ class Operands:
             is_asked = fact.record.source.name == "question" and not fact.unit and not _is_year(fact)
             if (fact.unit == COUNT or is_asked) and len(counts) < 3:
                 counts.setdefault(fact.value, _count(fact.value, fact.record))
+        for source in [source for source in self._evidence.sources if source.is_user][:2]:
+            for number in [number for number in spelled_numbers(source.text[:2000]) if number > 1][:2]:
+                counts.setdefault(number, _count(number, Record(source)))
         priced = {record.parent for record in islice(self._records, _MOST_RECORDS)}
         for record in self._evidence.collections[:_MOST_RECORDS]:
             is_named_list = isinstance(record.content, list) and record.name.isalpha()
@@ -169,7 +193,16 @@ def _lines_through(fact: Fact, holder: Record | None, is_wide: bool) -> list[Has
         return [(record, fact.unit)]
     # A wide record, such as a full quote, is split by what its fields measure.
     within = (record, is_wide and fact.dimension)
-    return [within, (field, holder), field.name] if field.name else [within]
+    # Its field across the list, across the siblings of its sort ("gift_card"), and across all calls.
+    first_text = next((value for _, value in record.entries[:8] if isinstance(value, str)), record)
+    sort = (field.name, record.parent, first_text)
+    return [within, (field, holder), sort, field.name] if field.name else [within]
+
+
+def _labels_in(passage: str, record: Record) -> float:
+    return sum(
+        len(label) > 1 and label.replace("_", " ").lower() in passage.lower() for label in record.labels
+    )
 
 
 def _best(scores: dict[_Named, float], share: float) -> list[_Named]:
