@@ -15,7 +15,7 @@ from tracejury.record.states import State
 from tracejury.settings import Settings
 from tracejury.tables.scoring import traces, work
 from tracejury.turn import Turn
-from tracejury.verdict import Status
+from tracejury.verdict import Ruling, Status
 from tracejury_cli.local.private_nats import nats_url
 from tracejury_cli.wiring import open_masker, open_store
 from tracejury_scorer.extraction import NoTurn, Reader
@@ -55,7 +55,7 @@ def examine(settings: Settings) -> list[Finding]:
 
 
 def _scorers(settings: Settings) -> tuple[Level, str]:
-    return "ok", ", ".join(Panel(settings, open_masker(settings), None).scorers)
+    return "ok", ", ".join(Panel(settings, open_masker(settings), None).names)
 
 
 def _database(settings: Settings) -> tuple[Level, str]:
@@ -104,7 +104,14 @@ def _judge(settings: Settings) -> tuple[Level, str]:
         return "note", NO_JUDGE
     panel = Panel(settings.model_copy(update={"scorers_off": []}), open_masker(settings), judge)
     turn = Turn(question="What is a dividend?", answer="A share of profit that a company pays to its owners.")
-    (ruling,) = asyncio.run(panel.score(turn, ["relevance_to_query"])).rulings
+
+    async def ask() -> Ruling:
+        try:
+            return (await panel.score(turn, ["relevance_to_query"])).rulings[0]
+        finally:
+            await judge.close()
+
+    ruling = asyncio.run(ask())
     if ruling.verdict.status == Status.ERRORED:
         return "problem", ruling.verdict.reason
     return "ok", f"{settings.judge_model} answers"

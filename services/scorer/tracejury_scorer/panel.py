@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,7 @@ from tracejury_scorer.scorers.base import Inquiry, Scorer, YesOrNo
 
 NO_JUDGE = "no judge is configured"
 
+_LONG_NUMBER = re.compile(r"\d(?:[ -]?\d){7}")
 _TYPICAL_REPLY_TOKENS = 80
 _REASON_LENGTH = 2000
 
@@ -63,24 +65,28 @@ class Panel:
         """Replies that were remembered before `fresh_since` are asked for again."""
         scorers = [self.scorers[name] for name in names]
         shared = [scorer for scorer in scorers if not isinstance(scorer, OwnCode)]
-        openings = await in_thread(lambda: {scorer.name: self._open(scorer, turn) for scorer in shared})
+        masker = self._masker
+        if _LONG_NUMBER.search(f"{turn.question}\n{turn.answer}"):
+            # Only a tool's reply may say that it is an account, and not every judge is shown those.
+            masker = await in_thread(lambda: masker.aware_of(turn.model_dump()))
+        openings = await in_thread(lambda: {each.name: self._open(each, turn, masker) for each in shared})
         outages: list[JudgeUnavailable] = []
 
         async def conclude(scorer: Scorer) -> Ruling:
-            opening = openings.get(scorer.name) or await in_thread(self._open, scorer, turn)
+            opening = openings.get(scorer.name) or await in_thread(self._open, scorer, turn, masker)
             version = self._versions[scorer.name]
             if isinstance(opening, Verdict):
                 return Ruling(scorer.name, version, scorer.kind, opening)
             assert self._judge
             try:
-                verdict = await self._judge.ask(opening, version, self._masker, run_id, fresh_since)
+                verdict = await self._judge.ask(opening, version, masker, run_id, fresh_since)
             except JudgeUnavailable as outage:
                 outages.append(outage)
                 verdict = Verdict(Status.ERRORED, reason=str(outage))
             except Unavailable:
                 raise  # the database: nothing could be stored anyway
             except Exception as error:
-                verdict = self._errored(error)
+                verdict = _errored(error, masker)
             model = None if verdict.status == Status.ERRORED else self._judge.name
             return Ruling(scorer.name, version, scorer.kind, verdict, model)
 
@@ -93,37 +99,25 @@ class Panel:
         if not self._judge:
             return Estimate()
         model = self._judge.model()
-        openings = [self._open(scorer, turn) for scorer in judges]
+        openings = [self._open(scorer, turn, self._masker) for scorer in judges]
         requests = [model.fit(opening) for opening in openings if isinstance(opening, Request)]
         tokens = [model.tokens(request) for request in requests if request]
         return Estimate(
             len(tokens), sum(tokens), model.cost(sum(tokens), len(tokens) * _TYPICAL_REPLY_TOKENS)
         )
 
-    def _open(self, scorer: Scorer, turn: Turn) -> Verdict | Request:
+    def _open(self, scorer: Scorer, turn: Turn, masker: Masker) -> Verdict | Request:
         """All that code can do: the verdict, or the request for the judge. Either comes back masked."""
         try:
             sends_it_out = isinstance(scorer, OwnCode) and scorer.asks_a_model
-            outcome = scorer.score(_masked_turn(turn, self._masker) if sends_it_out else turn)
+            outcome = scorer.score(_masked_turn(turn, masker) if sends_it_out else turn)
             if not isinstance(outcome, Inquiry):
-                return self._masked(outcome)
+                return _masked(outcome, masker)
             if not self._judge:
                 return Verdict(reason=NO_JUDGE)
-            return Request.of(outcome, self._masker, self._settings.language)
+            return Request.of(outcome, masker, self._settings.language)
         except Exception as error:
-            return self._errored(error)
-
-    def _masked(self, verdict: Verdict) -> Verdict:
-        if not verdict.reason and not verdict.details:
-            return verdict
-        # Together, so that a number which the details name as an account is known in the reason too.
-        reason, details = self._masker.value([verdict.reason[: 2 * _REASON_LENGTH], verdict.details])
-        return replace(verdict, reason=reason[:_REASON_LENGTH], details=details)
-
-    def _errored(self, error: Exception) -> Verdict:
-        return self._masked(
-            Verdict(Status.ERRORED, reason=f"The scorer raised {type(error).__name__}: {error}")
-        )
+            return _errored(error, masker)
 
     def _version(self, scorer: Scorer) -> str:
         parts = [scorer.name, scorer.revision, scorer.identity()]
@@ -153,4 +147,18 @@ def _masked_turn(turn: Turn, masker: Masker) -> Turn:
         usage=turn.usage,
         latency_ms=turn.latency_ms,
         number=turn.number,
+    )
+
+
+def _masked(verdict: Verdict, masker: Masker) -> Verdict:
+    if not verdict.reason and not verdict.details:
+        return verdict
+    # Together, so that a number which the details name as an account is known in the reason too.
+    reason, details = masker.value([verdict.reason[: 2 * _REASON_LENGTH], verdict.details])
+    return replace(verdict, reason=reason[:_REASON_LENGTH], details=details)
+
+
+def _errored(error: Exception, masker: Masker) -> Verdict:
+    return _masked(
+        Verdict(Status.ERRORED, reason=f"The scorer raised {type(error).__name__}: {error}"), masker
     )

@@ -65,7 +65,7 @@ def record_turns(store: TraceStore, experiment_id: str, recordings: Sequence[Rec
 
 def log_spans(store: TraceStore, experiment_id: str, traces: Mapping[str, Sequence[Span]]) -> None:
     """Spans by trace id. A trace is IN_PROGRESS until a span without a parent arrives."""
-    spans = [_to_mlflow(trace_id, span) for trace_id, spans in traces.items() for span in spans]
+    spans = [to_mlflow(trace_id, span) for trace_id, spans in traces.items() for span in spans]
     with store.calling("store traces"):
         try:
             store.tracing.log_spans(experiment_id, spans)
@@ -74,7 +74,7 @@ def log_spans(store: TraceStore, experiment_id: str, traces: Mapping[str, Sequen
             raise MlflowRefused(f"MLflow could not store traces: {first_line(error)}") from None
 
 
-def _to_mlflow(trace_id: str, span: Span) -> Any:
+def to_mlflow(trace_id: str, span: Span) -> Any:
     attributes = {**span.attributes, "mlflow.traceRequestId": trace_id}
     return MlflowSpan.from_dict(
         {

@@ -70,7 +70,7 @@ def _trace(turn: Turn) -> Any:
     from mlflow.entities import Trace, TraceData, TraceInfo, TraceLocation, TraceState
 
     from tracejury.store.layout import spans_of
-    from tracejury.store.recording import _to_mlflow, trace_id_for
+    from tracejury.store.recording import to_mlflow, trace_id_for
 
     trace_id, now_ms = trace_id_for(turn.question, turn.answer), int(time.time() * 1000)
     info = TraceInfo(
@@ -81,5 +81,5 @@ def _trace(turn: Turn) -> Any:
         execution_duration=None if turn.latency_ms is None else int(turn.latency_ms),
     )
     return Trace(
-        info, TraceData([_to_mlflow(trace_id, span) for span in spans_of(turn, trace_id, now_ms, {})])
+        info, TraceData([to_mlflow(trace_id, span) for span in spans_of(turn, trace_id, now_ms, {})])
     )
