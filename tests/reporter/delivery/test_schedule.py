@@ -117,3 +117,14 @@ def test_where_no_digest_is_issued_the_deadline_tells_what_is_late(record):
     record.thumbs([record.answer()], False, given_at=at(1, 8))
     after = record.thumbs([record.answer()], False, given_at=at(1, 10))
     assert (late(record, on(1)), late(record, on(2))) == (after, [])
+
+
+def test_a_digest_sent_by_hand_during_the_day_does_not_silence_the_morning_s(record):
+    record.write(issue, record.scope(), DAY)
+    record.write(lambda connection: connection.execute(digests.update().values(issued_at=at(0, 15))))
+    issued(record, 1, 8)
+    assert rows(record.db, digests)[0].issued_at == at(0, 15)
+    assert issued(record, 1, 9) == [(0, "partial")]
+    renewed_at = rows(record.db, digests)[0].issued_at
+    issued(record, 1, 10)
+    assert rows(record.db, digests)[0].issued_at == renewed_at != at(0, 15)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
 from tracejury.database import upsert
+from tracejury.days import bounds_ms, today
 from tracejury.events.digests import DigestIssued
 from tracejury.messaging import work
 from tracejury.tables.digests import digests
@@ -51,6 +53,10 @@ class Edition:
         """Selects nothing once the edition has been issued anew."""
         same = (digests.c.final == self.final) & (digests.c.issued_at == self.issued_at)
         return _of_day(self.experiment_id, self.day) & same
+
+    def was_early(self, zone: ZoneInfo) -> bool:
+        """Sent by hand while the day still ran, so it does not stand in for the morning's digest."""
+        return self.issued_at * 1000 < bounds_ms(self.day, zone)[1]
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -101,9 +107,10 @@ def issue(
         experiments.select().where(experiments.c.id == experiment_id).with_for_update(key_share=True)
     )
     last = latest(connection, experiment_id, day)
-    renewed = last and (
-        again == Again.ALWAYS or (again == Again.IF_UNPOSTED and last.slack in (Slack.OFF, Slack.REFUSED))
-    )
+    if last and not last.final and last.was_early(scope.settings.zone) and day < today(scope.settings.zone):
+        again = Again.ALWAYS
+    unsent = last and last.slack in (Slack.OFF, Slack.REFUSED)
+    renewed = again == Again.ALWAYS or (again == Again.IF_UNPOSTED and unsent)
     if last and last.final and not renewed:
         return False
     digest = build_digest(connection, scope, day)

@@ -84,20 +84,18 @@ def _due(connection: sa.Connection, scope: Scope, since: float, now: float) -> I
     today, started_on = (day_of(int(each * 1000), zone) for each in (now, since))
     for age in range(OWED_DAYS, 0, -1):
         day = today - timedelta(days=age)
-        last, complete_at = (
-            editions.latest(connection, experiment_id, day),
-            _complete_at(connection, experiment_id, day),
-        )
+        last = editions.latest(connection, experiment_id, day)
         if last and last.final:
             continue
-        deadline = scope.deadline(day)
-        if not last and deadline < since:
+        announced = last is not None and not last.was_early(zone)
+        complete_at, deadline = _complete_at(connection, experiment_id, day), scope.deadline(day)
+        if not announced and deadline < since:
             # Nobody waited for this one. It is sent only if it is yesterday to both the fetch and the start.
             next_day = day + timedelta(days=1)
             if next_day < started_on or not complete_at or complete_at * 1000 >= bounds_ms(next_day, zone)[1]:
                 continue
             deadline = max(since, complete_at) + FIRST_DAY_GRACE
         # That older days were not fetched either is no news beside yesterday's digest.
-        allow_partial = not last and now >= deadline and (age == 1 or complete_at is not None)
+        allow_partial = not announced and now >= deadline and (age == 1 or complete_at is not None)
         if allow_partial or (complete_at and not of_day(connection, experiment_id, day).pending):
             yield Due(day, allow_partial)
