@@ -18,6 +18,7 @@ from tracejury_scorer.judge.request import FRAME, Request
 from tracejury_scorer.own.isolation import OwnCode
 from tracejury_scorer.roster import is_sampled, roster
 from tracejury_scorer.scorers.base import Inquiry, Scorer, YesOrNo
+from tracejury_scorer.scorers.golden.base import GoldenScorer
 
 NO_JUDGE = "no judge is configured"
 
@@ -45,10 +46,11 @@ class Panel:
     ) -> None:
         self._settings, self._masker, self._judge = settings, masker, judge
         self.scorers = roster(settings, rules)
-        self.names = list(self.scorers)
+        # Those for production traffic.
+        self.names = [name for name, scorer in self.scorers.items() if not isinstance(scorer, GoldenScorer)]
         self._versions = {name: self._version(scorer) for name, scorer in self.scorers.items()}
 
-    def versions(self, trace_id: str) -> dict[str, str | None]:
+    def versions(self, trace_id: str, golden: bool = False) -> dict[str, str | None]:
         """The scorers that apply to a trace. None: no judge is configured, so any stored verdict will do."""
         rates = self._settings.sample_rates
         return {
@@ -56,7 +58,7 @@ class Panel:
             if scorer.kind == Kind.JUDGE and not self._settings.judge_model
             else self._versions[name]
             for name, scorer in self.scorers.items()
-            if name not in rates or is_sampled(trace_id, rates[name])
+            if golden or (name in self.names and (name not in rates or is_sampled(trace_id, rates[name])))
         }
 
     async def score(
@@ -129,12 +131,13 @@ class Panel:
 
 
 def _masked_turn(turn: Turn, masker: Masker) -> Turn:
-    question, answer, said, done = masker.value(
+    question, answer, said, done, wanted = masker.value(
         [
             turn.question,
             turn.answer,
             [message.content for message in turn.history],
             [{"name": step.name, "content": step.content, "error": step.error} for step in turn.steps],
+            turn.expectations and turn.expectations.model_dump(mode="json"),
         ]
     )
     return Turn(
@@ -147,6 +150,7 @@ def _masked_turn(turn: Turn, masker: Masker) -> Turn:
         usage=turn.usage,
         latency_ms=turn.latency_ms,
         number=turn.number,
+        expectations=wanted,
     )
 
 

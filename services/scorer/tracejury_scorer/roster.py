@@ -11,6 +11,7 @@ from tracejury_scorer.own.loading import installed, own_scorers
 from tracejury_scorer.scorers.base import Scorer
 from tracejury_scorer.scorers.compliance import Compliance
 from tracejury_scorer.scorers.efficiency import ToolCallEfficiency
+from tracejury_scorer.scorers.golden import GOLDEN_SCORERS
 from tracejury_scorer.scorers.grounding import NumericGrounding
 from tracejury_scorer.scorers.measurements import MEASUREMENTS
 from tracejury_scorer.scorers.pii_leak import PiiLeak
@@ -31,6 +32,7 @@ def roster(settings: Settings, rules: list[str] | None) -> dict[str, Scorer]:
         Compliance(tuple(rules)) if rules else Compliance(),
         PiiLeak(language=language),
         *MEASUREMENTS,
+        *(scorer(language) for scorer in GOLDEN_SCORERS),
     )
     off, plugins = settings.scorers_off, installed()
     seated = [scorer for scorer in built_in if scorer.name not in off]

@@ -74,7 +74,8 @@ class Sources:
         name = key(source)
         if any(name in names for names in self._documents) or name in self._links:
             return True
-        if name.isdigit() or _LINK.match(source):  # some digit, or a longer link, stands in any text
+        # Some digit, or a longer link, stands in almost any text.
+        if name.isdigit() or _LINK.match(source) or name not in self._text:
             return False
         return bool(re.search(rf"(?<![a-z0-9_-]){re.escape(name)}(?![a-z0-9_]|-\w)", self._text))
 
