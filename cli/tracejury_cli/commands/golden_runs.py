@@ -1,3 +1,140 @@
+"""`golden run`."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
+from typer import Option
+
+from tracejury.errors import BadInput
+from tracejury_cli.commands.options import AsJson, Experiment, GoldenVersion, JudgeParallel
+from tracejury_cli.commands.scoring import Trigger
 
 app = typer.Typer()
+
+
+class Kind(StrEnum):
+    SINGLE = "single"
+    MULTI = "multi"
+    BOTH = "both"
+
+
+def _text(meaning: str, metavar: str) -> Any:
+    return Option(help=meaning, metavar=metavar)
+
+
+@app.command("run")
+def run_golden_set(
+    set_name: Annotated[str | None, Option("--set", help="Needed if there are several.", metavar="S")] = None,
+    golden_version: GoldenVersion = None,
+    experiment: Experiment = None,
+    agent_url: Annotated[str | None, _text("A base URL, or the endpoint's own.", "URL")] = None,
+    agent_callable: Annotated[str | None, _text("A Python agent instead.", "FILE.py:FUNCTION")] = None,
+    agent_api: Annotated[str | None, _text("chat (the default), responses or json.", "API")] = None,
+    agent_model: Annotated[str | None, _text("The request's model.", "NAME")] = None,
+    agent_request: Annotated[str | None, _text('A body such as {"q": "{{question}}"}.', "JSON")] = None,
+    agent_answer_path: Annotated[str | None, _text("Where the reply has its answer.", "PATH")] = None,
+    agent_parallel: Annotated[int | None, _text("Cases asked at once (default 4).", "N")] = None,
+    agent_timeout: Annotated[float | None, _text("For each answer (default 120).", "SECONDS")] = None,
+    kind: Annotated[
+        Kind, Option(help="Single-turn cases, conversations or both.", case_sensitive=False)
+    ] = Kind.BOTH,
+    variant: Annotated[str, _text("A label for this build of the agent.", "LABEL")] = "default",
+    repeats: Annotated[int, Option(min=1, max=100, help="Attempts at each case.", metavar="K")] = 1,
+    fresh: Annotated[bool, Option("--fresh", help="Do not resume an unfinished run.")] = False,
+    fail_under: Annotated[str | None, _text("Exit 1 if pass@1 is lower: 0.9 or 90%.", "RATE")] = None,
+    fail_on_regression: Annotated[
+        bool, Option("--fail-on-regression", help="Exit 1 if a case is newly failing.")
+    ] = False,
+    junit: Annotated[Path | None, _text("Also write JUnit XML.", "FILE")] = None,
+    judge_parallel: JudgeParallel = None,
+    run_kind: Annotated[str | None, _text("A word for the run's name.", "KIND")] = None,
+    trigger: Annotated[Trigger, Option(help="periodic makes a nightly run.")] = Trigger.MANUAL,
+    as_json: AsJson = False,
+) -> None:
+    """Ask the agent a golden set, score its answers and report."""
+    from tracejury.database import Database
+    from tracejury.record.golden import load_version
+    from tracejury.record.runs import recorded_kind
+    from tracejury.settings import load_settings
+    from tracejury_cli.output import print_json
+    from tracejury_cli.running_golden import run_golden
+    from tracejury_cli.views.golden_run import golden_json, show_golden
+    from tracejury_cli.wiring import with_runtime
+    from tracejury_runner.agents import open_agent
+    from tracejury_runner.junit import junit_xml
+    from tracejury_runner.runs import Plan
+
+    settings = load_settings(
+        experiment=experiment,
+        judge_parallel=judge_parallel,
+        # A flag for one kind of agent overrides a setting for the other.
+        agent_url=agent_url or ("" if agent_callable else None),
+        agent_callable=agent_callable or ("" if agent_url else None),
+        agent_api=agent_api,
+        agent_model=agent_model,
+        agent_request=_template(agent_request),
+        agent_answer_path=agent_answer_path,
+        agent_parallel=agent_parallel,
+        agent_timeout=agent_timeout,
+    )
+    settings.require_experiment()
+    if not 0 < len(variant.strip()) <= 200:
+        raise BadInput("--variant must be a label of 1 to 200 characters.")
+    with Database.open(settings).read() as connection:
+        version = load_version(connection, set_name, golden_version)
+    occasion = (trigger.value, recorded_kind(run_kind, trigger.value))
+    plan = Plan(
+        version, variant.strip(), kind.value, repeats, *occasion, fresh, _rate(fail_under), fail_on_regression
+    )
+    with redirect_stdout(sys.stderr):  # a Python agent may print
+        agent = open_agent(settings)
+        if junit:
+            _write(junit, None)
+        outcome = with_runtime(settings, lambda runtime: run_golden(runtime, plan, agent))
+    if as_json:
+        print_json(golden_json(outcome))
+    else:
+        show_golden(outcome)
+    if junit:
+        _write(junit, junit_xml(outcome.report, outcome.objections))
+    raise typer.Exit(not outcome.is_clean)
+
+
+def _template(text: str | None) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except ValueError as error:
+        raise BadInput(
+            f'--agent-request is not JSON ({error}): write it as {{"q": "{{{{question}}}}"}}.'
+        ) from None
+
+
+def _rate(text: str | None) -> float | None:
+    if text is None:
+        return None
+    number = text.strip().removesuffix("%")
+    try:
+        rate = float(f"{number.strip()}e-2" if text.strip().endswith("%") else number)
+    except ValueError:
+        rate = -1
+    if not 0 <= rate <= 1:
+        raise BadInput(f"--fail-under {text} is not a rate: write it as 0.9 or as 90%.")
+    return rate
+
+
+def _write(path: Path, content: bytes | None) -> None:
+    """With no content it only checks, so that a wrong path is told before the agent is called."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        is_new = not path.exists()
+        with path.open("ab" if content is None else "wb") as file:
+            file.write(content or b"")
+        if content is None and is_new:
+            path.unlink()
+    except OSError as error:
+        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None

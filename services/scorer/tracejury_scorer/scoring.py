@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -20,8 +21,10 @@ from tracejury.store.trace import GOLDEN_TAG, QUIET_SECONDS, RECHECK_SECONDS, Tr
 from tracejury.tables.scoring import runs, traces
 from tracejury.threads import in_thread
 from tracejury.turn import Turn
+from tracejury_scorer.bodies import Bodies
 from tracejury_scorer.extraction import NoTurn, Reader
-from tracejury_scorer.judge import Judge
+from tracejury_scorer.golden_turns import call_of, golden_turn
+from tracejury_scorer.judge import Judge, JudgeUnavailable
 from tracejury_scorer.outcome import Outcome, after_sitting, commit
 from tracejury_scorer.panel import Panel
 
@@ -32,14 +35,16 @@ class Order:
 
     row: sa.Row[Any]  # the trace's columns, with its run's redo, rules and created_at
     stamps: dict[str, Stamp]
+    call: sa.Row[Any] | None  # of golden traffic: the request that it answers
 
 
 def load_order(connection: sa.Connection, trace_id: str) -> Order:
     this = traces.c.id == trace_id
     row = connection.execute(
         sa.select(traces, runs.c.redo, runs.c.rules, runs.c.created_at).join(runs).where(this)
-    )
-    return Order(row.one(), verdicts.stamps(connection, this)[trace_id])
+    ).one()
+    call = call_of(connection, trace_id) if row.traffic == Traffic.GOLDEN else None
+    return Order(row, verdicts.stamps(connection, this)[trace_id], call)
 
 
 class Scoring:
@@ -47,6 +52,7 @@ class Scoring:
         settings = runtime.settings
         self._runtime = runtime
         self._reader = Reader(settings)
+        self._bodies = Bodies(runtime.store, settings.fetch_parallel)
         self._judge = Judge.open(settings, runtime.db)
         self._fetching = asyncio.Semaphore(settings.fetch_parallel)
         self._judging = asyncio.Semaphore(settings.judge_parallel)
@@ -57,24 +63,38 @@ class Scoring:
         order = await self._runtime.db.reading(load_order, job.event.trace_id)
         structlog.contextvars.bind_contextvars(run_id=order.row.run_id)
         async with self._fetching:
-            read = await in_thread(self._read, order.row)
+            read = await self._fetch(order)
         outcome = read if isinstance(read, Outcome) else await self._score(order, *read)
         await self._runtime.db.writing(commit, job, order.row.run_id, outcome)
 
-    def _read(self, row: sa.Row[Any]) -> tuple[Turn, dict[str, Any]] | Outcome:
+    def warm_up(self) -> None:
+        """Importing litellm takes seconds, which the first traces need not wait for."""
+        if self._judge:
+            with suppress(JudgeUnavailable):  # the traces will say so
+                self._judge.model()
+
+    async def _fetch(self, order: Order) -> tuple[Turn, dict[str, Any]] | Outcome:
         """The turn and facts to keep about its trace, or why there is none. The spans go no further."""
+        row = order.row
         if refusal := self._too_large(row.size_bytes):
             return refusal
         try:
-            trace = self._runtime.store.trace(row.id)
+            trace = await self._bodies.get(row.experiment_id, row.id, row.size_bytes)
         except NotInMlflow:
             return Outcome(State.SKIPPED, Reason.DELETED, "MLflow no longer has this trace.")
+        return await in_thread(self._read, trace, row, order.call)
+
+    def _read(
+        self, trace: Trace, row: sa.Row[Any], call: sa.Row[Any] | None
+    ) -> tuple[Turn, dict[str, Any]] | Outcome:
         if refusal := self._too_large(trace.size_bytes):
             return refusal
         if GOLDEN_TAG in trace.head.tags and row.traffic == Traffic.PRODUCTION:
             return Outcome(State.SKIPPED, Reason.GOLDEN)
         facts = {"source_state": trace.head.state, "reader_version": self._reader.version}
         turn = self._reader.read(trace)
+        if call:  # the agent has answered, so there is no end to wait for
+            return golden_turn(self._runtime.store, call, trace, turn), facts
         if trace.head.in_progress and (waiting := _unfinished(trace, turn, row.first_seen_at, facts)):
             return waiting
         if isinstance(turn, NoTurn):
@@ -86,7 +106,12 @@ class Scoring:
         panel = self._panel(None if row.rules is None else tuple(row.rules))
         reads_differently = any(getattr(row, name) != value for name, value in facts.items())
         redo = Redo.ALL if reads_differently and row.redo == Redo.OUTDATED else Redo(row.redo)
-        names = verdicts.owed(panel.versions(row.id), order.stamps, redo, row.run_id)
+        names = verdicts.owed(
+            panel.versions(row.id, golden=bool(order.call)),
+            order.stamps,
+            redo,
+            row.run_id,
+        )
         fresh_since = row.created_at if row.redo == Redo.ALL else None
         async with self._judging:
             sitting = await panel.score(turn, names, run_id=row.run_id, fresh_since=fresh_since)

@@ -22,7 +22,7 @@ class AgentSettings(BaseModel):
 
     agent_parallel: int = Field(4, ge=1, le=128)
     agent_timeout: float = Field(120, gt=0, le=7200)  # seconds
-    agent_trace_wait: float = Field(6, ge=0, le=600)  # OpenTelemetry exports every 5 seconds
+    agent_trace_wait: float = Field(8, ge=0, le=600)  # MLflow and OpenTelemetry export every 5 seconds
 
     @field_validator("agent_api", mode="before")
     @classmethod

@@ -1,0 +1,126 @@
+"""A golden run, put together: ask the agent, score the answers, grade and report."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from tracejury.errors import BadInput, Problem
+from tracejury.golden import graders_of
+from tracejury.record.accounting import Accounting, in_run, of_run
+from tracejury.record.runs import HOLD_SECONDS
+from tracejury.record.states import Reason
+from tracejury.record.tallies import Tally, tally
+from tracejury.service import Chore, Runtime
+from tracejury.settings.spelling import nearest
+from tracejury.store.trace import Experiment
+from tracejury.tables.scoring import traces
+from tracejury.threads import in_thread
+from tracejury.verdict import Kind
+from tracejury_cli.output import console, note
+from tracejury_cli.waiting import work_off
+from tracejury_runner import settling
+from tracejury_runner.agents.base import Agent, Refused
+from tracejury_runner.asking import ask_agent, sweep
+from tracejury_runner.report import Report
+from tracejury_runner.runs import Lease, Plan, discard_if_empty, open_run
+from tracejury_scorer.judge import Judge
+from tracejury_scorer.panel import Panel
+
+
+@dataclass(frozen=True)
+class GoldenOutcome:
+    experiment: Experiment
+    report: Report
+    tallies: list[Tally]
+    accounting: Accounting  # of its traces
+    gated: bool
+    objections: list[str]
+
+    @property
+    def is_clean(self) -> bool:
+        left = self.report.count(None) + self.accounting.pending + self.accounting.failed
+        return not (left or self.objections)
+
+
+async def run_golden(runtime: Runtime, plan: Plan, agent: Agent) -> GoldenOutcome:
+    try:
+        _require_graders(runtime, plan)
+        await agent.sign_in()
+        experiment = await in_thread(runtime.store.experiment, runtime.settings.require_experiment(), True)
+        lease = await open_run(runtime, experiment, plan, agent.identity)
+        renewal = Chore("hold the run", HOLD_SECONDS / 10, lambda: runtime.db.writing(lease.renew))
+        holding = asyncio.create_task(renewal.repeat())
+        try:
+            await _ask(runtime, experiment, plan, lease, agent)
+            return await _conclude(runtime, experiment, plan, lease)
+        finally:
+            holding.cancel()
+            with suppress(Problem), runtime.db.write() as connection:
+                lease.renew(connection, 0)
+    finally:
+        await agent.close()
+
+
+def _require_graders(runtime: Runtime, plan: Plan) -> None:
+    """Answers that nobody can grade would cost the agent's tokens for nothing."""
+    settings = runtime.settings
+    panel = Panel(settings, runtime.masker, Judge.open(settings, runtime.db), plan.version.rules)
+    versions: Mapping[str, str | None] = panel.versions("", golden=True)
+    for case in (case for scenario in plan.scenarios for case in scenario.turns):
+        for name in graders_of(case):
+            graded = f"Case {case.id!r} is graded by {name}"
+            if name not in versions:
+                hint = nearest(name, versions) or " Check scorers_off and own_scorers."
+                raise BadInput(f"{graded}, and no such scorer is switched on.{hint}")
+            if panel.scorers[name].kind == Kind.MEASUREMENT:
+                raise BadInput(f"{graded}, which measures but never passes or fails: name another grader.")
+            if versions[name] is None:
+                raise BadInput(
+                    f"{graded}, which needs a judge: set TRACEJURY_JUDGE_MODEL to a litellm model."
+                )
+
+
+async def _ask(runtime: Runtime, experiment: Experiment, plan: Plan, lease: Lease, agent: Agent) -> None:
+    if lease.resumed:
+        note(f"Resuming run {lease.run_id} with the answers that it has; --fresh would start anew.")
+        await runtime.db.writing(settling.score_again, lease)
+    terminal = console(stderr=True)
+    columns = (TextColumn("Asking the agent"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    try:
+        with Progress(*columns, console=terminal, transient=True, disable=not terminal.is_terminal) as bar:
+            task = bar.add_task("", total=len(plan.scenarios) * plan.repeats)
+            await ask_agent(runtime, experiment, plan, lease, agent, lambda n: bar.update(task, completed=n))
+    except (Problem, asyncio.CancelledError) as stop:
+        if isinstance(stop, Refused) and await runtime.db.writing(discard_if_empty, lease.run_id):
+            await in_thread(runtime.store.delete_run, lease.run_id)
+            raise
+        note(f"Run {lease.run_id} is unfinished; the same command goes on with it.")
+        with suppress(Problem, TimeoutError):  # so that what was asked so far is not taken for production
+            await asyncio.wait_for(in_thread(sweep, runtime, experiment, lease.run_id), 5)
+        raise
+
+
+async def _conclude(runtime: Runtime, experiment: Experiment, plan: Plan, lease: Lease) -> GoldenOutcome:
+    db, run_id = runtime.db, lease.run_id
+    await db.writing(settling.all_queued, run_id)
+    await work_off(runtime, in_run(run_id), [run_id])
+    await in_thread(sweep, runtime, experiment, run_id)
+    await work_off(runtime, traces.c.reason == Reason.GOLDEN, [])  # takes retracted verdicts out of MLflow
+    final = await db.writing(settling.settle, plan, lease)
+    report = await db.reading(Report.load, run_id)
+    # MLflow first: a run that is finished here is never looked at again.
+    await in_thread(runtime.store.finish_run, run_id, report.metrics(), {})
+    if final:
+        regressed = bool(report.changes.newly_failing) if plan.fail_on_regression else None
+        await db.writing(settling.finish, lease, regressed)
+    return GoldenOutcome(
+        experiment,
+        await db.reading(Report.load, run_id),
+        await db.reading(tally, in_run(run_id)),
+        await db.reading(of_run, run_id),
+        gated=plan.fail_under is not None or plan.fail_on_regression,
+        objections=report.objections(plan.fail_under, plan.fail_on_regression),
+    )

@@ -1,0 +1,131 @@
+"""What `golden run` prints."""
+
+from typing import Any
+
+from rich.console import Console
+
+from tracejury_cli.output import console, plain
+from tracejury_cli.running_golden import GoldenOutcome
+from tracejury_cli.views.summary import show_tallies, table
+from tracejury_runner.report import Report
+
+_CASES_SHOWN = 20
+
+
+def golden_json(outcome: GoldenOutcome) -> dict[str, Any]:
+    return {
+        **outcome.report.as_json(),
+        "gate": {"passed": not outcome.objections, "reasons": outcome.objections} if outcome.gated else None,
+        "traces": outcome.accounting.as_json(),
+        "scorers": {each.scorer: each.as_json() for each in outcome.tallies},
+    }
+
+
+def show_golden(outcome: GoldenOutcome) -> None:
+    out, report, run = console(), outcome.report, outcome.report.run
+    heading = f"{run.set_name} v{run.version}, variant {run.variant}: run {run.id}"
+    out.print(plain(heading), style="bold", soft_wrap=True)
+    out.print(
+        f"cases {len(report.cases)}, attempts {len(report.attempts)} = succeeded {report.count(True)}"
+        f" + failed {report.count(False)} + undecided {report.count(None)}\n",
+        soft_wrap=True,
+    )
+    show_rates(out, report)
+    show_tallies(out, [each for each in outcome.tallies if each.mean is not None or each.errored])
+    _show_cases(out, outcome)
+    out.print("\n" + "\n".join(map(plain, _changes(report) + _spending(report))), soft_wrap=True)
+    if link := outcome.experiment.run_link(run.id):
+        out.print(f"In MLflow: {link}", soft_wrap=True)
+    if notes := _notes(outcome):
+        out.print("\n" + "\n".join(notes), style="yellow", soft_wrap=True)
+    if outcome.objections:
+        out.print(f"\nGate failed: {plain('; '.join(outcome.objections), 500)}", style="red", soft_wrap=True)
+    elif outcome.gated:
+        out.print("\nGate passed", style="green")
+
+
+def show_rates(out: Console, report: Report) -> None:
+    rates = table("k", "pass@k (any of k)", "pass^k (all of k)")
+    for k, rate in report.pass_at_k.items():
+        rates.add_row(str(k), _percent(rate), _percent(report.pass_all_k[k]))
+    out.print(rates)
+    if any(each.category for each in report.attempts):
+        categories = table("category", "cases", "pass@1")
+        for name, figures in report.categories.items():
+            categories.add_row(plain(name, 40), str(figures["cases"]), _percent(figures["pass_rate"]))
+        out.print()
+        out.print(categories)
+
+
+def _show_cases(out: Console, outcome: GoldenOutcome) -> None:
+    report = outcome.report
+    bad = [case for case, made in report.by_case.items() if not all(each.success for each in made)]
+    bad.sort(key=lambda case: case not in report.changes.newly_failing)
+    if bad:
+        out.print("\nCases that did not always succeed", style="bold")
+    for case in bad[:_CASES_SHOWN]:
+        made = report.by_case[case]
+        worst = min(made, key=lambda each: [False, None, True].index(each.success))
+        word = "flaky" if case in report.flaky else "undecided" if worst.success is None else "failed"
+        out.print(f"{plain(case, 80)}: {word}, {report.cases[case].successes} of {len(made)} succeeded")
+        out.print(f"   {plain(worst.why, 300)}", style="red", soft_wrap=True)
+        for trace_id in worst.trace_ids or []:
+            out.print(
+                f"   {outcome.experiment.trace_link(trace_id) or trace_id}", style="dim", soft_wrap=True
+            )
+    if len(bad) > _CASES_SHOWN:
+        out.print(f"and {len(bad) - _CASES_SHOWN} more; --json and --junit list them all")
+
+
+def _changes(report: Report) -> list[str]:
+    if not (before := report.baseline):
+        return ["No earlier run to compare with."]
+    failing, fixed = (plain(", ".join(cases), 400) or "none" for cases in report.changes)
+    since = f"Since run {before.id} (v{before.version}, variant {before.variant})"
+    return [f"{since}:", f"  newly failing: {failing}", f"  newly fixed: {fixed}"]
+
+
+def _spending(report: Report) -> list[str]:
+    spent = report.spending
+
+    def figure(name: str, form: str) -> str:
+        return "unknown" if spent[name] is None else form.format(spent[name])
+
+    def share(name: str) -> str:
+        known, total = spent[name], len(report.attempts)
+        return f" (known for {known} of {total} attempts)" if known and known < total else ""
+
+    per_success = (
+        f", {figure('tokens_per_success', '{:,.0f}')} per success" if spent["tokens_per_success"] else ""
+    )
+    slowest = (
+        f" (median), {figure('latency_ms_max', '{:,.0f} ms')} at most" if spent["latency_ms_max"] else ""
+    )
+    return [
+        f"Tokens: {figure('tokens', '{:,}')}{per_success}{share('attempts_with_tokens')}",
+        f"Cost: {figure('cost_usd', '${:.4f}')}{share('attempts_with_cost')}",
+        f"Latency: {figure('latency_ms_median', '{:,.0f} ms')}{slowest}",
+    ]
+
+
+def _notes(outcome: GoldenOutcome) -> list[str]:
+    report, notes = outcome.report, []
+    if count := len(report.open_ended):
+        notes.append(f"Open-ended cases ({count}) succeed on format alone, which is not quality.")
+    if count := sum(each.agent_failed for each in report.attempts):
+        notes.append(f"Attempts to which the agent gave no answer ({count}) count as failed.")
+    if count := report.count(None):
+        then = "Their graders find nothing to judge by: give those cases other graders."
+        again = "The same command finishes them without calling the agent again."
+        notes.append(
+            f"Undecided attempts ({count}) are in no rate. {then if report.run.finished_at else again}"
+        )
+    elif count := outcome.accounting.pending + outcome.accounting.failed:
+        notes.append(
+            f"Every attempt is decided, but traces ({count}) lack other verdicts: `tracejury retry`."
+        )
+    return notes
+
+
+def _percent(rate: float | None) -> str:
+    return "-" if rate is None else f"{rate:.1%}"

@@ -1,0 +1,59 @@
+"""What the runner asks of an agent, and the ways in which that goes wrong."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from tracejury.errors import BadInput
+from tracejury.turn import Step, Usage
+
+
+@dataclass(frozen=True)
+class Request:
+    id: str  # 32 hex digits, so that it is also a W3C trace id
+    conversation_id: str
+    messages: list[dict[str, str]]  # the last is the question
+
+
+@dataclass(frozen=True)
+class Reply:
+    answer: str
+    steps: tuple[Step, ...]
+    usage: Usage
+    trace_id: str | None = None
+
+
+def parent_span_id(request_id: str) -> str:
+    """The span that traceparent names as the caller."""
+    return request_id[-16:]
+
+
+class AgentFailed(Exception):
+    """It gave no answer, which fails the attempt. A transient failure is tried once more."""
+
+    def __init__(self, cause: str, transient: bool = False, trace_id: str | None = None) -> None:
+        super().__init__(cause)
+        self.transient, self.trace_id = transient, trace_id
+
+
+class Throttled(Exception):
+    """We ask too fast, which is no fault of the agent's."""
+
+    def __init__(self, seconds: float | None) -> None:
+        super().__init__()
+        self.seconds = seconds
+
+
+class Refused(BadInput):
+    """Our credentials are missing or wrong, so no attempt would say anything about the agent."""
+
+
+class Agent(Protocol):
+    @property
+    def identity(self) -> str:
+        """Differs between agents, and holds nothing that changes when a token does."""
+
+    async def sign_in(self) -> None: ...
+
+    async def ask(self, request: Request) -> Reply: ...
+
+    async def close(self) -> None: ...

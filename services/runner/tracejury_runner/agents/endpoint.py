@@ -1,0 +1,110 @@
+"""An agent behind HTTP."""
+
+import json
+import re
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+
+from tracejury.errors import first_line
+from tracejury.messages.chat import as_text, decoded, first, label
+from tracejury.settings.agent import AgentSettings
+from tracejury_runner.agents.base import AgentFailed, Refused, Reply, Request, Throttled, parent_span_id
+from tracejury_runner.agents.credentials import Credentials
+from tracejury_runner.agents.replies import reply_in, trace_id_in
+from tracejury_runner.agents.requests import addresses, api_of, filled, template_of, web_address
+
+MAX_REPLY_MB = 20
+_NOT_HERE = (404, 405)
+
+
+class Endpoint:
+    def __init__(self, url: str, settings: AgentSettings) -> None:
+        self._settings, self._api = settings, api_of(settings)
+        self._urls = addresses(web_address(url, "agent_url"), self._api)
+        self._template = template_of(settings)
+        self._credentials = Credentials(settings)
+        # The runner limits time and concurrency, for every kind of agent alike.
+        self._client = httpx.AsyncClient(timeout=None, limits=httpx.Limits(max_connections=None))
+        self._address = str(self._urls[0].copy_with(username=None, password=None, query=None))
+        self.identity = json.dumps([str(self._urls[0]), self._template, settings.agent_answer_path])
+
+    async def sign_in(self) -> None:
+        await self._credentials.token(self._client)
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    async def ask(self, request: Request) -> Reply:
+        token = await self._credentials.token(self._client)
+        response, text = await self._post(request, token)
+        if response.status_code == 401 and self._credentials.renewable:
+            token = await self._credentials.token(self._client, rejected=token)
+            response, text = await self._post(request, token)
+        status, body = response.status_code, decoded(text)
+        if status in (401, 403):
+            advice = "check its credentials" if token else "set TRACEJURY_AGENT_TOKEN, or OAuth credentials"
+            raise Refused(f"The agent at {self._address} refused the request (HTTP {status}): {advice}.")
+        if status == 429:
+            raise Throttled(_retry_after(response.headers.get("retry-after", "").strip()))
+        trace_id = trace_id_in(body, response.headers, self._settings.agent_trace_id_path)
+        if not response.is_success:
+            words = _complaint(body).replace(token, "[token]") if token else _complaint(body)
+            raise AgentFailed(f"HTTP {status} {words}".strip(), status >= 500 or status == 408, trace_id)
+        if isinstance(body, str):
+            body = self._bare(body, response.headers.get("content-type", ""))
+        return reply_in(body, self._settings.agent_answer_path, trace_id)
+
+    def _bare(self, text: str, content_type: str) -> Any:
+        """A login page or a cut-off reply must not be graded as an answer."""
+        with suppress(ValueError, RecursionError):
+            if self._api == "json" and "json" in content_type:
+                return json.loads(text)
+        if self._api == "json" and content_type.startswith("text/plain"):
+            return text
+        raise AgentFailed(f"its reply is not a JSON object (content type {content_type or 'missing'})")
+
+    async def _post(self, request: Request, token: str | None) -> tuple[httpx.Response, str]:
+        headers = {
+            "traceparent": f"00-{request.id}-{parent_span_id(request.id)}-01",
+            "x-request-id": request.id,
+            "x-conversation-id": request.conversation_id,
+            "x-mlflow-return-trace-id": "true",
+            **({"authorization": f"Bearer {token}"} if token else {}),
+        }
+        for url in self._urls:
+            answered = await self._send(url, headers, filled(self._template, request))
+            if answered[0].is_success:
+                self._urls = [url]
+            if answered[0].status_code not in _NOT_HERE:
+                break
+        return answered
+
+    async def _send(self, url: httpx.URL, headers: dict[str, str], body: Any) -> tuple[httpx.Response, str]:
+        pieces, size = [], 0
+        try:
+            async with self._client.stream("POST", url, json=body, headers=headers) as response:
+                async for piece in response.aiter_text():
+                    pieces.append(piece)
+                    if (size := size + len(piece)) > MAX_REPLY_MB * 2**20:
+                        raise AgentFailed(f"its reply is longer than the limit of {MAX_REPLY_MB} MB")
+        except httpx.HTTPError as error:
+            raise AgentFailed(f"no reply from {self._address} ({first_line(error)})", True) from None
+        return response, "".join(pieces).removeprefix("\ufeff")
+
+
+def _complaint(body: Any) -> str:
+    error = first(body, "error", "detail", "message") or body
+    return label(error, "message") or as_text(error)
+
+
+def _retry_after(text: str) -> float | None:
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
+        return float(text)
+    try:
+        return max(0, parsedate_to_datetime(text).timestamp() - time.time())
+    except ValueError:
+        return None

@@ -1,0 +1,75 @@
+"""The first half of a run: ask the agent what it has not yet answered, and queue every answer."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import sqlalchemy as sa
+
+from tracejury.errors import Problem, Unavailable
+from tracejury.messaging.relay import publish_owed
+from tracejury.record.attempts import attempts_of
+from tracejury.service import Runtime
+from tracejury.store.trace import Experiment
+from tracejury.tables.attempts import result_runs
+from tracejury.threads import in_thread
+from tracejury_runner.agents.base import Agent
+from tracejury_runner.conversations import Conversations
+from tracejury_runner.handover import Handover
+from tracejury_runner.runs import Lease, Plan
+
+LOOK_EVERY_SECONDS = 0.5
+_EXPORTED_SECONDS = 600  # by then an agent has sent every trace that it ever will
+
+
+async def ask_agent(
+    runtime: Runtime,
+    experiment: Experiment,
+    plan: Plan,
+    lease: Lease,
+    agent: Agent,
+    progress: Callable[[int], None],
+) -> None:
+    """`progress` is told how many attempts are made."""
+    made = {(each.case_id, each.trial) for each in await runtime.db.reading(attempts_of, lease.run_id)}
+    # Trial by trial, so that one question is seldom in flight twice and its traces stay distinct.
+    everything = ((case, trial) for trial in range(1, plan.repeats + 1) for case in plan.scenarios)
+    owed = iter([(case, trial) for case, trial in everything if (case.id, trial) not in made])
+    conversations = Conversations(runtime, experiment.id, lease, agent)
+    handover = Handover(runtime, experiment, lease.run_id)
+
+    async def converse() -> None:
+        for case, trial in owed:
+            await conversations.attempt(case, trial)
+            made.add((case.id, trial))
+            progress(len(made))
+
+    progress(len(made))
+    try:
+        async with asyncio.TaskGroup() as group:
+            talking = [group.create_task(converse()) for _ in range(runtime.settings.agent_parallel)]
+            while not all(task.done() for task in talking):
+                await asyncio.wait(talking, timeout=2 * LOOK_EVERY_SECONDS)
+                with suppress(Unavailable):  # answers are kept, and handed over once the server is back
+                    await in_thread(handover.advance)
+                    await publish_owed(runtime.db, runtime.bus)
+    except* Problem as problems:
+        raise problems.exceptions[0] from None
+    while await in_thread(handover.advance):  # noqa: ASYNC110 - MLflow announces nothing
+        await asyncio.sleep(LOOK_EVERY_SECONDS)
+
+
+def sweep(runtime: Runtime, experiment: Experiment, run_id: str) -> None:
+    """Tags the late traces of this run, and of earlier runs that may have left some."""
+    columns = result_runs.c
+    unsure = columns.swept_at.is_(None) | (columns.swept_at < columns.held_until + _EXPORTED_SECONDS)
+    idle = (columns.id == run_id) | (columns.held_until < time.time())
+    with runtime.db.read() as connection:
+        query = sa.select(columns.id).where(columns.experiment_id == experiment.id, unsure, idle)
+        due = connection.scalars(query.order_by(columns.created_at.desc())).all()
+    for each in due:
+        now = time.time()
+        Handover(runtime, experiment, each).sweep()
+        with runtime.db.write() as connection:
+            connection.execute(result_runs.update().where(columns.id == each).values(swept_at=now))

@@ -1,0 +1,142 @@
+"""What a run's attempts add up to, and whether that passes the gates."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from statistics import fmean, median
+from typing import Any
+
+import sqlalchemy as sa
+
+from tracejury.record.attempts import (
+    Attempt,
+    Changes,
+    ResultRun,
+    attempts_of,
+    changes,
+    find_runs,
+    trials_by_case,
+)
+from tracejury.statistics.pass_k import Trials, pass_all_k, pass_at_k
+from tracejury.tables.attempts import result_runs
+
+
+@dataclass(frozen=True)
+class Report:
+    run: ResultRun
+    attempts: Sequence[Attempt]
+    baseline: ResultRun | None
+    changes: Changes
+
+    @classmethod
+    def load(cls, connection: sa.Connection, result_run_id: str) -> "Report":
+        [run] = find_runs(connection, result_runs.c.id == result_run_id)
+        baseline = next(iter(find_runs(connection, result_runs.c.id == run.baseline_id)), None)
+        made = attempts_of(connection, run.id)
+        return cls(run, made, baseline, changes(attempts_of(connection, run.baseline_id), made))
+
+    @cached_property
+    def cases(self) -> dict[str, Trials]:
+        return trials_by_case(self.attempts)
+
+    @cached_property
+    def by_case(self) -> dict[str, list[Attempt]]:
+        grouped = defaultdict(list)
+        for each in self.attempts:
+            grouped[each.case_id].append(each)
+        return dict(grouped)
+
+    @cached_property
+    def pass_at_k(self) -> dict[int, float | None]:
+        return {k: pass_at_k(self.cases.values(), k) for k in range(1, self.run.repeats + 1)}
+
+    @cached_property
+    def pass_all_k(self) -> dict[int, float | None]:
+        return {k: pass_all_k(self.cases.values(), k) for k in range(1, self.run.repeats + 1)}
+
+    def count(self, success: bool | None) -> int:
+        return sum(each.success is success for each in self.attempts)
+
+    @property
+    def flaky(self) -> list[str]:
+        return [case for case, trials in self.cases.items() if 0 < trials.successes < trials.decided]
+
+    @property
+    def open_ended(self) -> list[str]:
+        return [case for case, made in self.by_case.items() if made[0].open_ended]
+
+    @property
+    def categories(self) -> dict[str, dict[str, Any]]:
+        grouped = defaultdict(list)
+        for case, made in self.by_case.items():
+            grouped[made[0].category or "(none)"].append(self.cases[case])
+        return {
+            name: {"cases": len(cases), "pass_rate": pass_at_k(cases, 1)}
+            for name, cases in sorted(grouped.items())
+        }
+
+    @cached_property
+    def spending(self) -> dict[str, float | None]:
+        """Over the attempts whose figure is known. None is unknown, which is not zero."""
+        counted = [each for each in self.attempts if each.tokens is not None]
+        tokens = sum(each.tokens or 0 for each in counted)
+        successes = sum(each.success is True for each in counted)
+        costs = [each.cost_usd for each in self.attempts if each.cost_usd is not None]
+        times = [each.latency_ms for each in self.attempts if each.latency_ms is not None]
+        return {
+            "tokens": tokens if counted else None,
+            "tokens_per_success": tokens / successes if successes else None,
+            "attempts_with_tokens": len(counted),
+            "cost_usd": sum(costs) if costs else None,
+            "attempts_with_cost": len(costs),
+            "latency_ms_mean": fmean(times) if times else None,
+            "latency_ms_median": median(times) if times else None,
+            "latency_ms_max": max(times, default=None),
+        }
+
+    def metrics(self) -> dict[str, float]:
+        """For MLflow, whose metric names may hold neither @ nor ^."""
+        figures: dict[str, float | None] = {f"pass_at_{k}": rate for k, rate in self.pass_at_k.items()}
+        figures |= {f"pass_all_{k}": rate for k, rate in self.pass_all_k.items()}
+        figures |= {"cases": len(self.cases), "attempts": len(self.attempts), "undecided": self.count(None)}
+        return {name: value for name, value in (figures | self.spending).items() if value is not None}
+
+    def objections(self, fail_under: float | None, fail_on_regression: bool) -> list[str]:
+        """Why the gates do not pass. None passes while an attempt is undecided."""
+        found, rate = [], self.pass_at_k[1]
+        if fail_under is not None and rate is not None and rate < fail_under:
+            found.append(f"pass@1 is {rate:.1%}, under {fail_under:.1%}")
+        if fail_on_regression and (failing := self.changes.newly_failing):
+            found.append(f"newly failing: {', '.join(failing)}")
+        if (fail_under is not None or fail_on_regression) and (undecided := self.count(None)):
+            found.append(f"undecided attempts: {undecided}")
+        return found
+
+    def as_json(self) -> dict[str, Any]:
+        run, hidden = self.run, ("case_hash", "conversation_id")
+        return {
+            "run_id": run.id,
+            "variant": run.variant,
+            "set": run.set_name,
+            "version": run.version,
+            "kind": run.kind,
+            "run_kind": run.run_kind,
+            "repeats": run.repeats,
+            "finished": run.finished_at is not None,
+            "cases": len(self.cases),
+            "attempts": len(self.attempts),
+            "successes": self.count(True),
+            "failures": self.count(False),
+            "undecided": self.count(None),
+            "agent_failures": sum(each.agent_failed for each in self.attempts),
+            "pass_at_k": {str(k): rate for k, rate in self.pass_at_k.items()},
+            "pass_all_k": {str(k): rate for k, rate in self.pass_all_k.items()},
+            "flaky": self.flaky,
+            "open_ended": self.open_ended,
+            "categories": self.categories,
+            "baseline_run_id": run.baseline_id,
+            **self.changes._asdict(),
+            **self.spending,
+            "results": [{k: v for k, v in asdict(each).items() if k not in hidden} for each in self.attempts],
+        }

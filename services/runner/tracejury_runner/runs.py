@@ -1,0 +1,161 @@
+"""Beginning a golden run, or taking up one that was left unfinished."""
+
+import asyncio
+import hashlib
+import json
+import time
+import uuid
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+import sqlalchemy as sa
+
+from tracejury.errors import BadInput, Problem
+from tracejury.golden import GoldenVersion, Scenario
+from tracejury.messaging.work import Priority
+from tracejury.record import experiments
+from tracejury.record.accounting import Accounting
+from tracejury.record.attempts import ResultRun, find_runs
+from tracejury.record.runs import HOLD_SECONDS, Run, add_run
+from tracejury.record.states import Redo, Traffic
+from tracejury.service import Runtime
+from tracejury.store.trace import Experiment
+from tracejury.tables.attempts import agent_calls, attempts, result_runs
+from tracejury.tables.scoring import runs
+from tracejury.threads import in_thread
+
+RESUMABLE_SECONDS = 12 * 3600  # after that the agent has probably changed, and it is another night's run
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a command asks for."""
+
+    version: GoldenVersion
+    variant: str = "default"
+    kind: str = "both"
+    repeats: int = 1
+    trigger: str = "manual"
+    run_kind: str = "manual"
+    fresh: bool = False
+    fail_under: float | None = None
+    fail_on_regression: bool = False
+
+    @cached_property
+    def scenarios(self) -> list[Scenario]:
+        version, multi = self.version, self.kind == "multi"
+        chosen = [each for each in version.scenarios if self.kind == "both" or each.is_multi_turn == multi]
+        if not chosen:
+            raise BadInput(
+                f"Version {version.number} of {version.set_name!r} has no {self.kind}-turn case: "
+                "leave --kind out, or import such cases."
+            )
+        return chosen
+
+
+@dataclass(frozen=True)
+class Lease:
+    """One process's hold on a run."""
+
+    run_id: str
+    holder: str
+    resumed: bool
+
+    def renew(self, connection: sa.Connection, seconds: float = HOLD_SECONDS) -> None:
+        """Comes first in every write of results, so that a process which was taken for dead adds none."""
+        mine = (result_runs.c.id == self.run_id) & (result_runs.c.holder == self.holder)
+        renewal = result_runs.update().where(mine).values(held_until=time.time() + seconds)
+        if not connection.execute(renewal).rowcount and seconds:
+            raise Problem(f"Another command took run {self.run_id} over while this one was stalled.")
+
+
+async def open_run(runtime: Runtime, experiment: Experiment, plan: Plan, agent_identity: str) -> Lease:
+    version, holder = plan.version, uuid.uuid4().hex
+    same = [experiment.id, version.set_name, version.number, plan.variant, plan.kind, plan.repeats]
+    command = hashlib.sha256(json.dumps([*same, plan.run_kind, agent_identity]).encode()).hexdigest()
+    await runtime.db.writing(experiments.remember, experiment)
+    if not plan.fresh and (run_id := await _take_over(runtime, command, holder)):
+        return Lease(run_id, holder, resumed=True)
+
+    now = datetime.now(runtime.settings.zone)
+    name = f"golden-{plan.run_kind}-{now:%m%d-%H%M%S}"
+    tags = {"golden_set": version.set_name, "golden_version": str(version.number), "variant": plan.variant}
+    tags |= {
+        "kind": plan.kind,
+        "repeats": str(plan.repeats),
+        "run_kind": plan.run_kind,
+        "trigger": plan.trigger,
+    }
+    run_id = await in_thread(runtime.store.start_run, experiment.id, name, tags)
+    scoring = Run(
+        id=run_id,
+        experiment_id=experiment.id,
+        day=now.date(),
+        name=name,
+        traffic=Traffic.GOLDEN,
+        kind=plan.run_kind,
+        trigger=plan.trigger,
+        redo=Redo.OUTDATED,
+        rules=version.rules,
+        priority=Priority.URGENT,
+    )
+    results = ResultRun(
+        id=run_id,
+        variant=plan.variant,
+        repeats=plan.repeats,
+        trigger=plan.trigger,
+        run_kind=plan.run_kind,
+        created_at=time.time(),
+        run_id=run_id,
+        experiment_id=experiment.id,
+        set_name=version.set_name,
+        version=version.number,
+        kind=plan.kind,
+        night=(now - timedelta(hours=12)).date(),
+    )
+    await runtime.db.writing(_add, scoring, results, command, holder)
+    return Lease(run_id, holder, resumed=False)
+
+
+async def _take_over(runtime: Runtime, command: str, holder: str) -> str | None:
+    """A living holder renews its hold; a killed one's runs out. Only waiting tells them apart."""
+    db = runtime.db
+    latest = (await db.reading(find_runs, result_runs.c.command == command))[-1:]
+    if not latest or latest[0].finished_at or latest[0].created_at < time.time() - RESUMABLE_SECONDS:
+        return None
+    run_id = latest[0].id
+    if not await in_thread(runtime.store.has_run, run_id):
+        return None
+    this = (result_runs.c.id == run_id) & result_runs.c.finished_at.is_(None)
+    hold = sa.select(result_runs.c.held_until).where(this)
+    first = await db.reading(lambda connection: connection.scalar(hold))
+    while first and time.time() < first:
+        await asyncio.sleep(0.2)
+        if await db.reading(lambda connection: connection.scalar(hold)) != first:
+            return None
+    take = result_runs.update().where(this, result_runs.c.held_until == first)
+    take = take.values(holder=holder, held_until=time.time() + HOLD_SECONDS)
+    return run_id if await db.writing(lambda connection: connection.execute(take).rowcount) else None
+
+
+def _add(connection: sa.Connection, scoring: Run, results: ResultRun, command: str, holder: str) -> None:
+    if connection.scalar(sa.select(runs.c.id).where(runs.c.id == scoring.id)):
+        return
+    add_run(connection, scoring, 0, Accounting(), held=False)
+    # Replicas end a run in MLflow once its revision is ahead and nothing is queued: not between two answers.
+    connection.execute(runs.update().where(runs.c.id == scoring.id).values(revision=0))
+    hold = {"command": command, "holder": holder, "held_until": time.time() + HOLD_SECONDS}
+    connection.execute(result_runs.insert().values(**asdict(results), **hold))
+
+
+def discard_if_empty(connection: sa.Connection, run_id: str) -> bool:
+    """A run that was refused from its first request leaves nothing behind."""
+    calls = agent_calls.c.result_run_id == run_id
+    answered = sa.exists().where(calls, agent_calls.c.ended_ms.is_not(None))
+    if connection.scalar(sa.select(answered | sa.exists().where(attempts.c.result_run_id == run_id))):
+        return False
+    connection.execute(agent_calls.delete().where(calls))
+    connection.execute(result_runs.delete().where(result_runs.c.id == run_id))
+    connection.execute(runs.delete().where(runs.c.id == run_id))
+    return True

@@ -1,0 +1,104 @@
+"""Finding the trace that the agent made itself, and keeping it out of production."""
+
+import threading
+
+from tests.support.agent import chat, fault
+from tests.support.runtime import rows, runtime_for
+from tests.support.traces import finish_shape, log_raw, new_trace_id, now_ms, span
+from tracejury.days import today
+from tracejury.record.accounting import of_day
+from tracejury.settings import load_settings
+from tracejury.tables import scoring as tables
+from tracejury_cli.scoring_days import DayOrder, score_days
+
+
+def shown(store, trace_id):
+    return {each.name: each.value for each in store.head(trace_id).assessments}
+
+
+async def test_the_agents_trace_is_scored_with_the_answer_that_it_returned(
+    run, case, agent, store, experiment
+):
+    elsewhere = store.experiment(f"{experiment.name}-agent", create=True)
+    made = {}
+
+    def script(request):
+        how = request.question.removeprefix("질문 ")
+        trace_id = made[how] = new_trace_id()
+        spans = finish_shape(now_ms(), "asked in other words", "a draft", ms=1)
+        if how == "body":
+            log_raw(store, elsewhere, spans, trace_id=trace_id)
+            return chat("42", trace_id=trace_id)
+        if how == "late":
+            threading.Timer(1.2, log_raw, (store, experiment, spans, None, trace_id)).start()
+            return chat("42", headers={"x-mlflow-trace-id": trace_id})
+        if how == "propagated":
+            _, trace, parent, _ = request.headers["traceparent"].split("-")
+            tool = span("get_price", parent, "TOOL", {}, {}, at_ms=now_ms())
+            made[how] = log_raw(store, experiment, [tool], trace_id=f"tr-{trace}")
+        elif how == "private":
+            log_raw(store, experiment, spans, {"request": request.headers["x-request-id"]}, trace_id)
+            return chat("010-2345-6789")
+        else:
+            log_raw(store, experiment, spans, {"session": request.headers["x-conversation-id"]}, trace_id)
+        return chat("42")
+
+    agent.script = script
+    wanted = {"expected_tools": ("get_price",)}
+    cases = [case(how, **wanted) for how in ("body", "late", "propagated", "session")]
+    outcome = await run([*cases, case("private", "010-2345-6789", **wanted)], agent_trace_wait=60)
+    assert {each.case_id: (each.success, each.trace_ids) for each in outcome.report.attempts} == {
+        how: (True, [trace_id]) for how, trace_id in made.items()
+    }
+    for trace_id in made.values():
+        head = store.head(trace_id)
+        assert (head.state, head.tags["agent.eval"]) == ("OK", outcome.report.run.id)
+        assert {"exact_match": True, "expected_tools_called": True}.items() <= shown(store, trace_id).items()
+
+
+async def test_a_silent_agents_traces_are_found_by_question_and_users_are_left_alone(
+    run, case, agent, store, experiment
+):
+    users = [log_raw(store, experiment, finish_shape(now_ms() - 60_000, "질문 a"))]
+    own = []
+
+    def script(request):
+        own.append(log_raw(store, experiment, finish_shape(now_ms(), request.question, ms=1)))
+        users.append(log_raw(store, experiment, finish_shape(now_ms(), f"{request.question} 자세히")))
+        if request.question == "질문 cached":
+            return chat("42", trace_id=users[0])
+        return chat("42") if request.question == "질문 a" else fault(500)
+
+    agent.script = script
+    outcome = await run([case("a"), case("fails"), case("cached")], agent_parallel=1)
+    assert outcome.report.by_case["a"][0].trace_ids == own[:1]
+    assert [each for each in own + users if "agent.eval" in store.head(each).tags] == own
+
+
+async def test_a_trace_that_came_late_and_was_scored_as_production_is_taken_back(
+    run, case, agent, sqlite, nats, store, experiment
+):
+    asked_at = []
+    agent.script = lambda _: asked_at.append(now_ms()) or chat("42")
+    await run([case("a")])
+    late = log_raw(store, experiment, finish_shape(asked_at[0], "질문 a", ms=1))
+    day = today(load_settings().zone)
+    async with runtime_for(sqlite, nats, store, experiment=experiment.name) as runtime:
+        assert (await score_days(runtime, DayOrder(day)))[0].accounting.scored == 1
+    await run([case("b")])
+    with sqlite.read() as connection:
+        assert of_day(connection, experiment.id, day).as_json()["skipped"] == {"golden": 3}
+    assert rows(sqlite, tables.verdicts, tables.verdicts.c.trace_id == late) == []
+    assert ("agent.review" in store.head(late).tags, shown(store, late)) == (False, {})
+
+
+async def test_spans_that_follow_our_traceparent_too_late_still_decide_the_case(
+    run, case, agent, store, experiment
+):
+    cases = [case("a", None, expected_tools=("get_price",))]
+    assert (await run(cases)).report.attempts[0].success is None
+    _, trace, parent, _ = agent.requests[0].headers["traceparent"].split("-")
+    log_raw(
+        store, experiment, [span("get_price", parent, "TOOL", {}, {}, at_ms=now_ms())], trace_id=f"tr-{trace}"
+    )
+    assert ((await run(cases)).report.attempts[0].success, len(agent.requests)) == (True, 1)

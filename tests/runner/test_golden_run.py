@@ -1,0 +1,180 @@
+"""Whole runs, through a real NATS and MLflow and the stand-in agent."""
+
+import asyncio
+import json
+import threading
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.support import judge as says
+from tests.support.agent import chat, fault
+from tests.support.runtime import eventually, rows
+from tracejury.errors import BadInput
+from tracejury.record.attempts import nightly_results
+from tracejury.record.golden import import_cases
+from tracejury.tables import metadata
+from tracejury.tables.attempts import attempts, result_runs
+from tracejury_runner import runs
+
+PHONE = "010-2345-6789"
+
+
+def outcomes(outcome):
+    return {case: [each.success for each in made] for case, made in outcome.report.by_case.items()}
+
+
+async def test_a_run_grades_every_kind_of_case_and_reaches_mlflow(db, run, case, agent, store, experiment):
+    def script(request):
+        nth = sum(each.question == request.question for each in agent.requests)
+        replies = {
+            "질문 flaky": chat("42" if nth == 1 else "41", usage={"total_tokens": 10}),
+            "질문 down": fault(500, f"no customer with the phone {PHONE}"),
+            "질문 busy": [fault(429, retry_after=0), fault(429, retry_after=0), fault(502), chat("42")][
+                min(nth, 4) - 1
+            ],
+            "질문 private": chat(PHONE),
+            "질문 t2": chat(str(len(request.body["messages"]))),
+        }
+        return replies.get(request.question, chat("42"))
+
+    agent.script = script
+    cases = [case("flaky"), case("down"), case("busy"), case("private", PHONE), case("open", None)]
+    cases += [case("t1", conversation="talk", turn=1), case("t2", "3", conversation="talk", turn=2)]
+    outcome = await run(cases, db=db, repeats=2, variant="v1", agent_parallel=1)
+
+    passing = {name: [True, True] for name in ("busy", "private", "open", "talk")}
+    assert outcomes(outcome) == {"flaky": [True, False], "down": [False, False], **passing}
+    figures = outcome.report.as_json()
+    assert (figures["pass_at_k"], figures["pass_all_k"]) == ({"1": 0.75, "2": 5 / 6}, {"1": 0.75, "2": 4 / 6})
+    assert (figures["flaky"], figures["open_ended"], figures["tokens_per_success"]) == (
+        ["flaky"],
+        ["open"],
+        20,
+    )
+    assert (outcome.is_clean, agent.peak_in_flight) == (True, 1)
+    assert sum(each.question == "질문 down" for each in agent.requests) == 4
+    talk = [
+        each.headers["x-conversation-id"] for each in agent.requests if each.question.startswith("질문 t")
+    ]
+    assert talk[0] == talk[1] != talk[2] == talk[3]
+
+    logged = store.client.get_run(figures["run_id"])
+    assert (logged.info.status, logged.data.metrics["pass_at_2"]) == ("FINISHED", 5 / 6)
+    assert logged.data.metrics["exact_match/mean"] == 0.9
+    assert {"golden_set": "core", "golden_version": "1", "variant": "v1"}.items() <= logged.data.tags.items()
+    heads = store.newest(experiment.id, 100)
+    assert [each.tags.get("agent.eval") for each in heads] == [figures["run_id"]] * 12
+    authored = ("golden_cases", "agent_calls")
+    stored = [rows(db, table) for name, table in metadata.tables.items() if name not in authored]
+    assert PHONE not in str([stored, [each.turn for each in rows(db, metadata.tables["agent_calls"])]])
+
+
+async def test_a_refusal_leaves_no_run_behind(run, case, agent, sqlite, store, experiment):
+    agent.script = lambda _: fault(403)
+    with pytest.raises(BadInput, match="TRACEJURY_AGENT_TOKEN"):
+        await run([case("a"), case("b")])
+    assert (rows(sqlite, result_runs), list(store.client.search_runs([experiment.id]))) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("grader", "message"),
+    [("correctness", "needs a judge"), ("exact_mach", "exact_match"), ("latency_ms", "measures")],
+)
+async def test_a_grader_that_cannot_grade_is_said_before_the_agent_is_called(
+    run, case, agent, grader, message
+):
+    with pytest.raises(BadInput, match=message):
+        await run([case("a", grader=grader)])
+    assert agent.requests == []
+
+
+async def test_what_the_judge_left_undecided_is_finished_without_the_agent(run, case, agent, judge):
+    cases = [
+        case("a", question="alpha", grader="correctness"),
+        case("b", question="beta", grader="correctness"),
+    ]
+    judge.script = lambda r: says.garbage() if "alpha" in r.text else says.verdict("not_assessable", "?")
+    first = await run(cases, fail_under=0)
+    assert (outcomes(first), first.objections) == ({"a": [None], "b": [None]}, ["undecided attempts: 2"])
+    judge.script = lambda _: says.yes()
+    second = await run(cases, fail_under=0)
+    assert (outcomes(second), second.is_clean) == ({"a": [True], "b": [True]}, True)
+    assert (second.report.run.id, len(agent.requests)) == (first.report.run.id, 2)
+
+
+async def test_a_regression_fails_the_gate_again_and_reaches_the_digest(run, case, agent, sqlite, experiment):
+    cases, nightly = [case("a"), case("b", "41")], {"trigger": "periodic", "run_kind": "daily"}
+    await run(cases, **nightly)
+    agent.script = lambda _: chat("41")
+    for _ in range(2):
+        outcome = await run(cases, fail_on_regression=True, **nightly)
+        assert outcome.objections == ["newly failing: a"]
+    last = outcome.report.run
+    with sqlite.read() as connection:
+        [night] = nightly_results(connection, experiment.id, last.night)
+    assert (night.run_id, night.pass_rate, night.newly_failing, night.newly_fixed) == (
+        last.id,
+        0.5,
+        ["a"],
+        ["b"],
+    )
+
+
+async def test_an_unfinished_run_of_another_night_is_not_resumed(run, case, agent, monkeypatch):
+    agent.script = lambda request: fault(401) if request.number == 2 else chat("42")
+    with pytest.raises(BadInput):
+        await run([case("a"), case("b")], agent_parallel=1)
+    monkeypatch.setattr(runs, "RESUMABLE_SECONDS", 0)
+    assert outcomes(await run([case("a"), case("b")])) == {"a": [True], "b": [True]}
+    assert len(agent.requests) == 4
+
+
+async def test_two_commands_at_once_do_not_mix(run, case, agent):
+    second_asked = threading.Event()
+
+    def script(request):
+        if request.number == 2:
+            second_asked.set()
+        return chat("42" if second_asked.wait(60) and request.number == 1 else "41")
+
+    agent.script = script
+    first = asyncio.create_task(run([case("a")]))
+    await eventually(lambda: agent.requests)
+    second = await run([case("a")])
+    assert (outcomes(await first), outcomes(second)) == ({"a": [True]}, {"a": [False]})
+
+
+async def test_a_killed_command_goes_on_where_it_was(cli, spawn, case, agent, sqlite, nats, experiment):
+    killed = threading.Event()
+    agent.script = lambda request: chat("42" if request.number == 1 or not killed.wait(60) else "41")
+    with sqlite.write() as connection:
+        import_cases(connection, "core", [case("a"), case("b")], "cases.csv")
+    Path("tracejury.toml").write_text("agent_trace_wait = 0")  # noqa: ASYNC240
+    command = [
+        "golden",
+        "run",
+        "--agent-url",
+        agent.url,
+        "--experiment",
+        experiment.name,
+        "--agent-parallel",
+        1,
+    ]
+    process = spawn(*command)
+    await eventually(lambda: len(agent.requests) == 2)
+    process.kill()
+    process.wait()
+    killed.set()
+    with sqlite.write() as connection:  # instead of waiting for the dead process's hold to run out
+        connection.execute(result_runs.update().values(held_until=0))
+    done = cli(*command, "--json", "--fail-under", "60%", "--junit", "out/junit.xml", code=1)
+    assert [each.question for each in agent.requests] == ["질문 a", "질문 b", "질문 b"]
+    figures = json.loads(done.stdout)
+    assert (figures["pass_at_k"], figures["gate"]["passed"], len(rows(sqlite, attempts))) == (
+        {"1": 0.5},
+        False,
+        2,
+    )
+    assert ElementTree.parse("out/junit.xml").getroot().get("failures") == "2"
