@@ -1,0 +1,98 @@
+"""A dated snapshot of what models cost, and the price of a turn by it."""
+
+import datetime
+import hashlib
+import json
+import re
+import tomllib
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from tracejury.errors import BadInput
+from tracejury.turn import Turn, Usage
+
+SHIPPED = Path(__file__).with_name("prices.toml")
+
+# Only the makers' own prefixes: ollama/deepseek-r1 does not cost what DeepSeek asks.
+_MAKER = re.compile(r"^(?:openai|anthropic|gemini|google|models|deepseek|zai|xai|mistral)/")
+_RELEASE = re.compile(r"-20\d\d-?\d\d-?\d\d$")
+_Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Rates(BaseModel):
+    """Dollars for a million tokens."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    input: _Dollars
+    cached: _Dollars | None = None  # None: no discount
+    output: _Dollars
+
+    def cost(self, usage: Usage) -> float | None:
+        if usage.input_tokens is None or usage.output_tokens is None:
+            return None
+        read, cached = usage.input_tokens, usage.cached_tokens or 0
+        fresh = read - cached if cached <= read else read  # some clients count the two apart
+        cached_rate = self.input if self.cached is None else self.cached
+        return (fresh * self.input + cached * cached_rate + usage.output_tokens * self.output) / 1e6
+
+
+class Snapshot(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    date: datetime.date
+    models: dict[str, Rates]
+
+    @field_validator("models")
+    @classmethod
+    def _one_spelling(cls, models: dict[str, Rates]) -> dict[str, Rates]:
+        return {_spelling(name): rates for name, rates in models.items()}
+
+    @cached_property
+    def id(self) -> str:
+        content = json.dumps(self.model_dump(mode="json"), sort_keys=True)
+        return hashlib.sha256(content.encode()).hexdigest()[:12]
+
+    def cost(self, turn: Turn) -> float | None:
+        """Unknown if any call's model or tokens are: a part of the cost is not the cost."""
+        calls = [step for step in turn.steps if step.kind == "generation" and (step.usage or not step.error)]
+        if len({call.name for call in calls}) == 1 and not any(call.usage for call in calls):
+            return self._cost(calls[0].name, turn.usage)
+        parts = [self._cost(call.name, call.usage or Usage()) for call in calls]
+        return sum(filter(None, parts), 0.0) if parts and None not in parts else None
+
+    def with_cost(self, turn: Turn) -> Turn:
+        """The cost that a trace states stands. Without one, it gets ours."""
+        if turn.usage.cost_usd is not None or (cost := self.cost(turn)) is None:
+            return turn
+        return turn.model_copy(update={"usage": turn.usage.model_copy(update={"cost_usd": cost})})
+
+    def _cost(self, model: str, usage: Usage) -> float | None:
+        name = _spelling(model)
+        rates = self.models.get(name) or self.models.get(_RELEASE.sub("", name))
+        return rates.cost(usage) if rates else None
+
+
+def _spelling(model: str) -> str:
+    return _MAKER.sub("", model.strip().casefold())
+
+
+def read_prices(path: Path | None) -> Snapshot:
+    """By default, the snapshot that ships."""
+    path = (path or SHIPPED).expanduser()
+    try:
+        return Snapshot.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise BadInput(f"The price file {path} cannot be read: {error.strerror}.") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}"
+    except ValueError as error:
+        cause = str(error)
+    raise BadInput(
+        f"The price file {path} is wrong ({cause}): it must be TOML in UTF-8, with a date and, under "
+        '[models], lines such as "glm-5.1" = { input = 1.4, cached = 0.26, output = 4.4 }, the name in quotes.'
+    )

@@ -1,0 +1,61 @@
+import json
+
+import pytest
+import sqlalchemy as sa
+
+from tests.support.record import Record
+from tracejury.record import metrics
+from tracejury.record.metrics import FailureClass, FailureEvent, ToolCall, TraceMetrics
+from tracejury.tables.scoring import traces
+
+BROKEN = TraceMetrics(
+    grounded=False,
+    recency=True,
+    hallucination_risk=True,
+    turns=6,
+    looped=True,
+    calls_without_result=1,
+    dangling_citations=2,
+    tool_calls=(
+        ToolCall("search", True, False, 30),
+        ToolCall("search", False, False, 10),
+        ToolCall("search", True, None),
+        ToolCall("open", True, None),
+    ),
+    failure_events=(FailureEvent(FailureClass.TOOL, "tool_error", 2, "search"),),
+)
+SOUND = TraceMetrics(grounded=True, turns=2, looped=False, tool_calls=(ToolCall("search", True, True),))
+
+
+def test_an_unknown_is_in_no_rate_and_a_trace_counts_once(db):
+    record = Record(db)
+    broken, sound, opaque, elsewhere = record.answers(4)
+    for trace_id, found in [(sound, BROKEN), (sound, SOUND), (broken, BROKEN), (elsewhere, BROKEN)]:
+        record.write(metrics.save, trace_id, found)
+    record.write(metrics.save, opaque, TraceMetrics(recency=False))
+
+    sums = json.loads(json.dumps(record.read(metrics.aggregate, traces.c.id != elsewhere).as_json()))
+
+    assert (sums["traces"], sums["known"]["grounded_rate"], sums["agent_count"]) == (3, 2, None)
+    assert (sums["grounded_rate"], sums["loop_rate"], sums["turns"]) == (0.5, 0.5, 4)
+    assert (sums["hallucination_risks"], sums["calls_without_result"], sums["dangling_citations"]) == (
+        1,
+        1,
+        2,
+    )
+    assert sums["tools"]["search"] == {
+        "calls": 4,
+        "span_errors": 1,
+        "errors": 2,
+        "unrecorded": 1,
+        "mean_duration_ms": 20,
+        "error_rate": pytest.approx(2 / 3),
+    }
+    assert sums["tools"]["open"]["error_rate"] is None
+    assert (sums["failure_events"]["tool"], sums["failure_events"]["cost"]) == (1, 0)
+    assert (record.read(metrics.load, broken), record.read(metrics.load, sound)) == (BROKEN, SOUND)
+
+
+def test_no_traces_give_no_rates(sqlite):
+    sums = Record(sqlite).read(metrics.aggregate, sa.true()).as_json()
+    assert (sums["traces"], sums["grounded_rate"], sums["tool_error_rate"]) == (0, None, None)
