@@ -12,7 +12,12 @@ from tests.support.servers import OFFLINE, MlflowServer, NatsServer
 from tracejury.database import Database
 from tracejury.settings import load_settings
 
-pytest_plugins = ["tests.support.agent", "tests.support.judge", "tests.support.slack"]
+pytest_plugins = [
+    "tests.support.agent",
+    "tests.support.browser",
+    "tests.support.judge",
+    "tests.support.slack",
+]
 os.environ.update(OFFLINE)
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=100

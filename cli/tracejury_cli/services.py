@@ -47,9 +47,18 @@ def serve_until_stopped(settings: Settings, ports: Mapping[str, int | None]) -> 
         for name, port in ports.items()
     }
 
+    def started() -> None:
+        if "reporter" in listeners and not settings.review_token:
+            from tracejury_reporter.web.access import entry_link
+
+            # Past the log, which would mask the token and may be shipped elsewhere.
+            print(
+                f"Review and trends: {entry_link(settings, listeners['reporter'].getsockname()[1])}",
+                flush=True,
+            )
+
     async def main(runtime: Runtime) -> None:
-        await serve(
-            runtime, [(SERVICES[name].wire(runtime), listener) for name, listener in listeners.items()]
-        )
+        wired = [(SERVICES[name].wire(runtime), listener) for name, listener in listeners.items()]
+        await serve(runtime, wired, started)
 
     with_runtime(settings, main, always_on=True)

@@ -8,6 +8,7 @@ from tracejury.service import Chore, Runtime, Service
 from tracejury.threads import in_thread
 from tracejury_reporter.delivery.courier import Courier
 from tracejury_reporter.delivery.schedule import issue_due
+from tracejury_reporter.web.app import pages_app
 
 
 def reporter_service(runtime: Runtime) -> Service:
@@ -17,4 +18,4 @@ def reporter_service(runtime: Runtime) -> Service:
         "reporter", DigestIssued, courier.handle, courier.set_aside, runtime.db, runtime.bus, slots=1
     )
     issuing = Chore("issue digests", 3, partial(in_thread, issue_due, runtime))
-    return Service("reporter", [delivering], [issuing])
+    return Service("reporter", [delivering], [issuing], pages_app(runtime))

@@ -46,7 +46,7 @@ async def test_replicas_and_restarts_deliver_once_and_outwait_slack(either, nats
     either.disliked(reason="숫자가 틀려요", day=yesterday)
     either.fetched(yesterday)
     slack.faults = [(429, "rate_limited")]
-    settings = {"language": "ko", "slack_mentions": {"data": "U0456"}}
+    settings = {"language": "ko", "slack_mentions": {"data": "U0456"}, "review_token": "for-the-pages"}
     async with (
         runtime_for(either.db, nats, **settings) as one,
         runtime_for(either.db, nats, **settings) as two,

@@ -1,0 +1,1 @@
+"""What a reviewer can see and do. The pages and the commands both come through here."""

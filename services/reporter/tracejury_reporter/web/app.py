@@ -1,0 +1,43 @@
+"""Puts the pages together."""
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from tracejury.errors import Problem, Unavailable
+from tracejury.service import Runtime
+from tracejury_reporter.web import entrance
+from tracejury_reporter.web.access import Access
+from tracejury_reporter.web.desk import router as desk
+from tracejury_reporter.web.guard import guard, own_forms_only
+from tracejury_reporter.web.page import NothingFetched, Visit
+from tracejury_reporter.web.trends import router as trends
+
+
+def pages_app(runtime: Runtime) -> FastAPI:
+    """Needs only the database: neither MLflow nor NATS is asked while a page is made."""
+    app = FastAPI(openapi_url=None, dependencies=[Depends(own_forms_only)])
+    app.state.runtime, app.state.access = runtime, Access(runtime.settings)
+    app.middleware("http")(guard)
+    for router in (entrance.router, desk, trends):
+        app.include_router(router)
+    for kind in (HTTPException, RequestValidationError, Problem, NothingFetched):
+        app.add_exception_handler(kind, _explain)
+    return app
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    page = Visit(request)
+    match error:
+        case NothingFetched():
+            status, kind, cause = 200, "nothing_fetched", None
+        case HTTPException():
+            status, cause = error.status_code, None
+            kind = "foreign_form" if status == 403 else "not_found" if status in (404, 405) else "refused"
+        case RequestValidationError():
+            status, kind, cause = 400, "refused", page.t("bad_field", name=error.errors()[0]["loc"][-1])
+        case Unavailable():
+            status, kind, cause = 503, "unavailable", None
+        case _:
+            status, kind, cause = 400, "refused", str(error)
+    return page.render("notice.html", status, kind=kind, cause=cause)

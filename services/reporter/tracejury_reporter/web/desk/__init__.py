@@ -1,0 +1,5 @@
+"""The review desk."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

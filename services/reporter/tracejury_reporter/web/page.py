@@ -1,0 +1,127 @@
+"""What every route works with. Declare `page: Page`, and end with `page.render` or `page.redirect`."""
+
+from datetime import datetime
+from functools import cached_property
+from typing import Annotated
+from urllib.parse import urlencode
+
+from fastapi import Depends, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from tracejury.errors import BadInput
+from tracejury.record import experiments
+from tracejury.service import Runtime
+from tracejury.store.trace import Experiment
+from tracejury_reporter.digest.catalog import Catalog
+from tracejury_reporter.digest.categories import Categories
+from tracejury_reporter.digest.scope import Scope
+from tracejury_reporter.web.access import Access, Visitor
+from tracejury_reporter.web.rendering import LANGUAGES, templates, words
+
+THEMES = ("light", "dark")
+_YEAR = 365 * 86_400
+
+
+class NothingFetched(Exception):
+    """No experiment is known yet. It is answered with a page that says how to begin."""
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.runtime: Runtime = request.app.state.runtime
+        self.access: Access = request.app.state.access
+        self.visitor: Visitor | None = getattr(request.state, "visitor", None)
+        self.settings, self.db = self.runtime.settings, self.runtime.db
+        language, theme = (request.cookies.get(f"tracejury_{name}") for name in ("language", "theme"))
+        self.language = language if language in LANGUAGES else self.settings.language
+        self.theme = theme if theme in THEMES else None  # None: the device's
+        self.t = words(self.language)
+        self._chosen: Experiment | None = None
+
+    @property
+    def reviewer(self) -> str:
+        assert self.visitor
+        return self.visitor.name
+
+    @cached_property
+    def experiments(self) -> list[Experiment]:
+        with self.db.read() as connection:
+            return experiments.known(connection)
+
+    @property
+    def experiment(self) -> Experiment:
+        """The one in the address, else the one last looked at, else the configured one, else the first."""
+        if self._chosen is None:
+            if not self.experiments:
+                raise NothingFetched
+            known = {each.id: each for each in self.experiments} | {e.name: e for e in self.experiments}
+            asked = self.request.query_params.get("experiment")
+            if asked and asked not in known:
+                raise BadInput(self.t("unknown_experiment", name=asked[:100]))
+            wanted = (asked, self.request.cookies.get("tracejury_experiment"), self.settings.experiment)
+            self._chosen = next((known[each] for each in wanted if each in known), self.experiments[0])
+        return self._chosen
+
+    def choose(self, experiment: Experiment) -> None:
+        """For a page whose subject belongs to one experiment, whatever the address says."""
+        self._chosen = experiment
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.experiment, self.settings, self.runtime.masker)
+
+    def url(self, path: str, /, **query: object) -> str:
+        """Leaves empty values out. Among several experiments it names ours, so links can be shared."""
+        if self._chosen and len(self.experiments) > 1:
+            query = {"experiment": self._chosen.name, **query}
+        given = {name: value for name, value in query.items() if value not in (None, "")}
+        return f"{path}?{urlencode(given)}" if given else path
+
+    def category(self, name: str) -> str:
+        """A dislike's category, in the reader's language."""
+        return self._category_labels.get(name, name)
+
+    def moment(self, instant: float) -> str:
+        return datetime.fromtimestamp(instant, self.settings.zone).strftime("%Y-%m-%d %H:%M")
+
+    def render(self, template: str, /, status: int = 200, **context: object) -> Response:
+        """The experiment picker shows on pages that have used `experiment` or `scope`."""
+        address = self.request.url
+        html = (
+            templates()
+            .get_template(template)
+            .render(
+                page=self,
+                t=self.t,
+                url=self.url,
+                chosen=self._chosen,
+                # A form's target cannot be opened again.
+                here=f"{address.path}?{address.query}".rstrip("?") if self.request.method == "GET" else "/",
+                form_key=self.visitor and self.access.form_key(self.visitor),
+                **context,
+            )
+        )
+        response = HTMLResponse(html.encode(errors="replace"), status)
+        if self._chosen:
+            self.remember(response, "experiment", self._chosen.id)
+        return response
+
+    def redirect(self, path: str, /, **query: object) -> Response:
+        return RedirectResponse(self.url(path, **query), 303)
+
+    def remember(self, response: Response, name: str, value: str, seconds: int = _YEAR) -> None:
+        """Lax, because with Strict a link in Slack would arrive without the cookie."""
+        scheme = self.request.headers.get("x-forwarded-proto", self.request.url.scheme)
+        published = (self.settings.reporter_url or "").startswith(f"https://{self.request.url.netloc}")
+        secure = published or scheme == "https"
+        response.set_cookie(f"tracejury_{name}", value, seconds, httponly=True, samesite="lax", secure=secure)
+
+    @cached_property
+    def _category_labels(self) -> dict[str, str]:
+        table, catalog = Categories(self.settings).table, Catalog(self.language)
+        own = {name: each.label for name, each in table.items() if each.label}
+        return {name: catalog.category(name, own) for name in table}
+
+
+Page = Annotated[Visit, Depends(Visit)]

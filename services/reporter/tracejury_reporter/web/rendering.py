@@ -1,0 +1,62 @@
+"""Templates, wording and static files, by area."""
+
+import hashlib
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined
+
+AREAS = ("desk", "trends")
+LANGUAGES = ("en", "ko")
+_ROOT = Path(__file__).parent
+
+
+class Words:
+    """The messages of one language. A key `x_one` stands in for `x` when `count` is 1."""
+
+    def __init__(self, language: str) -> None:
+        self.messages: dict[str, str] = {}
+        for prefix, folder in {"": _ROOT, **{f"{area}.": _ROOT / area for area in AREAS}}.items():
+            listed = tomllib.loads((folder / "messages" / f"{language}.toml").read_text(encoding="utf-8"))
+            self.messages |= {prefix + key: text for key, text in listed.items()}
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        if values.get("count") == 1 and f"{key}_one" in self.messages:
+            key += "_one"
+        shown = {name: f"{value:,}" if isinstance(value, int) else value for name, value in values.items()}
+        return self.messages[key].format(**shown)
+
+    def get(self, key: str, default: str) -> str:
+        return self.messages.get(key, default)
+
+
+words = cache(Words)
+
+
+@cache
+def static_files() -> dict[str, Path]:
+    folders = {"": _ROOT, **{f"{area}/": _ROOT / area for area in AREAS}}
+    return {prefix + path.name: path for prefix, each in folders.items() for path in each.glob("static/*")}
+
+
+@cache
+def asset(name: str) -> str:
+    """Its address changes with its content, so browsers may keep it for good."""
+    return f"/static/{name}?v={hashlib.sha256(static_files()[name].read_bytes()).hexdigest()[:10]}"
+
+
+@cache
+def templates() -> Environment:
+    by_area = PrefixLoader({area: FileSystemLoader(_ROOT / area / "templates") for area in AREAS})
+    environment = Environment(
+        loader=ChoiceLoader([FileSystemLoader(_ROOT / "templates"), by_area]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["asset"] = asset
+    environment.filters["count"] = "{:,}".format
+    environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
+    return environment
