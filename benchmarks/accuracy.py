@@ -1,6 +1,6 @@
 """Accuracy and speed of the code scorers on labelled transcripts. Exits 1 when a target is missed.
 
-Usage: python benchmarks/accuracy.py DATA_DIR
+Usage: python -m benchmarks.accuracy DATA_DIR
 """
 
 import hashlib
@@ -15,9 +15,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from grounding_speed import speed_rows
 from rich.console import Console
 from rich.table import Table
+
+from benchmarks.grounding_speed import speed_rows
 
 GROUNDING, TOOLS = "numeric_grounding", "tool_response_ok"
 FILES = ["cases", "grounding-derived", "grounding-planted", "grounding-ragtruth", "agents-ko", "agents-en"]
