@@ -20,6 +20,7 @@ from tracejury_cli.commands import (
     reporting,
     scoring,
     serving,
+    storage,
 )
 
 app = typer.Typer(
@@ -30,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (demo, scoring, inspecting, reporting, serving, importing, check):
+for module in (demo, scoring, inspecting, reporting, serving, importing, check, storage):
     app.add_typer(module.app)
 app.add_typer(feedback.app, name="feedback", help="Users' thumbs.", no_args_is_help=True)
 golden_sets.app.add_typer(golden_runs.app)

@@ -11,6 +11,7 @@ from tracejury.messaging.relay import publish_owed
 from tracejury.record.accounting import on_day
 from tracejury.record.runs import recorded_kind
 from tracejury.record.states import Redo
+from tracejury.retention import expire_text
 from tracejury.service import Runtime
 from tracejury.settings import Settings
 from tracejury.store.trace import Experiment
@@ -75,7 +76,9 @@ async def score_days(runtime: Runtime, order: DayOrder) -> list[Summary]:
     experiment, fetched = await fetch_days(runtime, order, waited_for=True)
     days = sa.or_(*(on_day(experiment.id, each.day) for each in fetched))
     await work_off(runtime, days, [each.run_id for each in fetched if each.run_id])
-    return await _summaries(runtime.db, experiment, fetched)
+    summaries = await _summaries(runtime.db, experiment, fetched)
+    await expire_text(runtime.db, runtime.settings.retention_days)
+    return summaries
 
 
 async def _summaries(db: Database, experiment: Experiment, fetched: list[Fetched]) -> list[Summary]:

@@ -12,11 +12,12 @@ import sqlalchemy as sa
 import structlog
 import uvicorn
 from fastapi import FastAPI, Response
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from tracejury.database import DatabaseUnavailable
 from tracejury.errors import BadInput
+from tracejury.events import asyncapi
 from tracejury.service import Runtime, Service, running
 
 GRACE_SECONDS = 20
@@ -56,6 +57,10 @@ def with_probes(runtime: Runtime, service: Service) -> FastAPI:
     @app.get("/metrics", include_in_schema=False)
     def metrics() -> Response:
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/asyncapi.json", include_in_schema=False)
+    def events() -> Response:
+        return JSONResponse(asyncapi.document())
 
     return app
 

@@ -1,9 +1,10 @@
 """`user_feedback` in MLflow: reading what apps wrote there, and what our own mirror should be."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tracejury.masking import Masker
+from tracejury.retention import EXPIRED
 from tracejury.store.trace import GOLDEN_TAG, Assessment, Head
 from tracejury_feedback.statements import ANONYMOUS, MAX_REASON, Origin, Statement, latest, masked
 
@@ -75,6 +76,8 @@ def mirror_changes(head: Head, statements: list[Statement]) -> MirrorChanges:
     for user, sent in latest(statements, Origin.API).items():
         mirror_id = _ID_PREFIX + _hash(head.id, user)
         mirror = present.get(mirror_id)
+        if sent.reason == EXPIRED:  # MLflow now has the only copy
+            sent = replace(sent, reason=(mirror and mirror.rationale) or None)
         up_to_date = mirror is not None and (mirror.value, mirror.rationale or None) == (
             sent.liked,
             sent.reason,

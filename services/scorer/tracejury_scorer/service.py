@@ -7,6 +7,7 @@ from functools import partial
 import sqlalchemy as sa
 from prometheus_client import Gauge
 
+from tracejury import retention
 from tracejury.events import TraceQueued, VerdictsStored
 from tracejury.messaging.consumer import Consumer
 from tracejury.record.queueing import requeue
@@ -16,6 +17,7 @@ from tracejury.tables.scoring import traces
 from tracejury_scorer.outcome import set_aside
 from tracejury_scorer.scoring import Scoring
 from tracejury_scorer.writeback import writer
+from tracejury_scorer.writeback.courtesy import Courtesy
 from tracejury_scorer.writeback.run_figures import RunFigures
 
 OLDEST_PENDING = Gauge("tracejury_oldest_pending_seconds", "How long the oldest unscored trace has waited.")
@@ -33,19 +35,21 @@ def scorer_service(runtime: Runtime, always_on: bool) -> Service:
             reason, connection, event, runtime.masker.text(cause)
         )
 
+    handler = Scoring(runtime)
     scoring = Consumer(
         "scorer",
         TraceQueued,
-        Scoring(runtime).handle,
+        handler.handle,
         setting_aside(Reason.UNREADABLE),
         db,
         bus,
         slots=settings.fetch_parallel + settings.judge_parallel,
     )
+    courtesy = Courtesy(lambda: scoring.is_busy)
     writing = Consumer(
         "mlflow-writer",
         VerdictsStored,
-        writer.Writer(runtime, figures).handle,
+        writer.Writer(runtime, figures, courtesy).handle,
         setting_aside(Reason.NOT_WRITTEN),
         db,
         bus,
@@ -54,8 +58,12 @@ def scorer_service(runtime: Runtime, always_on: bool) -> Service:
     )
     chores = [Chore("finish runs", 0.5, figures.log_finished)]
     if always_on:
+        handler.warm_up()
+        chores.append(Chore("let scoring go first", 1, courtesy.look))
         chores.append(Chore("retry pending traces", 3, partial(db.writing, _retry_due)))
         chores.append(Chore("measure the backlog", 15, partial(db.reading, _measure_backlog)))
+        expire = partial(retention.expire_text, db, settings.retention_days)
+        chores.append(Chore("expire old text", retention.EVERY_SECONDS, expire))
     return Service("scorer", [scoring, writing], chores)
 
 

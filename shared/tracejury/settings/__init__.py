@@ -14,6 +14,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from tracejury.errors import BadInput
 from tracejury.settings.agent import AgentSettings
 from tracejury.settings.core import CoreSettings
+from tracejury.settings.databricks import DatabricksSettings
 from tracejury.settings.digest import DigestSettings
 from tracejury.settings.extraction import ExtractionSettings
 from tracejury.settings.feedback import FeedbackSettings
@@ -22,6 +23,7 @@ from tracejury.settings.review import ReviewSettings
 from tracejury.settings.metrics import MetricSettings
 from tracejury.settings.scorers import ScorerSettings
 from tracejury.settings.spelling import nearest
+from tracejury.settings.storage import StorageSettings
 
 FILE = Path("tracejury.toml")
 
@@ -29,6 +31,7 @@ FILE = Path("tracejury.toml")
 class Settings(
     CoreSettings,
     AgentSettings,
+    DatabricksSettings,
     DigestSettings,
     FeedbackSettings,
     ExtractionSettings,
@@ -36,6 +39,7 @@ class Settings(
     ReviewSettings,
     MetricSettings,
     ScorerSettings,
+    StorageSettings,
     BaseSettings,
 ):
     model_config = SettingsConfigDict(env_prefix="TRACEJURY_", env_ignore_empty=True, frozen=True)

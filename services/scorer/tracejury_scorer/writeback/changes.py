@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from tracejury.retention import EXPIRED
 from tracejury.store.trace import Assessment, Head
 from tracejury.verdict import Kind, Ruling, Status, Verdict
 
@@ -55,6 +56,8 @@ def changes_for(head: Head, rulings: Sequence[Ruling], run_id: str | None) -> Ch
         if ruling and ruling.verdict.result is not None:
             wanted = _assessment(head.id, ruling, run_id)
             kept = next((each for each in rivals if _can_become(each, wanted, overridden)), None)
+            if wanted.rationale == EXPIRED:  # MLflow now has the only copy
+                wanted = replace(wanted, rationale=(kept and kept.rationale) or "")
             if kept is None:
                 changes.add.append(wanted)
             elif _differs(kept, wanted):

@@ -1,0 +1,1 @@
+"""Everything in SQL as one file, which either kind of database can be restored from."""
