@@ -45,7 +45,7 @@ class GoldenOutcome:
         return not (left or self.objections)
 
 
-async def run_golden(runtime: Runtime, plan: Plan, agent: Agent) -> GoldenOutcome:
+async def run_golden(runtime: Runtime, plan: Plan, agent: Agent, scoring: bool = True) -> GoldenOutcome:
     try:
         _require_graders(runtime, plan)
         await agent.sign_in()
@@ -55,7 +55,7 @@ async def run_golden(runtime: Runtime, plan: Plan, agent: Agent) -> GoldenOutcom
         holding = asyncio.create_task(renewal.repeat())
         try:
             await _ask(runtime, experiment, plan, lease, agent)
-            return await _conclude(runtime, experiment, plan, lease)
+            return await _conclude(runtime, experiment, plan, lease, scoring)
         finally:
             holding.cancel()
             with suppress(Problem), runtime.db.write() as connection:
@@ -103,12 +103,15 @@ async def _ask(runtime: Runtime, experiment: Experiment, plan: Plan, lease: Leas
         raise
 
 
-async def _conclude(runtime: Runtime, experiment: Experiment, plan: Plan, lease: Lease) -> GoldenOutcome:
+async def _conclude(
+    runtime: Runtime, experiment: Experiment, plan: Plan, lease: Lease, scoring: bool
+) -> GoldenOutcome:
     db, run_id = runtime.db, lease.run_id
     await db.writing(settling.all_queued, run_id)
-    await work_off(runtime, in_run(run_id), [run_id])
+    await work_off(runtime, in_run(run_id), [run_id], scoring)
     await in_thread(sweep, runtime, experiment, run_id)
-    await work_off(runtime, traces.c.reason == Reason.GOLDEN, [])  # takes retracted verdicts out of MLflow
+    # This takes retracted verdicts out of MLflow.
+    await work_off(runtime, traces.c.reason == Reason.GOLDEN, [], scoring)
     final = await db.writing(settling.settle, plan, lease)
     report = await db.reading(Report.load, run_id)
     # MLflow first: a run that is finished here is never looked at again.

@@ -40,7 +40,9 @@ def backlog(connection: sa.Connection, which: sa.ColumnElement[bool], run_ids: C
     return Backlog(*owed.one(), connection.execute(unfinished).scalar_one())
 
 
-async def work_off(runtime: Runtime, which: sa.ColumnElement[bool], run_ids: Collection[str]) -> None:
+async def work_off(
+    runtime: Runtime, which: sa.ColumnElement[bool], run_ids: Collection[str], scoring: bool = True
+) -> None:
     """Returns once any replica has scored and written the selected traces, or a server stays down."""
     db = runtime.db
     left = await db.reading(backlog, which, run_ids)
@@ -49,8 +51,9 @@ async def work_off(runtime: Runtime, which: sa.ColumnElement[bool], run_ids: Col
     holding = Service(
         "run", chores=[Chore("hold the run", HOLD_SECONDS / 4, lambda: db.writing(hold, run_ids))]
     )
+    replica = [scorer_service(runtime, always_on=False)] if scoring else []
     try:
-        async with running(runtime, [scorer_service(runtime, always_on=False), holding], grace=2):
+        async with running(runtime, [*replica, holding], grace=2):
             await _watch(runtime, which, run_ids, left)
     except Unavailable as outage:
         note(f"Stopped: {outage} Nothing is lost; run the same command again to go on.")

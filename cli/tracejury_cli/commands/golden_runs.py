@@ -54,6 +54,9 @@ def run_golden_set(
     judge_parallel: JudgeParallel = None,
     run_kind: Annotated[str | None, _text("A word for the run's name.", "KIND")] = None,
     trigger: Annotated[Trigger, Option(help="periodic makes a nightly run.")] = Trigger.MANUAL,
+    leave_scoring: Annotated[
+        bool, Option("--leave-scoring", help="Wait for running scorer replicas; needs no judge key.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Ask the agent a golden set, score its answers and report."""
@@ -61,6 +64,7 @@ def run_golden_set(
     from tracejury.record.golden import load_version
     from tracejury.record.runs import recorded_kind
     from tracejury.settings import load_settings
+    from tracejury.trigger import recorded_trigger
     from tracejury_cli.output import print_json
     from tracejury_cli.running_golden import run_golden
     from tracejury_cli.views.golden_run import golden_json, show_golden
@@ -87,7 +91,8 @@ def run_golden_set(
         raise BadInput("--variant must be a label of 1 to 200 characters.")
     with Database.open(settings).read() as connection:
         version = load_version(connection, set_name, golden_version)
-    occasion = (trigger.value, recorded_kind(run_kind, trigger.value))
+    started_by = recorded_trigger(trigger.value)
+    occasion = (started_by, recorded_kind(run_kind, started_by))
     plan = Plan(
         version, variant.strip(), kind.value, repeats, *occasion, fresh, _rate(fail_under), fail_on_regression
     )
@@ -95,7 +100,7 @@ def run_golden_set(
         agent = open_agent(settings)
         if junit:
             _write(junit, None)
-        outcome = with_runtime(settings, lambda runtime: run_golden(runtime, plan, agent))
+        outcome = with_runtime(settings, lambda runtime: run_golden(runtime, plan, agent, not leave_scoring))
     if as_json:
         print_json(golden_json(outcome))
     else:

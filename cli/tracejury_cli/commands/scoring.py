@@ -23,6 +23,7 @@ class Trigger(StrEnum):
     PERIODIC = "periodic"
     MANUAL = "manual"
     ONE_TIME = "one_time"  # what a Databricks job calls a start by hand
+    AUTO = "auto"  # in a Kubernetes job
 
 
 @app.command("fetch", help="Queue one day's unscored traces for the scorer replicas, then exit.")
@@ -47,6 +48,7 @@ def score_a_day(
 ) -> None:
     from tracejury.days import parse_day
     from tracejury.settings import load_settings
+    from tracejury.trigger import recorded_trigger
     from tracejury_cli import dry_run as preview
     from tracejury_cli.golden_sets import chosen_rules
     from tracejury_cli.output import print_json
@@ -60,7 +62,7 @@ def score_a_day(
     settings.require_experiment()
     day = parse_day(date, settings.zone)
     chosen = chosen_rules(settings, rules, set_name, golden_version)
-    order = DayOrder(day, force, limit, chosen, run_kind, trigger.value)
+    order = DayOrder(day, force, limit, chosen, run_kind, recorded_trigger(trigger.value))
     if dry_run:
         (print_json if as_json else preview.show_dry_run)(preview.dry_run(settings, order))
     elif context.info_name == "fetch":
