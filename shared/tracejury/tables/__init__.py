@@ -1,10 +1,22 @@
 """Every table, by subject. Importing this package puts them all in `metadata`."""
 
-from tracejury.tables import attempts, digests, feedback, golden, judge, ledger, metrics, reviews, scoring
+from tracejury.tables import (
+    attempts,
+    calibration,
+    digests,
+    feedback,
+    golden,
+    judge,
+    ledger,
+    metrics,
+    reviews,
+    scoring,
+)
 from tracejury.tables.base import metadata
 
 __all__ = [
     "attempts",
+    "calibration",
     "digests",
     "feedback",
     "golden",

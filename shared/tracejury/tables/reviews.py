@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from tracejury.tables.base import Instant, Text, metadata
+from tracejury.tables.scoring import verdicts
 
 # No foreign key: a disliked trace can be reviewed before any fetch has listed it.
 reviews = sa.Table(
@@ -29,4 +30,10 @@ human_verdicts = sa.Table(
     sa.Column("scorer_status", Text),
     sa.Column("scorer_version", Text),
     sa.Column("given_at", Instant, nullable=False),
+)
+
+# The review queue looks for the few failed verdicts among millions. SQLite uses this only for this literal.
+FAILED = verdicts.c.status == sa.literal_column("'failed'")
+sa.Index(
+    "ix_verdicts_failed", verdicts.c.trace_id, verdicts.c.scorer, sqlite_where=FAILED, postgresql_where=FAILED
 )
