@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint accuracy lock bench
+.PHONY: install demo test lint accuracy lock bench chaos
 
 install: $(INSTALLED)
 
@@ -35,3 +35,6 @@ lock: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.speed $(DATA)
+
+chaos: $(INSTALLED)
+	$(BIN)/python -m benchmarks.chaos

@@ -17,8 +17,8 @@ TOOLS = [
 ]
 
 
-def spans_for(number, history_rows=14):
-    dice, at = random.Random(number), START_MS + number * 1000
+def spans_for(number, history_rows=14, start_ms=START_MS):
+    dice, at = random.Random(number), start_ms + number * 1000
     ticker, price = f"{100000 + number}", dice.randrange(100, 9000) * 100
     before = price - dice.randrange(1, 30) * 100
     question = f"종목 {ticker}의 현재가와 어제 대비 변화를 알려줘"

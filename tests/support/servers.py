@@ -76,6 +76,10 @@ class Server:
 
 
 class NatsServer(Server):
+    def __init__(self, folder, options=()):
+        super().__init__(folder)
+        self.options = options
+
     @property
     def url(self):
         return f"nats://127.0.0.1:{self.port}"
@@ -83,7 +87,19 @@ class NatsServer(Server):
     def start(self):
         from tracejury_cli.local.nats_binary import find_nats_server
 
-        self.spawn([find_nats_server(), "-a", "127.0.0.1", "-p", str(self.port), "-js", "-sd", "store"])
+        self.spawn(
+            [
+                find_nats_server(),
+                "-a",
+                "127.0.0.1",
+                "-p",
+                str(self.port),
+                "-js",
+                "-sd",
+                "store",
+                *self.options,
+            ]
+        )
         wait_for(lambda: listens(self.port), what="nats-server")
         return self
 
@@ -114,7 +130,7 @@ class MlflowServer(Server):
 
 
 class PostgresServer(Server):
-    """For benchmarks, which stop it and want its durable defaults. It needs a folder that `postgres` can enter."""
+    """For benchmarks, which stop it and want it durable. It needs a folder that `postgres` can enter."""
 
     def url(self, database):
         return f"postgresql+psycopg://postgres@127.0.0.1:{self.port}/{database}"

@@ -45,6 +45,10 @@ class Consumer(Generic[E]):
     _held: dict[str, Msg] = field(default_factory=dict)
     _tasks: set[asyncio.Task[None]] = field(default_factory=set)
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._tasks)
+
     async def pull(self) -> None:
         """Runs until cancelled. `drain` then deals with what is in flight."""
         free = asyncio.Semaphore(self.slots)

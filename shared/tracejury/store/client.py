@@ -119,9 +119,13 @@ class TraceStore:
 
     def heads(self, experiment_id: str, trace_ids: Sequence[str]) -> dict[str, Head]:
         """Up to 100 traces in one request. Unknown ids are left out."""
-        quoted = ", ".join(f"'{each}'" for each in trace_ids if _TRACE_ID.fullmatch(each))
-        found = self._search(experiment_id, f"request_id IN ({quoted})", PAGE, None) if quoted else []
-        return {trace.info.trace_id: to_head(trace.info) for trace in found}
+        return {
+            each.info.trace_id: to_head(each.info) for each in self._by_id(experiment_id, trace_ids, False)
+        }
+
+    def traces(self, experiment_id: str, trace_ids: Sequence[str]) -> dict[str, Trace]:
+        """With their spans. Unknown and unreadable ones are left out."""
+        return {each.info.trace_id: to_trace(each) for each in self._by_id(experiment_id, trace_ids, True)}
 
     def newest(self, experiment_id: str, count: int) -> list[Head]:
         return [to_head(trace.info) for trace in self._search(experiment_id, "", count, None, "DESC")]
@@ -189,8 +193,22 @@ class TraceStore:
         with self.calling(f"link traces to run {run_id}"):
             self.client.link_traces_to_run(list(trace_ids), run_id)
 
+    def _by_id(self, experiment_id: str, trace_ids: Sequence[str], spans: bool) -> Any:
+        quoted = ", ".join(f"'{each}'" for each in trace_ids if _TRACE_ID.fullmatch(each))
+        return (
+            self._search(experiment_id, f"request_id IN ({quoted})", PAGE, None, spans=spans)
+            if quoted
+            else []
+        )
+
     def _search(
-        self, experiment_id: str, condition: str, page: int, token: str | None, order: str = "ASC"
+        self,
+        experiment_id: str,
+        condition: str,
+        page: int,
+        token: str | None,
+        order: str = "ASC",
+        spans: bool = False,
     ) -> Any:
         with self.calling("list traces"):
             return self.client.search_traces(
@@ -199,7 +217,7 @@ class TraceStore:
                 order_by=[f"timestamp_ms {order}"],
                 max_results=page,
                 page_token=token,
-                include_spans=False,
+                include_spans=spans,
             )
 
     def _experiment_by_id(self, text: str) -> Any:

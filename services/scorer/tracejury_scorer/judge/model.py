@@ -1,6 +1,7 @@
 """One request to one model. All use of litellm is here."""
 
 import asyncio
+import gc
 import logging
 from dataclasses import dataclass
 from functools import cache
@@ -142,4 +143,5 @@ def _import_litellm() -> Any:
     litellm.suppress_debug_info = True  # it prints advice on standard output
     litellm.disable_hf_tokenizer_download = True
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # its lines quote prompts and keys
+    gc.freeze()  # or every full collection walks its modules, for a tenth of a second
     return litellm

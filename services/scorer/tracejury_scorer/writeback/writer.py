@@ -9,7 +9,7 @@ import structlog
 
 from tracejury.batching import Batcher
 from tracejury.events import VerdictsStored
-from tracejury.messaging.work import Job
+from tracejury.messaging.work import Job, Priority
 from tracejury.record import verdicts
 from tracejury.record.states import State, Traffic
 from tracejury.service import Runtime
@@ -19,6 +19,7 @@ from tracejury.tables.scoring import traces
 from tracejury.threads import in_thread
 from tracejury.verdict import Kind, Ruling, Verdict
 from tracejury_scorer.writeback.changes import Changes, changes_for
+from tracejury_scorer.writeback.courtesy import Courtesy
 from tracejury_scorer.writeback.run_figures import RunFigures
 
 # Many traces are held so that reads and links go in batches; few are written at once, because MLflow
@@ -44,14 +45,16 @@ def _load(connection: sa.Connection, trace_id: str) -> _Current:
 
 
 class Writer:
-    def __init__(self, runtime: Runtime, figures: RunFigures) -> None:
+    def __init__(self, runtime: Runtime, figures: RunFigures, courtesy: Courtesy) -> None:
         self._db, self._store, self._masker = runtime.db, runtime.store, runtime.masker
-        self._figures = figures
+        self._figures, self._courtesy = figures, courtesy
         self._heads = Batcher(runtime.store.heads, linger=0.2)
         self._link: Batcher[None] = Batcher(runtime.store.link, linger=0.4)
         self._writing = asyncio.Semaphore(WRITING_AT_ONCE)
 
     async def handle(self, job: Job[VerdictsStored]) -> None:
+        if job.priority != Priority.URGENT:
+            await self._courtesy.wait()
         current = await self._db.reading(_load, job.event.trace_id)
         structlog.contextvars.bind_contextvars(run_id=current.row.run_id)
         # A trace that was deleted in MLflow has nothing to mirror.
