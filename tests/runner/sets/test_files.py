@@ -7,8 +7,8 @@ from openpyxl import load_workbook
 
 from tracejury.errors import BadInput
 from tracejury.golden import Case, GoldenVersion
+from tracejury.golden_cells import read_arguments, read_list
 from tracejury.turn import Expectations
-from tracejury_runner.sets.cells import read_arguments, read_list
 from tracejury_runner.sets.dataset import export_dataset
 from tracejury_runner.sets.reading import read_cases
 from tracejury_runner.sets.writing import write_version

@@ -10,10 +10,10 @@ from typing import Any
 
 from tracejury.errors import BadInput
 from tracejury.golden import BadCase, Case, check
+from tracejury.golden_cells import LISTS, BadCell, read_arguments, read_list
 from tracejury.settings.spelling import nearest
 from tracejury.sheets import Columns, Row, read_table
 from tracejury.turn import Expectations
-from tracejury_runner.sets.cells import LISTS, BadCell, read_arguments, read_list
 
 MAX_ROWS = 10_000
 MAX_NAME = 200

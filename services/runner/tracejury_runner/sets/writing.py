@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from tracejury.golden import Case, GoldenVersion
+from tracejury.golden_cells import LISTS, write_list
 from tracejury.sheets import write_table
 from tracejury.sheets.writing import as_csv
-from tracejury_runner.sets.cells import LISTS, write_list
 
 HEADER = (
     *("id", "question", "expected_answer", "expected_tools", "expected_arguments", "guidelines"),
