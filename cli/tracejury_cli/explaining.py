@@ -5,6 +5,7 @@ from typing import Any
 from tracejury.database import Database
 from tracejury.days import day_of
 from tracejury.errors import BadInput
+from tracejury.record.calibration import adopted_examples
 from tracejury.record.states import Reason
 from tracejury.settings import Settings
 from tracejury_cli.wiring import open_masker, open_store
@@ -16,10 +17,10 @@ from tracejury_scorer.panel import Panel
 def explain_trace(settings: Settings, trace_id: str) -> dict[str, Any]:
     masker, db = open_masker(settings), Database.open(settings)
     with db.read() as connection:
-        explanation = explain(connection, trace_id)
+        explanation, examples = explain(connection, trace_id), adopted_examples(connection)
     if explanation is None:
         return _unfetched(settings, trace_id)
-    panel = Panel(settings, masker, Judge.open(settings, db), explanation.rules)
+    panel = Panel(settings, masker, Judge.open(settings, db), explanation.rules).with_examples(examples)
     return explanation.as_json(panel.versions(trace_id))
 
 

@@ -9,6 +9,7 @@ from tracejury.database import Database
 from tracejury.masking import Masker
 from tracejury.messaging.relay import publish_owed
 from tracejury.record.accounting import on_day
+from tracejury.record.calibration import adopted_examples
 from tracejury.record.runs import recorded_kind
 from tracejury.record.states import Redo
 from tracejury.retention import expire_text
@@ -37,7 +38,9 @@ class DayOrder:
     trigger: str = "manual"
 
     def panel(self, settings: Settings, masker: Masker, db: Database) -> Panel:
-        return Panel(settings, masker, Judge.open(settings, db), self.rules)
+        with db.read() as connection:
+            examples = adopted_examples(connection)
+        return Panel(settings, masker, Judge.open(settings, db), self.rules).with_examples(examples)
 
     def request(self, settings: Settings, experiment: Experiment, panel: Panel, waited_for: bool) -> Request:
         return Request(

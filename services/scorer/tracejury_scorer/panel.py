@@ -4,19 +4,22 @@ import asyncio
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 from tracejury.errors import Unavailable
 from tracejury.masking import Masker
+from tracejury.record.calibration import Example
 from tracejury.settings import Settings
 from tracejury.threads import in_thread
 from tracejury.turn import Turn
 from tracejury.verdict import Kind, Ruling, Status, Verdict
+from tracejury_scorer.examples import GUIDANCE, shown, taught
 from tracejury_scorer.judge import Judge, JudgeUnavailable
 from tracejury_scorer.judge.request import FRAME, Request
 from tracejury_scorer.own.isolation import OwnCode
-from tracejury_scorer.roster import is_sampled, roster
+from tracejury_scorer.roster import is_sampled, on_call, roster
 from tracejury_scorer.scorers.base import Inquiry, Scorer, YesOrNo
 from tracejury_scorer.scorers.golden.base import GoldenScorer
 
@@ -46,26 +49,51 @@ class Panel:
     ) -> None:
         self._settings, self._masker, self._judge = settings, masker, judge
         self.scorers = roster(settings, rules)
+        self._examples: Mapping[str, Sequence[Example]] = {}
+        self._on_call = on_call(settings, self.scorers.values())
         # Those for production traffic.
-        self.names = [name for name, scorer in self.scorers.items() if not isinstance(scorer, GoldenScorer)]
+        self.names = [
+            name
+            for name, scorer in self.scorers.items()
+            if not (isinstance(scorer, GoldenScorer) or name in self._on_call)
+        ]
         self._versions = {name: self._version(scorer) for name, scorer in self.scorers.items()}
 
-    def versions(self, trace_id: str, golden: bool = False) -> dict[str, str | None]:
+    def with_examples(self, examples: Mapping[str, Sequence[Example]]) -> "Panel":
+        """The same scorers, with these examples by name. A judge that has any is another version."""
+        panel = copy(self)
+        panel._examples = examples
+        changed = self.scorers.keys() & {*examples, *self._examples}
+        panel._versions = self._versions | {name: panel._version(self.scorers[name]) for name in changed}
+        return panel
+
+    def versions(
+        self, trace_id: str, golden: bool = False, grader: str | None = None
+    ) -> dict[str, str | None]:
         """The scorers that apply to a trace. None: no judge is configured, so any stored verdict will do."""
         rates = self._settings.sample_rates
+        grading = self.scorers.get(grader or "")
+
+        def applies(scorer: Scorer) -> bool:
+            if scorer.name in self._on_call:
+                return grading is not None and _question(grading) == _question(scorer)
+            rate = rates.get(scorer.name, rates.get(_question(scorer)))
+            return golden or (scorer.name in self.names and (rate is None or is_sampled(trace_id, rate)))
+
         return {
             name: None
             if scorer.kind == Kind.JUDGE and not self._settings.judge_model
             else self._versions[name]
             for name, scorer in self.scorers.items()
-            if golden or (name in self.names and (name not in rates or is_sampled(trace_id, rates[name])))
+            if applies(scorer)
         }
 
     async def score(
         self, turn: Turn, names: Iterable[str], *, run_id: str | None = None, fresh_since: float | None = None
     ) -> Sitting:
         """Replies that were remembered before `fresh_since` are asked for again."""
-        scorers = [self.scorers[name] for name in names]
+        wanted = [self.scorers[name] for name in names]
+        scorers = self._askers(wanted)
         shared = [scorer for scorer in scorers if not isinstance(scorer, OwnCode)]
         masker = self._masker
         if _LONG_NUMBER.search(f"{turn.question}\n{turn.answer}"):
@@ -92,7 +120,10 @@ class Panel:
             model = None if verdict.status == Status.ERRORED else self._judge.name
             return Ruling(scorer.name, version, scorer.kind, verdict, model)
 
-        rulings = await asyncio.gather(*map(conclude, scorers))
+        reached = dict(
+            zip(map(self._asks, scorers), await asyncio.gather(*map(conclude, scorers)), strict=True)
+        )
+        rulings = [_part(each, reached[self._asks(each)]) for each in wanted]
         return Sitting(rulings, outages[0] if outages else None)
 
     def estimate(self, turn: Turn, names: Iterable[str]) -> Estimate:
@@ -101,12 +132,19 @@ class Panel:
         if not self._judge:
             return Estimate()
         model = self._judge.model()
-        openings = [self._open(scorer, turn, self._masker) for scorer in judges]
+        openings = [self._open(scorer, turn, self._masker) for scorer in self._askers(judges)]
         requests = [model.fit(opening) for opening in openings if isinstance(opening, Request)]
         tokens = [model.tokens(request) for request in requests if request]
         return Estimate(
             len(tokens), sum(tokens), model.cost(sum(tokens), len(tokens) * _TYPICAL_REPLY_TOKENS)
         )
+
+    def _askers(self, scorers: Iterable[Scorer]) -> list[Scorer]:
+        """One of each group that puts the same question."""
+        return list({self._asks(scorer): scorer for scorer in scorers}.values())
+
+    def _asks(self, scorer: Scorer) -> tuple[str, str]:
+        return _question(scorer), self._versions[scorer.name]
 
     def _open(self, scorer: Scorer, turn: Turn, masker: Masker) -> Verdict | Request:
         """All that code can do: the verdict, or the request for the judge. Either comes back masked."""
@@ -117,17 +155,30 @@ class Panel:
                 return _masked(outcome, masker)
             if not self._judge:
                 return Verdict(reason=NO_JUDGE)
-            return Request.of(outcome, masker, self._settings.language)
+            inquiry = taught(outcome, self._examples.get(scorer.name, ()))
+            return Request.of(inquiry, masker, self._settings.language)
         except Exception as error:
             return _errored(error, masker)
 
     def _version(self, scorer: Scorer) -> str:
-        parts = [scorer.name, scorer.revision, scorer.identity()]
+        parts = [_question(scorer), scorer.revision, scorer.identity()]
         if scorer.kind == Kind.JUDGE:
             settings = self._settings
             parts += [FRAME, YesOrNo.instructions, settings.language]
             parts += [settings.judge_model, settings.judge_reasoning_effort]
+            if examples := self._examples.get(scorer.name):
+                parts += [GUIDANCE, shown(examples)]
         return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+
+def _question(scorer: Scorer) -> str:
+    return scorer.joint or scorer.name
+
+
+def _part(scorer: Scorer, whole: Ruling) -> Ruling:
+    return (
+        replace(whole, scorer=scorer.name, verdict=scorer.part_of(whole.verdict)) if scorer.joint else whole
+    )
 
 
 def _masked_turn(turn: Turn, masker: Masker) -> Turn:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +13,7 @@ import structlog
 from tracejury.events import TraceQueued
 from tracejury.messaging.work import Job
 from tracejury.record import turns, verdicts
+from tracejury.record.calibration import Example, adopted_examples
 from tracejury.record.states import Reason, Redo, State, Traffic
 from tracejury.record.verdicts import Stamp
 from tracejury.service import Runtime
@@ -25,6 +26,7 @@ from tracejury_scorer.bodies import Bodies
 from tracejury_scorer.extraction import NoTurn, Reader
 from tracejury_scorer.golden_turns import call_of, golden_turn
 from tracejury_scorer.judge import Judge, JudgeUnavailable
+from tracejury_scorer.metrics.measuring import Measuring
 from tracejury_scorer.outcome import Outcome, after_sitting, commit
 from tracejury_scorer.panel import Panel
 
@@ -36,6 +38,7 @@ class Order:
     row: sa.Row[Any]  # the trace's columns, with its run's redo, rules and created_at
     stamps: dict[str, Stamp]
     call: sa.Row[Any] | None  # of golden traffic: the request that it answers
+    examples: dict[str, list[Example]]  # read for each trace, so that an adoption needs no restart
 
 
 def load_order(connection: sa.Connection, trace_id: str) -> Order:
@@ -44,7 +47,7 @@ def load_order(connection: sa.Connection, trace_id: str) -> Order:
         sa.select(traces, runs.c.redo, runs.c.rules, runs.c.created_at).join(runs).where(this)
     ).one()
     call = call_of(connection, trace_id) if row.traffic == Traffic.GOLDEN else None
-    return Order(row, verdicts.stamps(connection, this)[trace_id], call)
+    return Order(row, verdicts.stamps(connection, this)[trace_id], call, adopted_examples(connection))
 
 
 class Scoring:
@@ -52,6 +55,7 @@ class Scoring:
         settings = runtime.settings
         self._runtime = runtime
         self._reader = Reader(settings)
+        self._measuring = Measuring(runtime)
         self._bodies = Bodies(runtime.store, settings.fetch_parallel)
         self._judge = Judge.open(settings, runtime.db)
         self._fetching = asyncio.Semaphore(settings.fetch_parallel)
@@ -103,21 +107,27 @@ class Scoring:
 
     async def _score(self, order: Order, turn: Turn, facts: dict[str, Any]) -> Outcome:
         row, masker = order.row, self._runtime.masker
-        panel = self._panel(None if row.rules is None else tuple(row.rules))
+        panel = self._panel(None if row.rules is None else tuple(row.rules)).with_examples(order.examples)
         reads_differently = any(getattr(row, name) != value for name, value in facts.items())
         redo = Redo.ALL if reads_differently and row.redo == Redo.OUTDATED else Redo(row.redo)
+        grader = order.call.expectations.get("grader") if order.call else None
         names = verdicts.owed(
-            panel.versions(row.id, golden=bool(order.call)),
+            panel.versions(row.id, golden=bool(order.call), grader=grader),
             order.stamps,
             redo,
             row.run_id,
         )
         fresh_since = row.created_at if row.redo == Redo.ALL else None
+        basis = await self._measuring.basis(row, scored_before=bool(order.stamps))
+        turn = basis.prices.with_cost(turn)
         async with self._judging:
             sitting = await panel.score(turn, names, run_id=row.run_id, fresh_since=fresh_since)
-        text = await in_thread(turns.to_row, turn, masker)
+        text, metrics = await in_thread(
+            lambda: (turns.to_row(turn, masker), self._measuring.measure(turn, basis, sitting.rulings))
+        )
         place = {"conversation_id": text["context"].get("conversation_id"), "turn_number": turn.number}
-        return after_sitting(sitting, order.stamps, row.errored_rounds, {**facts, **place}, text)
+        outcome = after_sitting(sitting, order.stamps, row.errored_rounds, {**facts, **place}, text)
+        return replace(outcome, metrics=metrics)
 
     def _seat_panel(self, rules: tuple[str, ...] | None) -> Panel:
         runtime = self._runtime

@@ -14,6 +14,7 @@ from tracejury.record.queueing import requeue
 from tracejury.record.states import Reason, State
 from tracejury.service import Chore, Runtime, Service
 from tracejury.tables.scoring import traces
+from tracejury_scorer.calibration import replay_consumer
 from tracejury_scorer.outcome import set_aside
 from tracejury_scorer.scoring import Scoring
 from tracejury_scorer.writeback import writer
@@ -64,7 +65,8 @@ def scorer_service(runtime: Runtime, always_on: bool) -> Service:
         chores.append(Chore("measure the backlog", 15, partial(db.reading, _measure_backlog)))
         expire = partial(retention.expire_text, db, settings.retention_days)
         chores.append(Chore("expire old text", retention.EVERY_SECONDS, expire))
-    return Service("scorer", [scoring, writing], chores)
+    replaying = [replay_consumer(runtime)] if always_on else []
+    return Service("scorer", [scoring, writing, *replaying], chores)
 
 
 def _retry_due(connection: sa.Connection) -> None:

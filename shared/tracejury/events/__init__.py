@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-TOPICS = ("traces", "verdicts", "feedback", "reviews", "deliveries", "digests")
+TOPICS = ("traces", "verdicts", "feedback", "reviews", "examples", "deliveries", "digests")
 
 
 class Event(BaseModel):

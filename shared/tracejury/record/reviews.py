@@ -7,8 +7,10 @@ from enum import StrEnum
 import sqlalchemy as sa
 
 from tracejury.database import upsert
+from tracejury.events.reviews import HumanVerdictGiven
+from tracejury.messaging import work
 from tracejury.tables.reviews import human_verdicts, reviews
-from tracejury.tables.scoring import verdicts
+from tracejury.tables.scoring import traces, verdicts
 
 
 class ReviewStatus(StrEnum):
@@ -44,7 +46,7 @@ def give_verdict(
     passed: bool,
     note: str | None = None,
 ) -> None:
-    """Replaces this reviewer's earlier verdict. The caller masks the note."""
+    """Replaces this reviewer's earlier verdict, and owes it to MLflow. The caller masks the note."""
     said = connection.execute(
         verdicts.select().where(verdicts.c.trace_id == trace_id, verdicts.c.scorer == scorer)
     ).first()
@@ -60,3 +62,5 @@ def give_verdict(
         .values(trace_id=trace_id, scorer=scorer, reviewer=reviewer, **values)
         .on_conflict_do_update(index_elements=list(human_verdicts.primary_key), set_=values)
     )
+    day = connection.execute(sa.select(traces.c.day).where(traces.c.id == trace_id)).scalar_one()
+    work.add(connection, [HumanVerdictGiven(day=day, trace_id=trace_id)])

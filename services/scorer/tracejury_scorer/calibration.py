@@ -1,0 +1,174 @@
+"""Replays a proposed example: the judge rules on the other reviewed turns, without it and with it."""
+
+import asyncio
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from tracejury.errors import Problem
+from tracejury.events.reviews import ExampleProposed
+from tracejury.messaging.consumer import Consumer
+from tracejury.messaging.work import Job
+from tracejury.record import turns
+from tracejury.record.calibration import Example, ExampleState, Replay, Trial, adopted_examples
+from tracejury.service import Runtime
+from tracejury.tables.calibration import judge_examples
+from tracejury.tables.reviews import human_verdicts
+from tracejury.tables.scoring import runs, traces
+from tracejury.threads import in_thread
+from tracejury.turn import Turn
+from tracejury.verdict import Ruling, Status
+from tracejury_scorer.examples import evidence_of
+from tracejury_scorer.judge import Judge
+from tracejury_scorer.panel import Panel
+from tracejury_scorer.scorers.base import Inquiry
+
+MOST_TURNS = 200  # the most recently reviewed; each costs up to two requests
+
+
+class _CannotReplay(Problem):
+    pass
+
+
+@dataclass(frozen=True)
+class _Reviewed:
+    trace_id: str
+    turn: Turn
+    rules: tuple[str, ...] | None  # those that it was scored by
+    passed: bool
+
+
+@dataclass(frozen=True)
+class _Material:
+    proposal: sa.Row[Any]
+    own: _Reviewed | None
+    others: list[_Reviewed]
+    reviewed: int  # the other turns, usable or not
+    adopted: list[Example]
+
+
+def replay_consumer(runtime: Runtime) -> Consumer[ExampleProposed]:
+    def set_aside(connection: sa.Connection, event: ExampleProposed, cause: str) -> None:
+        _conclude(connection, event, state=ExampleState.FAILED, cause=runtime.masker.text(cause))
+
+    handle = _Replayer(runtime).handle
+    return Consumer("calibration", ExampleProposed, handle, set_aside, runtime.db, runtime.bus, slots=1)
+
+
+class _Replayer:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._settings = runtime, runtime.settings
+        self._judge = Judge.open(runtime.settings, runtime.db)
+        self._judging = asyncio.Semaphore(runtime.settings.judge_parallel)
+        self._panel = lru_cache(maxsize=16)(self._seat_panel)
+
+    async def handle(self, job: Job[ExampleProposed]) -> None:
+        db = self._runtime.db
+        try:
+            outcome = await self._replay(await db.reading(_gather, job.event.example_id))
+        except _CannotReplay as problem:  # somebody is watching, so it is said at once and not waited out
+            outcome = {"state": ExampleState.FAILED, "cause": self._runtime.masker.text(str(problem))}
+
+        def commit(connection: sa.Connection) -> None:
+            if job.finish(connection):
+                _conclude(connection, job.event, **outcome)
+
+        await db.writing(commit)
+
+    async def _replay(self, material: _Material) -> dict[str, Any]:
+        proposal, own, name = material.proposal, material.own, material.proposal.scorer
+        if not self._judge:
+            raise _CannotReplay("No judge is configured for the scorer service: set TRACEJURY_JUDGE_MODEL.")
+        if own is None:
+            raise _CannotReplay("The text of this turn is no longer kept.")
+        panel = await in_thread(self._panel, own.rules)
+        inquiry = panel.scorers[name].score(own.turn) if name in panel.scorers else None
+        if not isinstance(inquiry, Inquiry):
+            raise _CannotReplay(f"{name} is switched off, or no longer asks a judge about this turn.")
+        evidence = await in_thread(evidence_of, inquiry, self._runtime.masker, self._settings.language)
+        example = Example(proposal.id, proposal.trace_id, proposal.passed, proposal.note, evidence)
+        before, after = {name: material.adopted}, {name: sorted([*material.adopted, example])}
+
+        async def trial(each: _Reviewed) -> Trial | None:
+            seated = self._panel(each.rules)
+            async with self._judging:
+                old = await _rule(seated.with_examples(before), name, each.turn)
+                new = await _rule(seated.with_examples(after), name, each.turn)
+            if {old.verdict.status, new.verdict.status} & {None, Status.ERRORED}:
+                return None
+            people = Status.PASSED if each.passed else Status.FAILED
+            return Trial(
+                trace_id=each.trace_id, people=people, before=old.verdict.status, after=new.verdict.status
+            )
+
+        tasks = [asyncio.create_task(trial(each)) for each in material.others]
+        try:
+            trials = [each for each in await asyncio.gather(*tasks) if each]
+        finally:
+            for task in tasks:
+                task.cancel()
+        if material.others and not trials:
+            raise _CannotReplay(
+                "The judge gave no verdict on any of the reviewed turns: run `tracejury doctor`."
+            )
+        old, new = (panel.with_examples(each).versions("", golden=True)[name] for each in (before, after))
+        replay = Replay(
+            beside=[each.id for each in material.adopted],
+            version_before=old,
+            version_after=new,
+            trials=trials,
+            left_out=material.reviewed - len(trials),
+        )
+        return {
+            "state": ExampleState.REPLAYED,
+            "evidence": evidence,
+            "replay": replay.model_dump(mode="json"),
+        }
+
+    def _seat_panel(self, rules: tuple[str, ...] | None) -> Panel:
+        return Panel(
+            self._settings, self._runtime.masker, self._judge, None if rules is None else list(rules)
+        )
+
+
+async def _rule(panel: Panel, name: str, turn: Turn) -> Ruling:
+    sitting = await panel.score(turn, [name])
+    if sitting.outage:
+        raise _CannotReplay(str(sitting.outage))
+    return sitting.rulings[0]
+
+
+def _gather(connection: sa.Connection, example_id: int) -> _Material:
+    proposal = connection.execute(judge_examples.select().where(judge_examples.c.id == example_id)).one()
+    adopted = adopted_examples(connection).get(proposal.scorer, [])
+    # A judge that is shown the answer to a turn proves nothing on it, nor on a copy of it.
+    taught = {proposal.trace_id, *(each.trace_id for each in adopted)}
+    given = {(turn.question, turn.answer) for each in taught if (turn := turns.load(connection, each))}
+    votes: dict[str, int] = defaultdict(int)
+    said = human_verdicts.c
+    for trace_id, passed in connection.execute(
+        sa.select(said.trace_id, said.passed)
+        .where(said.scorer == proposal.scorer, said.trace_id.not_in(taught))
+        .order_by(said.given_at.desc())
+    ):
+        votes[trace_id] += 1 if passed else -1
+    latest = list(votes)[:MOST_TURNS]
+    loaded = (_load(connection, each, votes[each] > 0) for each in latest if votes[each])
+    others = [each for each in loaded if each and (each.turn.question, each.turn.answer) not in given]
+    return _Material(
+        proposal, _load(connection, proposal.trace_id, proposal.passed), others, len(latest), adopted
+    )
+
+
+def _load(connection: sa.Connection, trace_id: str, passed: bool) -> _Reviewed | None:
+    turn = turns.load(connection, trace_id)
+    rules = connection.scalar(sa.select(runs.c.rules).join(traces).where(traces.c.id == trace_id))
+    return turn and _Reviewed(trace_id, turn, None if rules is None else tuple(rules), passed)
+
+
+def _conclude(connection: sa.Connection, event: ExampleProposed, **values: Any) -> None:
+    waiting = (judge_examples.c.id == event.example_id) & (judge_examples.c.state == ExampleState.REPLAYING)
+    connection.execute(judge_examples.update().where(waiting).values(values))
