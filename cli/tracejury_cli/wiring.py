@@ -1,6 +1,7 @@
 """From settings to the collaborators that services are built from."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
@@ -10,6 +11,7 @@ from tracejury.masking import Masker
 from tracejury.messaging.bus import Bus
 from tracejury.service import Runtime
 from tracejury.settings import Settings
+from tracejury.store.databricks import is_databricks
 from tracejury_cli.local.private_nats import nats_url
 
 if TYPE_CHECKING:
@@ -27,7 +29,10 @@ def open_masker(settings: Settings, log_level: str = "warning") -> Masker:
 
 def open_store(settings: Settings) -> "TraceStore":
     from tracejury.store.client import TraceStore  # MLflow takes over a second to import
+    from tracejury.store.databricks.store import DatabricksStore
 
+    if is_databricks(uri := os.environ.get("MLFLOW_TRACKING_URI", "")):
+        return DatabricksStore(uri, settings.mlflow_ui_url, settings.warehouse)
     return TraceStore(ui_url=settings.mlflow_ui_url)
 
 

@@ -11,7 +11,14 @@ import typer
 from typer import Option
 
 from tracejury.errors import BadInput
-from tracejury_cli.commands.options import AsJson, Experiment, GoldenVersion, JudgeParallel
+from tracejury_cli.commands.options import (
+    AsJson,
+    Experiment,
+    GoldenVersion,
+    JudgeCredential,
+    JudgeParallel,
+    Warehouse,
+)
 from tracejury_cli.commands.scoring import Trigger
 
 app = typer.Typer()
@@ -57,6 +64,8 @@ def run_golden_set(
     leave_scoring: Annotated[
         bool, Option("--leave-scoring", help="Wait for running scorer replicas; needs no judge key.")
     ] = False,
+    warehouse: Warehouse = None,
+    judge_credential: JudgeCredential = None,
     as_json: AsJson = False,
 ) -> None:
     """Ask the agent a golden set, score its answers and report."""
@@ -76,6 +85,8 @@ def run_golden_set(
     settings = load_settings(
         experiment=experiment,
         judge_parallel=judge_parallel,
+        warehouse=warehouse,
+        judge_credential=judge_credential,
         # A flag for one kind of agent overrides a setting for the other.
         agent_url=agent_url or ("" if agent_callable else None),
         agent_callable=agent_callable or ("" if agent_url else None),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tracejury_cli.commands.options import AsJson, Date, Experiment
+from tracejury_cli.commands.options import AsJson, Date, Experiment, Warehouse
 
 app = typer.Typer()
 
@@ -14,6 +14,7 @@ def import_transcripts(
     file: Annotated[Path, typer.Argument(help='JSON Lines of {"id", "messages"}, up to 2,000 MB.')],
     experiment: Experiment = None,
     date: Date = None,
+    warehouse: Warehouse = None,
     as_json: AsJson = False,
 ) -> None:
     """Load chat transcripts into MLflow, a trace per turn.
@@ -28,7 +29,7 @@ def import_transcripts(
     from tracejury_cli.importing import import_turns, inspect
     from tracejury_cli.output import console, note, plain, print_json
 
-    settings = load_settings(experiment=experiment)
+    settings = load_settings(experiment=experiment, warehouse=warehouse)
     name, day = settings.require_experiment(), parse_day(date, settings.zone)
     contents = inspect(file)
     store = TraceStore(ui_url=settings.mlflow_ui_url)

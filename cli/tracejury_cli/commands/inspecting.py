@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tracejury_cli.commands.options import AsJson, Date, Experiment
+from tracejury_cli.commands.options import AsJson, Date, Experiment, JudgeCredential, Warehouse
 
 app = typer.Typer()
 
@@ -50,6 +50,8 @@ def explain(trace_id: str, as_json: AsJson = False) -> None:
 def retry(
     experiment: Experiment = None,
     date: Annotated[str | None, typer.Option(help="Only this day (default: all).", metavar="DAY")] = None,
+    warehouse: Warehouse = None,
+    judge_credential: JudgeCredential = None,
     as_json: AsJson = False,
 ) -> None:
     """Score again what failed or is pending."""
@@ -60,7 +62,7 @@ def retry(
     from tracejury_cli.views.summary import show_summary
     from tracejury_cli.wiring import with_runtime
 
-    settings = load_settings(experiment=experiment)
+    settings = load_settings(experiment=experiment, warehouse=warehouse, judge_credential=judge_credential)
     day = None if date is None else parse_day(date, settings.zone)
     count, summaries = with_runtime(settings, lambda runtime: retry_traces(runtime, day))
     if as_json:
@@ -73,13 +75,20 @@ def retry(
 
 
 @app.command()
-def doctor(experiment: Experiment = None, as_json: AsJson = False) -> None:
+def doctor(
+    experiment: Experiment = None,
+    warehouse: Warehouse = None,
+    judge_credential: JudgeCredential = None,
+    as_json: AsJson = False,
+) -> None:
     """Check the set-up, and that the stored numbers add up."""
     from tracejury.settings import load_settings
     from tracejury_cli.doctor import examine
     from tracejury_cli.output import console, plain, print_json
 
-    findings = examine(load_settings(experiment=experiment))
+    findings = examine(
+        load_settings(experiment=experiment, warehouse=warehouse, judge_credential=judge_credential)
+    )
     healthy = all(each.status != "problem" for each in findings)
     if as_json:
         print_json({"ok": healthy, "checks": [each._asdict() for each in findings]})

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from tracejury_cli.commands.options import AsJson, Date, Experiment
+from tracejury_cli.commands.options import AsJson, Date, Experiment, Warehouse
 
 app = typer.Typer()
 
@@ -24,6 +24,7 @@ def report(
     days: Annotated[
         int | None, Option(min=1, max=366, help="Days on each side of --around (default 7).", metavar="N")
     ] = None,
+    warehouse: Warehouse = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a day's digest: what went wrong, who owns it, and golden-set candidates."""
@@ -43,7 +44,7 @@ def report(
         raise BadInput("--days is the length of the periods around a release: add --around DAY.")
     if markdown and as_json:
         raise BadInput("--markdown and --json are two formats: choose one.")
-    settings = load_settings(experiment=experiment, language=language)
+    settings = load_settings(experiment=experiment, language=language, warehouse=warehouse)
     if around is not None:
         comparison = report_around(settings, parse_day(around, settings.zone), days or 7)
         if as_json:

@@ -12,8 +12,10 @@ from tracejury_cli.commands.options import (
     Experiment,
     FetchParallel,
     GoldenSet,
+    JudgeCredential,
     JudgeParallel,
     Rules,
+    Warehouse,
 )
 
 app = typer.Typer()
@@ -44,6 +46,8 @@ def score_a_day(
     judge_parallel: JudgeParallel = None,
     run_kind: Annotated[str | None, Option(help="A word for the run's name.", metavar="KIND")] = None,
     trigger: Annotated[Trigger, Option(help="periodic makes a daily run, and sweeps.")] = Trigger.MANUAL,
+    warehouse: Warehouse = None,
+    judge_credential: JudgeCredential = None,
     as_json: AsJson = False,
 ) -> None:
     from tracejury.days import parse_day
@@ -57,7 +61,11 @@ def score_a_day(
     from tracejury_cli.wiring import with_runtime
 
     settings = load_settings(
-        experiment=experiment, fetch_parallel=fetch_parallel, judge_parallel=judge_parallel
+        experiment=experiment,
+        fetch_parallel=fetch_parallel,
+        judge_parallel=judge_parallel,
+        warehouse=warehouse,
+        judge_credential=judge_credential,
     )
     settings.require_experiment()
     day = parse_day(date, settings.zone)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from tracejury_cli.commands.options import FetchParallel, JudgeParallel
+from tracejury_cli.commands.options import FetchParallel, JudgeCredential, JudgeParallel, Warehouse
 
 app = typer.Typer()
 
@@ -24,19 +24,28 @@ def serve(
     host: Annotated[str | None, Option(help="Address to listen on (default 127.0.0.1).")] = None,
     fetch_parallel: FetchParallel = None,
     judge_parallel: JudgeParallel = None,
+    warehouse: Warehouse = None,
+    judge_credential: JudgeCredential = None,
 ) -> None:
     """Run one always-on service."""
     from tracejury.settings import load_settings
     from tracejury_cli.services import serve_until_stopped
 
-    settings = load_settings(host=host, fetch_parallel=fetch_parallel, judge_parallel=judge_parallel)
+    settings = load_settings(
+        host=host,
+        fetch_parallel=fetch_parallel,
+        judge_parallel=judge_parallel,
+        warehouse=warehouse,
+        judge_credential=judge_credential,
+    )
     serve_until_stopped(settings, {service.value: port})
 
 
 @app.command()
-def up() -> None:
+def up(warehouse: Warehouse = None, judge_credential: JudgeCredential = None) -> None:
     """Run all the always-on services in one process."""
     from tracejury.settings import load_settings
     from tracejury_cli.services import SERVICES, serve_until_stopped
 
-    serve_until_stopped(load_settings(), dict.fromkeys(SERVICES))
+    settings = load_settings(warehouse=warehouse, judge_credential=judge_credential)
+    serve_until_stopped(settings, dict.fromkeys(SERVICES))

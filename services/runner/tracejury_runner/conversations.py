@@ -18,7 +18,7 @@ from tracejury.messages.chat import Chat
 from tracejury.messages.turns import history_of, turns_before
 from tracejury.record.attempts import Attempt
 from tracejury.service import Runtime
-from tracejury.store.recording import record_turn, trace_id_for
+from tracejury.store.recording import record_turn, stored_id, trace_id_for
 from tracejury.store.trace import GOLDEN_TAG
 from tracejury.tables.attempts import agent_calls, attempts
 from tracejury.tables.base import storable
@@ -133,7 +133,7 @@ class Conversations:
             return {"turn": body}
         trace_id, tags = trace_id_for(request_id), {GOLDEN_TAG: self._lease.run_id}
         record_turn(self._runtime.store, self._experiment_id, trace_id, turn, started_ms, tags)
-        return {"turn_trace_id": trace_id}
+        return {"turn_trace_id": stored_id(self._runtime.store, self._experiment_id, trace_id)}
 
     def _begin(self, connection: sa.Connection, request: Request, case: Case, number: int) -> None:
         self._lease.renew(connection)
@@ -143,7 +143,7 @@ class Conversations:
             conversation_id=request.conversation_id,
             turn_number=number,
             question=case.question,
-            expectations=case.expectations.model_dump(mode="json"),
+            expectations=case.expectations.model_dump(mode="json") | {"grader": case.grader},
             started_ms=_now_ms(),
         )
         connection.execute(call.on_conflict_do_nothing())

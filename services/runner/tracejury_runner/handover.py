@@ -14,7 +14,7 @@ from tracejury.messaging.work import Priority
 from tracejury.record import experiments, queueing
 from tracejury.record.states import Reason, State, Traffic
 from tracejury.service import Runtime
-from tracejury.store.recording import log_spans, record_turn
+from tracejury.store.recording import log_spans, record_turn, stored_id
 from tracejury.store.trace import GOLDEN_TAG, Experiment, Head, Span
 from tracejury.tables.attempts import agent_calls, attempts
 from tracejury.tables.scoring import runs, traces
@@ -118,7 +118,9 @@ class Handover:
 
     def _record(self, call: Call) -> Head:
         """Under the id that we propagated, so that spans which come later still join a tagged trace."""
-        trace_id = call.turn_trace_id or propagated_id(call)
+        trace_id = call.turn_trace_id or stored_id(
+            self._runtime.store, self._experiment.id, propagated_id(call)
+        )
         if not call.turn_trace_id:
             with self._runtime.db.read() as connection:
                 kept = connection.scalar(sa.select(agent_calls.c.turn).where(agent_calls.c.id == call.id))

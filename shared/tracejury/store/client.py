@@ -237,7 +237,7 @@ def _to_feedback(assessment: Assessment) -> Any:
         source=AssessmentSource(assessment.source_type, storable(assessment.source_id)[:250]),
         metadata=assessment.metadata,
     )
-    feedback.assessment_id = assessment.id
+    feedback.assessment_id = assessment.id or None
     return feedback
 
 

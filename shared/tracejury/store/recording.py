@@ -13,6 +13,8 @@ from mlflow.entities import Span as MlflowSpan
 
 from tracejury.errors import first_line
 from tracejury.store.client import MlflowRefused, TraceStore
+from tracejury.store.databricks import recording as workspace
+from tracejury.store.databricks.store import DatabricksStore
 from tracejury.store.layout import spans_of
 from tracejury.store.trace import Span
 from tracejury.tables.base import storable
@@ -35,6 +37,11 @@ def trace_id_for(*key: object) -> str:
     return "tr-" + hashlib.sha256(json.dumps(key, default=str).encode()).hexdigest()[:32]
 
 
+def stored_id(store: TraceStore, experiment_id: str, trace_id: str) -> str:
+    """The id under which a recorded trace is found. Unity Catalog puts its location in front."""
+    return workspace.id_in(store, experiment_id, trace_id) if isinstance(store, DatabricksStore) else trace_id
+
+
 def record_turn(
     store: TraceStore,
     experiment_id: str,
@@ -52,11 +59,12 @@ def record_turns(store: TraceStore, experiment_id: str, recordings: Sequence[Rec
     added: list[str] = []
     for start in range(0, len(recordings), MAX_BATCH):
         batch = recordings[start : start + MAX_BATCH]
-        known = store.heads(experiment_id, [each.trace_id for each in batch])
+        by_id = {stored_id(store, experiment_id, each.trace_id): each for each in batch}
+        known = store.heads(experiment_id, list(by_id))
         traces = {
-            each.trace_id: spans_of(each.turn, each.trace_id, each.started_ms, each.tags)
-            for each in batch
-            if each.trace_id not in known
+            trace_id: spans_of(each.turn, each.trace_id, each.started_ms, each.tags)
+            for trace_id, each in by_id.items()
+            if trace_id not in known
         }
         log_spans(store, experiment_id, traces)
         added += traces
@@ -65,6 +73,9 @@ def record_turns(store: TraceStore, experiment_id: str, recordings: Sequence[Rec
 
 def log_spans(store: TraceStore, experiment_id: str, traces: Mapping[str, Sequence[Span]]) -> None:
     """Spans by trace id. A trace is IN_PROGRESS until a span without a parent arrives."""
+    if isinstance(store, DatabricksStore):
+        _write_to_workspace(store, experiment_id, traces)
+        return
     spans = [to_mlflow(trace_id, span) for trace_id, spans in traces.items() for span in spans]
     with store.calling("store traces"):
         try:
@@ -72,6 +83,19 @@ def log_spans(store: TraceStore, experiment_id: str, traces: Mapping[str, Sequen
         except NotImplementedError as error:  # also what the client raises when the server is down
             store.probe()
             raise MlflowRefused(f"MLflow could not store traces: {first_line(error)}") from None
+
+
+def _write_to_workspace(
+    store: DatabricksStore, experiment_id: str, traces: Mapping[str, Sequence[Span]]
+) -> None:
+    """A trace that is there stays as it is: writing would replace its spans, not add to them."""
+    known = store.heads(experiment_id, list(traces))
+    for trace_id, spans in traces.items():
+        if trace_id not in known:
+            root = next(span for span in spans if span.parent_id is None)
+            workspace.write_trace(
+                store, experiment_id, trace_id, root, [to_mlflow(trace_id, s) for s in spans]
+            )
 
 
 def to_mlflow(trace_id: str, span: Span) -> Any:

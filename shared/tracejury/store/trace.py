@@ -9,6 +9,7 @@ REVIEW_TAG = "agent.review"
 # A trace whose top span has a remote parent stays IN_PROGRESS for good, so silence has to stand for an end.
 QUIET_SECONDS = 30 * 60
 RECHECK_SECONDS = 5 * 60
+WORKSPACE_PAGES = "/ml/experiments"  # ends the `ui_url` of a Databricks workspace, whose links have no "#"
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,8 @@ class Experiment:
         return self._link(f"runs/{run_id}/evaluations")
 
     def _link(self, page: str) -> str | None:
+        if self.ui_url and self.ui_url.endswith(WORKSPACE_PAGES):
+            return f"{self.ui_url}/{self.id}/{page}"
         return self.ui_url and f"{self.ui_url}/#/experiments/{self.id}/{page}"
 
 

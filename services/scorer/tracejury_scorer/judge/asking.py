@@ -22,6 +22,7 @@ from tracejury_scorer.judge.books import Books, Receipt, Remembered
 from tracejury_scorer.judge.breaker import REST, Breaker
 from tracejury_scorer.judge.clerk import Clerk
 from tracejury_scorer.judge.credentials import Credentials, ProviderDefaults
+from tracejury_scorer.judge.databricks_keys import TemporaryKeys
 from tracejury_scorer.judge.faults import Cause, Fault, JudgeUnavailable
 from tracejury_scorer.judge.gate import Ask, Limits
 from tracejury_scorer.judge.model import Model
@@ -66,7 +67,10 @@ class Judge:
     @classmethod
     def open(cls, settings: Settings, db: Database | None) -> "Judge | None":
         """None when no model is set. With no database, memory and limits last until `close`."""
-        return cls(settings.judge_model, settings, db, ProviderDefaults()) if settings.judge_model else None
+        if not (model := settings.judge_model):
+            return None
+        named = settings.judge_credential
+        return cls(model, settings, db, TemporaryKeys(named, model) if named else ProviderDefaults())
 
     async def close(self) -> None:
         """Call it when no request is out. It leaves the given database open."""
