@@ -47,12 +47,14 @@ def spend_paid_on(connection: sa.Connection, day: date) -> Spend:
     return sum(map(_spend, rows), Spend())
 
 
-def spend_by_day(connection: sa.Connection, experiment_id: str, first: date, last: date) -> dict[date, Spend]:
+def spend_by_day(
+    connection: sa.Connection, experiment_id: str, first: date, last: date, *of_runs: sa.ColumnElement[bool]
+) -> dict[date, Spend]:
     """By the day that the runs scored, whenever they ran. Both ends count; days with no call are absent."""
     query = (
         sa.select(runs.c.day, judge_spend)
         .join_from(judge_spend, runs, runs.c.id == judge_spend.c.run_id)
-        .where(runs.c.experiment_id == experiment_id, runs.c.day.between(first, last))
+        .where(runs.c.experiment_id == experiment_id, runs.c.day.between(first, last), *of_runs)
     )
     days: dict[date, Spend] = {}
     for row in connection.execute(query):

@@ -11,6 +11,7 @@ from tracejury.tables import (
     metrics,
     reviews,
     scoring,
+    trends,
 )
 from tracejury.tables.base import metadata
 
@@ -26,4 +27,5 @@ __all__ = [
     "metrics",
     "reviews",
     "scoring",
+    "trends",
 ]

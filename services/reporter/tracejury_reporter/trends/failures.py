@@ -1,0 +1,82 @@
+"""The traces behind a figure, a page at a time."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from tracejury.record.accounting import on_day
+from tracejury.tables.metrics import tool_calls
+from tracejury.tables.scoring import traces, turns, verdicts
+from tracejury.verdict import Status
+from tracejury_reporter.trends.figures import AGENT_ERROR, FAULTY_CALL, DayFigures
+from tracejury_reporter.trends.rollup import figures_by_day
+from tracejury_reporter.trends.selection import Selection
+
+PAGE = 25
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A scorer's failed verdict, a tool's failed call or, with neither named, the agent's own error."""
+
+    scorer: str | None = None
+    tool: str | None = None
+
+    def traces_in(self, day: DayFigures) -> int:
+        if self.scorer is not None:
+            return day.tallies[self.scorer].failed if self.scorer in day.tallies else 0
+        if self.tool is not None:
+            return day.tools[self.tool].faulty_traces if self.tool in day.tools else 0
+        return day.errors
+
+    @property
+    def of_traces(self) -> sa.ColumnElement[bool]:
+        # Scalar subqueries: given EXISTS, PostgreSQL may search all verdicts instead of looking the day's up.
+        if self.scorer is not None:
+            mine = (verdicts.c.trace_id == traces.c.id) & (verdicts.c.scorer == self.scorer)
+            return sa.select(verdicts.c.status).where(mine).scalar_subquery() == Status.FAILED
+        if self.tool is not None:
+            mine = (tool_calls.c.trace_id == traces.c.id) & (tool_calls.c.tool == self.tool)
+            return sa.select(sa.func.count()).where(mine, FAULTY_CALL).scalar_subquery() > 0
+        return AGENT_ERROR
+
+
+class Failure(NamedTuple):
+    trace_id: str
+    started_ms: int
+    question: str | None  # None when the trace was not read, or its text has expired
+    failed: dict[str, str]  # why, by scorer
+
+
+def failures(
+    connection: sa.Connection, selection: Selection, fault: Fault, page: int
+) -> tuple[list[Failure], int]:
+    """That page, counted from 1, of the newest first; and how many there are in all."""
+    counts = {day: fault.traces_in(each) for day, each in figures_by_day(connection, selection).items()}
+    skip, started = (page - 1) * PAGE, dict[str, int]()
+    for day in reversed(counts):
+        if skip < counts[day] and len(started) < PAGE:
+            query = _of_day(selection, day).where(fault.of_traces).offset(skip)
+            started.update(
+                connection.execute(query.limit(min(PAGE - len(started), counts[day] - skip))).all()
+            )
+        skip = max(0, skip - counts[day])
+    asked = sa.select(turns.c.trace_id, turns.c.question).where(turns.c.trace_id.in_(started))
+    questions = dict(connection.execute(asked).all())
+    found = {each: Failure(each, at, questions.get(each), {}) for each, at in started.items()}
+    failed = sa.select(verdicts.c.trace_id, verdicts.c.scorer, verdicts.c.reason).where(
+        verdicts.c.trace_id.in_(started), verdicts.c.status == Status.FAILED
+    )
+    for trace_id, scorer, reason in connection.execute(failed.order_by(verdicts.c.scorer)):
+        found[trace_id].failed[scorer] = reason
+    return list(found.values()), sum(counts.values())
+
+
+def _of_day(selection: Selection, day: date) -> sa.Select[str, int]:
+    return (
+        sa.select(traces.c.id, traces.c.started_ms)
+        .where(on_day(selection.experiment_id, day), selection.stream.of_traces)
+        .order_by(traces.c.started_ms.desc(), traces.c.id)
+    )

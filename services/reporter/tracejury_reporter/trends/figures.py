@@ -1,0 +1,158 @@
+"""One day's figures, counted from the record, and their sum over days."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from datetime import date
+from math import ceil
+from typing import TypeVar
+
+import sqlalchemy as sa
+
+from tracejury.record.accounting import Accounting, on_day
+from tracejury.record.tallies import Tally, combine
+from tracejury.tables.metrics import tool_calls
+from tracejury.tables.scoring import traces, verdicts
+from tracejury.verdict import Status
+from tracejury_reporter.trends.selection import Stream
+
+AGENT_ERROR = traces.c.source_state == "ERROR"
+FAULTY_CALL = ~tool_calls.c.span_ok | tool_calls.c.content_ok.is_(False)
+# The same for every day, so that days add up. Bucket n lies below EDGES[n], and not below the edge before.
+EDGES = [float(f"{step}e{power}") for power in range(-9, 13) for step in (1, 1.5, 2, 3, 5, 7)]
+
+
+@dataclass
+class Spread:
+    """Percentiles are by nearest rank, like the digest's. Those of several days cannot be added up."""
+
+    buckets: dict[int, int]
+    p50: float
+    p95: float
+
+
+@dataclass
+class ToolUse:
+    calls: int = 0
+    span_ok: int = 0
+    replies: int = 0  # calls whose reply was recorded
+    content_ok: int = 0
+    timed: int = 0
+    total_ms: float = 0
+    faulty_traces: int = 0
+
+    @property
+    def span_rate(self) -> float | None:
+        return self.span_ok / self.calls if self.calls else None
+
+    @property
+    def content_rate(self) -> float | None:
+        return self.content_ok / self.replies if self.replies else None
+
+    @property
+    def mean_ms(self) -> float | None:
+        return self.total_ms / self.timed if self.timed else None
+
+
+@dataclass
+class DayFigures:
+    found: int = 0
+    scored: int = 0
+    skipped: int = 0
+    failed: int = 0
+    pending: int = 0
+    errors: int = 0  # traces that the agent itself ended with an error
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    versions: dict[str, dict[str, tuple[int, int]]] = field(default_factory=dict)  # passed and failed
+    spreads: dict[str, Spread] = field(default_factory=dict)
+    tools: dict[str, ToolUse] = field(default_factory=dict)
+
+
+def count_day(connection: sa.Connection, experiment_id: str, stream: Stream, day: date) -> DayFigures:
+    which, count = on_day(experiment_id, day) & stream.of_traces, sa.func.count
+    accounting, errors = Accounting(), 0
+    by_state = sa.select(traces.c.state, count(), count().filter(AGENT_ERROR)).group_by(traces.c.state)
+    for state, found, errored in connection.execute(by_state.where(which)):
+        accounting.add(state, None, found)
+        errors += errored
+    if not accounting.found:
+        return DayFigures()
+    figures = DayFigures(**{**accounting.as_json(), "skipped": accounting.skipped.total()}, errors=errors)
+    _count_verdicts(connection, which, figures)
+    figures.tools = _tools(connection, which)
+    return figures
+
+
+def _count_verdicts(connection: sa.Connection, which: sa.ColumnElement[bool], figures: DayFigures) -> None:
+    """In one pass, which is most of a day's cost. Equal values come as one row."""
+    groups = verdicts.c["scorer", "kind", "status", "version", "value"]
+    query = sa.select(*groups, sa.func.count(), sa.func.count(verdicts.c.judge_model)).join(traces)
+    sums: dict[tuple[str, str, str], list[float]] = defaultdict(lambda: [0, 0, 0, 0])
+    values: dict[str, list[float]] = defaultdict(list)
+    rows = connection.execute(query.where(which).group_by(*groups)).all()
+    for scorer, kind, status, version, value, count, by_judge in rows:
+        group = sums[scorer, kind, status or ""]
+        group[0] += count
+        group[1] += by_judge
+        if value is not None:
+            group[2] += count
+            group[3] += value * count
+            values[scorer] += [value] * count
+        if status in (Status.PASSED, Status.FAILED):
+            passed, failed = figures.versions.setdefault(scorer, {}).get(version, (0, 0))
+            counts = (passed + count, failed) if status == Status.PASSED else (passed, failed + count)
+            figures.versions[scorer][version] = counts
+    figures.tallies = {each.scorer: each for each in combine((*key, *sums[key]) for key in sorted(sums))}
+    figures.spreads = {scorer: _spread(sorted(seen)) for scorer, seen in values.items()}
+
+
+def _spread(ordered: Sequence[float]) -> Spread:
+    p50, p95 = (ordered[ceil(len(ordered) * n / 100) - 1] for n in (50, 95))
+    return Spread(dict(Counter(bisect_right(EDGES, each) for each in ordered)), p50, p95)
+
+
+def _tools(connection: sa.Connection, which: sa.ColumnElement[bool]) -> dict[str, ToolUse]:
+    call, count = tool_calls.c, sa.func.count
+    query = sa.select(
+        call.tool,
+        count(),
+        count().filter(call.span_ok),
+        count(call.content_ok),
+        count().filter(call.content_ok),
+        count(call.duration_ms),
+        sa.func.coalesce(sa.func.sum(call.duration_ms), 0),
+        count(call.trace_id.distinct()).filter(FAULTY_CALL),
+    )
+    rows = connection.execute(query.join(traces).where(which).group_by(call.tool))
+    return {row.tool: ToolUse(*row[1:]) for row in rows}
+
+
+Counts = TypeVar("Counts", Tally, ToolUse)
+_ADDED = {
+    kind: [each.name for each in fields(kind) if each.type in (int, float)] for kind in (Tally, ToolUse)
+}
+
+
+def _add(total: Counts, parts: Sequence[Counts]) -> Counts:
+    for name in _ADDED[type(total)]:
+        setattr(total, name, sum([getattr(each, name) for each in parts]))
+    return total
+
+
+def tally_over(days: Iterable[DayFigures], scorer: str) -> Tally | None:
+    """The counts are added and the rate follows from them, so a busy day weighs more than a quiet one."""
+    parts = [day.tallies[scorer] for day in days if scorer in day.tallies]
+    return _add(Tally(scorer, min(each.kind for each in parts)), parts) if parts else None
+
+
+def tools_over(uses: Iterable[ToolUse]) -> ToolUse:
+    return _add(ToolUse(), list(uses))
+
+
+def buckets_over(days: Iterable[DayFigures], scorer: str) -> Counter[int]:
+    buckets: Counter[int] = Counter()
+    for day in days:
+        if scorer in day.spreads:
+            buckets.update(day.spreads[scorer].buckets)
+    return buckets

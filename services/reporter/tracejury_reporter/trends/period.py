@@ -1,0 +1,111 @@
+"""Everything that the trends page shows of a period."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from tracejury.judge_spend import Spend, spend_by_day
+from tracejury.record.tallies import Tally
+from tracejury.record.thumbs import CURRENT
+from tracejury_reporter.digest.answers import thumbs_between
+from tracejury_reporter.trends.figures import DayFigures, ToolUse, tally_over, tools_over
+from tracejury_reporter.trends.rollup import figures_by_day
+from tracejury_reporter.trends.selection import Selection, Stream
+
+WINDOW = 7  # days in a moving average, the day itself included
+
+
+class Thumbs(NamedTuple):
+    likes: int = 0
+    dislikes: int = 0
+
+    @property
+    def ratio(self) -> float | None:
+        return self.likes / sum(self) if sum(self) else None
+
+    @classmethod
+    def over(cls, days: Sequence["Thumbs"]) -> "Thumbs":
+        return cls(sum(each.likes for each in days), sum(each.dislikes for each in days))
+
+
+@dataclass(frozen=True)
+class RateTrend:
+    total: Tally
+    daily: list[Tally | None]
+    average: list[float | None]  # None on a day without a rate of its own
+    new_version: list[bool]
+
+
+@dataclass(frozen=True)
+class Period:
+    """Each list has an entry for every day."""
+
+    days: list[date]
+    figures: list[DayFigures]
+    spend: list[Spend | None]
+    thumbs: list[Thumbs]
+    like_average: list[float | None]
+    scorers: dict[str, RateTrend]
+    tools: dict[str, ToolUse]  # most called first
+
+    def total(self, count: str) -> int:
+        return sum(getattr(each, count) for each in self.figures)
+
+
+def period(connection: sa.Connection, selection: Selection) -> Period:
+    # The first days' averages reach back before the period, so they do not depend on where it begins.
+    lead = WINDOW - 1
+    longer = selection.with_earlier(lead)
+    counted = list(figures_by_day(connection, longer).values())
+    figures, thumbs = counted[lead:], list(thumbs_by_day(connection, longer).values())
+    spend = spend_by_day(
+        connection, selection.experiment_id, selection.first, selection.last, selection.stream.of_runs
+    )
+    scorers = {name: _trend(counted, name) for name in {name for day in figures for name in day.tallies}}
+    tools = {
+        name: tools_over(day.tools[name] for day in figures if name in day.tools)
+        for name in {name for day in figures for name in day.tools}
+    }
+    return Period(
+        selection.days,
+        figures,
+        [spend.get(day) for day in selection.days],
+        thumbs[lead:],
+        [
+            Thumbs.over(thumbs[n : n + WINDOW]).ratio if sum(day) else None
+            for n, day in enumerate(thumbs[lead:])
+        ],
+        dict(sorted(scorers.items(), key=lambda each: (each[1].total.kind, each[0]))),
+        dict(sorted(tools.items(), key=lambda each: (-each[1].calls, each[0]))),
+    )
+
+
+def thumbs_by_day(connection: sa.Connection, selection: Selection) -> dict[date, Thumbs]:
+    """By the day of the answer. Golden traffic has none."""
+    found = dict.fromkeys(selection.days, Thumbs())
+    if selection.stream == Stream.PRODUCTION:
+        counts = (sa.func.count().filter(CURRENT.c.liked), sa.func.count().filter(~CURRENT.c.liked))
+        which = thumbs_between(selection.experiment_id, selection.first, selection.last)
+        rows = connection.execute(sa.select(CURRENT.c.day, *counts).where(which).group_by(CURRENT.c.day))
+        found |= {day: Thumbs(likes, dislikes) for day, likes, dislikes in rows}
+    return found
+
+
+def _trend(counted: Sequence[DayFigures], scorer: str) -> RateTrend:
+    lead = WINDOW - 1
+    daily = [day.tallies.get(scorer) for day in counted[lead:]]
+    windows = [
+        tally_over(counted[n : n + WINDOW], scorer) if day and day.rate is not None else None
+        for n, day in enumerate(daily)
+    ]
+    new_version, latest = [], set[str]()
+    for day in counted:
+        versions = set(day.versions.get(scorer, ()))
+        new_version.append(bool(versions - latest) if latest else len(versions) > 1)
+        latest = versions or latest
+    total = tally_over(counted[lead:], scorer)
+    assert total
+    return RateTrend(total, daily, [each.rate if each else None for each in windows], new_version[lead:])

@@ -1,0 +1,107 @@
+"""Keeping each day's figures, and using them only while they are exact.
+
+A day's stamp is read before the day is counted. Whatever is committed in between changes the stamp, so the
+figures are then counted again. Nothing needs a lock, and any number of reporters may do this at once.
+"""
+
+import time
+from datetime import date
+from math import inf
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+
+from tracejury.database import Database, upsert
+from tracejury.record import experiments
+from tracejury.tables.scoring import traces
+from tracejury.tables.trends import day_changes, day_figures
+from tracejury_reporter.trends.figures import DayFigures, count_day
+from tracejury_reporter.trends.selection import Selection, Stream
+
+_STORED = TypeAdapter(DayFigures)
+
+
+def figures_by_day(connection: sa.Connection, selection: Selection) -> dict[date, DayFigures]:
+    """For every day of the selection, in order. A day that has changed since its roll-up is counted now."""
+    experiment_id, stream, first, last = vars(selection).values()
+    stamps = _stamps(connection, experiment_id, first, last)
+    kept = sa.select(day_figures.c.day, day_figures.c.stamp, day_figures.c.figures).where(
+        day_figures.c.experiment_id == experiment_id,
+        day_figures.c.stream == stream,
+        day_figures.c.day.between(first, last),
+    )
+    exact = {day: figures for day, stamp, figures in connection.execute(kept) if stamps.get(day) == stamp}
+    found = {day: DayFigures() for day in selection.days}
+    for day in stamps:
+        if day in exact:
+            found[day] = _STORED.validate_python(exact[day])
+        else:
+            found[day] = count_day(connection, experiment_id, stream, day)
+    return found
+
+
+def latest_day(connection: sa.Connection, experiment_id: str) -> date | None:
+    latest = sa.select(sa.func.max(traces.c.day)).where(traces.c.experiment_id == experiment_id)
+    return connection.scalar(latest)
+
+
+def _stamps(connection: sa.Connection, experiment_id: str, first: date, last: date) -> dict[date, int]:
+    """Of the days that have traces. They are found by hopping along the index, not by reading every trace."""
+    earliest = sa.select(sa.func.min(traces.c.day).label("day")).where(
+        traces.c.experiment_id == experiment_id, traces.c.day <= last
+    )
+    days = earliest.where(traces.c.day >= first).cte(recursive=True)
+    following = earliest.where(traces.c.day > days.c.day).correlate(days).scalar_subquery()
+    days = days.union_all(sa.select(following).where(days.c.day.is_not(None)))
+    stamp = sa.select(sa.func.sum(day_changes.c.stamp)).where(
+        day_changes.c.experiment_id == experiment_id, day_changes.c.day == days.c.day
+    )
+    rows = connection.execute(sa.select(days.c.day, stamp.scalar_subquery()).where(days.c.day.is_not(None)))
+    return {day: int(total or 0) for day, total in rows}
+
+
+class Roller:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._seen: dict[tuple[date, str], int] | None = None
+
+    def catch_up(self, seconds: float = inf) -> int:
+        """Rolls up the days that changed, latest first, and says how many.
+
+        A day that has changed again since the last call is being scored, and is left until it rests.
+        """
+        deadline, before = time.monotonic() + seconds, self._seen
+        self._seen = outdated = self._outdated()
+        done = 0
+        for (day, experiment_id), stamp in sorted(outdated.items(), reverse=True):
+            if time.monotonic() < deadline and (before is None or before.get((day, experiment_id)) == stamp):
+                self._roll_up(experiment_id, day, stamp)
+                done += 1
+        return done
+
+    def _outdated(self) -> dict[tuple[date, str], int]:
+        outdated = {}
+        with self._db.read() as connection:
+            for experiment in experiments.known(connection):
+                kept = sa.select(day_figures.c.day, day_figures.c.stamp).where(
+                    day_figures.c.experiment_id == experiment.id, day_figures.c.stream == Stream.PRODUCTION
+                )
+                stamps = _stamps(connection, experiment.id, date.min, date.max).items()
+                changed = stamps - {(day, stamp) for day, stamp in connection.execute(kept)}
+                outdated |= {(day, experiment.id): stamp for day, stamp in changed}
+        return outdated
+
+    def _roll_up(self, experiment_id: str, day: date, stamp: int) -> None:
+        with self._db.read() as connection:
+            counted = {stream: count_day(connection, experiment_id, stream, day) for stream in Stream}
+        key = {"experiment_id": experiment_id, "day": day, "stamp": stamp}
+        rows = [
+            {**key, "stream": stream, "figures": _STORED.dump_python(figures, mode="json")}
+            for stream, figures in counted.items()
+        ]
+        with self._db.write() as connection:
+            insert = upsert(connection, day_figures)
+            newer = {name: insert.excluded[name] for name in ("stamp", "figures")}
+            connection.execute(
+                insert.on_conflict_do_update(index_elements=list(day_figures.primary_key), set_=newer), rows
+            )

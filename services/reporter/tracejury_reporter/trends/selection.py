@@ -1,0 +1,48 @@
+"""What a page looks at: one experiment's traffic of one kind, over some days."""
+
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+from tracejury.record.attempts import NIGHTLY
+from tracejury.record.states import Traffic
+from tracejury.tables.scoring import runs, traces
+
+
+class Stream(StrEnum):
+    PRODUCTION = "production"
+    GOLDEN = "golden"  # of nightly runs
+    MANUAL = "manual"  # of every other golden run
+
+    @property
+    def of_runs(self) -> sa.ColumnElement[bool]:
+        if self == Stream.PRODUCTION:
+            return runs.c.traffic == Traffic.PRODUCTION
+        nightly = runs.c.kind == NIGHTLY
+        return (runs.c.traffic == Traffic.GOLDEN) & (nightly if self == Stream.GOLDEN else ~nightly)
+
+    @property
+    def of_traces(self) -> sa.ColumnElement[bool]:
+        """A golden trace that no golden run graded, such as a second copy of an answer, is in no stream."""
+        if self == Stream.PRODUCTION:
+            return traces.c.traffic == Traffic.PRODUCTION
+        return (traces.c.traffic == Traffic.GOLDEN) & sa.exists().where(
+            runs.c.id == traces.c.run_id, self.of_runs
+        )
+
+
+@dataclass(frozen=True)
+class Selection:
+    experiment_id: str
+    stream: Stream
+    first: date
+    last: date  # included
+
+    @property
+    def days(self) -> list[date]:
+        return [self.first + timedelta(days=n) for n in range((self.last - self.first).days + 1)]
+
+    def with_earlier(self, days: int) -> "Selection":
+        return replace(self, first=self.first - timedelta(days=days))
