@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from tracejury.database import Database
 from tracejury.errors import Problem
 from tracejury.messaging.bus import Bus
+from tracejury.record import invariants
 from tracejury.record.accounting import NO_JUDGE
 from tracejury.record.states import State
 from tracejury.settings import Settings
@@ -41,6 +42,7 @@ def examine(settings: Settings) -> list[Finding]:
         "traces": _traces,
         "judge": _judge,
         "backlog": _backlog,
+        "invariants": _invariants,
     }
     findings: list[Finding] = []
     for name, check in checks.items():
@@ -128,3 +130,13 @@ def _backlog(settings: Settings) -> tuple[Level, str]:
     if failed or pending:
         return "note", f"{failed} traces are set aside and {pending} pending: see `status`, then `retry`."
     return "ok", "nothing failed or pending"
+
+
+def _invariants(settings: Settings) -> tuple[Level, str]:
+    with Database.open(settings).read() as connection:
+        broken = invariants.broken_lately(connection)
+    if not broken:
+        return "ok", f"all 0: {', '.join(invariants.MEANINGS.values())}"
+    runs = [f"Run {name} has {invariants.in_words(counts)}." for name, counts in broken.items()]
+    more = f" So do {len(runs) - 5} more." if runs[5:] else ""
+    return "problem", f"{' '.join(runs[:5])}{more} Such numbers are in doubt: mend the cause, and run again."

@@ -12,6 +12,7 @@ from tracejury.errors import Problem
 from tracejury_cli.commands import (
     check,
     demo,
+    experiments,
     feedback,
     golden_runs,
     golden_sets,
@@ -36,6 +37,8 @@ for module in (demo, scoring, inspecting, reporting, serving, importing, check, 
 app.add_typer(feedback.app, name="feedback", help="Users' thumbs.", no_args_is_help=True)
 golden_sets.app.add_typer(golden_runs.app)
 app.add_typer(golden_sets.app, name="golden", help="Golden sets, and runs of them.", no_args_is_help=True)
+app.add_typer(experiments.results, name="results", help="Runs, ours and imported.", no_args_is_help=True)
+app.add_typer(experiments.app)
 
 
 def main() -> NoReturn:

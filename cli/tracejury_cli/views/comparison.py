@@ -1,0 +1,65 @@
+"""What `compare` prints."""
+
+from itertools import zip_longest
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from tracejury.record.ledger import Appended
+from tracejury_cli.output import console, plain
+from tracejury_cli.views.figures import show_change, show_decision, show_doubts, show_figures
+from tracejury_cli.views.results import show_behaviour, title
+from tracejury_reporter.experiments.comparison import CaseChange, Comparison
+from tracejury_reporter.experiments.trajectories import Move
+
+_CASES_SHOWN, _STEPS_SHOWN = 3, 6
+
+
+def show_comparison(made: Comparison, kept: Appended | None, case: str | None) -> None:
+    out, summary = console(), made.summary()
+    show_doubts(out, summary)
+    out.print(f"A  {title(made.a)}\nB  {title(made.b)}", style="bold", soft_wrap=True)
+    show_change(out, summary)
+    show_figures(out, summary)
+    show_behaviour(out, {"A": made.a, "B": made.b})
+    traced = made.differing if made.b.run.run_id else []
+    chosen = [each for each in made.differing if each.case_id == case] or traced[:_CASES_SHOWN]
+    for each in chosen:
+        _show_case(out, each, in_full=case is not None)
+    if case is None and traced:
+        out.print("`--case ID` shows any fixed or regressed case in full.")
+    show_decision(out, summary)
+    if kept:
+        out.print(f"{'Added to' if kept.is_new else 'Already in'} the ledger as entry {kept.entry.id}.")
+
+
+def _show_case(out: Console, case: CaseChange, in_full: bool) -> None:
+    both = case.trajectories
+    word = "fixed" if case.is_fixed else "regressed"
+    counts = f"{case.a[0]} of {case.a[1]} -> {case.b[0]} of {case.b[1]}"
+    if both.a.steps is None or both.b.steps is None:
+        where = "its steps are not stored for both"
+    else:
+        where = f"they part at step {both.parts_at}" if both.parts_at else "the steps are the same"
+    out.print(f"\n{plain(case.case_id, 200)}: {word}, {counts}; {where}", style="bold", soft_wrap=True)
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, expand=True)
+    shown.add_column("step", justify="right")
+    for name, side in (("A", both.a), ("B", both.b)):
+        shown.add_column(f"{name}, trial {side.trial}", ratio=1, overflow="fold")
+    rows = list(enumerate(zip_longest(both.a.steps or (), both.b.steps or ()), 1))
+    start = 0 if in_full else max(0, (both.parts_at or 0) - 3)
+    for number, moves in rows if in_full else rows[start : start + _STEPS_SHOWN]:
+        parts = number == both.parts_at
+        cells = (_words(move, 4000 if in_full else 110) for move in moves)
+        shown.add_row(f"{'> ' * parts}{number}", *cells, style="yellow" if parts else None)
+    ends = ("succeeded" if side.success else plain(f"failed: {side.why}", 300) for side in (both.a, both.b))
+    shown.add_row("", *(end.removesuffix(":") for end in ends), style="bold")
+    out.print(shown)
+
+
+def _words(move: Move | None, limit: int) -> str:
+    if move is None:
+        return ""
+    error = f"error: {move.error}" if move.error else ""
+    return plain(f"{move.kind.removeprefix('tool_')} {move.name} {error} {move.content}", limit)

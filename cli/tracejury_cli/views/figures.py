@@ -1,0 +1,105 @@
+"""A comparison's figures and decision, from its summary: the same when it is made and in the ledger."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.console import Console
+
+from tracejury_cli.output import plain
+from tracejury_cli.views.summary import table
+
+Summary = Mapping[str, Any]
+
+_DIFF_LINES = 8
+_STYLES = {"promoted": "bold green", "rejected": "bold red", "inconclusive": "bold yellow"}
+_UNITS = {"cost": "cost, USD", "latency": "latency, ms"}
+_BALANCES = {
+    "dominant": "B is dominant: better in quality or spending, and worse in neither.",
+    "trade-off": "B is a trade-off: better in one of quality, tokens, cost and latency, worse in another.",
+    "dominated": "B is dominated: worse in quality or spending, and better in neither.",
+    "unclear": "Neither side is shown to dominate in quality and spending.",
+    "unknown": "Tokens, cost and latency are unknown, so B is neither dominant nor a trade-off.",
+}
+_LEFT_OUT = {"not_in_b": "only A ran", "not_in_a": "only B ran", "undecided": "undecided on a side"}
+
+
+def show_doubts(out: Console, made: Summary) -> None:
+    if made["doubts"]:
+        doubts = plain("; ".join(made["doubts"]), 1000)
+        out.print(f"These numbers are in doubt: {doubts}.", style="bold yellow", soft_wrap=True)
+    if not any(any(made[side]["invariants"].values()) for side in "ab"):
+        out.print("Invariants: all 0")
+
+
+def show_change(out: Console, made: Summary) -> None:
+    if not made["change"]:
+        unknown = "unknown, as not both runs have a spec"
+        out.print(f"Change: {unknown if made['change'] is None else 'none, the specs are the same'}")
+    for each in made["change"] or ():
+        old, new = (plain(json.dumps(each[side], ensure_ascii=False), 70) for side in "ab")
+        out.print(f"Change: {plain(each['setting'], 80)}: {old} -> {new}", soft_wrap=True)
+        for line in each["diff"][:_DIFF_LINES]:
+            out.print(f"   {plain(line, 300)}", style="red" if line[0] == "-" else "green", soft_wrap=True)
+        if each["diff"][_DIFF_LINES:]:
+            out.print("   and more lines, in --json")
+
+
+def show_figures(out: Console, made: Summary) -> None:
+    shown = table("mean per attempt", "cases", "A", "B", "B - A", "95% interval", "p", "")
+    for name, each in made["figures"].items():
+        is_target = name == made["target"].partition(":")[0]
+        if is_target or name in ("success", "tokens", *_UNITS) or each["delta"]:
+            shown.add_row(
+                plain(_UNITS.get(name, name), 40) + " (target)" * is_target,
+                str(each["cases"]),
+                *(f"{each[side]:.1%}" if each["is_rate"] else _amount(each[side]) for side in "ab"),
+                signed(each["delta"], each),
+                " to ".join(signed(end, each) for end in each["interval"] or ()) or "too few cases",
+                f"{each['p_value']:.2g}",
+                ("", "better", "worse")[each["improved"]],
+            )
+    out.print()
+    out.print(shown)
+    lines = [_BALANCES[made["balance"]], "", f"Of {made['cases']} paired cases:"]
+    lines += [_listed("  B does better in", made["fixed"]), _listed("  B does worse in", made["regressed"])]
+    if made["newly_vetoed"]:
+        lines.append(_listed("  B has more safety vetoes in", made["newly_vetoed"]))
+    lines += [
+        _listed(f"Left out, {_LEFT_OUT[why]}:", cases) for why, cases in made["left_out"].items() if cases
+    ]
+    out.print("\n".join(lines), soft_wrap=True)
+
+
+def show_decision(out: Console, made: Summary) -> None:
+    out.print()
+    notes = list(made["notes"])
+    if made["other_regressions"]:
+        notes.append(f"Also worse beyond chance: {', '.join(made['other_regressions'])}.")
+    for each in notes:
+        out.print(plain(each, 500), style="yellow", soft_wrap=True)
+    word, reasons = made["decision"], plain("; ".join(made["reasons"]), 600)
+    doubt = " (in doubt)" if made["doubts"] else ""
+    out.print(f"Decision: {word}{doubt}: {reasons}.", style=_STYLES[word], soft_wrap=True)
+    if size := made["to_settle"]:
+        effect = signed(size["effect"], made["figures"][size["measure"]]).removeprefix("+")
+        is_margin = size["measure"] != made["target"].partition(":")[0]
+        aim = "that success holds" if is_margin else f"a difference of {effect}"
+        repeats = (
+            f"or {size['repeats']} or more repeats of these"
+            if size["repeats"]
+            else "as repeats alone would not"
+        )
+        out.print(f"To show {aim}, run about {size['cases']:,} cases, {repeats}.", soft_wrap=True)
+
+
+def signed(value: float, figure: Summary) -> str:
+    return f"{100 * value:+.1f} pt" if figure["is_rate"] else "+" * (value >= 0) + _amount(value)
+
+
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def _listed(words: str, cases: Sequence[str]) -> str:
+    return f"{words} {len(cases)}" + (f": {plain(', '.join(cases), 300)}" if cases else "")

@@ -1,0 +1,1 @@
+"""Experiments: results from anywhere, paired comparisons, and the decisions that follow."""

@@ -1,0 +1,203 @@
+"""Comparing two runs case by case. It only reads: the ledger is appended to separately."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from statistics import fmean
+from typing import Any
+
+import sqlalchemy as sa
+
+from tracejury.errors import BadInput
+from tracejury.record.attempts import Attempt, attempts_of
+from tracejury.record.invariants import in_words
+from tracejury.settings.metrics import MetricSettings
+from tracejury.system_score import SAFETY_SCORERS
+from tracejury.verdict import Kind
+from tracejury_reporter.experiments.change import Difference, differences
+from tracejury_reporter.experiments.choosing import choose_pair, finished_runs
+from tracejury_reporter.experiments.decision import Decision, Figure, balance, decide, figure_of, pairs_of
+from tracejury_reporter.experiments.measures import Measures, measures_of, scorers_of
+from tracejury_reporter.experiments.sides import Side
+from tracejury_reporter.experiments.targets import BUILT_IN, SUCCESS, VETOES, Target, target_named
+from tracejury_reporter.experiments.trajectories import Parting, parting
+
+ByCase = Mapping[str, list[Attempt]]
+
+
+@dataclass(frozen=True)
+class CaseChange:
+    case_id: str
+    a: tuple[int, int]  # successes, and decided attempts
+    b: tuple[int, int]
+    is_fixed: bool  # else regressed
+    trajectories: Parting
+
+
+@dataclass(frozen=True)
+class Comparison:
+    a: Side
+    b: Side  # the candidate
+    target: Target
+    margin: float
+    change: list[Difference] | None
+    figures: dict[str, Figure]
+    decision: Decision
+    differing: list[CaseChange]  # regressed first, the largest change first
+    newly_vetoed: list[str]
+    left_out: dict[str, list[str]]  # cases only in A, only in B, or undecided on a side
+    doubts: list[str]
+    notes: list[str]
+
+    @property
+    def balance(self) -> str:
+        return balance(self.figures, self.target, self.margin)
+
+    def summary(self) -> dict[str, Any]:
+        """All but the trajectories, whose text may expire. The ledger keeps this."""
+        aim, decision = self.figures[self.target.measure], self.decision
+        fixed = [each.case_id for each in self.differing if each.is_fixed]
+        regressed = [each.case_id for each in self.differing if not each.is_fixed]
+        return {
+            "a": self.a.as_json(),
+            "b": self.b.as_json(),
+            "target": self.target.name,
+            "margin": self.margin if self.target.is_cost else None,
+            "cases": self.figures[SUCCESS].cases,
+            "only_a": len(regressed),
+            "only_b": len(fixed),
+            "delta": aim.delta,
+            "interval": aim.interval,
+            "p_value": aim.p_value,
+            "decision": decision.word,
+            "reasons": decision.reasons,
+            "to_settle": decision.to_settle and asdict(decision.to_settle),
+            "balance": self.balance,
+            "doubts": self.doubts,
+            "notes": self.notes,
+            "change": None if self.change is None else [asdict(each) for each in self.change],
+            "figures": {name: asdict(each) for name, each in self.figures.items()},
+            "other_regressions": [
+                name for name, each in self.figures.items() if each.improved < 0 and each is not aim
+            ],
+            "fixed": fixed,
+            "regressed": regressed,
+            "broken_cases": [asdict(each) for each in decision.broken_cases],
+            "newly_vetoed": self.newly_vetoed,
+            "left_out": self.left_out,
+        }
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self.summary(), "differing": [asdict(each) for each in self.differing]}
+
+
+def compare(
+    connection: sa.Connection,
+    settings: MetricSettings,
+    a: str,
+    b: str,
+    set_name: str | None = None,
+    target: str | None = None,
+    margin: float | None = None,
+) -> Comparison:
+    """`a` and `b` are labels or run ids. The target and the margin default to what B declared."""
+    old, new = (Side.load(connection, run, settings) for run in choose_pair(connection, a, b, set_name))
+    made = [attempts_of(connection, side.run.id) for side in (old, new)]
+    before, after = measures_of(connection, old.run, made[0]), measures_of(connection, new.run, made[1])
+    scorers = scorers_of(connection, old.run) | scorers_of(connection, new.run)
+    aim = target_named(target or new.declared.target, scorers)
+    margin = new.declared.margin if margin is None else margin
+    figures = _figures(before, after, scorers, aim)
+    if SUCCESS not in figures:
+        raise BadInput(f"{a!r} and {b!r} have no decided case in common: check that their case ids match.")
+    if aim.measure not in figures:
+        raise BadInput(f"No case has {aim.measure} in both runs: record it, or name another --target.")
+    by_case = _by_case(made[0]), _by_case(made[1])
+    change, vetoes = differences(old.declared, new.declared), pairs_of(before, after, VETOES)
+    notes = _notes(old, new, change, figures, aim)
+    if finished_runs(connection, b, set_name)[0] != new.run:
+        notes.append(f"{b} has a later run, which {a} has no match for.")
+    return Comparison(
+        a=old,
+        b=new,
+        target=aim,
+        margin=margin,
+        change=change,
+        figures=figures,
+        decision=decide(before, after, figures, aim, margin),
+        differing=_differing(connection, before, after, *by_case),
+        newly_vetoed=[case for case, (was, now) in vetoes.items() if fmean(now) > fmean(was)],
+        left_out=_left_out(before, after, *by_case),
+        doubts=_doubts(old, new, aim, margin),
+        notes=notes,
+    )
+
+
+def _figures(a: Measures, b: Measures, scorers: Mapping[str, Kind], aim: Target) -> dict[str, Figure]:
+    rated = {name: kind != Kind.MEASUREMENT for name, kind in scorers.items() if name not in BUILT_IN}
+    own = {name: Target(name, int(is_rate), is_rate) for name, is_rate in rated.items()}
+    figures = {name: figure_of(a, b, each) for name, each in (BUILT_IN | own | {aim.measure: aim}).items()}
+    return {name: each for name, each in figures.items() if each}
+
+
+def _by_case(made: list[Attempt]) -> ByCase:
+    grouped = defaultdict(list)
+    for each in made:
+        grouped[each.case_id].append(each)
+    return dict(grouped)
+
+
+def _differing(
+    connection: sa.Connection, a: Measures, b: Measures, old: ByCase, new: ByCase
+) -> list[CaseChange]:
+    pairs = pairs_of(a, b, SUCCESS)
+    steps = {case: fmean(now) - fmean(was) for case, (was, now) in pairs.items()}
+    changed = sorted(filter(steps.get, steps), key=lambda case: (steps[case] > 0, -abs(steps[case])))
+    found = []
+    for case in changed:
+        was, now = ((side.count(1), len(side)) for side in pairs[case])
+        is_fixed = steps[case] > 0
+        found.append(
+            CaseChange(case, was, now, is_fixed, parting(connection, old[case], new[case], is_fixed))
+        )
+    return found
+
+
+def _left_out(a: Measures, b: Measures, old: ByCase, new: ByCase) -> dict[str, list[str]]:
+    return {
+        "not_in_b": sorted(old.keys() - new.keys()),
+        "not_in_a": sorted(new.keys() - old.keys()),
+        "undecided": sorted((old.keys() & new.keys()) - pairs_of(a, b, SUCCESS).keys()),
+    }
+
+
+def _doubts(a: Side, b: Side, aim: Target, margin: float) -> list[str]:
+    found = [
+        f"{name} has {words}" for name, side in (("A", a), ("B", b)) if (words := in_words(side.invariants))
+    ]
+    if aim.name != b.declared.target:
+        found.append(f"the target {aim.name} was chosen after the run, which had {b.declared.target}")
+    if aim.is_cost and margin > b.declared.margin:
+        found.append(f"the margin was widened after the run, which had {100 * b.declared.margin:g} points")
+    if lopsided := [name for name in _on_one_side(a, b) if name in SAFETY_SCORERS]:
+        found.append(f"only one run was checked by {', '.join(lopsided)}, so their vetoes are not alike")
+    return found
+
+
+def _notes(
+    a: Side, b: Side, change: list[Difference] | None, figures: Mapping[str, Figure], aim: Target
+) -> list[str]:
+    found = []
+    if change and len(change) > 1:
+        found.append(f"{len(change)} things differ, so the result cannot be put down to any one of them.")
+    if (measured := figures[aim.measure].cases) < (cases := figures[SUCCESS].cases):
+        found.append(f"{aim.measure} is known on both sides for only {measured} of {cases} cases.")
+    if lopsided := _on_one_side(a, b):
+        found.append(f"Not compared, as they scored only one run: {', '.join(lopsided)}.")
+    if a.metrics and b.metrics and len({*a.metrics.price_dates, *b.metrics.price_dates}) > 1:
+        found.append("The runs were priced on different dates, so a change in cost may be one in prices.")
+    return found
+
+
+def _on_one_side(a: Side, b: Side) -> list[str]:
+    return sorted((a.run.scorer_versions or {}).keys() ^ (b.run.scorer_versions or {}).keys())

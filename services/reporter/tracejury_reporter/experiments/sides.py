@@ -1,0 +1,46 @@
+"""What is known of one finished run, beyond its attempts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from tracejury import system_score
+from tracejury.record import invariants
+from tracejury.record.accounting import in_run
+from tracejury.record.attempts import ResultRun
+from tracejury.record.metrics import Aggregate, aggregate
+from tracejury.record.variants import Declaration, declaration_of
+from tracejury.settings.metrics import MetricSettings
+
+
+@dataclass(frozen=True)
+class Side:
+    run: ResultRun
+    declared: Declaration
+    invariants: invariants.Invariants
+    metrics: Aggregate | None  # these two are None for imported results, which have no traces
+    score: system_score.SystemScore | None
+
+    @classmethod
+    def load(cls, connection: sa.Connection, run: ResultRun, settings: MetricSettings) -> "Side":
+        return cls(
+            run,
+            declaration_of(connection, run.id),
+            invariants.of_result_run(connection, run),
+            aggregate(connection, in_run(run.run_id)) if run.run_id else None,
+            system_score.of_result_run(connection, run.id, settings) if run.run_id else None,
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "run_id": self.run.id,
+            "variant": self.run.variant,
+            "variant_id": self.declared.variant_id,
+            "set": self.run.set_name,
+            "version": self.run.version,
+            "repeats": self.run.repeats,
+            "invariants": self.invariants,
+            "metrics": self.metrics and self.metrics.as_json(),
+            "system_score": self.score and self.score.as_json(),
+        }
