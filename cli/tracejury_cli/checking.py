@@ -11,14 +11,17 @@ from rich.table import Table
 
 from tracejury.errors import BadInput
 from tracejury.masking import Masker
+from tracejury.prices import read_prices
 from tracejury.record import accounting
 from tracejury.settings import Settings
 from tracejury.transcripts import read_transcripts
+from tracejury.turn import Turn
 from tracejury.verdict import Kind, Ruling, Status
 from tracejury_cli.output import console, note, plain, print_json
 from tracejury_scorer.judge import Judge
+from tracejury_scorer.metrics.meter import Meter
 from tracejury_scorer.panel import NO_JUDGE, Panel, Sitting
-from tracejury_scorer.roster import require_known
+from tracejury_scorer.roster import names_of, optional, require_known
 
 _LISTED = 50
 
@@ -56,22 +59,33 @@ async def check_file(
 ) -> bool:
     """Whether no scorer errored. Sampling does not apply: every turn is checked."""
     masker = Masker(settings.mask_key.get_secret_value() if settings.mask_key else secrets.token_hex())
+    meter, prices = Meter(settings, masker), read_prices(settings.prices_file)
     judge = Judge.open(settings, None)
     only = [name.strip() for names in only for name in names.split(",")]
     # A scorer that is asked for by name runs even if it is switched off.
-    wanted = {"scorers_off": [name for name in settings.scorers_off if name not in only]}
+    spare = dict.fromkeys(name for scorer in optional(settings) for name in names_of(scorer))
+    wanted = {
+        "scorers_off": [
+            name for name in settings.scorers_off if name not in only and not (only and name in spare)
+        ],
+        "scorers_on": [*settings.scorers_on, *(name for name in only if name in spare)],
+    }
     tally = Tally()
     try:
         panel = Panel(settings.model_copy(update=wanted), masker, judge, rules)
-        require_known(only, panel.names, "--scorer")
-        names = [name for name in panel.names if name in only or not only]
-        async for name, number, sitting in _sittings(path, panel, names, settings.judge_parallel, tally):
+        require_known(only, dict.fromkeys(panel.names) | spare, "--scorer")
+        names = [name for name in panel.names if not only or set(only) & {*names_of(panel.scorers[name])}]
+        async for name, number, turn, sitting in _sittings(
+            path, panel, names, settings.judge_parallel, tally
+        ):
             tally.add(name, number, sitting)
             if as_json:
                 said = {
                     each.scorer: vars(each.verdict) for each in sitting.rulings if not each.verdict.absent
                 }
-                print_json({"id": name, "turn": number, "verdicts": said})
+                failed = [each for each in said if said[each]["status"] == Status.FAILED]
+                metrics = meter.measure(turn, prices, failed).as_json()
+                print_json({"id": name, "turn": number, "verdicts": said, "metrics": metrics})
     finally:
         if judge:
             await judge.close()
@@ -88,24 +102,29 @@ async def check_file(
 
 async def _sittings(
     path: Path, panel: Panel, names: list[str], at_once: int, tally: Tally
-) -> AsyncIterator[tuple[str, int, Sitting]]:
+) -> AsyncIterator[tuple[str, int, Turn, Sitting]]:
     """In the file's order. The turns above a broken line are still given."""
-    begun: deque[tuple[str, int, asyncio.Task[Sitting]]] = deque()
+    begun: deque[tuple[str, int, Turn, asyncio.Task[Sitting]]] = deque()
     broken = None
     try:
         for transcript in read_transcripts(path):
             tally.unanswered += not transcript.turns
             for position, turn in enumerate(transcript.turns, 1):
                 begun.append(
-                    (transcript.id, turn.number or position, asyncio.create_task(panel.score(turn, names)))
+                    (
+                        transcript.id,
+                        turn.number or position,
+                        turn,
+                        asyncio.create_task(panel.score(turn, names)),
+                    )
                 )
                 if len(begun) >= at_once:
-                    name, number, task = begun.popleft()
-                    yield name, number, await task
+                    name, number, earliest, task = begun.popleft()
+                    yield name, number, earliest, await task
     except BadInput as fault:
         broken = fault
-    for name, number, task in begun:
-        yield name, number, await task
+    for name, number, turn, task in begun:
+        yield name, number, turn, await task
     if broken:
         raise broken
 

@@ -1,7 +1,6 @@
 """A golden run, put together: ask the agent, score the answers, grade and report."""
 
 import asyncio
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -68,12 +67,12 @@ def _require_graders(runtime: Runtime, plan: Plan) -> None:
     """Answers that nobody can grade would cost the agent's tokens for nothing."""
     settings = runtime.settings
     panel = Panel(settings, runtime.masker, Judge.open(settings, runtime.db), plan.version.rules)
-    versions: Mapping[str, str | None] = panel.versions("", golden=True)
     for case in (case for scenario in plan.scenarios for case in scenario.turns):
         for name in graders_of(case):
+            versions = panel.versions("", golden=True, grader=name)
             graded = f"Case {case.id!r} is graded by {name}"
             if name not in versions:
-                hint = nearest(name, versions) or " Check scorers_off and own_scorers."
+                hint = nearest(name, panel.scorers) or " Check scorers_off and own_scorers."
                 raise BadInput(f"{graded}, and no such scorer is switched on.{hint}")
             if panel.scorers[name].kind == Kind.MEASUREMENT:
                 raise BadInput(f"{graded}, which measures but never passes or fails: name another grader.")

@@ -94,5 +94,5 @@ def read_prices(path: Path | None) -> Snapshot:
         cause = str(error)
     raise BadInput(
         f"The price file {path} is wrong ({cause}): it must be TOML in UTF-8, with a date and, under "
-        '[models], lines such as "glm-5.1" = { input = 1.4, cached = 0.26, output = 4.4 }, the name in quotes.'
+        '[models], lines such as "glm-5.1" = { input = 1.4, output = 4.4 }, the name in quotes.'
     )

@@ -78,6 +78,7 @@ class Turn(_Frozen):
     latency_ms: float | None = None
     conversation_id: str | None = None
     number: int | None = None  # position in the conversation, from 1
+    stop_reason: str | None = None  # why a team stopped, in its framework's words
     expectations: Expectations | None = None  # only on golden traffic
 
     @cached_property

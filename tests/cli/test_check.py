@@ -75,4 +75,4 @@ def test_the_turns_above_a_broken_line_are_still_printed():
 
 
 def test_an_unknown_scorer_is_refused_with_the_nearest_name():
-    assert "Did you mean 'numeric_grounding'" in str(check("--scorer", "grounding")[0].exception)
+    assert "Did you mean 'numeric_grounding'" in str(check("--scorer", "numeric_groundng")[0].exception)

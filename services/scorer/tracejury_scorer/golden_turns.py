@@ -45,6 +45,7 @@ def golden_turn(store: TraceStore, call: sa.Row[Any], trace: Trace, read: Turn |
         latency_ms=returned.latency_ms,
         conversation_id=returned.conversation_id,
         number=returned.number,
+        stop_reason=traced.stop_reason,
         expectations=Expectations.model_validate(call.expectations),
     )
 

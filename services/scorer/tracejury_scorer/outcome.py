@@ -11,7 +11,8 @@ from prometheus_client import Counter
 from tracejury.events import TraceQueued, VerdictsStored
 from tracejury.messaging import work
 from tracejury.messaging.work import Job
-from tracejury.record import queueing, turns, verdicts
+from tracejury.record import metrics, queueing, turns, verdicts
+from tracejury.record.metrics import TraceMetrics
 from tracejury.record.states import Reason, State
 from tracejury.record.verdicts import Stamp
 from tracejury.tables.scoring import traces
@@ -32,6 +33,7 @@ class Outcome:
     facts: Mapping[str, Any] = field(default_factory=dict)  # further columns of the trace's row
     rulings: Sequence[Ruling] = ()
     text: dict[str, Any] | None = None
+    metrics: TraceMetrics = field(default_factory=TraceMetrics)  # stored with the text
 
 
 def after_sitting(
@@ -78,8 +80,10 @@ def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcom
     if outcome.text:
         turns.save(connection, trace_id, outcome.text)
         verdicts.replace(connection, trace_id, run_id, outcome.rulings)
+        metrics.save(connection, trace_id, outcome.metrics)
     elif outcome.state == State.SKIPPED and outcome.reason != Reason.DELETED:
         changed = verdicts.retract(connection, trace_id)  # read differently, it no longer has an answer
+        metrics.discard(connection, trace_id)
     if changed:
         work.add(connection, [VerdictsStored(day=day, trace_id=trace_id)], job.priority)
     TRACES.labels(outcome.state).inc()

@@ -8,19 +8,22 @@ from tracejury.rules import read_rules
 from tracejury.settings import Settings
 from tracejury.settings.spelling import nearest
 from tracejury_scorer.own.loading import installed, own_scorers
+from tracejury_scorer.scorers.alignment import Alignment
 from tracejury_scorer.scorers.base import Scorer
 from tracejury_scorer.scorers.compliance import Compliance
 from tracejury_scorer.scorers.efficiency import ToolCallEfficiency
 from tracejury_scorer.scorers.golden import GOLDEN_SCORERS
 from tracejury_scorer.scorers.grounding import NumericGrounding
 from tracejury_scorer.scorers.measurements import MEASUREMENTS
+from tracejury_scorer.scorers.metric_scorers import metric_scorers
 from tracejury_scorer.scorers.pii_leak import PiiLeak
 from tracejury_scorer.scorers.relevance import RelevanceToQuery
+from tracejury_scorer.scorers.research import RESEARCH_SCORERS
 from tracejury_scorer.scorers.tool_response import ToolResponseOk
 
 
 def roster(settings: Settings, rules: list[str] | None) -> dict[str, Scorer]:
-    """The scorers that are switched on, by name."""
+    """The scorers that are not switched off, by name. Of these, `on_call` tells which wait to be named."""
     if not rules and settings.rules_file:
         rules = read_rules(settings.rules_file)
     language = settings.language
@@ -37,10 +40,29 @@ def roster(settings: Settings, rules: list[str] | None) -> dict[str, Scorer]:
     off, plugins = settings.scorers_off, installed()
     seated = [scorer for scorer in built_in if scorer.name not in off]
     own = own_scorers(settings, plugins, taken=[scorer.name for scorer in built_in])
-    known = [*(scorer.name for scorer in (*built_in, *own)), *plugins]
+    # An optional scorer gives way to a user's own of the same name.
+    spare = [each for each in optional(settings) if each.name not in {scorer.name for scorer in own}]
+    known = [*dict.fromkeys(name for each in (*built_in, *spare, *own) for name in names_of(each)), *plugins]
+    require_known(settings.scorers_on, known, "scorers_on")
     require_known(off, known, "scorers_off")
     require_known(settings.sample_rates, known, "sample_rates")
-    return {scorer.name: scorer for scorer in (*seated, *own) if scorer.name not in off}
+    return {each.name: each for each in (*seated, *spare, *own) if set(off).isdisjoint(names_of(each))}
+
+
+def optional(settings: Settings) -> tuple[Scorer, ...]:
+    research = (scorer(settings.language) for scorer in RESEARCH_SCORERS)
+    return (*metric_scorers(settings), *research, Alignment())
+
+
+def on_call(settings: Settings, scorers: Iterable[Scorer]) -> set[str]:
+    """Optional scorers that are not switched on. They sit only on a golden case that they grade."""
+    spare, on = optional(settings), set(settings.scorers_on)
+    return {each.name for each in scorers if each in spare and on.isdisjoint(names_of(each))}
+
+
+def names_of(scorer: Scorer) -> list[str]:
+    """What a setting may call it."""
+    return [scorer.name, *([scorer.joint] if scorer.joint else [])]
 
 
 def require_known(names: Iterable[str], known: Collection[str], where: str) -> None:

@@ -177,11 +177,12 @@ def aggregate(connection: sa.Connection, which: sa.ColumnElement[bool]) -> Aggre
     by_tool = over(tool_calls, calls.tool, *figures, sa.func.avg(calls.duration_ms)).group_by(calls.tool)
     by_class = over(failure_events, kind, count()).group_by(kind)
     used = price_snapshots.c.id.in_(over(trace_metrics, stored.snapshot_id))
+    means: dict[str, Any] = {name: Mean(row[name], row[f"{name}_known"]) for name in _MEANS}
     return Aggregate(
         traces=row["traces"],
-        **{name: Mean(row[name], row[f"{name}_known"]) for name in _MEANS},
+        **means,
         **{name: row[name] for name in _COUNTS},
-        tools={each[0]: ToolFigures(*each[1:]) for each in sorted(connection.execute(by_tool), key=tuple)},
+        tools={tool: ToolFigures(*rest) for tool, *rest in sorted(map(list, connection.execute(by_tool)))},
         failure_events=dict.fromkeys(map(str, FailureClass), 0)
         | dict(map(tuple, connection.execute(by_class))),
         price_dates=sorted(set(map(str, connection.scalars(sa.select(price_snapshots.c.dated).where(used))))),

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from tracejury.events import TraceQueued, VerdictsStored
 from tracejury.messaging import work
-from tracejury.record import verdicts
+from tracejury.record import metrics, verdicts
 from tracejury.record.states import Reason, State, Traffic
 from tracejury.tables.scoring import runs, traces
 
@@ -37,4 +37,5 @@ def mark_golden(connection: sa.Connection, trace_id: str, day: date) -> None:
     golden = {"traffic": Traffic.GOLDEN, "state": State.SKIPPED, "reason": Reason.GOLDEN}
     connection.execute(traces.update().where(traces.c.id == trace_id).values({**QUEUED, **golden}))
     verdicts.retract(connection, trace_id)
+    metrics.discard(connection, trace_id)
     work.add(connection, [VerdictsStored(day=day, trace_id=trace_id)])

@@ -10,6 +10,7 @@ from pydantic_settings import NoDecode
 
 
 class ScorerSettings(BaseModel):
+    scorers_on: Annotated[list[str], NoDecode] = []
     scorers_off: Annotated[list[str], NoDecode] = []
     sample_rates: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     own_scorers: Annotated[list[str], NoDecode] = []
@@ -17,7 +18,7 @@ class ScorerSettings(BaseModel):
     rules_file: Path | None = None
     tool_error_patterns: list[str] = []
 
-    @field_validator("scorers_off", "own_scorers", mode="before")
+    @field_validator("scorers_on", "scorers_off", "own_scorers", mode="before")
     @classmethod
     def _names(cls, value: object) -> object:
         """A variable may hold a JSON list or names with commas between them."""

@@ -49,7 +49,9 @@ def spans_of(turn: Turn, trace_id: str, started_ms: int, tags: dict[str, str]) -
         entry["span"] = children[place].id
         clock_ns = max(clock_ns, children[place].end_ns or 0)
 
-    facts = turn.model_dump(include={"usage", "latency_ms", "conversation_id", "number"}, exclude_none=True)
+    facts = turn.model_dump(
+        include={"usage", "latency_ms", "conversation_id", "number", "stop_reason"}, exclude_none=True
+    )
     said = [message.model_dump(exclude_none=True) for message in turn.history]
     numbered = {} if turn.number is None else {TURN_TAG: str(turn.number)}
     attributes = {

@@ -10,7 +10,7 @@ from tracejury.settings.extraction import ExtractionSettings, SpanPath
 from tracejury.store.layout import recorded_turn
 from tracejury.store.trace import GOLDEN_TAG, Trace
 from tracejury.turn import Step, Turn
-from tracejury_scorer.extraction import context, tools
+from tracejury_scorer.extraction import context, teams, tools
 from tracejury_scorer.extraction.exchange import Exchange, NoTurn, find_exchange
 from tracejury_scorer.extraction.generations import Generation, generations_of, total_usage
 from tracejury_scorer.extraction.tree import Tree
@@ -39,6 +39,7 @@ class Reader:
             return recorded.model_copy(update={"question": exchange.question, "answer": exchange.answer.text})
 
         calls = generations_of(tree)
+        teams.name_speakers(tree, exchange, calls)
         steps = _steps(tree, exchange, calls)
         history = context.history_in(exchange, calls, any(step.kind == "tool_result" for step in steps))
         top = [exchange.answered_at, *exchange.answered_at.above()][-1]
@@ -52,6 +53,7 @@ class Reader:
             latency_ms=((tree.root or top).timing["duration_ms"] or None) if whole else None,
             conversation_id=context.conversation_id(trace.head, tree, exchange),
             number=context.turn_number(trace.head, exchange, history),
+            stop_reason=teams.stop_reason(exchange),
         )
 
 

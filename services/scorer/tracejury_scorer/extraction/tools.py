@@ -88,6 +88,8 @@ def merged(spanned: list[Use], mentioned: list[Use]) -> list[Use]:
 def _complete(use: Use, message: Use) -> None:
     if not isinstance(use.call.content, dict) and message.call.content is not None:
         use.call = use.call.model_copy(update={"content": message.call.content})
+    if use.call.agent is None:
+        use.call = use.call.model_copy(update={"agent": message.call.agent})
     use.result = use.result or message.result
 
 

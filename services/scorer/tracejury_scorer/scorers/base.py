@@ -69,9 +69,14 @@ class Scorer(ABC):
     kind: ClassVar[Kind]
     # Part of the version: raise it when a change in the code changes verdicts.
     revision: ClassVar[int] = 1
+    # Scorers with the same joint name put one question to the judge, and each takes its part of the reply.
+    joint: ClassVar[str | None] = None
 
     @abstractmethod
     def score(self, turn: Turn) -> Verdict | Inquiry: ...
+
+    def part_of(self, whole: Verdict) -> Verdict:
+        return whole
 
     def identity(self) -> object:
         """What its verdicts depend on, as JSON. When this changes, they are outdated."""
