@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -43,6 +44,7 @@ from tracejury.tables.scoring import traces, work
 
 TRACEJURY = Path(sys.executable).with_name("tracejury")
 IN_FLIGHT, RPM = 12, 2400
+_EXPECTED = re.compile(r'"level": "(info|warning)"')
 SCORERS = ("scorer-1", "scorer-2", "scorer-3")
 
 
@@ -95,8 +97,11 @@ class Fleet(ExitStack):
             self.processes[name] = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
 
     def wait_until_up(self):
-        for port in self.ports.values():
-            wait_for(lambda port=port: answers(f"http://127.0.0.1:{port}/healthz"), 180, "a service")
+        def all_answer():
+            assert all(each.poll() is None for each in self.processes.values()), "a service ended by itself"
+            return all(answers(f"http://127.0.0.1:{port}/healthz") for port in self.ports.values())
+
+        wait_for(all_answer, 180, "the services")
 
     def kill(self, name):
         process = self.processes.pop(name)
@@ -268,9 +273,9 @@ if __name__ == "__main__":
             results = findings(fleet, *play(fleet, options))
         finally:
             for log in sorted(fleet.folder.glob("*.log")):
-                errors = [line for line in log.read_text().splitlines() if '"level": "info"' not in line]
+                errors = [line for line in log.read_text().splitlines() if not _EXPECTED.search(line)]
                 print(
-                    *(f"{log.stem}: {line[:1500]}\n" for line in errors[:5]), sep="", end="", file=sys.stderr
+                    *(f"{log.stem}: {line[:1500]}\n" for line in errors[-8:]), sep="", end="", file=sys.stderr
                 )
     for what, measured, right in results:
         print(f"{'ok   ' if right else 'WRONG'} {what}: {measured}")
