@@ -2,10 +2,13 @@
 
 import threading
 
+import pytest
+
 from tests.support.agent import chat, fault
 from tests.support.runtime import rows, runtime_for
 from tests.support.traces import finish_shape, log_raw, new_trace_id, now_ms, span
 from tracejury.days import today
+from tracejury.errors import BadInput
 from tracejury.record.accounting import of_day
 from tracejury.settings import load_settings
 from tracejury.tables import scoring as tables
@@ -79,15 +82,17 @@ async def test_a_trace_that_came_late_and_was_scored_as_production_is_taken_back
     run, case, agent, sqlite, nats, store, experiment
 ):
     asked_at = []
-    agent.script = lambda _: asked_at.append(now_ms()) or chat("42")
-    await run([case("a")])
+    agent.script = lambda request: asked_at.append(now_ms()) or fault(400 if request.number == 1 else 401)
+    with pytest.raises(BadInput):
+        await run([case("a"), case("c")], agent_parallel=1)
+    agent.script = lambda _: chat("42")
     late = log_raw(store, experiment, finish_shape(asked_at[0], "질문 a", ms=1))
     day = today(load_settings().zone)
     async with runtime_for(sqlite, nats, store, experiment=experiment.name) as runtime:
         assert (await score_days(runtime, DayOrder(day)))[0].accounting.scored == 1
     await run([case("b")])
     with sqlite.read() as connection:
-        assert of_day(connection, experiment.id, day).as_json()["skipped"] == {"golden": 3}
+        assert of_day(connection, experiment.id, day).as_json()["skipped"] == {"golden": 2}
     assert rows(sqlite, tables.verdicts, tables.verdicts.c.trace_id == late) == []
     assert ("agent.review" in store.head(late).tags, shown(store, late)) == (False, {})
 

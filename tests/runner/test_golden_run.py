@@ -11,7 +11,7 @@ import pytest
 from tests.support import judge as says
 from tests.support.agent import chat, fault
 from tests.support.runtime import eventually, rows
-from tracejury.errors import BadInput
+from tracejury.errors import BadInput, Unavailable
 from tracejury.record.attempts import nightly_results
 from tracejury.record.golden import import_cases
 from tracejury.tables import metadata
@@ -127,8 +127,24 @@ async def test_an_unfinished_run_of_another_night_is_not_resumed(run, case, agen
     with pytest.raises(BadInput):
         await run([case("a"), case("b")], agent_parallel=1)
     monkeypatch.setattr(runs, "RESUMABLE_SECONDS", 0)
-    assert outcomes(await run([case("a"), case("b")])) == {"a": [True], "b": [True]}
-    assert len(agent.requests) == 4
+    agent.script = lambda _: fault(400)
+    assert outcomes(await run([case("a"), case("b")])) == {"a": [False], "b": [False]}
+
+
+async def test_a_silent_agent_is_asked_twice_and_has_failed(run, case, agent):
+    over = threading.Event()
+    agent.script = lambda _: over.wait(60) and None
+    [attempt] = (await run([case("a")], agent_timeout=0.2)).report.attempts
+    over.set()
+    assert (attempt.success, "no answer within 0.2 seconds" in attempt.why) == (False, True)
+    await eventually(lambda: len(agent.requests) == 2)
+
+
+async def test_a_long_rate_limit_stops_the_run_and_fails_nothing(run, case, agent, sqlite):
+    agent.script = lambda _: fault(429, retry_after=3600)
+    with pytest.raises(Unavailable, match="HTTP 429"):
+        await run([case("a")])
+    assert rows(sqlite, attempts) == []
 
 
 async def test_two_commands_at_once_do_not_mix(run, case, agent):
