@@ -3,11 +3,15 @@
 from functools import partial
 
 from tracejury.events.digests import DigestIssued
+from tracejury.events.reviews import HumanVerdictGiven
 from tracejury.messaging.consumer import Consumer
+from tracejury.messaging.work import Job
 from tracejury.service import Chore, Runtime, Service
 from tracejury.threads import in_thread
 from tracejury_reporter.delivery.courier import Courier
 from tracejury_reporter.delivery.schedule import issue_due
+from tracejury_reporter.review.mirror import mirror, set_aside
+from tracejury_reporter.trends.rollup import Roller
 from tracejury_reporter.web.app import pages_app
 
 
@@ -17,5 +21,20 @@ def reporter_service(runtime: Runtime) -> Service:
     delivering = Consumer(
         "reporter", DigestIssued, courier.handle, courier.set_aside, runtime.db, runtime.bus, slots=1
     )
+
+    async def copying(job: Job[HumanVerdictGiven]) -> None:
+        await in_thread(mirror, runtime.db, runtime.store, job)
+
+    mirroring = Consumer(
+        "review-writer",
+        HumanVerdictGiven,
+        copying,
+        set_aside,
+        runtime.db,
+        runtime.bus,
+        slots=2,
+        max_attempts=6,
+    )
     issuing = Chore("issue digests", 3, partial(in_thread, issue_due, runtime))
-    return Service("reporter", [delivering], [issuing], pages_app(runtime))
+    rolling = Chore("roll up days", 5, partial(in_thread, Roller(runtime.db).roll_up_rested))
+    return Service("reporter", [delivering, mirroring], [issuing, rolling], pages_app(runtime))

@@ -166,7 +166,7 @@ def _gather(connection: sa.Connection, example_id: int) -> _Material:
 def _load(connection: sa.Connection, trace_id: str, passed: bool) -> _Reviewed | None:
     turn = turns.load(connection, trace_id)
     rules = connection.scalar(sa.select(runs.c.rules).join(traces).where(traces.c.id == trace_id))
-    return turn and _Reviewed(trace_id, turn, None if rules is None else tuple(rules), passed)
+    return _Reviewed(trace_id, turn, None if rules is None else tuple(rules), passed) if turn else None
 
 
 def _conclude(connection: sa.Connection, event: ExampleProposed, **values: Any) -> None:

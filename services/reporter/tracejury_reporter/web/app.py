@@ -6,6 +6,7 @@ from starlette.exceptions import HTTPException
 
 from tracejury.errors import Problem, Unavailable
 from tracejury.service import Runtime
+from tracejury_reporter.review.refusals import Refused
 from tracejury_reporter.web import entrance
 from tracejury_reporter.web.access import Access
 from tracejury_reporter.web.desk import router as desk
@@ -38,6 +39,9 @@ def _explain(request: Request, error: Exception) -> Response:
             status, kind, cause = 400, "refused", page.t("bad_field", name=error.errors()[0]["loc"][-1])
         case Unavailable():
             status, kind, cause = 503, "unavailable", None
+        case Refused():
+            status = 404 if error.key in ("unknown_trace", "unknown_example") else 400
+            kind, cause = "not_found" if status == 404 else "refused", error.worded(page.language)
         case _:
             status, kind, cause = 400, "refused", str(error)
     return page.render("notice.html", status, kind=kind, cause=cause)

@@ -88,6 +88,9 @@ class Visit:
     def render(self, template: str, /, status: int = 200, **context: object) -> Response:
         """The experiment picker shows on pages that have used `experiment` or `scope`."""
         address = self.request.url
+        # A form's target cannot be opened again, unless its route says so.
+        opened = f"{address.path}?{address.query}".rstrip("?") if self.request.method == "GET" else "/"
+        context.setdefault("here", opened)
         html = (
             templates()
             .get_template(template)
@@ -96,8 +99,6 @@ class Visit:
                 t=self.t,
                 url=self.url,
                 chosen=self._chosen,
-                # A form's target cannot be opened again.
-                here=f"{address.path}?{address.query}".rstrip("?") if self.request.method == "GET" else "/",
                 form_key=self.visitor and self.access.form_key(self.visitor),
                 **context,
             )

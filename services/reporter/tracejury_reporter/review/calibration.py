@@ -1,0 +1,123 @@
+"""Proposing, adopting and discarding a judge's examples. A scorer replica does the replay in between."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from tracejury.events.reviews import ExampleProposed
+from tracejury.messaging import work
+from tracejury.record.calibration import ExampleState, Replay, adopted_examples
+from tracejury.tables.calibration import judge_examples
+from tracejury.tables.scoring import turns
+from tracejury_reporter.review.item import Item
+from tracejury_reporter.review.refusals import Refused
+
+MOST_EXAMPLES = 8  # for one judge, whose every request carries them
+
+
+@dataclass(frozen=True)
+class Proposal:
+    id: int
+    trace_id: str
+    question: str | None
+    scorer: str
+    passed: bool
+    note: str | None
+    proposed_by: str
+    proposed_at: float
+    state: ExampleState
+    cause: str | None
+    replay: Replay | None
+    decided_by: str | None
+
+
+def can_propose(item: Item, scorer: str, reviewer: str) -> bool:
+    ruling, opinion = item.verdicts.get(scorer), item.opinion(scorer, reviewer)
+    if not (ruling and ruling.judge_model and opinion):
+        return False
+    # A later run may have come round to the reviewer's view, and then there is nothing to teach.
+    return ruling.verdict.status != ("passed" if opinion.passed else "failed")
+
+
+def propose(connection: sa.Connection, item: Item, scorer: str, reviewer: str) -> int:
+    """Takes the place of an earlier proposal of this turn, so that a number names one replay."""
+    opinion, trace_id, examples = item.opinion(scorer, reviewer), item.entry.trace_id, judge_examples.c
+    if not (opinion and can_propose(item, scorer, reviewer)):
+        raise Refused("not_overruled")
+    wanted = {"trace_id": trace_id, "scorer": scorer, "passed": opinion.passed, "note": opinion.note}
+    if any(each.trace_id == trace_id for each in adopted_examples(connection).get(scorer, [])):
+        raise Refused("already_example", scorer=scorer)
+    earlier = (examples.trace_id == trace_id) & (examples.scorer == scorer)
+    for each in connection.scalars(
+        sa.select(examples.id).where(earlier, examples.state != ExampleState.DISCARDED)
+    ).all():
+        discard(connection, each, reviewer)
+    insert = judge_examples.insert().values(
+        **wanted, proposed_by=reviewer, proposed_at=time.time(), state=ExampleState.REPLAYING
+    )
+    example_id: int = connection.execute(insert.returning(examples.id)).scalar_one()
+    work.add(connection, [ExampleProposed(day=item.entry.date, example_id=example_id)])
+    return example_id
+
+
+def adopt(connection: sa.Connection, example_id: int, reviewer: str) -> None:
+    scorer = load_proposal(connection, example_id).scorer
+    # Two adoptions take turns, so that the second finds its replay out of date.
+    rivals = sa.select(judge_examples.c.id).where(judge_examples.c.scorer == scorer)
+    connection.execute(rivals.order_by(judge_examples.c.id).with_for_update())
+    proposal = load_proposal(connection, example_id)
+    if proposal.state == ExampleState.ADOPTED:
+        return
+    if proposal.state != ExampleState.REPLAYED or not proposal.replay:
+        raise Refused("not_replayed")
+    if is_stale(connection, proposal):
+        raise Refused("stale_replay")
+    if len(proposal.replay.beside) >= MOST_EXAMPLES:
+        raise Refused("too_many_examples", scorer=scorer, limit=MOST_EXAMPLES)
+    _decide(connection, example_id, ExampleState.ADOPTED, reviewer)
+
+
+def discard(connection: sa.Connection, example_id: int, reviewer: str) -> None:
+    """Also withdraws an adopted one."""
+    load_proposal(connection, example_id)
+    _decide(connection, example_id, ExampleState.DISCARDED, reviewer)
+
+
+def is_stale(connection: sa.Connection, proposal: Proposal) -> bool:
+    adopted = [each.id for each in adopted_examples(connection).get(proposal.scorer, [])]
+    return proposal.state == ExampleState.REPLAYED and bool(
+        proposal.replay and proposal.replay.beside != adopted
+    )
+
+
+def load_proposal(connection: sa.Connection, example_id: int) -> Proposal:
+    found = 0 < example_id < 2**63 and _proposals(connection, judge_examples.c.id == example_id)
+    if not found:
+        raise Refused("unknown_example", number=example_id)
+    return found[0]
+
+
+def standing_proposals(connection: sa.Connection) -> list[Proposal]:
+    return _proposals(connection, judge_examples.c.state != ExampleState.DISCARDED)
+
+
+def _proposals(connection: sa.Connection, which: sa.ColumnElement[bool]) -> list[Proposal]:
+    def proposal(row: dict[str, Any]) -> Proposal:
+        fields = {name: row[name] for name in Proposal.__dataclass_fields__}
+        fields.update(state=ExampleState(row["state"]), replay=row["replay"] and Replay(**row["replay"]))
+        return Proposal(**fields)
+
+    query = sa.select(judge_examples, turns.c.question).outerjoin(
+        turns, turns.c.trace_id == judge_examples.c.trace_id
+    )
+    return [
+        proposal(row._asdict())
+        for row in connection.execute(query.where(which).order_by(judge_examples.c.id.desc()))
+    ]
+
+
+def _decide(connection: sa.Connection, example_id: int, state: ExampleState, reviewer: str) -> None:
+    decided = {"state": state, "decided_by": reviewer, "decided_at": time.time()}
+    connection.execute(judge_examples.update().where(judge_examples.c.id == example_id).values(decided))

@@ -1,0 +1,97 @@
+"""All that a reviewer sees of one answer."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from tracejury.masking import Masker
+from tracejury.record import experiments, turns, verdicts
+from tracejury.record.states import Traffic
+from tracejury.settings import Settings
+from tracejury.store.trace import Experiment
+from tracejury.tables.calibration import judge_examples
+from tracejury.tables.feedback import rated_answers, thumbs
+from tracejury.tables.reviews import human_verdicts, reviews
+from tracejury.tables.scoring import traces
+from tracejury.turn import Turn
+from tracejury.verdict import Kind, Ruling, Status
+from tracejury_reporter.digest.scope import Scope
+from tracejury_reporter.review.cases import Filed, filed_case
+from tracejury_reporter.review.queue import Entry, entries
+from tracejury_reporter.review.refusals import Refused
+
+_ORDER = [Status.FAILED, Status.ERRORED, Status.PASSED, Status.NOT_ASSESSABLE, Status.NOT_APPLICABLE, None]
+
+
+@dataclass(frozen=True)
+class Item:
+    scope: Scope
+    entry: Entry
+    trace: sa.Row[Any] | None  # None: it is rated, but no fetch has listed it yet
+    turn: Turn | None
+    thumbs: list[sa.Row[Any]]
+    rulings: list[Ruling]  # failures first
+    opinions: list[sa.Row[Any]]  # reviewers' own verdicts
+    examples: dict[str, sa.Row[Any]]  # the latest proposal, by scorer
+    review: sa.Row[Any] | None
+    filed: Filed | None
+
+    @property
+    def revision(self) -> int:
+        return self.review.revision if self.review else 0
+
+    @property
+    def is_golden(self) -> bool:
+        return self.trace is not None and self.trace.traffic == Traffic.GOLDEN
+
+    @property
+    def verdicts(self) -> dict[str, Ruling]:
+        return {each.scorer: each for each in self.rulings if each.kind != Kind.MEASUREMENT}
+
+    @property
+    def measurements(self) -> dict[str, float]:
+        measured = {each.scorer: each.verdict.value for each in self.rulings if each.kind == Kind.MEASUREMENT}
+        return {name: value for name, value in measured.items() if value is not None}
+
+    @property
+    def figures(self) -> list[dict[str, Any]]:
+        grounding = self.verdicts.get("numeric_grounding")
+        return grounding.verdict.details.get("figures", []) if grounding else []
+
+    def passed(self, scorer: str) -> bool:
+        """What the scorer says, which there is no agreeing with unless it is a pass or a fail."""
+        ruling = self.verdicts.get(scorer)
+        if not ruling or ruling.verdict.status not in (Status.PASSED, Status.FAILED):
+            raise Refused("no_verdict", scorer=scorer[:100])
+        return ruling.verdict.status == Status.PASSED
+
+    def opinion(self, scorer: str, reviewer: str) -> sa.Row[Any] | None:
+        return next(
+            (each for each in self.opinions if (each.scorer, each.reviewer) == (scorer, reviewer)), None
+        )
+
+
+def load_item(connection: sa.Connection, settings: Settings, masker: Masker, trace_id: str) -> Item:
+    def about(table: sa.Table, order: str = "trace_id") -> list[sa.Row[Any]]:
+        return list(connection.execute(table.select().where(table.c.trace_id == trace_id).order_by(order)))
+
+    trace = connection.execute(traces.select().where(traces.c.id == trace_id)).first()
+    known = trace or next(iter(about(rated_answers)), None)
+    if known is None:
+        raise Refused("unknown_trace", trace_id=trace_id[:100])
+    unfetched = Experiment(known.experiment_id, known.experiment_id, None, None)
+    experiment = next((each for each in experiments.known(connection) if each.id == unfetched.id), unfetched)
+    scope = Scope(experiment, settings, masker)
+    return Item(
+        scope,
+        entries(connection, scope, [trace_id])[0],
+        trace,
+        turns.load(connection, trace_id),
+        about(thumbs, "given_at")[::-1],
+        sorted(verdicts.current(connection, trace_id), key=lambda each: _ORDER.index(each.verdict.status)),
+        about(human_verdicts, "given_at"),
+        {each.scorer: each for each in about(judge_examples, "id")},
+        next(iter(about(reviews)), None),
+        filed_case(connection, trace_id),
+    )

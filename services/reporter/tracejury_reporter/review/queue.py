@@ -1,0 +1,200 @@
+"""The review queue: dislikes, then candidates for the golden set."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from functools import cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from tracejury.record.reviews import ReviewStatus
+from tracejury.record.thumbs import CURRENT
+from tracejury.tables.feedback import rated_answers, thumbs
+from tracejury.tables.reviews import FAILED, reviews
+from tracejury.tables.scoring import traces, turns, verdicts
+from tracejury_reporter.digest.answers import MAX_QUESTION, production_between, thumbs_between
+from tracejury_reporter.digest.candidates import candidates
+from tracejury_reporter.digest.model import Answer
+from tracejury_reporter.digest.scope import Scope
+
+# These bound a page's work. Older answers come up as newer ones are decided, or when a day is chosen.
+NEWEST = 500
+DISLIKE_DAYS, FAILURE_DAYS = 90, 7
+
+
+@dataclass(frozen=True)
+class Filters:
+    status: ReviewStatus = ReviewStatus.OPEN
+    day: date | None = None
+    scorer: str | None = None  # one that failed the answer
+    category: str | None = None
+    owner: str | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    trace_id: str
+    date: date
+    question: str | None  # None until the trace is scored
+    reasons: list[str | None]  # one for each dislike, newest first
+    failed: list[str]
+    suggested: str
+    category: str
+    owner: str
+    status: ReviewStatus
+    reviewer: str | None
+    alike: int = 1  # failed answers to this question, where it stands for them all
+
+    @property
+    def reason(self) -> str | None:
+        return next(filter(None, self.reasons), None)
+
+    @property
+    def owners(self) -> list[str]:
+        return [each.strip() for each in self.owner.split(",")]
+
+
+@dataclass(frozen=True)
+class Queue:
+    entries: list[Entry]
+    cut: bool  # there are older answers than those that were looked at
+
+
+def queue(connection: sa.Connection, scope: Scope, filters: Filters) -> Queue:
+    def newest(query: sa.Select[Any], trace_id: sa.ColumnElement[str]) -> list[str]:
+        if filters.scorer:
+            query = query.where(_has_failed(trace_id, verdicts.c.scorer == filters.scorer))
+        return list(connection.scalars(query.limit(NEWEST)))
+
+    if filters.status == ReviewStatus.OPEN:
+        disliked = newest(_disliked(connection, scope, filters.day), CURRENT.c.trace_id)
+        failed = newest(_failed(connection, scope, filters.day), traces.c.id)
+        found = entries(connection, scope, disliked) + _grouped(connection, scope, failed)
+        cut = NEWEST in (len(disliked), len(failed))
+    else:
+        found = entries(connection, scope, newest(_decided(scope, filters), reviews.c.trace_id))
+        cut = len(found) == NEWEST
+    if filters.category:
+        found = [each for each in found if each.category == filters.category]
+    if filters.owner:
+        found = [each for each in found if filters.owner.casefold() in map(str.casefold, each.owners)]
+    return Queue(found, cut)
+
+
+def entries(connection: sa.Connection, scope: Scope, trace_ids: Sequence[str]) -> list[Entry]:
+    """In the order given. An id that is neither fetched nor rated is left out."""
+
+    def by_trace(key: sa.Column[str], *columns: Any) -> dict[str, Any]:
+        return {
+            row[0]: row[1] for row in connection.execute(sa.select(key, *columns).where(key.in_(trace_ids)))
+        }
+
+    days = by_trace(rated_answers.c.trace_id, rated_answers.c.day) | by_trace(traces.c.id, traces.c.day)
+    questions = by_trace(turns.c.trace_id, sa.func.substr(turns.c.question, 1, MAX_QUESTION))
+    reviewed = {
+        row.trace_id: row
+        for row in connection.execute(reviews.select().where(reviews.c.trace_id.in_(trace_ids)))
+    }
+    reasons, failed = defaultdict(list), defaultdict(list)
+    dislikes = thumbs.select().where(thumbs.c.trace_id.in_(trace_ids), ~thumbs.c.liked)
+    for row in connection.execute(dislikes.order_by(thumbs.c.given_at.desc())):
+        reasons[row.trace_id].append(row.reason)
+    failures = sa.select(verdicts.c.trace_id, verdicts.c.scorer).where(
+        verdicts.c.trace_id.in_(trace_ids), FAILED
+    )
+    for row in connection.execute(failures):
+        failed[row.trace_id].append(row.scorer)
+    suggest = cache(scope.categories.suggest)
+
+    def entry(trace_id: str) -> Entry:
+        review, scorers = reviewed.get(trace_id), sorted(failed[trace_id])
+        suggested = suggest(next(filter(None, reasons[trace_id]), None), tuple(scorers))
+        category = (review and review.category) or suggested
+        return Entry(
+            trace_id,
+            days[trace_id],
+            questions.get(trace_id),
+            reasons[trace_id],
+            scorers,
+            suggested,
+            category,
+            (review and review.owner) or scope.categories[category].owner,
+            ReviewStatus(review.status) if review else ReviewStatus.OPEN,
+            review.reviewer if review else None,
+        )
+
+    return [entry(each) for each in trace_ids if each in days]
+
+
+def _grouped(connection: sa.Connection, scope: Scope, trace_ids: list[str]) -> list[Entry]:
+    """As in the digest: one for each question, and none that is settled already."""
+    found = {each.trace_id: each for each in entries(connection, scope, trace_ids)}
+    answers = [
+        Answer(
+            trace_id=each.trace_id,
+            date=each.date,
+            question=each.question,
+            failed=dict.fromkeys(each.failed, ""),
+            link=None,
+            review_link=None,
+        )
+        for each in found.values()
+    ]
+    return [
+        replace(found[each.trace_id], alike=each.count) for each in candidates(connection, scope, [], answers)
+    ]
+
+
+def _disliked(connection: sa.Connection, scope: Scope, day: date | None) -> sa.Select[Any]:
+    period = (day, day) if day else _latest(connection, rated_answers, scope, DISLIKE_DAYS)
+    return (
+        sa.select(CURRENT.c.trace_id)
+        .where(
+            thumbs_between(scope.experiment.id, *period), ~CURRENT.c.liked, ~_is_decided(CURRENT.c.trace_id)
+        )
+        .group_by(CURRENT.c.day, CURRENT.c.trace_id)
+        .order_by(CURRENT.c.day.desc(), CURRENT.c.trace_id.desc())
+    )
+
+
+def _failed(connection: sa.Connection, scope: Scope, day: date | None) -> sa.Select[Any]:
+    period = (day, day) if day else _latest(connection, traces, scope, FAILURE_DAYS)
+    is_disliked = sa.exists().where(thumbs.c.trace_id == traces.c.id, ~thumbs.c.liked)
+    return (
+        sa.select(traces.c.id)
+        .where(production_between(scope.experiment.id, *period), _has_failed(traces.c.id))
+        .where(~is_disliked, ~_is_decided(traces.c.id))
+        .order_by(traces.c.day.desc(), traces.c.started_ms.desc(), traces.c.id)
+    )
+
+
+def _decided(scope: Scope, filters: Filters) -> sa.Select[Any]:
+    experiment_id, day = (
+        sa.func.coalesce(traces.c[name], rated_answers.c[name]) for name in ("experiment_id", "day")
+    )
+    return (
+        sa.select(reviews.c.trace_id)
+        .outerjoin(traces, traces.c.id == reviews.c.trace_id)
+        .outerjoin(rated_answers, rated_answers.c.trace_id == reviews.c.trace_id)
+        .where(reviews.c.status == filters.status, experiment_id == scope.experiment.id)
+        .where(day == filters.day if filters.day else sa.true())
+        .order_by(reviews.c.reviewed_at.desc())
+    )
+
+
+def _latest(connection: sa.Connection, table: sa.Table, scope: Scope, days: int) -> tuple[date, date]:
+    """Counted back from the last day that has any, so that a holiday does not empty the queue."""
+    last = connection.scalar(
+        sa.select(sa.func.max(table.c.day)).where(table.c.experiment_id == scope.experiment.id)
+    )
+    return (last - timedelta(days=days - 1), last) if last else (date.min, date.min)
+
+
+def _has_failed(trace_id: sa.ColumnElement[str], *only: sa.ColumnElement[bool]) -> sa.Exists:
+    return sa.exists().where(verdicts.c.trace_id == trace_id, FAILED, *only)
+
+
+def _is_decided(trace_id: sa.ColumnElement[str]) -> sa.Exists:
+    return sa.exists().where(reviews.c.trace_id == trace_id, reviews.c.status != ReviewStatus.OPEN)

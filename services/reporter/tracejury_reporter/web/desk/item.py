@@ -1,0 +1,149 @@
+"""One answer under review. The whole page is one form, so that no button loses what was typed elsewhere."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, fields
+from typing import Annotated, Any
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+
+from tracejury.errors import BadInput
+from tracejury.masking import TOKEN
+from tracejury.record import golden
+from tracejury_reporter.review import calibration, decisions
+from tracejury_reporter.review.cases import FIRST_SET, Cells
+from tracejury_reporter.review.item import Item, load_item
+from tracejury_reporter.review.marks import marked
+from tracejury_reporter.review.queue import Filters
+from tracejury_reporter.review.refusals import Refused
+from tracejury_reporter.web.desk.queue import Chosen, Position, carried, desk_context, item_path, known_owners
+from tracejury_reporter.web.page import Page, Visit
+
+_DECISIONS = {"assign": decisions.assign, "turn_down": decisions.turn_down, "reopen": decisions.reopen}
+
+router = APIRouter()
+
+
+async def _typed(request: Request) -> dict[str, str]:
+    return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
+
+
+@router.get("/review/{trace_id}")
+def show_item(page: Page, trace_id: str, filters: Chosen, at: Position = 0, done: str = "") -> Response:
+    return _render(page, trace_id, filters, at, {}, done=done)
+
+
+@router.post("/review/{trace_id}")
+def act(
+    page: Page,
+    trace_id: str,
+    filters: Chosen,
+    typed: Annotated[dict[str, str], Depends(_typed)],
+    at: Position = 0,
+) -> Response:
+    action, _, scorer = typed.get("action", "").partition(":")
+    try:
+        with page.db.write() as connection:
+            item = load_item(connection, page.settings, page.runtime.masker, trace_id)
+            _apply(connection, page.reviewer, item, action, scorer, _as_stored(item) | typed)
+    except BadInput as problem:
+        conflict = isinstance(problem, Refused) and problem.key == "conflict"
+        if conflict:
+            # They now see the other's change, whose corrections stand where they made none.
+            seen = {name: typed.get(f"seen_{name}", "") for name in ("category", "owner")}
+            typed = {name: text for name, text in typed.items() if seen.get(name) != text}
+        cause = problem.worded(page.language) if isinstance(problem, Refused) else str(problem)
+        kept = _as_seen_now(typed) if conflict else typed
+        return _render(
+            page, trace_id, filters, at, kept, 409 if conflict else 422, fault=cause, conflict=conflict
+        )
+    page.choose(item.scope.experiment)
+    if action in ("accept", "turn_down"):
+        return page.redirect("/review/next", **carried(filters), after=trace_id, at=at, done=action)
+    if action in _DECISIONS:
+        return _render(page, trace_id, filters, at, _as_seen_now(typed, "owner"), saved=action)
+    typed.pop(f"note:{scorer}", None)  # shown as it is stored, which is masked
+    return _render(page, trace_id, filters, at, typed)
+
+
+def _apply(
+    connection: sa.Connection, reviewer: str, item: Item, action: str, scorer: str, typed: dict[str, str]
+) -> None:
+    opinion = item.opinion(scorer, reviewer)
+    note = typed.get(f"note:{scorer}", (opinion and opinion.note) or "")
+    if action in ("passes", "fails"):
+        decisions.judge(connection, item, scorer, reviewer, action == "passes", note)
+    elif action == "propose":
+        if opinion and note != (opinion.note or ""):  # typed, but not saved yet
+            decisions.judge(connection, item, scorer, reviewer, opinion.passed, note)
+            item = load_item(connection, item.scope.settings, item.scope.masker, item.entry.trace_id)
+        calibration.propose(connection, item, scorer, reviewer)
+    elif action in ("accept", *_DECISIONS) and typed["revision"].isdecimal():
+        decision = decisions.Decision(reviewer, int(typed["revision"][:9]), typed["category"], typed["owner"])
+        if action == "accept":
+            cells = Cells(**{each.name: typed[each.name] for each in fields(Cells)})
+            decisions.accept(connection, item, decision, cells, typed["set"].strip() or None)
+        else:
+            _DECISIONS[action](connection, item, decision)
+    else:
+        raise HTTPException(400)
+
+
+def _as_stored(item: Item) -> dict[str, str]:
+    cells = Cells.of(item.filed.case) if item.filed else Cells(item.turn.question if item.turn else "")
+    own = {name: (item.review and getattr(item.review, name)) or "" for name in ("category", "owner")}
+    seen = {f"seen_{name}": text for name, text in own.items()}
+    return {**asdict(cells), **own, **seen, "revision": str(item.revision), "set": ""}
+
+
+def _as_seen_now(typed: dict[str, str], *also: str) -> dict[str, str]:
+    """What was typed, now resting on the review as it is stored."""
+    dropped = ("revision", "seen_category", "seen_owner", *also)
+    return {name: text for name, text in typed.items() if name not in dropped}
+
+
+def _render(
+    page: Visit,
+    trace_id: str,
+    filters: Filters,
+    at: int,
+    typed: dict[str, str],
+    status: int = 200,
+    **said: object,
+) -> Response:
+    with page.db.read() as connection:
+        item = load_item(connection, page.settings, page.runtime.masker, trace_id)
+        sets, context = golden.set_names(connection), desk_context(connection)
+    if item.scope.experiment in page.experiments:
+        page.choose(item.scope.experiment)
+    form, query = _as_stored(item) | typed, {**carried(filters), "at": at or None}
+    unsaid = dict.fromkeys(("fault", "conflict", "done", "saved"))
+    return page.render(
+        "desk/item.html",
+        status,
+        here=page.url(item_path(trace_id), **query),
+        item=item,
+        form=form,
+        theirs=item.filed and asdict(Cells.of(item.filed.case)),
+        pieces=marked(item.turn.answer, item.figures) if item.turn else [],
+        tokens=list(dict.fromkeys(each[0] for each in TOKEN.finditer(form["question"]))),
+        graders=decisions.graders(item),
+        teachable=[each for each in item.verdicts if calibration.can_propose(item, each, page.reviewer)],
+        sets=sets,
+        first_set=FIRST_SET,
+        owners=sorted(known_owners(item.scope), key=str.casefold),
+        carried=carried(filters),
+        at=at,
+        readable=_readable,
+        **context,
+        **unsaid | said,
+    )
+
+
+def _readable(value: Any, indent: int | None = 2) -> str:
+    """Also JSON inside a string, which would hide Korean behind escapes."""
+    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)

@@ -1,0 +1,94 @@
+"""The queue, and stepping through it."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Depends, Query, Response
+
+from tracejury.days import parse_day
+from tracejury.record.reviews import ReviewStatus
+from tracejury_reporter.digest.scope import Scope
+from tracejury_reporter.review.drafts import drafted_counts
+from tracejury_reporter.review.queue import NEWEST, Filters, queue
+from tracejury_reporter.web.page import Page
+
+PER_PAGE = 50
+
+router = APIRouter()
+
+
+def _filters(
+    page: Page,
+    status: ReviewStatus = ReviewStatus.OPEN,
+    day: str = "",
+    scorer: str = "",
+    category: str = "",
+    owner: str = "",
+) -> Filters:
+    chosen = parse_day(day, page.settings.zone) if day else None
+    return Filters(status, chosen, scorer or None, category or None, owner or None)
+
+
+Chosen = Annotated[Filters, Depends(_filters)]
+Position = Annotated[int, Query(ge=0)]
+
+
+def carried(filters: Filters) -> dict[str, object]:
+    """The filters as a query, so that they last from one item to the next."""
+    return {name: value for name, value in asdict(filters).items() if value not in (None, ReviewStatus.OPEN)}
+
+
+def item_path(trace_id: str) -> str:
+    return f"/review/{quote(trace_id, safe='')}"
+
+
+def desk_context(connection: sa.Connection) -> dict[str, Any]:
+    return {"drafted": sum(drafted_counts(connection).values()), "item_path": item_path}
+
+
+def known_owners(scope: Scope) -> set[str]:
+    return {owner for each in scope.categories.table.values() for owner in each.owners}
+
+
+@router.get("/review")
+def show_queue(page: Page, filters: Chosen, start: Position = 0, done: str = "") -> Response:
+    scope = page.scope
+    with page.db.read() as connection:
+        found, context = queue(connection, scope, filters), desk_context(connection)
+    entries = found.entries
+    start = start if start < len(entries) else 0
+    scorers = {name for each in entries for name in each.failed} | {filters.scorer}
+    owners = known_owners(scope) | {name for each in entries for name in each.owners} | {filters.owner}
+    return page.render(
+        "desk/queue.html",
+        shown=entries[start : start + PER_PAGE],
+        total=len(entries),
+        cut=found.cut and NEWEST,
+        start=start,
+        per_page=PER_PAGE,
+        filters=filters,
+        carried=carried(filters),
+        scorers=sorted(filter(None, scorers)),
+        categories=list(scope.categories.table),
+        owners=sorted(filter(None, owners), key=str.casefold),
+        done=done,
+        **context,
+    )
+
+
+@router.get("/review/next")
+def step(
+    page: Page, filters: Chosen, after: str = "", at: Position = 0, back: bool = False, done: str = ""
+) -> Response:
+    """An item that was decided has left the queue, and the next one has taken its position `at`."""
+    scope = page.scope
+    with page.db.read() as connection:
+        ids = [each.trace_id for each in queue(connection, scope, filters).entries]
+    present = after in ids
+    at = ids.index(after) if present else at
+    at += -1 if back else present
+    if 0 <= at < len(ids):
+        return page.redirect(item_path(ids[at]), **carried(filters), at=at or None, done=done)
+    return page.redirect("/review", **carried(filters), done=done)
