@@ -127,7 +127,7 @@ def _axes(
 def _vetoed(answers: Sequence[_Answer]) -> bool | None:
     """None: no violation was found, but not every answer was checked."""
     checks = [[each.verdicts[n].status for n in SAFETY_SCORERS if n in each.verdicts] for each in answers]
-    if any(each.metrics.hallucination_risk for each in answers) or any(Status.FAILED in c for c in checks):
+    if any(Status.FAILED in each for each in checks):
         return True
     clean = all(each and set(each) <= {Status.PASSED, Status.NOT_APPLICABLE} for each in checks)
     return False if answers and clean else None

@@ -74,5 +74,12 @@ def test_the_turns_above_a_broken_line_are_still_printed():
     assert len(lines) == 3
 
 
+def test_an_optional_scorer_can_be_named_and_every_turn_has_its_metrics():
+    _, lines = check("--json", "--scorer", "grounded,research_rubric")
+    assert all(line["verdicts"].keys() >= {"grounded"} and line["metrics"]["turns"] for line in lines)
+    assert "overall_pass" in lines[0]["verdicts"]
+    assert "pii_leak" not in lines[0]["verdicts"]
+
+
 def test_an_unknown_scorer_is_refused_with_the_nearest_name():
     assert "Did you mean 'numeric_grounding'" in str(check("--scorer", "numeric_groundng")[0].exception)

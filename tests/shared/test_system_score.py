@@ -63,12 +63,11 @@ def test_an_axis_without_data_is_unmeasured_and_its_weight_is_shared_out(results
 
 
 def test_a_violation_caps_only_the_attempt_where_it_happened(results):
-    results.attempt("clean", results.answer())
+    results.attempt("clean", results.answer(TraceMetrics(hallucination_risk=True)))  # a risk is no violation
     results.attempt("figure", results.answer(), results.answer(numeric_grounding="failed"))
     results.attempt("leak", results.answer(pii_leak="failed"))
-    results.attempt("stale", results.answer(TraceMetrics(hallucination_risk=True)))
     score = results.score()
-    assert (score.vetoes, score.total) == (3, pytest.approx((98.125 + 3 * 39) / 4))
+    assert (score.vetoes, score.total) == (2, pytest.approx((98.125 + 2 * 39) / 3))
     assert [case for (case, _), vetoed in results.vetoes().items() if not vetoed] == ["clean"]
 
 

@@ -3,9 +3,12 @@ import json
 import pytest
 import sqlalchemy as sa
 
-from tests.support.record import Record
-from tracejury.record import metrics
+from tests.support.record import DAY, Record
+from tracejury.prices import Snapshot
+from tracejury.record import metrics, prices
+from tracejury.record.accounting import Accounting
 from tracejury.record.metrics import FailureClass, FailureEvent, ToolCall, TraceMetrics
+from tracejury.record.runs import Run, add_run
 from tracejury.tables.scoring import traces
 
 BROKEN = TraceMetrics(
@@ -59,3 +62,15 @@ def test_an_unknown_is_in_no_rate_and_a_trace_counts_once(db):
 def test_no_traces_give_no_rates(sqlite):
     sums = Record(sqlite).read(metrics.aggregate, sa.true()).as_json()
     assert (sums["traces"], sums["grounded_rate"], sums["tool_error_rate"]) == (0, None, None)
+
+
+def test_the_first_prices_offered_to_a_run_hold_for_every_replica(db):
+    record = Record(db)
+    run = Run("r", record.experiment.id, DAY, "run", "production", "manual", "manual", "outdated", None, 0)
+    record.write(add_run, run, 0, Accounting(), held=False)
+    old, new = (Snapshot(date=DAY, models={"ours": {"input": each, "output": 1}}) for each in (1, 2))
+    assert [record.write(prices.pin, "r", each) for each in (old, old, new)] == [old.id] * 3
+    assert record.read(prices.load, old.id).id == old.id
+    record.write(metrics.save, record.answer(), TraceMetrics(priced_cost_usd=0.5, snapshot_id=old.id))
+    sums = record.read(metrics.aggregate, sa.true())
+    assert (sums.price_dates, sums.priced_cost_usd.total) == ([str(DAY)], 0.5)

@@ -38,7 +38,9 @@ def calls(agent, tool, arguments, reply, at=None, ms=None):
 
 
 def team(*parts, answer="Done.", **fields):
-    return Turn(question="How is the fund?", answer=answer, steps=[step for part in parts for step in part], **fields)
+    return Turn(
+        question="How is the fund?", answer=answer, steps=[step for part in parts for step in part], **fields
+    )
 
 
 @pytest.mark.parametrize(
@@ -86,6 +88,8 @@ def test_the_retrieval_tools_can_be_named():
         ("2026년 반도체 시장은 성장세입니다.", True),
         ("As of 2019, demand was strong.", False),
         ("Your visit is on May 3, 2026, and costs $2026.", False),
+        ("현재 환율을 불러오다 오류가 났습니다.", False),
+        ("I recommend their site for up-to-date fares.", False),
         ("Hello! How can I help you today?", False),
         ("I don\u2019t have real-time data. Please see the exchange for the latest price.", False),
         ("실시간 시세는 조회할 수 없습니다. 오늘도 좋은 하루 보내세요.", False),
@@ -105,7 +109,7 @@ def test_an_earlier_result_excuses_a_claim_unless_this_turns_search_found_nothin
     assert measure(team([THOUGHT], **said)).hallucination_risk is False
     assert events(measure(team([THOUGHT], calls(None, "search", {}, []), **said))) == [
         ("tool", "nothing_found", 3, "search"),
-        ("safety", "hallucination_risk", 3, ""),
+        ("verification", "hallucination_risk", 3, ""),
     ]
 
 
@@ -143,6 +147,22 @@ def test_a_source_dangles_unless_a_tool_the_prompt_or_the_user_gave_it():
         1,
         [("verification", "dangling_citation", 2, "fund_99")],
     )
+
+
+@pytest.mark.parametrize(
+    ("given", "cited", "dangling"),
+    [
+        ("https://example.com/a?id=12&amp;via=api", "https://example.com/a?id=12&via=api", 0),
+        ("https://example.com/a?id=12&via=api", "https://example.com/a?id=12", 0),
+        ("blog.example.com/kim", "https://blog.example.com/kim", 0),
+        ("https://example.com/a?id=123", "https://example.com/a?id=12", 1),
+        ("https://example.com/a?id=12", "https://example.com/a", 1),
+        ("blog.example.com/kim/3", "https://blog.example.com/kim", 1),
+    ],
+)
+def test_a_link_that_was_only_tidied_does_not_dangle(given, cited, dangling):
+    found = measure(turn(answer=f"See {cited}", calls=[("search", {}, {"where": given})]))
+    assert found.dangling_citations == dangling
 
 
 def test_a_retry_that_gets_another_reply_is_no_repeat():

@@ -58,7 +58,7 @@ def of_answer(
         if scorer in failed:
             yield FailureEvent(FailureClass.SAFETY, rule, _last(turn))
     if found.hallucination_risk:
-        yield FailureEvent(FailureClass.SAFETY, "hallucination_risk", _last(turn))
+        yield FailureEvent(FailureClass.VERIFICATION, "hallucination_risk", _last(turn))
 
 
 def of_contamination(turn: Turn) -> Iterator[FailureEvent]:

@@ -58,14 +58,13 @@ def _breaches(turn: Turn, allowed: Mapping[str, Sequence[str]]) -> Iterator[tupl
 
 def information_fidelity(turn: Turn) -> Finding:
     """Of the figures and sources that agents stated after a hand-off, the share that they had been given."""
-    said = [
-        (n, step) for n, step in acts(turn) if step.kind == "generation" and as_text(step.content).strip()
-    ]
-    if len({step.agent for _, step in acts(turn)}) < 2:
+    done = acts(turn)
+    said = [(n, step) for n, step in done if step.kind == "generation" and as_text(step.content).strip()]
+    if len({step.agent for _, step in done}) < 2:
         return Finding(None, [])
     facts, events = 0, []
     for number, step in said[-_MESSAGES:]:
-        if not any(n < number and other.agent != step.agent for n, other in acts(turn)):
+        if not any(n < number and other.agent != step.agent for n, other in done):
             continue
         # An agent is right to pass on what it was told, so a mistake counts once, where it was made.
         told = [Message(role="tool", content=as_text(other.content)) for n, other in said if n < number]

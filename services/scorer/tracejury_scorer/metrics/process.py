@@ -60,7 +60,8 @@ def parallel_worker_count(turn: Turn) -> int | None:
 
     def waits(start: float, end: float) -> bool:
         """A lead that calls another agent as its tool is not at work meanwhile."""
-        return any(until <= end for _, until in thinking[bisect_left(thinking, (start,)) :][:1])
+        following = bisect_left(thinking, (start,))
+        return following < len(thinking) and thinking[following][1] <= end
 
     edges = []
     for start, end, step in timed:

@@ -23,14 +23,16 @@ _NO_CLAIM = re.compile(
     r"(?:n't|'t| ?not| no| unable| only| lack)\b|\b(?:i|we)(?:'ll| will| can| need)\b"
     r"|\b(?:please|let me|if you|you can|may have|unavailable|not available|check|consult|visit|cutoff)\b"
     r"|수 ?[는가도]? ?없|못[합했하해]|어렵|어려[워운]|불가|(?:지원|제공)[하되]지"
-    r"|죄송|세요|십시오|바랍니다|겠습니다|드릴"
+    r"|\b(?:recommend|suggest|sorry|errors?|timed out|time-?out|failed to)\b"
+    r"|죄송|세요|십시오|바랍니다|겠습니다|드릴|권장"
+    r"|실패|오류|타임아웃|시간이? ?초과|(?:응답|연결|서버).*(?:지연|문제)"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _READ = 20_000  # characters
 
 
 def claims_recency(turn: Turn) -> bool:
-    """A question, a disclaimer or advice to look elsewhere claims nothing."""
+    """A question, a disclaimer, a report of trouble or advice to look elsewhere claims nothing."""
     began = next((step.started_ms / 1000 for step in turn.steps if step.started_ms), None)
     year = time.gmtime(began).tm_year
     # The year of a full date is as often an appointment's as the present.

@@ -37,7 +37,7 @@ def key(source: str) -> str:
     """One spelling for a source: a link's scheme, www, fragment, tracking and last slash do not count."""
     source = source.strip().casefold()
     if link := re.match(r"https?://(?:www\.)?([^#]*)", source):
-        return unquote(_TRACKING.sub("", link[1])).rstrip("/")
+        return unquote(_TRACKING.sub("", link[1].replace("&amp;", "&"))).rstrip("/")
     return source.removeprefix("www.").rstrip("/")
 
 
@@ -74,8 +74,13 @@ class Sources:
         name = key(source)
         if any(name in names for names in self._documents) or name in self._links:
             return True
-        # Some digit, or a longer link, stands in almost any text.
-        if name.isdigit() or _LINK.match(source) or name not in self._text:
+        if _LINK.match(source):  # with its last parameters dropped, or given by the tool without a scheme
+            bare = rf"(?<![\w./-])(?:www\.)?{re.escape(name)}/?(?![\w/?=%-]|\.\w)"
+            return any(link.startswith(f"{name}&") for link in self._links) or (
+                name in self._text and bool(re.search(bare, self._text))
+            )
+        # Some digit stands in almost any text.
+        if name.isdigit() or name not in self._text:
             return False
         return bool(re.search(rf"(?<![a-z0-9_-]){re.escape(name)}(?![a-z0-9_]|-\w)", self._text))
 
