@@ -7,6 +7,7 @@ figures are then counted again. Nothing needs a lock, and any number of reporter
 import time
 from datetime import date
 from math import inf
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
@@ -18,7 +19,14 @@ from tracejury.tables.trends import day_changes, day_figures
 from tracejury_reporter.trends.figures import DayFigures, count_day
 from tracejury_reporter.trends.selection import Selection, Stream
 
+DAYS_AT_ONCE = 30
 _STORED = TypeAdapter(DayFigures)
+
+
+class _Changed(NamedTuple):
+    day: date
+    experiment_id: str
+    stamp: int
 
 
 def figures_by_day(connection: sa.Connection, selection: Selection) -> dict[date, DayFigures]:
@@ -60,48 +68,53 @@ def _stamps(connection: sa.Connection, experiment_id: str, first: date, last: da
     return {day: int(total or 0) for day, total in rows}
 
 
+def catch_up(db: Database, seconds: float = inf) -> int:
+    """Rolls up the days that changed, latest first, for about that long. Says how many."""
+    deadline, done = time.monotonic() + seconds, 0
+    for changed in sorted(_outdated(db), reverse=True):
+        if time.monotonic() >= deadline:
+            break
+        _roll_up(db, changed)
+        done += 1
+    return done
+
+
 class Roller:
+    """Leaves a day alone while it is being scored: its roll-up would be outdated at once."""
+
     def __init__(self, db: Database) -> None:
-        self._db = db
-        self._seen: dict[tuple[date, str], int] | None = None
+        self._db, self._seen = db, set[_Changed]()
 
-    def catch_up(self, seconds: float = inf) -> int:
-        """Rolls up the days that changed, latest first, and says how many.
+    def roll_up_rested(self) -> None:
+        before, self._seen = self._seen, _outdated(self._db)
+        # A few at a time, so that a long backlog does not hold a shutdown up.
+        for changed in sorted(before & self._seen, reverse=True)[:DAYS_AT_ONCE]:
+            _roll_up(self._db, changed)
 
-        A day that has changed again since the last call is being scored, and is left until it rests.
-        """
-        deadline, before = time.monotonic() + seconds, self._seen
-        self._seen = outdated = self._outdated()
-        done = 0
-        for (day, experiment_id), stamp in sorted(outdated.items(), reverse=True):
-            if time.monotonic() < deadline and (before is None or before.get((day, experiment_id)) == stamp):
-                self._roll_up(experiment_id, day, stamp)
-                done += 1
-        return done
 
-    def _outdated(self) -> dict[tuple[date, str], int]:
-        outdated = {}
-        with self._db.read() as connection:
-            for experiment in experiments.known(connection):
-                kept = sa.select(day_figures.c.day, day_figures.c.stamp).where(
-                    day_figures.c.experiment_id == experiment.id, day_figures.c.stream == Stream.PRODUCTION
-                )
-                stamps = _stamps(connection, experiment.id, date.min, date.max).items()
-                changed = stamps - {(day, stamp) for day, stamp in connection.execute(kept)}
-                outdated |= {(day, experiment.id): stamp for day, stamp in changed}
-        return outdated
-
-    def _roll_up(self, experiment_id: str, day: date, stamp: int) -> None:
-        with self._db.read() as connection:
-            counted = {stream: count_day(connection, experiment_id, stream, day) for stream in Stream}
-        key = {"experiment_id": experiment_id, "day": day, "stamp": stamp}
-        rows = [
-            {**key, "stream": stream, "figures": _STORED.dump_python(figures, mode="json")}
-            for stream, figures in counted.items()
-        ]
-        with self._db.write() as connection:
-            insert = upsert(connection, day_figures)
-            newer = {name: insert.excluded[name] for name in ("stamp", "figures")}
-            connection.execute(
-                insert.on_conflict_do_update(index_elements=list(day_figures.primary_key), set_=newer), rows
+def _outdated(db: Database) -> set[_Changed]:
+    outdated = set()
+    with db.read() as connection:
+        for experiment in experiments.known(connection):
+            kept = sa.select(day_figures.c.day, day_figures.c.stamp).where(
+                day_figures.c.experiment_id == experiment.id, day_figures.c.stream == Stream.PRODUCTION
             )
+            stamps = _stamps(connection, experiment.id, date.min, date.max).items()
+            changed = stamps - {(day, stamp) for day, stamp in connection.execute(kept)}
+            outdated |= {_Changed(day, experiment.id, stamp) for day, stamp in changed}
+    return outdated
+
+
+def _roll_up(db: Database, changed: _Changed) -> None:
+    with db.read() as connection:
+        counted = {each: count_day(connection, changed.experiment_id, each, changed.day) for each in Stream}
+    rows = [
+        {**changed._asdict(), "stream": stream, "figures": _STORED.dump_python(figures, mode="json")}
+        for stream, figures in counted.items()
+    ]
+    with db.write() as connection:
+        insert = upsert(connection, day_figures)
+        newer = {name: insert.excluded[name] for name in ("stamp", "figures")}
+        connection.execute(
+            insert.on_conflict_do_update(index_elements=list(day_figures.primary_key), set_=newer), rows
+        )

@@ -1,0 +1,225 @@
+"""A period as cards, each with a figure and a chart, in the reader's language."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from tracejury.judge_spend import Spend
+from tracejury.record.tallies import Tally
+from tracejury.verdict import Kind
+from tracejury_reporter.trends.figures import EDGES, buckets_over, tools_over
+from tracejury_reporter.trends.period import WINDOW, Period, RateTrend, Thumbs
+from tracejury_reporter.web.trends.charts import Chart, Series
+from tracejury_reporter.web.trends.formats import (
+    UNKNOWN,
+    Format,
+    compact,
+    dollars,
+    duration,
+    number,
+    of_measurement,
+    percent,
+)
+from tracejury_reporter.web.trends.window import Window
+
+_UNDECIDED = ("not_applicable", "not_assessable", "errored", "absent")
+
+
+class Card(NamedTuple):
+    chart: Chart
+    figure: str = ""
+    note: str = ""
+    link: tuple[str, str] | None = None  # label and address
+
+
+class Cards:
+    def __init__(self, window: Window, period: Period) -> None:
+        self._window, self._period = window, period
+        self._labels = [day.isoformat() for day in period.days]
+
+    def quality(self) -> list[Card]:
+        rated = {
+            name: each
+            for name, each in self._period.scorers.items()
+            if each.total.kind != Kind.MEASUREMENT and (each.total.passed or each.total.failed)
+        }
+        return [*self._likes(), *(self._rate(name, each) for name, each in rated.items())]
+
+    def unrated(self) -> dict[str, str]:
+        """Scorers that neither passed nor failed a trace, and what they said instead."""
+        totals = [each.total for each in self._period.scorers.values() if each.total.kind != Kind.MEASUREMENT]
+        silent = {each.scorer: self._undecided(each) for each in totals if not (each.passed or each.failed)}
+        return {name: " · ".join(said) for name, said in silent.items() if said}
+
+    def usage(self) -> list[Card]:
+        cards = [self._traces(), self._latency(), self._total("total_tokens", "tokens", number, compact)]
+        return [
+            each
+            for each in (*cards, self._total("cost_usd", "cost", dollars, dollars), self._judging())
+            if each
+        ]
+
+    def distributions(self) -> list[Card]:
+        return [
+            self._spread(name, each.total)
+            for name, each in self._period.scorers.items()
+            if each.total.measured
+        ]
+
+    def tool_success(self) -> Card:
+        days = [tools_over(each.tools.values()) for each in self._period.figures]
+        series = [
+            Series(self._t("by_span"), "line", "quiet", [each.span_rate for each in days]),
+            Series(self._t("by_content"), "line", "main", [each.content_rate for each in days]),
+        ]
+        calls = {self._t("calls"): [number(each.calls or None) for each in days]}
+        return Card(self._chart(self._t("tool_success"), series, percent, counts=calls))
+
+    def _rate(self, scorer: str, trend: RateTrend) -> Card:
+        total = trend.total
+        counts = {
+            self._t(name): [number(each and getattr(each, name)) for each in trend.daily]
+            for name in ("passed", "failed", *_UNDECIDED)
+            if getattr(total, name) or name not in _UNDECIDED
+        }
+        if any(trend.new_version):
+            counts[self._t("new_version")] = ["✓" if each else UNKNOWN for each in trend.new_version]
+        chart = self._chart(
+            scorer,
+            self._with_average("rate", [each and each.rate for each in trend.daily], trend.average),
+            percent,
+            counts=counts,
+            links=self._by_day([each and each.failed for each in trend.daily], scorer=scorer),
+            marks=trend.new_version,
+        )
+        notes = [self._t("passed_of", passed=total.passed, count=total.passed + total.failed)]
+        if total.rate is None:
+            notes = [self._t("no_rate")]
+        link = self._link("failed_count", total.failed, scorer=scorer)
+        return Card(chart, percent(total.rate), " · ".join([*notes, *self._undecided(total)]), link)
+
+    def _likes(self) -> list[Card]:
+        thumbs, page = self._period.thumbs, self._window.page
+        if (total := Thumbs.over(thumbs)).ratio is None:
+            return []
+        chart = self._chart(
+            self._t("like_ratio"),
+            self._with_average("like_ratio", [each.ratio for each in thumbs], self._period.like_average),
+            percent,
+            counts={
+                self._t(name): [number(getattr(each, name) if sum(each) else None) for each in thumbs]
+                for name in Thumbs._fields
+            },
+            links=[
+                page.url(f"/digests/{day}") if each.dislikes else None
+                for day, each in zip(self._labels, thumbs, strict=True)
+            ],
+        )
+        link = (self._t("to_review"), page.url("/review")) if total.dislikes else None
+        return [Card(chart, percent(total.ratio), self._t("thumbs", **total._asdict()), link)]
+
+    def _traces(self) -> Card:
+        days, total = self._period.figures, self._period.total
+        series = [
+            Series(self._t("traces"), "bars", "main", [each.found or None for each in days]),
+            Series(
+                self._t("errors"), "bars", "fault", [each.errors if each.found else None for each in days]
+            ),
+        ]
+        states = ("scored", "skipped", "failed", "pending")
+        counts = {
+            self._t(f"state_{name}"): [number(getattr(each, name) if each.found else None) for each in days]
+            for name in states
+            if total(name)
+        }
+        note = " · ".join(f"{self._t(f'state_{name}')} {total(name):,}" for name in states if total(name))
+        links = self._by_day([each.errors for each in days])
+        chart = self._chart(self._t("traces"), series, number, compact, counts=counts, links=links)
+        return Card(chart, number(total("found")), note, self._link("error_count", total("errors")))
+
+    def _latency(self) -> Card | None:
+        if not (trend := self._measured("latency_ms")):
+            return None
+        spreads = [each.spreads.get("latency_ms") for each in self._period.figures]
+        series = [
+            Series("p50", "line", "main", [each.p50 if each else None for each in spreads]),
+            Series("p95", "line", "quiet", [each.p95 if each else None for each in spreads]),
+        ]
+        note = self._t("mean_of", count=trend.total.measured)
+        return Card(
+            self._chart(self._t("latency"), series, duration, duration), duration(trend.total.mean), note
+        )
+
+    def _total(self, scorer: str, key: str, show: Format, tick: Format) -> Card | None:
+        if not (trend := self._measured(scorer)):
+            return None
+        sums = [each.total if each and each.measured else None for each in trend.daily]
+        known = {self._t("known"): [number(each.measured if each else None) for each in trend.daily]}
+        chart = self._chart(
+            self._t(key), [Series(self._t(key), "bars", "main", sums)], show, tick, counts=known
+        )
+        note = self._t("total_of", count=trend.total.measured, mean=show(trend.total.mean))
+        return Card(chart, show(trend.total.total), note)
+
+    def _judging(self) -> Card | None:
+        days = self._period.spend
+        if not (total := sum(filter(None, days), Spend())).calls:
+            return None
+        note = self._t("judge_calls", count=total.calls, tokens=total.prompt_tokens + total.completion_tokens)
+        calls = [each.calls if each else None for each in days]
+        costs = [each.cost_usd if each else None for each in days]
+        title = self._t("judging")
+        if total.cost_usd is None:
+            series, counts = (
+                [Series(self._t("calls"), "bars", "quiet", calls)],
+                {title: list(map(dollars, costs))},
+            )
+            chart = self._chart(title, series, number, compact, counts=counts)
+            return Card(chart, UNKNOWN, f"{note} · {self._t('no_price')}")
+        series, counts = [Series(title, "bars", "main", costs)], {self._t("calls"): list(map(number, calls))}
+        return Card(
+            self._chart(title, series, dollars, dollars, counts=counts), dollars(total.cost_usd), note
+        )
+
+    def _spread(self, scorer: str, total: Tally) -> Card:
+        buckets, show = buckets_over(self._period.figures, scorer), of_measurement(scorer)
+        # The scale is logarithmic, so what lies between nothing and the least value is left out.
+        above = [each for each in buckets if each]
+        places = [*([0] if 0 in buckets else []), *(range(min(above), max(above) + 1) if above else ())]
+        axis = [show(EDGES[n - 1]) if n else "≤ 0" for n in places]
+        labels = [
+            self._t("between", low=low, high=show(EDGES[n])) if 0 < n < len(EDGES) else low
+            for n, low in zip(places, axis, strict=True)
+        ]
+        series = [Series(self._t("traces"), "bars", "main", [buckets[n] or None for n in places])]
+        chart = Chart(scorer, self._t("value"), labels, series, number, compact, axis=axis)
+        return Card(chart, show(total.mean), self._t("mean_of", count=total.measured))
+
+    def _with_average(self, key: str, daily: list[float | None], average: list[float | None]) -> list[Series]:
+        return [
+            Series(self._t(key), "dots", "quiet", daily),
+            Series(self._t("average", count=WINDOW), "line", "main", average),
+        ]
+
+    def _chart(
+        self, title: str, series: Sequence[Series], show: Format, tick: Format | None = None, **more: Any
+    ) -> Chart:
+        axis = [label[5:] for label in self._labels]
+        return Chart(title, self._t("day"), self._labels, series, show, tick, axis=axis, **more)
+
+    def _measured(self, scorer: str) -> RateTrend | None:
+        trend = self._period.scorers.get(scorer)
+        return trend if trend and trend.total.measured else None
+
+    def _undecided(self, tally: Tally) -> list[str]:
+        return [f"{self._t(name)} {getattr(tally, name):,}" for name in _UNDECIDED if getattr(tally, name)]
+
+    def _link(self, key: str, count: int, **fault: str) -> tuple[str, str] | None:
+        address = self._window.url("/failures", until=self._window.last, **fault)
+        return (self._t(key, count=count), address) if count else None
+
+    def _by_day(self, failing: Sequence[int | None], **fault: str) -> list[str | None]:
+        address = self._window.url("/failures", days=1, until=None, **fault)
+        return [f"{address}&until={day}" if n else None for day, n in zip(self._labels, failing, strict=True)]
+
+    def _t(self, key: str, **values: object) -> str:
+        return self._window.page.t(f"trends.{key}", **values)

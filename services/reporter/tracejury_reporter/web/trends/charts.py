@@ -1,0 +1,94 @@
+"""A chart's geometry. The plot is one unit wide for each column and 100 high, and the browser stretches it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+from math import floor, log10
+from typing import Literal
+
+from tracejury_reporter.web.trends.formats import Format
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    shape: Literal["bars", "dots", "line"]
+    tone: str  # a class in trends.css
+    values: Sequence[float | None]  # None leaves a gap
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    heading: str  # of the labels, in the table
+    labels: Sequence[str]
+    series: Sequence[Series]
+    show: Format
+    tick: Format | None = None  # where the axis needs shorter text; None for rates
+    counts: dict[str, Sequence[str]] = field(default_factory=dict)  # further columns of the table
+    links: Sequence[str | None] = ()
+    marks: Sequence[bool] = ()
+    axis: Sequence[str] = ()  # shorter labels
+
+    @cached_property
+    def scale(self) -> tuple[float, float]:
+        known = [value for each in self.series for value in each.values if value is not None]
+        if self.tick is None:
+            return max(low for low in (0, 0.5, 0.8, 0.9) if low <= min(known, default=0)), 1
+        most = max(known, default=0) or 1
+        size = 10.0 ** floor(log10(most))
+        return 0, next(
+            step * size for step in (2, 3, 4, 6, 8, 10) if step * size >= most and step * size != 3
+        )
+
+    @property
+    def ticks(self) -> list[str]:
+        low, high = self.scale
+        return [self.tick(at) if self.tick else f"{at:.0%}" for at in (high, (low + high) / 2, low)]
+
+    @property
+    def ends(self) -> list[str]:
+        """The middle label is given only where a column stands in the middle."""
+        labels = self.axis or self.labels
+        middle = [labels[len(labels) // 2]] if len(labels) % 2 or len(labels) > 20 else []
+        return middle if len(labels) == 1 else [labels[0], *middle, labels[-1]]
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return [*(each.name for each in self.series), *self.counts]
+
+    @cached_property
+    def rows(self) -> list[tuple[int, list[str], str]]:
+        """Place, cells and tooltip of each label that has anything to say."""
+        shown = [[self.show(value) for value in each.values] for each in self.series]
+        unknown, rows = self.show(None), []
+        for place, cells in enumerate(zip(*shown, *self.counts.values(), strict=True)):
+            said = [
+                f"{name}: {cell}" for name, cell in zip(self.columns, cells, strict=True) if cell != unknown
+            ]
+            if said:
+                rows.append((place, list(cells), "\n".join([self.labels[place], *said])))
+        return rows
+
+    def path(self, series: Series) -> str:
+        low, high = self.scale
+        tops = [None if each is None else 100 * (high - each) / (high - low) for each in series.values]
+        if series.shape == "bars":
+            # The least bar is still seen, so that one error among thousands of traces is not lost.
+            bars = ((n, min(top, 98.5)) for n, top in enumerate(tops) if top is not None and top < 100)
+            return "".join(f"M{n}.14 100V{top:.1f}h.72V100z" for n, top in bars)
+        points = [None if top is None else f"{n}.5 {top:.1f}" for n, top in enumerate(tops)]
+        if series.shape == "dots":
+            return "".join(f"M{point}h0" for point in points if point)
+        stretches = (list(filter(None, each)) for _, each in groupby(points, bool))
+        return "".join(f"M{'L'.join(each)}h0" for each in stretches if each)
+
+    def lone_points(self, series: Series) -> str:
+        """A line needs two neighbours. A day that stands alone is drawn as a dot."""
+        padded = [None, *series.values, None]
+        alone = [
+            value if padded[n] is None and padded[n + 2] is None else None
+            for n, value in enumerate(series.values)
+        ]
+        return self.path(Series(series.name, "dots", series.tone, alone))

@@ -1,0 +1,53 @@
+"""Figures as text. What is unknown is a dash, never a zero."""
+
+from collections.abc import Callable
+
+from tracejury_reporter.digest import figures
+
+Format = Callable[[float | None], str]
+UNKNOWN = "–"
+
+
+def percent(rate: float | None) -> str:
+    return UNKNOWN if rate is None else figures.percent(rate)
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return UNKNOWN
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def compact(value: float | None) -> str:
+    for unit, size in (("B", 1e9), ("M", 1e6), ("k", 1e3)):
+        if value is not None and abs(value) >= size:
+            return number(value / size) + unit
+    return number(value)
+
+
+def duration(ms: float | None) -> str:
+    if ms is None:
+        return UNKNOWN
+    return f"{number(ms)} ms" if 0 < ms < 1000 else f"{number(ms / 1000)} s"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return UNKNOWN
+    if 0 < amount < 0.01:
+        return f"${float(f'{amount:.2g}'):.10f}".rstrip("0")
+    return f"${amount:,.2f}"
+
+
+def of_measurement(scorer: str) -> Format:
+    return duration if scorer.endswith("_ms") else dollars if scorer.endswith("_usd") else number
+
+
+def amount(measure: str, value: float, is_rate: bool) -> str:
+    """A figure of a comparison."""
+    return percent(value) if is_rate else {"cost": dollars, "latency": duration}.get(measure, number)(value)
+
+
+def change(measure: str, value: float, is_rate: bool) -> str:
+    size = f"{100 * abs(value):.1f} pt" if is_rate else amount(measure, abs(value), is_rate)
+    return f"{'−' if value < 0 else '+' if value else ''}{size}"
