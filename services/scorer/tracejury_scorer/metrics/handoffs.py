@@ -16,7 +16,8 @@ from tracejury_scorer.scorers.grounding.audit import audit
 
 _TRANSFER = re.compile(r"(?:transfer|hand_?off|delegate)_(?:back_)?to_(.+)", re.I)
 _MESSAGES = 12  # the last ones: each is checked against all that came before it
-_CHARACTERS = 10_000
+_CHARACTERS = 10_000  # of a message
+_READING = 500_000  # characters of evidence, over all the messages that are checked
 
 
 class Finding(NamedTuple):
@@ -63,7 +64,8 @@ def information_fidelity(turn: Turn) -> Finding:
     if len({step.agent for _, step in done}) < 2:
         return Finding(None, [])
     facts, events = 0, []
-    for number, step in said[-_MESSAGES:]:
+    evidence = sum(len(as_text(each.content)) for each in (*turn.history, *turn.steps))
+    for number, step in said[-min(_MESSAGES, 1 + _READING // (evidence + 1)) :]:
         if not any(n < number and other.agent != step.agent for n, other in done):
             continue
         # An agent is right to pass on what it was told, so a mistake counts once, where it was made.

@@ -1,10 +1,9 @@
 """All the metrics of a turn, ready to be stored."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
-
-import structlog
 
 from tracejury.masking import Masker
 from tracejury.prices import Snapshot
@@ -33,7 +32,7 @@ class Meter:
         try:
             return self._measure(turn, prices, failed)
         except Exception as error:  # content that no rule foresaw must not cost the trace its verdicts
-            structlog.get_logger().warning("metrics unknown", error=type(error).__name__)
+            logging.getLogger(__name__).warning("A turn has no metrics: %s.", type(error).__name__)
             return TraceMetrics(snapshot_id=prices.id)
 
     def _measure(self, turn: Turn, prices: Snapshot, failed: Collection[str]) -> TraceMetrics:
