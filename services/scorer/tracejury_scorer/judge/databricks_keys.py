@@ -50,7 +50,8 @@ class TemporaryKeys:
         try:
             self._keys, ends_at = await in_thread(self._ask)
         except (OSError, ValueError) as error:
-            self._failure, self._renew_at = first_line(error, 200), time.time() + _REST
+            self._failure = first_line(error, 200).partition(" Config: ")[0]  # the SDK adds all its settings
+            self._renew_at = time.time() + _REST
             return
         self._usable_until = ends_at - _LAST_USE
         self._renew_at = ends_at - max(min(_AHEAD, (ends_at - time.time()) / 2), _LAST_USE)

@@ -61,7 +61,7 @@ class DatabricksStore(TraceStore):
                 by_id = self._experiment_by_id(name)
             if by_id is None:
                 raise BadInput(
-                    f"Databricks has no experiment {name!r}: give its id or its path, such as /Shared/advisor."
+                    f"Databricks has no experiment {name!r}: give its id or its path, such as /Shared/bot."
                 )
             name = by_id.name
         found = super().experiment(name, create)
