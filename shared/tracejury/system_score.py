@@ -8,8 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from tracejury.metrics import TraceMetrics
 from tracejury.record.attempts import Attempt, attempts_of
-from tracejury.record.metrics import TraceMetrics
 from tracejury.settings.metrics import MetricSettings
 from tracejury.tables.metrics import trace_metrics
 from tracejury.tables.scoring import verdicts

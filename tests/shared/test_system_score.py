@@ -3,8 +3,8 @@ import pytest
 from tests.support.record import Record
 from tracejury import system_score
 from tracejury.errors import BadInput
+from tracejury.metrics import TraceMetrics
 from tracejury.record import metrics
-from tracejury.record.metrics import TraceMetrics
 from tracejury.settings import load_settings
 from tracejury.tables.attempts import attempts, result_runs
 from tracejury.tables.scoring import verdicts

@@ -4,10 +4,10 @@ import pytest
 import sqlalchemy as sa
 
 from tests.support.record import DAY, Record
+from tracejury.metrics import FailureClass, FailureEvent, ToolCall, TraceMetrics
 from tracejury.prices import Snapshot
 from tracejury.record import metrics, prices
 from tracejury.record.accounting import Accounting
-from tracejury.record.metrics import FailureClass, FailureEvent, ToolCall, TraceMetrics
 from tracejury.record.runs import Run, add_run
 from tracejury.tables.scoring import traces
 

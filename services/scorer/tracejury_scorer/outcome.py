@@ -11,8 +11,8 @@ from prometheus_client import Counter
 from tracejury.events import TraceQueued, VerdictsStored
 from tracejury.messaging import work
 from tracejury.messaging.work import Job
+from tracejury.metrics import TraceMetrics
 from tracejury.record import metrics, queueing, turns, verdicts
-from tracejury.record.metrics import TraceMetrics
 from tracejury.record.states import Reason, State
 from tracejury.record.verdicts import Stamp
 from tracejury.tables.scoring import traces

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import accumulate
 
 from tracejury.messages.chat import as_text
-from tracejury.record.metrics import FailureClass, FailureEvent, TraceMetrics
+from tracejury.metrics import FailureClass, FailureEvent, TraceMetrics
 from tracejury.settings.metrics import MetricSettings
 from tracejury.turn import ToolUse, Turn
 from tracejury_scorer.metrics.replies import numbers, repeats

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tracejury.messages.chat import as_text
-from tracejury.record.metrics import FailureClass, FailureEvent
+from tracejury.metrics import FailureClass, FailureEvent
 from tracejury.turn import Message, Turn
 from tracejury_scorer.metrics.process import acts
 from tracejury_scorer.metrics.replies import cited_sources, repeats

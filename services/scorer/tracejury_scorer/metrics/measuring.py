@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from tracejury.metrics import TraceMetrics
 from tracejury.prices import Snapshot, read_prices
 from tracejury.record import prices
-from tracejury.record.metrics import TraceMetrics
 from tracejury.record.states import Redo
 from tracejury.service import Runtime
 from tracejury.tables.metrics import trace_metrics

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cache
 
 from tracejury.masking import Masker
+from tracejury.metrics import ToolCall, TraceMetrics
 from tracejury.prices import Snapshot
-from tracejury.record.metrics import ToolCall, TraceMetrics
 from tracejury.settings import Settings
 from tracejury.turn import Turn
 from tracejury_scorer.metrics import failures, handoffs, process
@@ -32,7 +32,7 @@ class Meter:
         try:
             return self._measure(turn, prices, failed)
         except Exception as error:  # content that no rule foresaw must not cost the trace its verdicts
-            logging.getLogger(__name__).warning("A turn has no metrics: %s.", type(error).__name__)
+            logging.getLogger("tracejury").warning("A turn has no metrics: %s.", type(error).__name__)
             return TraceMetrics(snapshot_id=prices.id)
 
     def _measure(self, turn: Turn, prices: Snapshot, failed: Collection[str]) -> TraceMetrics:
