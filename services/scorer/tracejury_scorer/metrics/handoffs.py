@@ -64,7 +64,8 @@ def information_fidelity(turn: Turn) -> Finding:
     if len({step.agent for _, step in done}) < 2:
         return Finding(None, [])
     facts, events = 0, []
-    evidence = sum(len(as_text(each.content)) for each in (*turn.history, *turn.steps))
+    evidence = sum(len(each.content) for each in turn.history)
+    evidence += sum(len(as_text(each.content)) for each in turn.steps)
     for number, step in said[-min(_MESSAGES, 1 + _READING // (evidence + 1)) :]:
         if not any(n < number and other.agent != step.agent for n, other in done):
             continue
