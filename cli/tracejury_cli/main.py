@@ -19,6 +19,7 @@ from tracejury_cli.commands import (
     importing,
     inspecting,
     reporting,
+    review,
     scoring,
     serving,
     storage,
@@ -35,6 +36,7 @@ app = typer.Typer(
 for module in (demo, scoring, inspecting, reporting, serving, importing, check, storage):
     app.add_typer(module.app)
 app.add_typer(feedback.app, name="feedback", help="Users' thumbs.", no_args_is_help=True)
+app.add_typer(review.app, name="review", help="Review answers, and calibrate judges.", no_args_is_help=True)
 golden_sets.app.add_typer(golden_runs.app)
 app.add_typer(golden_sets.app, name="golden", help="Golden sets, and runs of them.", no_args_is_help=True)
 app.add_typer(experiments.results, name="results", help="Runs, ours and imported.", no_args_is_help=True)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from tracejury.record.calibration import adopted_examples
 from tracejury.record.states import Traffic
 from tracejury.record.thumbs import CURRENT
 from tracejury.store.trace import Experiment, Head
@@ -130,6 +131,9 @@ def measure_agreement(
     people: dict[tuple[str, str], dict[str, bool | None]] = defaultdict(dict)
     for each in sorted([*at_the_desk, *in_mlflow], key=lambda each: each.given_at):
         people[each.trace_id, each.scorer][each.person] = each.passed  # a person's last word counts
+    for scorer, examples in adopted_examples(connection).items():
+        for example in examples:
+            people.pop((example.trace_id, scorer), None)  # the judge is shown the answer to these
     users: dict[str, dict[str, bool | None]] = defaultdict(dict)
     thumbs = sa.select(CURRENT.c.trace_id, CURRENT.c.user, CURRENT.c.liked)
     for trace_id, user, liked in connection.execute(thumbs.where(thumbs_between(experiment.id, first, last))):

@@ -38,6 +38,9 @@ def reopen(connection: sa.Connection, item: Item, decision: Decision) -> None:
     _take_back(connection, item)
 
 
+BY_NAME = {"assign": assign, "turn_down": turn_down, "reopen": reopen}
+
+
 def accept(
     connection: sa.Connection, item: Item, decision: Decision, cells: Cells, set_name: str | None
 ) -> str:

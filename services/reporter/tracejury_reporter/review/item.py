@@ -17,7 +17,7 @@ from tracejury.tables.scoring import traces
 from tracejury.turn import Turn
 from tracejury.verdict import Kind, Ruling, Status
 from tracejury_reporter.digest.scope import Scope
-from tracejury_reporter.review.cases import Filed, filed_case
+from tracejury_reporter.review.cases import Cells, Filed, filed_case
 from tracejury_reporter.review.queue import Entry, entries
 from tracejury_reporter.review.refusals import Refused
 
@@ -40,6 +40,11 @@ class Item:
     @property
     def revision(self) -> int:
         return self.review.revision if self.review else 0
+
+    @property
+    def cells(self) -> Cells:
+        """Its case, or the start of one."""
+        return Cells.of(self.filed.case) if self.filed else Cells(self.turn.question if self.turn else "")
 
     @property
     def is_golden(self) -> bool:

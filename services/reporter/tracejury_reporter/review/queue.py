@@ -155,7 +155,7 @@ def _disliked(connection: sa.Connection, scope: Scope, day: date | None) -> sa.S
             thumbs_between(scope.experiment.id, *period), ~CURRENT.c.liked, ~_is_decided(CURRENT.c.trace_id)
         )
         .group_by(CURRENT.c.day, CURRENT.c.trace_id)
-        .order_by(CURRENT.c.day.desc(), CURRENT.c.trace_id.desc())
+        .order_by(CURRENT.c.day.desc(), sa.func.max(CURRENT.c.given_at).desc(), CURRENT.c.trace_id)
     )
 
 

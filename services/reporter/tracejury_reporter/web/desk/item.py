@@ -1,6 +1,7 @@
 """One answer under review. The whole page is one form, so that no button loses what was typed elsewhere."""
 
 import json
+import zlib
 from contextlib import suppress
 from dataclasses import asdict, fields
 from typing import Annotated, Any
@@ -20,7 +21,7 @@ from tracejury_reporter.review.refusals import Refused
 from tracejury_reporter.web.desk.queue import Chosen, Position, carried, desk_context, item_path, known_owners
 from tracejury_reporter.web.page import Page, Visit
 
-_DECISIONS = {"assign": decisions.assign, "turn_down": decisions.turn_down, "reopen": decisions.reopen}
+_SAVED = ("revision", "seen", "category", "owner")  # shown as they are stored, once they are
 
 router = APIRouter()
 
@@ -49,20 +50,23 @@ def act(
             _apply(connection, page.reviewer, item, action, scorer, _as_stored(item) | typed)
     except BadInput as problem:
         conflict = isinstance(problem, Refused) and problem.key == "conflict"
-        if conflict:
-            # They now see the other's change, whose corrections stand where they made none.
-            seen = {name: typed.get(f"seen_{name}", "") for name in ("category", "owner")}
-            typed = {name: text for name, text in typed.items() if seen.get(name) != text}
         cause = problem.worded(page.language) if isinstance(problem, Refused) else str(problem)
-        kept = _as_seen_now(typed) if conflict else typed
+        kept = _changed(typed) if conflict else typed
         return _render(
             page, trace_id, filters, at, kept, 409 if conflict else 422, fault=cause, conflict=conflict
         )
     page.choose(item.scope.experiment)
     if action in ("accept", "turn_down"):
         return page.redirect("/review/next", **carried(filters), after=trace_id, at=at, done=action)
-    if action in _DECISIONS:
-        return _render(page, trace_id, filters, at, _as_seen_now(typed, "owner"), saved=action)
+    if action in decisions.BY_NAME:
+        return _render(
+            page,
+            trace_id,
+            filters,
+            at,
+            {name: typed[name] for name in typed if name not in _SAVED},
+            saved=action,
+        )
     typed.pop(f"note:{scorer}", None)  # shown as it is stored, which is masked
     return _render(page, trace_id, filters, at, typed)
 
@@ -79,28 +83,40 @@ def _apply(
             decisions.judge(connection, item, scorer, reviewer, opinion.passed, note)
             item = load_item(connection, item.scope.settings, item.scope.masker, item.entry.trace_id)
         calibration.propose(connection, item, scorer, reviewer)
-    elif action in ("accept", *_DECISIONS) and typed["revision"].isdecimal():
+    elif action in ("accept", *decisions.BY_NAME) and typed["revision"].isdecimal():
         decision = decisions.Decision(reviewer, int(typed["revision"][:9]), typed["category"], typed["owner"])
         if action == "accept":
             cells = Cells(**{each.name: typed[each.name] for each in fields(Cells)})
             decisions.accept(connection, item, decision, cells, typed["set"].strip() or None)
         else:
-            _DECISIONS[action](connection, item, decision)
+            decisions.BY_NAME[action](connection, item, decision)
     else:
         raise HTTPException(400)
 
 
 def _as_stored(item: Item) -> dict[str, str]:
-    cells = Cells.of(item.filed.case) if item.filed else Cells(item.turn.question if item.turn else "")
     own = {name: (item.review and getattr(item.review, name)) or "" for name in ("category", "owner")}
-    seen = {f"seen_{name}": text for name, text in own.items()}
-    return {**asdict(cells), **own, **seen, "revision": str(item.revision), "set": ""}
+    shown = {**asdict(item.cells), **own}
+    return {
+        **shown,
+        "seen": " ".join(map(_stamp, shown, shown.values())),
+        "revision": str(item.revision),
+        "set": "",
+    }
 
 
-def _as_seen_now(typed: dict[str, str], *also: str) -> dict[str, str]:
-    """What was typed, now resting on the review as it is stored."""
-    dropped = ("revision", "seen_category", "seen_owner", *also)
-    return {name: text for name, text in typed.items() if name not in dropped}
+def _changed(typed: dict[str, str]) -> dict[str, str]:
+    """Only the fields that this reviewer touched. In the rest, another's work stands."""
+    seen = typed.get("seen", "").split()
+    return {
+        name: text
+        for name, text in typed.items()
+        if name not in ("revision", "seen") and _stamp(name, text) not in seen
+    }
+
+
+def _stamp(name: str, text: str) -> str:
+    return f"{zlib.crc32(' '.join([name, *text.split()]).encode(errors='replace')):x}"
 
 
 def _render(
@@ -125,7 +141,8 @@ def _render(
         here=page.url(item_path(trace_id), **query),
         item=item,
         form=form,
-        theirs=item.filed and asdict(Cells.of(item.filed.case)),
+        unsaved=bool(_changed(form).keys() & {"category", "owner", *asdict(Cells())}),
+        theirs=item.filed and asdict(item.cells),
         pieces=marked(item.turn.answer, item.figures) if item.turn else [],
         tokens=list(dict.fromkeys(each[0] for each in TOKEN.finditer(form["question"]))),
         graders=decisions.graders(item),

@@ -27,7 +27,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 // One stray key must not take a reviewer away from what they typed, nor a double click send it twice.
-let typed = false;
+let typed = form?.hasAttribute("data-unsaved");
 let sentAt = 0;
 form?.addEventListener("input", () => (typed = true));
 form?.addEventListener("submit", (event) => {

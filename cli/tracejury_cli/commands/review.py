@@ -1,0 +1,218 @@
+"""`review`: what the pages under /review do."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from tracejury_cli.commands import calibrating
+from tracejury_cli.commands.calibrating import Reviewer, Scorer, Trace
+from tracejury_cli.commands.options import AsJson, Experiment, GoldenSet
+
+Category = Annotated[
+    str | None, Option(help="Corrects the category; '' restores the suggestion.", metavar="NAME")
+]
+Owner = Annotated[str | None, Option(help="Corrects the owner; '' restores the category's.", metavar="NAME")]
+Revision = Annotated[
+    int | None, Option(min=0, help="Refuse if the item is no longer as `show` gave it.", metavar="N")
+]
+Note = Annotated[str | None, Option(help="Why.")]
+
+app = typer.Typer()
+app.add_typer(calibrating.app, name="calibrate", help="Give a judge examples.", no_args_is_help=True)
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    ACCEPTED = "accepted"
+    TURNED_DOWN = "turned_down"
+
+
+@app.command("list")
+def list_queue(
+    experiment: Experiment = None,
+    date: Annotated[str | None, Option(help="Only this day's answers.", metavar="DAY")] = None,
+    scorer: Annotated[str | None, Option(help="Only answers that it failed.", metavar="NAME")] = None,
+    category: Annotated[str | None, Option(metavar="NAME")] = None,
+    owner: Annotated[str | None, Option(metavar="NAME")] = None,
+    status: Status = Status.OPEN,
+    as_json: AsJson = False,
+) -> None:
+    """List the dislikes and candidates that wait for review."""
+    from tracejury.days import parse_day
+    from tracejury.record import experiments
+    from tracejury.record.reviews import ReviewStatus
+    from tracejury_cli.reviewing import Desk
+    from tracejury_cli.views.review import show_queue
+    from tracejury_reporter.digest.scope import Scope
+    from tracejury_reporter.review.queue import Filters, queue
+
+    desk = Desk(experiment=experiment)
+    day = parse_day(date, desk.settings.zone) if date else None
+    with desk.db.read() as connection:
+        scope = Scope(experiments.find(connection, desk.settings.experiment), desk.settings, desk.masker)
+        found = queue(connection, scope, Filters(ReviewStatus(status), day, scorer, category, owner))
+    show_queue(found, as_json)
+
+
+@app.command()
+def show(trace_id: Trace, as_json: AsJson = False) -> None:
+    """Show an answer with its thumbs, figures, verdicts and steps."""
+    from tracejury_cli.reviewing import Desk
+    from tracejury_cli.views.review import show_item
+
+    show_item(Desk().item(trace_id), as_json)
+
+
+@app.command()
+def assign(
+    trace_id: Trace,
+    category: Category = None,
+    owner: Owner = None,
+    revision: Revision = None,
+    reviewer: Reviewer = None,
+    as_json: AsJson = False,
+) -> None:
+    """Correct an item's category or owner."""
+    if category is None and owner is None:
+        raise typer.BadParameter("give --category, --owner or both.")
+    _decide("assign", trace_id, reviewer, revision, as_json, category, owner)
+
+
+@app.command()
+def turn_down(
+    trace_id: Trace, revision: Revision = None, reviewer: Reviewer = None, as_json: AsJson = False
+) -> None:
+    """Take an item out of the queue without making a case of it."""
+    _decide("turn_down", trace_id, reviewer, revision, as_json)
+
+
+@app.command()
+def reopen(
+    trace_id: Trace, revision: Revision = None, reviewer: Reviewer = None, as_json: AsJson = False
+) -> None:
+    """Put an item back in the queue, and take its case out of the draft."""
+    _decide("reopen", trace_id, reviewer, revision, as_json)
+
+
+def _decide(
+    action: str,
+    trace_id: str,
+    reviewer: str | None,
+    revision: int | None,
+    as_json: bool,
+    category: str | None = None,
+    owner: str | None = None,
+) -> None:
+    from tracejury_cli.reviewing import Desk
+    from tracejury_cli.views.review import show_state
+    from tracejury_reporter.review.decisions import BY_NAME
+
+    desk = Desk(reviewer)
+    with desk.changing(trace_id) as (connection, item):
+        BY_NAME[action](connection, item, desk.decision(item, revision, category, owner))
+    show_state(desk.item(trace_id), as_json)
+
+
+@app.command()
+def agree(
+    trace_id: Trace, scorer: Scorer, note: Note = None, reviewer: Reviewer = None, as_json: AsJson = False
+) -> None:
+    """Say that a scorer's verdict is right."""
+    from tracejury_cli.reviewing import Desk
+    from tracejury_cli.views.review import show_state
+
+    show_state(Desk(reviewer).judge(trace_id, scorer, True, note), as_json)
+
+
+@app.command()
+def disagree(
+    trace_id: Trace, scorer: Scorer, note: Note = None, reviewer: Reviewer = None, as_json: AsJson = False
+) -> None:
+    """Say that a scorer's verdict is wrong."""
+    from tracejury_cli.reviewing import Desk
+    from tracejury_cli.views.review import show_state
+
+    show_state(Desk(reviewer).judge(trace_id, scorer, False, note), as_json)
+
+
+@app.command()
+def accept(
+    trace_id: Trace,
+    question: Annotated[str | None, Option(help="Default: as the user asked it.")] = None,
+    expected_answer: str | None = None,
+    guideline: Annotated[list[str] | None, Option(help="What the answer must do. May be repeated.")] = None,
+    expected_tools: str | None = None,
+    expected_arguments: str | None = None,
+    expected_sources: str | None = None,
+    grader: Annotated[str | None, Option(help="The scorer that defines success.", metavar="NAME")] = None,
+    set_name: GoldenSet = None,
+    category: Category = None,
+    owner: Owner = None,
+    revision: Revision = None,
+    reviewer: Reviewer = None,
+    as_json: AsJson = False,
+) -> None:
+    """Put a case in a golden set's draft, or change it. Expectations are written as in a set's file."""
+    from dataclasses import replace
+
+    from tracejury_cli.reviewing import Desk
+    from tracejury_cli.views.review import show_state
+    from tracejury_reporter.review import decisions
+
+    given = {
+        "question": question,
+        "expected_answer": expected_answer,
+        "guidelines": "\n".join(guideline) if guideline else None,
+        "expected_tools": expected_tools,
+        "expected_arguments": expected_arguments,
+        "expected_sources": expected_sources,
+        "grader": grader,
+    }
+    desk = Desk(reviewer)
+    with desk.changing(trace_id) as (connection, item):
+        cells = replace(item.cells, **{name: text for name, text in given.items() if text is not None})
+        decisions.accept(connection, item, desk.decision(item, revision, category, owner), cells, set_name)
+    show_state(desk.item(trace_id), as_json)
+
+
+@app.command()
+def draft(set_name: GoldenSet = None, as_json: AsJson = False) -> None:
+    """Show what publishing would change, and the code that publishes it."""
+    from tracejury_cli.reviewing import Desk
+    from tracejury_cli.views.review import show_draft
+
+    show_draft(Desk().draft(set_name), as_json, published=False)
+
+
+@app.command()
+def publish(
+    code: Annotated[
+        str | None, Argument(help="From `review draft`. Without it, you are shown the draft and asked.")
+    ] = None,
+    set_name: GoldenSet = None,
+    reviewer: Reviewer = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make the draft the next version, if it is still the one that you saw."""
+    import sys
+
+    from tracejury.errors import BadInput
+    from tracejury_cli.reviewing import Desk
+    from tracejury_cli.views.review import show_draft
+    from tracejury_reporter.review.drafts import publish_draft
+
+    desk = Desk(reviewer)
+    seen = desk.draft(set_name)
+    if not seen.changes:
+        show_draft(seen, as_json, published=False)
+        return
+    if code is None:
+        if as_json or not sys.stdin.isatty():
+            raise BadInput("Nobody has seen this draft: give the code that `tracejury review draft` prints.")
+        show_draft(seen, as_json, published=False)
+        typer.confirm("Publish it now?", abort=True)
+    with desk.db.write() as connection:
+        published = publish_draft(connection, seen.set_name, code or seen.code, desk.reviewer)
+    show_draft(published, as_json, published=True)

@@ -1,0 +1,130 @@
+"""What the `review` commands print."""
+
+import json
+from dataclasses import asdict, replace
+from typing import Any
+
+from tracejury.golden import Case
+from tracejury_cli.output import note, plain, print_json
+from tracejury_cli.views.golden_sets import diff_lines
+from tracejury_reporter.review.cases import Cells
+from tracejury_reporter.review.drafts import Draft
+from tracejury_reporter.review.item import Item
+from tracejury_reporter.review.queue import NEWEST, Queue
+from tracejury_runner.sets.writing import record_of
+
+
+def show_queue(queue: Queue, as_json: bool) -> None:
+    if as_json:
+        print_json({"items": list(map(asdict, queue.entries)), "cut": queue.cut})
+        return
+    for each in queue.entries:
+        kind = "disliked" if each.reasons else f"candidate x{each.alike}"
+        print(plain(f"{each.trace_id}  {each.date}  {kind}  {each.category} ({each.owner})"))
+        print(f"  {plain(each.question or '(not read yet)', 100)}")
+        if each.reason:
+            print(f"  reason: {plain(each.reason, 100)}")
+        if each.failed:
+            print(f"  failed: {', '.join(each.failed)}")
+    if not queue.entries:
+        print("No items.")
+    if queue.cut:
+        note(f"These are from the newest {NEWEST} answers of each kind; --date reaches older ones.")
+
+
+def show_item(item: Item, as_json: bool) -> None:
+    if as_json:
+        print_json(_record(item))
+        return
+    print(
+        f"Question: {plain(item.turn.question)}\nAnswer: {plain(item.turn.answer)}"
+        if item.turn
+        else "Its text has not been read."
+    )
+    for thumb in item.thumbs:
+        print(f"{'Liked' if thumb.liked else 'Disliked'}: {plain(thumb.reason or '(no reason)')}")
+    for figure in item.figures:
+        basis = (
+            f"supported by {figure['formula'] or figure['source']}" if figure["supported"] else "unsupported"
+        )
+        print(plain(f"Figure {figure['text']}: {basis}"))
+    for name, ruling in item.verdicts.items():
+        print(plain(f"{name}: {ruling.verdict.status or 'not judged'}. {ruling.verdict.reason}"))
+    for step in item.turn.steps if item.turn else ():
+        content = step.error or step.content or ""
+        text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
+        if step.kind != "response":
+            print(plain(f"{step.kind} {step.name}: {text}", 300))
+    show_state(item, as_json)
+
+
+def show_state(item: Item, as_json: bool) -> None:
+    if as_json:
+        print_json(_record(item))
+        return
+    entry, filed = item.entry, item.filed
+    print(
+        plain(
+            f"{entry.trace_id}: {entry.status}, {entry.category} ({entry.owner}), revision {item.revision}."
+        )
+    )
+    for each in item.opinions:
+        said = "passes" if each.passed else "fails"
+        print(plain(f"{each.reviewer} on {each.scorer}: it {said}. {each.note or ''}"))
+    if filed:
+        where = "in the draft of" if filed.drafted else "published in"
+        print(f"Case {filed.case.id} is {where} {filed.set_name}.")
+
+
+def _record(item: Item) -> dict[str, Any]:
+    turn, filed = item.turn, item.filed
+    return {
+        **asdict(item.entry),
+        "revision": item.revision,
+        "question": turn and turn.question,
+        "answer": turn and turn.answer,
+        "figures": item.figures,
+        "verdicts": {
+            name: {"status": each.verdict.status, "reason": each.verdict.reason}
+            for name, each in item.verdicts.items()
+        },
+        "human_verdicts": [each._asdict() for each in item.opinions],
+        "steps": [each.model_dump(exclude_none=True) for each in turn.steps] if turn else [],
+        "case": filed and {"set": filed.set_name, "in_draft": filed.drafted, **record_of(filed.case)},
+    }
+
+
+def show_draft(draft: Draft, as_json: bool, published: bool) -> None:
+    changes = draft.changes
+    if as_json:
+        print_json(
+            {
+                "set": draft.set_name,
+                "version": draft.number,
+                "published": published,
+                "code": draft.code,
+                "added": list(map(record_of, changes.added)),
+                "changed": [{"id": each.after.id, "columns": each.columns} for each in changes.changed],
+            }
+        )
+    elif published:
+        counts = f"{len(changes.added)} added, {len(changes.changed)} changed"
+        print(f"Published {draft.set_name} version {draft.number}: {counts}.")
+    elif not changes:
+        print(f"The draft of {draft.set_name} changes nothing.")
+    else:
+        print(f"The draft of {draft.set_name} version {draft.number}:")
+        for line in (
+            *(line for case in changes.added for line in _lines(case)),
+            *diff_lines(replace(changes, added=[])),
+        ):
+            print(plain(line))
+        print(f"`tracejury review publish {draft.code}` publishes exactly this.")
+
+
+def _lines(case: Case) -> list[str]:
+    cells = asdict(Cells.of(case))
+    return [
+        f"+ {case.id}",
+        *(f"    {name}: {json.dumps(text, ensure_ascii=False)}" for name, text in cells.items() if text),
+    ]
