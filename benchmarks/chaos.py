@@ -117,7 +117,10 @@ class Fleet(ExitStack):
             return connection.scalar(sa.select(sa.func.count()).select_from(source).where(*where))
 
     def kill_a_scorer(self):
-        name = self.dice.choice(SCORERS)
+        up = wait_for(
+            lambda: [each for each in SCORERS if answers(f"http://127.0.0.1:{self.ports[each]}/healthz")]
+        )
+        name = self.dice.choice(up)
         self.kill(name)
         time.sleep(3)  # by then only the dead replica's entry in the gate is stale
         with self.db.read() as connection:
@@ -125,7 +128,6 @@ class Fleet(ExitStack):
         silent = [each for each in replicas if 2.9 < time.time() - each["seen_at"] < 12]
         self.in_flight_at_kills += sum(len(each["calls"]) for each in silent)
         self.start(name)
-        self.wait_until_up()
 
     def kill_the_reporter(self):
         self.kill("reporter")

@@ -1,10 +1,11 @@
 """The always-on services, by name."""
 
+import socket
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from tracejury.service import Runtime, Service
-from tracejury.serving import listen, serve
+from tracejury.serving import listen, serving, stop_signal
 from tracejury.settings import Settings
 from tracejury_cli.wiring import with_runtime
 
@@ -47,18 +48,18 @@ def serve_until_stopped(settings: Settings, ports: Mapping[str, int | None]) -> 
         for name, port in ports.items()
     }
 
-    def started() -> None:
-        if "reporter" in listeners and not settings.review_token:
-            from tracejury_reporter.web.access import entry_link
-
-            # Past the log, which would mask the token and may be shipped elsewhere.
-            print(
-                f"Review and trends: {entry_link(settings, listeners['reporter'].getsockname()[1])}",
-                flush=True,
-            )
-
     async def main(runtime: Runtime) -> None:
         wired = [(SERVICES[name].wire(runtime), listener) for name, listener in listeners.items()]
-        await serve(runtime, wired, started)
+        async with serving(runtime, wired):
+            if "reporter" in listeners and not settings.review_token:
+                show_entry_link(settings, listeners["reporter"])
+            await stop_signal()
 
     with_runtime(settings, main, always_on=True)
+
+
+def show_entry_link(settings: Settings, listener: socket.socket) -> None:
+    from tracejury_reporter.web.access import entry_link
+
+    # Past the log, which would mask the token and may be shipped elsewhere.
+    print(f"Review and trends: {entry_link(settings, listener.getsockname()[1])}", flush=True)

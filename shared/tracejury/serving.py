@@ -5,8 +5,8 @@ import gc
 import signal
 import socket
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 
 import sqlalchemy as sa
 import structlog
@@ -29,7 +29,7 @@ log = structlog.get_logger()
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        yield  # `serve` stops all servers and consumers together
+        yield  # `serving` stops all servers and consumers together
 
 
 def with_probes(runtime: Runtime, service: Service) -> FastAPI:
@@ -74,16 +74,10 @@ def listen(host: str, port: int) -> socket.socket:
         raise BadInput(f"Cannot listen on {host} port {port} ({error}): choose another port.") from None
 
 
-async def serve(
-    runtime: Runtime,
-    services: Sequence[tuple[Service, socket.socket]],
-    started: Callable[[], None] = lambda: None,
-) -> None:
-    """Returns after SIGINT or SIGTERM, once work in flight is finished or handed back."""
+@asynccontextmanager
+async def serving(runtime: Runtime, services: Sequence[tuple[Service, socket.socket]]) -> AsyncIterator[None]:
+    """On leaving, work in flight is finished or handed back."""
     gc.freeze()  # each full collection would walk MLflow's modules, and stall every request for 100 ms
-    stop = asyncio.Event()
-    for each in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(each, stop.set)
     servers, tasks = [], []
     for service, listener in services:
         app = with_probes(runtime, service)
@@ -92,8 +86,17 @@ async def serve(
         tasks.append(asyncio.create_task(servers[-1].serve([listener])))
         log.info("Serving", service=service.name, port=listener.getsockname()[1])
     async with running(runtime, [service for service, _ in services], GRACE_SECONDS):
-        started()
-        await stop.wait()
-        for server in servers:
-            server.should_exit = True
+        try:
+            yield
+        finally:
+            for server in servers:
+                server.should_exit = True
     await asyncio.gather(*tasks)
+
+
+async def stop_signal() -> None:
+    """Returns on SIGINT or SIGTERM."""
+    stop = asyncio.Event()
+    for each in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(each, stop.set)
+    await stop.wait()

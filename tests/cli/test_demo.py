@@ -11,4 +11,8 @@ def test_the_demo_needs_no_key_finds_real_flaws_and_keeps_off_the_users_servers(
     assert re.search(r"found (\d+) = scored \1 ", printed)
     assert "numeric_grounding: Unsupported" in printed
     assert "TRACEJURY_JUDGE_MODEL" in printed
+    assert "cases 5, attempts 10 = succeeded 8 + failed 2" in printed
+    digest = printed.partition("The morning digest")[2]
+    assert "Likes 5 · dislikes 8" in digest
+    assert "Traces: 40 found" in digest
     assert not listens(int(re.search(r"http://127.0.0.1:(\d+)", printed)[1]))
