@@ -3,6 +3,7 @@
 import getpass
 import os
 from datetime import datetime, tzinfo
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
@@ -12,14 +13,39 @@ from tracejury.errors import BadInput
 from tracejury.masking import Masker
 from tracejury.record import ledger
 from tracejury.record.attempts import attempts_of, find_runs, trials_by_case
+from tracejury.record.variants import Declaration
 from tracejury.settings import Settings
 from tracejury.statistics.pass_k import pass_at_k
+from tracejury.variants import checked_label, read_variant
 from tracejury_cli.commands.options import rate_of
 
 if TYPE_CHECKING:
     from tracejury_reporter.experiments.comparison import Comparison  # SciPy is slow to import
 
 _MAX_HYPOTHESIS = 5000
+
+
+def declaration(
+    settings: Settings,
+    label: str | None,
+    spec: Path | None,
+    target: str | None,
+    margin: str | None,
+    hypothesis: str | None,
+) -> tuple[str, Declaration]:
+    """The variant's label, and what is said of it before its run."""
+    variant = read_variant(spec, Masker(settings.secret("mask_key"))) if spec else None
+    label = label if label is not None else variant.label if variant else "default"
+    if label is None:
+        raise BadInput(f"{spec} names no variant: give it a label, or pass --variant.")
+    rate = margin_of(margin)
+    return checked_label(label), Declaration(
+        target or Declaration.target,
+        Declaration.margin if rate is None else rate,
+        _masked(hypothesis, settings),
+        variant.id if variant else None,
+        variant.settings if variant else None,
+    )
 
 
 def margin_of(text: str | None) -> float | None:

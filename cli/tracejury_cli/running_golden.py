@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -20,6 +20,7 @@ from tracejury.threads import in_thread
 from tracejury.verdict import Kind
 from tracejury_cli.output import console, note
 from tracejury_cli.waiting import work_off
+from tracejury_reporter.experiments.targets import target_named
 from tracejury_runner import settling
 from tracejury_runner.agents.base import Agent, Refused
 from tracejury_runner.asking import ask_agent, sweep
@@ -46,7 +47,10 @@ class GoldenOutcome:
 
 async def run_golden(runtime: Runtime, plan: Plan, agent: Agent, scoring: bool = True) -> GoldenOutcome:
     try:
-        _require_graders(runtime, plan)
+        settings = runtime.settings
+        panel = Panel(settings, runtime.masker, Judge.open(settings, runtime.db), plan.version.rules)
+        _require_graders(panel, plan)
+        plan = _with_known_target(panel, plan)
         await agent.sign_in()
         experiment = await in_thread(runtime.store.experiment, runtime.settings.require_experiment(), True)
         lease = await open_run(runtime, experiment, plan, agent.identity)
@@ -63,10 +67,8 @@ async def run_golden(runtime: Runtime, plan: Plan, agent: Agent, scoring: bool =
         await agent.close()
 
 
-def _require_graders(runtime: Runtime, plan: Plan) -> None:
+def _require_graders(panel: Panel, plan: Plan) -> None:
     """Answers that nobody can grade would cost the agent's tokens for nothing."""
-    settings = runtime.settings
-    panel = Panel(settings, runtime.masker, Judge.open(settings, runtime.db), plan.version.rules)
     for case in (case for scenario in plan.scenarios for case in scenario.turns):
         for name in graders_of(case):
             versions = panel.versions("", golden=True, grader=name)
@@ -80,6 +82,19 @@ def _require_graders(runtime: Runtime, plan: Plan) -> None:
                 raise BadInput(
                     f"{graded}, which needs a judge: set TRACEJURY_JUDGE_MODEL to a litellm model."
                 )
+
+
+def _with_known_target(panel: Panel, plan: Plan) -> Plan:
+    """A target that this run will not measure cannot be named again afterwards."""
+    graders = {name for scenario in plan.scenarios for case in scenario.turns for name in graders_of(case)}
+    scorers = {
+        name: panel.scorers[name].kind
+        for grader in graders
+        for name, version in panel.versions("", golden=True, grader=grader).items()
+        if version
+    }
+    target = target_named(plan.declared.target, scorers)
+    return replace(plan, declared=replace(plan.declared, target=target.name))
 
 
 async def _ask(runtime: Runtime, experiment: Experiment, plan: Plan, lease: Lease, agent: Agent) -> None:

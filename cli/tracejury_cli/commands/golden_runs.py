@@ -15,9 +15,13 @@ from tracejury_cli.commands.options import (
     AsJson,
     Experiment,
     GoldenVersion,
+    Hypothesis,
     JudgeCredential,
     JudgeParallel,
+    Margin,
+    Target,
     Warehouse,
+    rate_of,
 )
 from tracejury_cli.commands.scoring import Trigger
 
@@ -50,7 +54,11 @@ def run_golden_set(
     kind: Annotated[
         Kind, Option(help="Single-turn cases, conversations or both.", case_sensitive=False)
     ] = Kind.BOTH,
-    variant: Annotated[str, _text("A label for this build of the agent.", "LABEL")] = "default",
+    variant: Annotated[str | None, _text("A label for this build of the agent.", "LABEL")] = None,
+    spec: Annotated[Path | None, _text("The variant's settings: JSON, YAML or TOML.", "FILE")] = None,
+    target: Target = None,
+    margin: Margin = None,
+    hypothesis: Hypothesis = None,
     repeats: Annotated[int, Option(min=1, max=100, help="Attempts at each case.", metavar="K")] = 1,
     fresh: Annotated[bool, Option("--fresh", help="Do not resume an unfinished run.")] = False,
     fail_under: Annotated[str | None, _text("Exit 1 if pass@1 is lower: 0.9 or 90%.", "RATE")] = None,
@@ -74,6 +82,7 @@ def run_golden_set(
     from tracejury.record.runs import recorded_kind
     from tracejury.settings import load_settings
     from tracejury.trigger import recorded_trigger
+    from tracejury_cli.experiments import declaration
     from tracejury_cli.output import print_json
     from tracejury_cli.running_golden import run_golden
     from tracejury_cli.views.golden_run import golden_json, show_golden
@@ -98,15 +107,13 @@ def run_golden_set(
         agent_timeout=agent_timeout,
     )
     settings.require_experiment()
-    if not 0 < len(variant.strip()) <= 200:
-        raise BadInput("--variant must be a label of 1 to 200 characters.")
+    label, declared = declaration(settings, variant, spec, target, margin, hypothesis)
     with Database.open(settings).read() as connection:
         version = load_version(connection, set_name, golden_version)
     started_by = recorded_trigger(trigger.value)
     occasion = (started_by, recorded_kind(run_kind, started_by))
-    plan = Plan(
-        version, variant.strip(), kind.value, repeats, *occasion, fresh, _rate(fail_under), fail_on_regression
-    )
+    gates = (rate_of("--fail-under", fail_under), fail_on_regression)
+    plan = Plan(version, label, kind.value, repeats, *occasion, fresh, *gates, declared)
     with redirect_stdout(sys.stderr):  # a Python agent may print
         agent = open_agent(settings)
         if junit:
@@ -128,19 +135,6 @@ def _template(text: str | None) -> Any:
         raise BadInput(
             f'--agent-request is not JSON ({error}): write it as {{"q": "{{{{question}}}}"}}.'
         ) from None
-
-
-def _rate(text: str | None) -> float | None:
-    if text is None:
-        return None
-    number = text.strip().removesuffix("%")
-    try:
-        rate = float(f"{number.strip()}e-2" if text.strip().endswith("%") else number)
-    except ValueError:
-        rate = -1
-    if not 0 <= rate <= 1:
-        raise BadInput(f"--fail-under {text} is not a rate: write it as 0.9 or as 90%.")
-    return rate
 
 
 def _write(path: Path, content: bytes | None) -> None:

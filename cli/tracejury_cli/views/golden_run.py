@@ -6,7 +6,8 @@ from rich.console import Console
 
 from tracejury_cli.output import console, plain
 from tracejury_cli.running_golden import GoldenOutcome
-from tracejury_cli.views.summary import show_tallies, table
+from tracejury_cli.views.attempts import show_rates, spending_lines
+from tracejury_cli.views.summary import show_tallies
 from tracejury_runner.report import Report
 
 _CASES_SHOWN = 20
@@ -33,7 +34,7 @@ def show_golden(outcome: GoldenOutcome) -> None:
     show_rates(out, report)
     show_tallies(out, [each for each in outcome.tallies if each.mean is not None or each.errored])
     _show_cases(out, outcome)
-    out.print("\n" + "\n".join(map(plain, _changes(report) + _spending(report))), soft_wrap=True)
+    out.print("\n" + "\n".join(map(plain, _changes(report) + spending_lines(report))), soft_wrap=True)
     if link := outcome.experiment.run_link(run.id):
         out.print(f"In MLflow: {link}", soft_wrap=True)
     if notes := _notes(outcome):
@@ -42,19 +43,6 @@ def show_golden(outcome: GoldenOutcome) -> None:
         out.print(f"\nGate failed: {plain('; '.join(outcome.objections), 500)}", style="red", soft_wrap=True)
     elif outcome.gated:
         out.print("\nGate passed", style="green")
-
-
-def show_rates(out: Console, report: Report) -> None:
-    rates = table("k", "pass@k (any of k)", "pass^k (all of k)")
-    for k, rate in report.pass_at_k.items():
-        rates.add_row(str(k), _percent(rate), _percent(report.pass_all_k[k]))
-    out.print(rates)
-    if any(each.category for each in report.attempts):
-        categories = table("category", "cases", "pass@1")
-        for name, figures in report.categories.items():
-            categories.add_row(plain(name, 40), str(figures["cases"]), _percent(figures["pass_rate"]))
-        out.print()
-        out.print(categories)
 
 
 def _show_cases(out: Console, outcome: GoldenOutcome) -> None:
@@ -85,29 +73,6 @@ def _changes(report: Report) -> list[str]:
     return [f"{since}:", f"  newly failing: {failing}", f"  newly fixed: {fixed}"]
 
 
-def _spending(report: Report) -> list[str]:
-    spent = report.spending
-
-    def figure(name: str, form: str) -> str:
-        return "unknown" if spent[name] is None else form.format(spent[name])
-
-    def share(name: str) -> str:
-        known, total = spent[name], len(report.attempts)
-        return f" (known for {known} of {total} attempts)" if known and known < total else ""
-
-    per_success = (
-        f", {figure('tokens_per_success', '{:,.0f}')} per success" if spent["tokens_per_success"] else ""
-    )
-    slowest = (
-        f" (median), {figure('latency_ms_max', '{:,.0f} ms')} at most" if spent["latency_ms_max"] else ""
-    )
-    return [
-        f"Tokens: {figure('tokens', '{:,}')}{per_success}{share('attempts_with_tokens')}",
-        f"Cost: {figure('cost_usd', '${:.4f}')}{share('attempts_with_cost')}",
-        f"Latency: {figure('latency_ms_median', '{:,.0f} ms')}{slowest}",
-    ]
-
-
 def _notes(outcome: GoldenOutcome) -> list[str]:
     report, notes = outcome.report, []
     if count := len(report.open_ended):
@@ -125,7 +90,3 @@ def _notes(outcome: GoldenOutcome) -> list[str]:
             f"Every attempt is decided, but traces ({count}) lack other verdicts: `tracejury retry`."
         )
     return notes
-
-
-def _percent(rate: float | None) -> str:
-    return "-" if rate is None else f"{rate:.1%}"

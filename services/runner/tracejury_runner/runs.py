@@ -5,7 +5,7 @@ import hashlib
 import json
 import time
 import uuid
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -19,6 +19,7 @@ from tracejury.record.accounting import Accounting
 from tracejury.record.attempts import ResultRun, find_runs
 from tracejury.record.runs import HOLD_SECONDS, Run, add_run
 from tracejury.record.states import Redo, Traffic
+from tracejury.record.variants import Declaration, declare, require_same_content
 from tracejury.service import Runtime
 from tracejury.store.trace import Experiment
 from tracejury.tables.attempts import agent_calls, attempts, result_runs
@@ -41,6 +42,7 @@ class Plan:
     fresh: bool = False
     fail_under: float | None = None
     fail_on_regression: bool = False
+    declared: Declaration = field(default_factory=Declaration)
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
@@ -73,7 +75,9 @@ class Lease:
 async def open_run(runtime: Runtime, experiment: Experiment, plan: Plan, agent_identity: str) -> Lease:
     version, holder = plan.version, uuid.uuid4().hex
     same = [experiment.id, version.set_name, version.number, plan.variant, plan.kind, plan.repeats]
+    same += [plan.declared.variant_id, plan.declared.target, str(plan.declared.margin)]
     command = hashlib.sha256(json.dumps([*same, plan.run_kind, agent_identity]).encode()).hexdigest()
+    await runtime.db.reading(require_same_content, plan.variant, plan.declared)
     await runtime.db.writing(experiments.remember, experiment)
     if not plan.fresh and (run_id := await _take_over(runtime, command, holder)):
         return Lease(run_id, holder, resumed=True)
@@ -114,7 +118,7 @@ async def open_run(runtime: Runtime, experiment: Experiment, plan: Plan, agent_i
         kind=plan.kind,
         night=(now - timedelta(hours=12)).date(),
     )
-    await runtime.db.writing(_add, scoring, results, command, holder)
+    await runtime.db.writing(_add, scoring, results, plan.declared, command, holder)
     return Lease(run_id, holder, resumed=False)
 
 
@@ -139,7 +143,14 @@ async def _take_over(runtime: Runtime, command: str, holder: str) -> str | None:
     return run_id if await db.writing(lambda connection: connection.execute(take).rowcount) else None
 
 
-def _add(connection: sa.Connection, scoring: Run, results: ResultRun, command: str, holder: str) -> None:
+def _add(
+    connection: sa.Connection,
+    scoring: Run,
+    results: ResultRun,
+    declared: Declaration,
+    command: str,
+    holder: str,
+) -> None:
     if connection.scalar(sa.select(runs.c.id).where(runs.c.id == scoring.id)):
         return
     add_run(connection, scoring, 0, Accounting(), held=False)
@@ -147,6 +158,7 @@ def _add(connection: sa.Connection, scoring: Run, results: ResultRun, command: s
     connection.execute(runs.update().where(runs.c.id == scoring.id).values(revision=0))
     hold = {"command": command, "holder": holder, "held_until": time.time() + HOLD_SECONDS}
     connection.execute(result_runs.insert().values(**asdict(results), **hold))
+    declare(connection, results.id, results.variant, declared)
 
 
 def discard_if_empty(connection: sa.Connection, run_id: str) -> bool:

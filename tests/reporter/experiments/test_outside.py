@@ -52,6 +52,8 @@ def test_spending_is_read_in_its_unit_and_empty_is_unknown(read, column, text, e
         ("v;d;;1", "trial must be"),
         (";d;0;1", "variant must"),
         ("v;c;0;0", "another result at results.csv, row 2"),
+        ("V;d;0;1", "variant 'V' is almost 'v'"),
+        ("v;c.;1;1", "is almost 'c'"),
         ("v;d;0;1;-5", "0 or more"),
         ("v;d;0;1;1e999", "0 or more"),
         ("v;d;0;1;1,234", "1234 or 1.234"),

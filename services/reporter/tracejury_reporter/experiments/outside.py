@@ -1,6 +1,7 @@
 """Reading the results that another harness made."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from math import isfinite
@@ -59,10 +60,22 @@ def read_results(path: Path) -> Outside:
             )
         if len(trials) > MAX_TRIALS:
             raise row.error(f"the case has more than {MAX_TRIALS:,} trials: check the case_id column.")
+    for column in ("variant", "case_id"):
+        _require_one_spelling(table.rows, column)
     attempts: dict[str, list[Attempt]] = defaultdict(list)
     for (variant, _), trials in found.items():
         attempts[variant] += [attempt for attempt, _ in trials.values()]
     return Outside(dict(attempts), len(table.rows) - sum(map(len, found.values())), table.ignored_columns)
+
+
+def _require_one_spelling(rows: list[Row], column: str) -> None:
+    """A slip of the hand would otherwise split one variant, or one case, in two."""
+    spellings: dict[str, str] = {}
+    for row in rows:
+        text = row.cells[column]
+        folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+        if (first := spellings.setdefault(folded, text)) != text:
+            raise row.error(f"{column} {text!r} is almost {first!r}: spell them alike, or tell them apart.")
 
 
 def _attempt(row: Row) -> Attempt:
