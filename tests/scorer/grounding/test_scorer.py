@@ -129,3 +129,9 @@ def test_odd_answers_get_a_short_verdict(score, answer):
     verdict = score(answer, {"a": 0, "b": 0, "c": -1})
     assert verdict.status in ("passed", "failed", "not_applicable")
     assert len(json.dumps(verdict.reason, allow_nan=False)) < 2000
+
+
+def test_a_ticker_is_neither_a_price_nor_the_nearest_candidate(score):
+    reply = {"ticker": "990330", "market_cap": {"value": 193700, "unit": "억원"}}
+    assert "nearest 193,700 (lookup: market_cap.value)" in score("시가총액은 193.7조 원", reply).reason
+    assert score("현재가는 990,330원입니다.", reply).status == "failed"

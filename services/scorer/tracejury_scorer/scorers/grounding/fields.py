@@ -25,7 +25,8 @@ _HINTS = {
     COUNT: r"count|cnt|qty|quantity|shares|seats|.*volume|units|nights|.*baggages|.*(?:수량|거래량|개수)",
     METRES: r"distance|dist|length|거리",
     SECONDS: r"duration|time|elapsed|eta|latency|.*시간",
-    CODE: r"id|code|type|index|idx|sign|no|zip|version|page|status|lat|lon|lng|latitude|longitude|timestamp",
+    CODE: r"id|code|type|index|idx|sign|no|zip|version|page|status|lat|lon|lng|latitude|longitude|timestamp"
+    r"|ticker|symbol|.*코드",
 }
 _HINT = re.compile("|".join(f"({words})" for words in _HINTS.values()))
 _SIGNED = re.compile(
