@@ -16,8 +16,10 @@ from tracejury.database import Database
 from tracejury.events import TraceQueued, VerdictsStored
 from tracejury.events.digests import DigestIssued
 from tracejury.events.feedback import FeedbackReceived
+from tracejury.record.calibration import ExampleState
 from tracejury.record.states import Reason
 from tracejury.tables.attempts import agent_calls, result_runs
+from tracejury.tables.calibration import judge_examples
 from tracejury.tables.digests import digests
 from tracejury.tables.feedback import feedback, rated_answers, thumbs
 from tracejury.tables.judge import judge_replies
@@ -84,6 +86,9 @@ def _places(cutoff: float) -> list[_Place]:
 
     old_runs = sa.select(result_runs.c.id).where(result_runs.c.finished_at < cutoff)
     old_calls = agent_calls.c.result_run_id.in_(old_runs) & agent_calls.c.turn.is_not(None)
+    # An adopted example is part of a scorer, and one that awaits a decision may become so.
+    examples = judge_examples.c
+    old_examples = (examples.state == ExampleState.DISCARDED) & (examples.proposed_at < cutoff)
     return [
         _Place(traces, _old_traces(cutoff), _clear_traces),
         _Place(
@@ -94,6 +99,7 @@ def _places(cutoff: float) -> list[_Place]:
         old_reasons(feedback),
         old_reasons(thumbs),
         changing(agent_calls, old_calls, turn=None),
+        changing(judge_examples, old_examples & examples.evidence.is_not(None), evidence=None),
         _Place(digests, _old_digests(cutoff), _clear_digests, batch=5),
     ]
 

@@ -1,9 +1,11 @@
+import json
 import time
 from dataclasses import replace
 from datetime import date
 from zoneinfo import ZoneInfo
 
 import pytest
+from typer.testing import CliRunner
 
 from tests.support.runtime import rows, runtime_for
 from tests.support.traces import make_turn, new_trace_id, span
@@ -15,6 +17,7 @@ from tracejury.store.client import MlflowRefused, MlflowUnavailable, NotInMlflow
 from tracejury.store.recording import log_spans, record_turn, stored_id
 from tracejury.store.trace import Assessment
 from tracejury.tables.feedback import thumbs
+from tracejury_cli.main import app
 from tracejury_cli.scoring_days import DayOrder, score_days
 from tracejury_cli.wiring import open_store
 from tracejury_feedback.assessments import mirror_changes, written_directly
@@ -50,8 +53,9 @@ async def test_a_day_in_unity_catalog_is_scored_and_written_back_once(workspace,
     assert workspace.linked == {trace_id.rpartition("/")[2]}
     assert store.client.get_run(summary.run_id).data.metrics["numeric_grounding/mean"] == 1
     assert (workspace.count("GET", ".well-known"), workspace.count("POST", "/start")) == (1, 1)
-    link = f"{workspace.url}/ml/experiments/{experiment.id}/traces?selectedEvaluationId=trace%3A%2Fmain."
-    assert experiment.trace_link(trace_id).startswith(link)
+    link = f"{workspace.url}/ml/experiments/{experiment.id}/traces"
+    assert experiment.traces_link() == link
+    assert experiment.trace_link(trace_id).startswith(f"{link}?selectedEvaluationId=trace%3A%2Fmain.")
 
 
 @both_places
@@ -121,6 +125,23 @@ async def test_thumbs_count_without_a_filter_on_feedback_and_our_mirror_is_known
         assert [each.user for each in written_directly(store.head(trace_id), runtime.masker)] == ["kim"]
         await catch_up(runtime, experiment, DAY)
     assert [(row.trace_id, row.user, row.liked) for row in rows(sqlite, thumbs)] == [(trace_id, "kim", False)]
+
+
+def test_transcripts_are_imported_into_unity_catalog_once(workspace, tmp_path):
+    said = [{"role": "user", "content": "Price?"}, {"role": "assistant", "content": "42."}]
+    (tmp_path / "chat.jsonl").write_text(json.dumps({"id": "c1", "messages": said}))
+    command = [
+        "import",
+        "chat.jsonl",
+        "--experiment",
+        workspace.new_experiment(True),
+        "--warehouse",
+        WAREHOUSE,
+    ]
+    for _ in range(2):
+        assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
+    (info,) = workspace.infos.values()
+    assert (info["trace_metadata"]["mlflow.trace.session"], workspace.count("POST", "/otel/")) == ("c1", 1)
 
 
 def test_mistakes_in_the_set_up_are_named(workspace, monkeypatch):

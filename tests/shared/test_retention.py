@@ -19,6 +19,7 @@ from tracejury.settings import load_settings
 from tracejury.store.trace import Head
 from tracejury.tables import metadata, scoring
 from tracejury.tables.attempts import agent_calls, result_runs
+from tracejury.tables.calibration import judge_examples
 from tracejury.tables.digests import digests
 from tracejury.tables.feedback import feedback, thumbs
 from tracejury.tables.judge import judge_replies
@@ -62,6 +63,11 @@ def golden_call(connection, name, trace_id, finished_at):
     connection.execute(agent_calls.insert().values(id=name, result_run_id=name, **call, **kept))
 
 
+def example(connection, state, at):
+    said = {"trace_id": "tr-1", "scorer": "compliance", "passed": True, "proposed_by": "r", "proposed_at": at}
+    connection.execute(judge_examples.insert().values(state=state, evidence={"answer": WORDS}, **said))
+
+
 async def test_old_text_goes_from_everywhere_but_reviews_and_all_figures_stay(db, days_later):
     record, now = Record(db), time.time()
     record.answers(retention.BATCH + 1, WORDS)
@@ -78,11 +84,12 @@ async def test_old_text_goes_from_everywhere_but_reviews_and_all_figures_stay(db
         connection.execute(feedback.insert().values(id="f", trace_id=bad, reason=WORDS, **said))
         noted = {"scorer": "compliance", "reviewer": "r", "passed": True, "given_at": 0}
         connection.execute(human_verdicts.insert().values(trace_id=bad, note=WORDS, **noted))
+        example(connection, "discarded", now)
         golden_call(connection, "ended", None, now)
         editions.issue(connection, record.scope(), DAY)
         connection.execute(scoring.work.delete())
     before = record.digest()
-    assert len(holding_the_words(db)) == 10
+    assert len(holding_the_words(db)) == 11
 
     days_later(91)
     assert await expire_text(db, 0) == 0
@@ -110,13 +117,14 @@ async def test_text_stays_while_it_is_young_or_work_still_needs_it(db, days_late
     with db.write() as connection:
         connection.execute(scoring.verdicts.update().filter_by(trace_id=scored_late).values(scored_at=now))
         work.add(connection, [VerdictsStored(day=old, trace_id=unwritten)])
+        example(connection, "adopted", 0)
         golden_call(connection, "interrupted", ungraded, None)
         editions.issue(connection, record.scope(), old)
         connection.execute(digests.update().values(issued_at=0))  # and its delivery is still owed
     days_later(89)
     await expire_text(db, 90)
     assert {row.trace_id for row in rows(db, scoring.turns)} == {scored_late, unwritten, ungraded}
-    assert holding_the_words(db) == {thumbs.name, agent_calls.name, digests.name}
+    assert holding_the_words(db) == {thumbs.name, agent_calls.name, digests.name, judge_examples.name}
 
 
 async def test_run_expires_text_and_then_scores_nothing_again_and_leaves_mlflow_its_rationales(

@@ -25,14 +25,14 @@ def import_transcripts(
 
     from tracejury.days import bounds_ms, parse_day
     from tracejury.settings import load_settings
-    from tracejury.store.client import TraceStore
     from tracejury_cli.importing import import_turns, inspect
     from tracejury_cli.output import console, note, plain, print_json
+    from tracejury_cli.wiring import open_store
 
     settings = load_settings(experiment=experiment, warehouse=warehouse)
     name, day = settings.require_experiment(), parse_day(date, settings.zone)
     contents = inspect(file)
-    store = TraceStore(ui_url=settings.mlflow_ui_url)
+    store = open_store(settings)
     target = store.experiment(name, create=True)
 
     note(f"Importing {_counted(contents.turns, 'turn')} of {_counted(contents.transcripts, 'transcript')}.")

@@ -22,6 +22,9 @@ class Experiment:
     def trace_link(self, trace_id: str) -> str | None:
         return self._link(f"traces?selectedEvaluationId={quote(trace_id, safe='')}")
 
+    def traces_link(self) -> str | None:
+        return self._link("traces")
+
     def run_link(self, run_id: str) -> str | None:
         return self._link(f"runs/{run_id}/evaluations")
 

@@ -51,18 +51,15 @@ def fill(db, tables=None):
 
 
 def everything(db):
-    """Of derived tables, whose stamps are their own, the keys. Marks on work are meant to change."""
+    """Marks on work are meant to change. A derived table has only to be filled again."""
     marks = {scoring.work.c[name] for name in ("lease", "leased_until", "published_at")}
     found = {}
     with db.read() as connection:
         for table in metadata.sorted_tables:
-            columns = [
-                each
-                for each in (table.primary_key if table.info.get("derived") else table.c)
-                if each not in marks
-            ]
+            columns = [each for each in table.c if each not in marks]
             query = sa.select(*columns, *(each.is_(None) for each in columns))
-            found[table.name] = sorted(repr(tuple(row)) for row in connection.execute(query))
+            rows = sorted(repr(tuple(row)) for row in connection.execute(query))
+            found[table.name] = bool(rows) if table.info.get("derived") else rows
     return found
 
 

@@ -29,8 +29,7 @@ class Scope:
     def digest_link(self, day: date) -> str | None:
         if pages := self.settings.reporter_url:
             return f"{pages}/digests/{day}?experiment={quote(self.experiment.name, safe='')}"
-        mlflow = self.experiment.ui_url
-        return mlflow and f"{mlflow}/#/experiments/{self.experiment.id}/traces"
+        return self.experiment.traces_link()
 
     def review_link(self, trace_id: str) -> str | None:
         pages = self.settings.reporter_url
