@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import ssl
 from contextlib import suppress
 
 import nats.errors
@@ -11,8 +10,9 @@ from nats.aio.client import Client
 from nats.js import JetStreamContext, api
 from nats.js.errors import NotFoundError, ServiceUnavailableError
 
-from tracejury.errors import BadInput, Unavailable, first_line
+from tracejury.errors import Unavailable, first_line
 from tracejury.events import TOPICS
+from tracejury.messaging.credentials import UserCredentials, trusting
 from tracejury.messaging.work import LEASE_SECONDS
 from tracejury.settings import Settings
 
@@ -41,6 +41,14 @@ class Bus:
     def connected(self) -> bool:
         return self._client.is_connected
 
+    def require_open(self) -> None:
+        """The client reconnects after an outage, but not after the server has turned it out."""
+        if self._client.is_closed:
+            raise BusUnavailable(
+                f"NATS at {self.address} closed the connection ({self._client.last_error}): "
+                "check the credentials, and start this process again."
+            )
+
     @property
     def max_payload(self) -> int:
         """In bytes, headers included. The server closes the connection of a client that exceeds it."""
@@ -51,9 +59,7 @@ class Bus:
         if self.connected:
             return
         credentials, authority = self._settings.nats_credentials, self._settings.nats_ca
-        for path in (credentials, authority):
-            if path and not path.is_file():
-                raise BadInput(f"{path}, which the NATS settings name, is not a file.")
+        user = UserCredentials(credentials) if credentials else None
         try:
             async with asyncio.timeout(patience):
                 await self._client.connect(
@@ -62,8 +68,9 @@ class Bus:
                     max_reconnect_attempts=-1,
                     reconnect_time_wait=1,
                     error_cb=self._note,
-                    user_credentials=str(credentials) if credentials else None,
-                    tls=ssl.create_default_context(cafile=authority) if authority else None,
+                    user_jwt_cb=user.jwt if user else None,
+                    signature_cb=user.sign if user else None,
+                    tls=trusting(authority) if authority else None,
                 )
         except NATS_ERRORS as error:
             cause = self._last_error if isinstance(error, TimeoutError) else first_line(error)
@@ -110,6 +117,8 @@ class Bus:
                     await self._client.close()
 
     async def _note(self, error: Exception) -> None:
+        if isinstance(error, BrokenPipeError):
+            return  # it follows a refusal, and would hide the reason
         cause = "connection refused" if isinstance(error, ConnectionRefusedError) else first_line(error)
         if cause != self._last_error:
             log.info("NATS connection trouble", server=self.address, cause=cause)

@@ -83,6 +83,7 @@ class Consumer(Generic[E]):
 
     async def recover(self) -> None:
         """Brings back a consumer that the broker has lost, and work whose messages it has lost."""
+        self.bus.require_open()
         if not self.bus.connected:
             self.seen_at = time.monotonic()  # restarting this process would not bring NATS back
             return
