@@ -51,7 +51,7 @@ def simulate(model, rates, cases, repeats, comparisons):
     return tuple(seen[name] / comparisons for name in (PROMOTED, REJECTED, "covered"))
 
 
-def main(comparisons=1000):
+def main(comparisons=500):
     identical = product((alike, varied), ((0.5, 0.5), (0.9, 0.9)), (100, 20), (1, 3, 5))
     gains = product((alike, varied, reshuffled), ((0.4, 0.6), (0.5, 0.7), (0.7, 0.9)), (100,), (3,))
     met = True

@@ -86,7 +86,7 @@ def show_behaviour(out: Console, sides: dict[str, Side]) -> None:
     if any(columns):
         shown = table("whole run", *sides)
         for name in dict.fromkeys(name for column in columns for name in column):
-            shown.add_row(plain(name, 50), *(column.get(name, "-") for column in columns))
+            shown.add_row(name, *(column.get(name, "-") for column in columns))
         out.print()
         out.print(shown)
 
@@ -100,7 +100,7 @@ def _behaviour(side: Side) -> dict[str, str]:
         return "unmeasured" if value is None else format(value, form)
 
     return {
-        f"system score ({score.profile})": figure(score.total, ".1f"),
+        f"system score ({plain(score.profile, 30)})": figure(score.total, ".1f"),
         **{f"  {name}": figure(axis.value, ".2f") for name, axis in score.axes.items()},
         "safety vetoes": str(score.vetoes),
         "grounded": figure(metrics.grounded_rate.value, ".1%"),
@@ -112,7 +112,7 @@ def _behaviour(side: Side) -> dict[str, str]:
         "parallel workers": figure(metrics.parallel_worker_count.value, ".1f"),
         "priced cost per answer, USD": figure(metrics.priced_cost_usd.value, ".5f"),
         **{
-            f"errors of {name}": f"{t.errors} of {t.calls - t.unrecorded}"
+            f"errors of {plain(name, 40)}": f"{t.errors} of {t.calls - t.unrecorded}"
             for name, t in metrics.tools.items()
         },
         **{f"{name} failures": str(count) for name, count in metrics.failure_events.items() if count},

@@ -26,6 +26,13 @@ def test_repeats_of_a_few_cases_are_not_more_cases():
     assert 6 <= decision.to_settle.cases <= 8
 
 
+def test_a_set_large_enough_for_five_points_is_sized_for_the_difference_seen():
+    small, _ = judged(side("1" * 990 + "0" * 10), side("0" * 8 + "1" * 992))
+    assert (small.to_settle.effect, small.to_settle.cases > 30_000) == (0.002, True)
+    none, _ = judged(side("1" * 1000), side("1" * 1000))
+    assert (none.to_settle, "5 points would probably have shown" in none.reasons[0]) == (None, True)
+
+
 def test_a_worse_target_is_rejected():
     assert judged(side("1" * 20), side("0" * 8 + "1" * 12))[0].reasons == ["success is worse beyond chance"]
 

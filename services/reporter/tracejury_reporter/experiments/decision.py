@@ -80,10 +80,7 @@ def decide(
     if against:
         return Decision(REJECTED, against, broken)
     if not aim.improved:
-        effect = max(abs(aim.delta), NOTICEABLE * (1 if aim.is_rate else abs(aim.a) or 1))
-        size = size_for(list(pairs_of(a, b, target.measure).values()), effect, aim.is_rate)
-        reason = f"the difference in {target.measure} may be chance"
-        return Decision(INCONCLUSIVE, [reason], [], Settling(target.measure, effect, *size))
+        return _unsettled(list(pairs_of(a, b, target.measure).values()), aim, target.measure)
     better, points = f"{target.measure} is better beyond chance", f"the margin of {100 * margin:g} points"
     if not target.is_cost:
         return Decision(PROMOTED, [better], [])
@@ -106,6 +103,22 @@ def balance(figures: Mapping[str, Figure], target: Target, margin: float) -> str
     if -1 in moves:
         return "trade-off" if 1 in moves else "dominated"
     return "dominant" if 1 in moves and _holds(figures[SUCCESS], margin) else "unclear"
+
+
+def _unsettled(pairs: list[Pair], aim: Figure, measure: str) -> Decision:
+    effect = max(abs(aim.delta), NOTICEABLE * (1 if aim.is_rate else abs(aim.a) or 1))
+    reason = f"the difference in {measure} may be chance"
+    if (
+        aim.interval
+        and effect > abs(aim.delta)
+        and size_for(pairs, effect, aim.is_rate).cases == len(pairs) + 1
+    ):
+        reason += (
+            f", and one of {100 * NOTICEABLE:g}{' points' if aim.is_rate else '%'} would probably have shown"
+        )
+        effect = abs(aim.delta)
+    size = Settling(measure, effect, *size_for(pairs, effect, aim.is_rate)) if effect else None
+    return Decision(INCONCLUSIVE, [reason], [], size)
 
 
 def _holds(quality: Figure, margin: float) -> bool:
