@@ -2,8 +2,9 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALLED := .venv/installed
+EXAMPLE := examples/research-teams
 
-.PHONY: install demo test lint accuracy lock bench chaos
+.PHONY: example test-example install demo test lint accuracy lock bench chaos
 
 install: $(INSTALLED)
 
@@ -38,3 +39,17 @@ bench: $(INSTALLED)
 
 chaos: $(INSTALLED)
 	$(BIN)/python -m benchmarks.chaos
+
+# AutoGen holds protobuf two major versions back, so it stays out of the lock, which the image is built from.
+$(EXAMPLE)/$(INSTALLED): $(EXAMPLE)/requirements.txt $(INSTALLED)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(EXAMPLE)/.venv
+	grep -v '^protobuf==' requirements.lock > $(EXAMPLE)/.venv/constraints.txt
+	$(BIN)/uv pip install --quiet --python $(EXAMPLE)/$(BIN)/python --constraint $(EXAMPLE)/.venv/constraints.txt \
+		--requirement $(EXAMPLE)/requirements.txt --editable '.[dev]'
+	@touch $@
+
+example: $(EXAMPLE)/$(INSTALLED)
+	$(EXAMPLE)/$(BIN)/python $(EXAMPLE)/run.py $(ARGS)
+
+test-example: $(EXAMPLE)/$(INSTALLED)
+	$(EXAMPLE)/$(BIN)/pytest --quiet tests/examples
