@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tracejury.masking import TOKEN
 
-_PLACES, _WITNESSES = 50, 20  # bound the work for one figure
+_PLACES, _WITNESSES = 8, 12  # bound the work for one figure
 
 
 class Piece(NamedTuple):
@@ -37,14 +37,17 @@ def _place(answer: str, figures: Sequence[Mapping[str, Any]], done: int, shift: 
         return unmoved if unmoved >= done and answer.startswith(text, unmoved) else None
 
     def fit(start: int) -> tuple[int, int]:
-        """The right place puts the next figures right too. Among equals, the least moved one."""
-        moved = start - figures[0]["start"]
-        return sum(answer.startswith(each["text"], each["start"] + moved) for each in figures), -abs(
-            start - unmoved
-        )
+        """The right place leaves room for the next figures, and has them at their old distances."""
+        moved, end, room = start - figures[0]["start"], start, 0
+        for each in figures:
+            if found := _whole(each["text"]).search(answer, end):
+                end, room = found.end(), room + 1
+        return room, sum(answer.startswith(each["text"], each["start"] + moved) for each in figures)
 
-    whole = re.compile(
-        rf"(?<!\d)(?<!\d[.,]){re.escape(text)}(?!(?<=\d)[.,]?\d)"
-    )  # not part of a longer number
-    places = (each.start() for each in islice(whole.finditer(answer, token.start()), _PLACES))
+    places = (each.start() for each in islice(_whole(text).finditer(answer, token.start()), _PLACES))
     return max(places, key=fit, default=None)
+
+
+def _whole(text: str) -> re.Pattern[str]:
+    """Not as part of a longer number."""
+    return re.compile(rf"(?<!\d)(?<!\d[.,]){re.escape(text)}(?!(?<=\d)[.,]?\d)")

@@ -1,26 +1,27 @@
 """The review queue: dislikes, then candidates for the golden set."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import sqlalchemy as sa
 
+from tracejury.masking import Masker
+from tracejury.record.golden import known_questions
 from tracejury.record.reviews import ReviewStatus
 from tracejury.record.thumbs import CURRENT
 from tracejury.tables.feedback import rated_answers, thumbs
 from tracejury.tables.reviews import FAILED, reviews
 from tracejury.tables.scoring import traces, turns, verdicts
 from tracejury_reporter.digest.answers import MAX_QUESTION, production_between, thumbs_between
-from tracejury_reporter.digest.candidates import candidates
-from tracejury_reporter.digest.model import Answer
 from tracejury_reporter.digest.scope import Scope
+from tracejury_reporter.digest.similar import group
 
 # These bound a page's work. Older answers come up as newer ones are decided, or when a day is chosen.
-NEWEST = 500
+NEWEST = 300
 DISLIKE_DAYS, FAILURE_DAYS = 90, 7
 
 
@@ -129,22 +130,33 @@ def entries(connection: sa.Connection, scope: Scope, trace_ids: Sequence[str]) -
 
 
 def _grouped(connection: sa.Connection, scope: Scope, trace_ids: list[str]) -> list[Entry]:
-    """As in the digest: one for each question, and none that is settled already."""
-    found = {each.trace_id: each for each in entries(connection, scope, trace_ids)}
-    answers = [
-        Answer(
-            trace_id=each.trace_id,
-            date=each.date,
-            question=each.question,
-            failed=dict.fromkeys(each.failed, ""),
-            link=None,
-            review_link=None,
-        )
-        for each in found.values()
-    ]
+    """As in the digest: the worst answer to each question that is not settled, commonest first."""
+    failed = [each for each in entries(connection, scope, trace_ids) if each.question]
+    if not failed:
+        return []
+    decided = (
+        sa.select(sa.func.substr(turns.c.question, 1, MAX_QUESTION))
+        .join_from(reviews, traces, traces.c.id == reviews.c.trace_id)
+        .join(turns)
+        .where(traces.c.experiment_id == scope.experiment.id, reviews.c.status != ReviewStatus.OPEN)
+        .order_by(reviews.c.reviewed_at.desc())
+        .limit(NEWEST)
+    )
+    settled = sorted(
+        {*connection.scalars(decided), *(_masked(scope.masker, each) for each in known_questions(connection))}
+    )
+    failed.sort(key=lambda each: -len(each.failed))
+    sizes = Counter(group([*settled, *(str(each.question) for each in failed)])[len(settled) :])
     return [
-        replace(found[each.trace_id], alike=each.count) for each in candidates(connection, scope, [], answers)
+        replace(failed[leader - len(settled)], alike=size)
+        for leader, size in sizes.most_common()
+        if leader >= len(settled)
     ]
+
+
+@lru_cache(maxsize=10_000)
+def _masked(masker: Masker, question: str) -> str:
+    return masker.text(question)
 
 
 def _disliked(connection: sa.Connection, scope: Scope, day: date | None) -> sa.Select[Any]:

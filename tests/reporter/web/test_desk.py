@@ -1,0 +1,165 @@
+import html
+import re
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.support.browser import TOKEN, signed_in, stranger
+from tests.support.record import DAY
+from tests.support.runtime import rows
+from tracejury.record.golden import draft_cases, history, load_version
+from tracejury.tables.reviews import human_verdicts, reviews
+from tracejury.tables.scoring import turns, verdicts
+from tracejury_reporter.agreement import measure_agreement
+
+MARKUP = '"></textarea><script>alert(1)</script>'
+
+
+def form_in(reply):
+    """What a browser would send of the page's text fields."""
+    fields = re.findall(r'<input [^>]*?name="([^"]+)" value="([^"]*)"', reply.text)
+    fields += re.findall(r'<textarea name="(\w+)"[^>]*>\n(.*?)</textarea>', reply.text, re.S)
+    return {name: html.unescape(text) for name, text in fields}
+
+
+def send(client, seen, action, **typed):
+    return client.post(urlsplit(str(seen.url)).path, data={**form_in(seen), "action": action, **typed})
+
+
+def act(client, trace_id, action, **typed):
+    return send(client, client.get(f"/review/{trace_id}"), action, **typed)
+
+
+def test_two_reviewers_on_one_item_lose_no_work(either):
+    trace_id = either.disliked()
+    one, two = signed_in(either.db, "first"), signed_in(either.db, "second")
+    seen = two.get(f"/review/{trace_id}")
+    act(one, trace_id, "accept", expected_answer="71,500원", guidelines="theirs", owner="quant")
+    seen = send(two, seen, "fails:relevance_to_query", guidelines="mine")  # this must not hide the conflict
+    refused = send(two, seen, "accept")
+    assert refused.status_code == 409
+    assert "first changed this item" in refused.text
+    assert "theirs" in refused.text.split('<form class="item"')[0].split("Guidelines")[1]
+    assert either.read(draft_cases, "reviewed")[0].expectations.guidelines == ("theirs",)
+    send(two, refused, "accept")
+    (case,) = either.read(draft_cases, "reviewed")
+    assert (case.expectations.expected_answer, case.expectations.guidelines) == ("71,500원", ("mine",))
+    assert (case.approved_by, rows(either.db, reviews)[0].owner) == ("second", "quant")
+
+
+def test_only_the_draft_that_was_shown_is_published(either):
+    client, first, second = signed_in(either.db), either.disliked("하나"), either.disliked("둘")
+    act(client, first, "accept", expected_tools="get_price", expected_arguments="ticker=005930")
+    seen = client.get("/review/draft")
+    act(client, second, "accept", grader="numeric_grounding")
+    refused = send(client, seen, "")
+    assert (refused.status_code, either.read(history, "reviewed")) == (409, [])
+    assert "Published reviewed version 1" in send(client, refused, "").text
+    assert send(client, refused, "").status_code == 409
+    assert [each.question for each in either.read(load_version).cases] == ["하나", "둘"]
+
+    assert act(client, first, "reopen").status_code == 422
+    act(client, first, "accept", question="하나, 다시")
+    changed = client.get("/review/draft")
+    assert '<del class="bad">하나</del> <ins class="good">하나, 다시</ins>' in changed.text
+    send(client, changed, "")
+    case = either.read(load_version).cases[0]
+    assert (case.question, case.expectations.expected_arguments) == (
+        "하나, 다시",
+        {"get_price": ({"ticker": "005930"},)},
+    )
+
+
+def test_a_case_that_is_refused_changes_nothing_and_keeps_what_was_typed(record, client):
+    trace_id = record.disliked("[phone:abcdefghij]로 보내줘")
+    fine = {"question": "010-0000-1234로 보내줘", "expected_answer": "네"}
+    for typed, cause in [
+        ({"expected_answer": "네"}, "[phone:abcdefghij] stands for masked"),
+        ({**fine, "guidelines": "[email:abcdefghij]"}, "[email:abcdefghij] stands for masked"),
+        ({**fine, "question": " "}, "no question"),
+        ({**fine, "expected_answer": ""}, "Any answer would pass"),
+        ({**fine, "expected_arguments": "{"}, "not valid JSON"),
+        ({**fine, "grader": "cite_f1"}, "needs expected_sources"),
+        ({**fine, "grader": "latency_ms"}, "cannot grade"),
+        ({**fine, "category": "nothing"}, "no category"),
+        ({**fine, "set": "a/b"}, "cannot name a golden set"),
+    ]:
+        reply = act(client, trace_id, "accept", **typed)
+        assert (reply.status_code, cause in reply.text) == (422, True), cause
+        assert form_in(reply)["expected_answer"] == typed["expected_answer"]
+    assert not rows(record.db, reviews)
+    act(client, trace_id, "accept", **fine)
+    assert record.read(draft_cases, "reviewed")[0].question == fine["question"]  # as written
+    act(client, trace_id, "reopen")
+    assert not record.read(draft_cases, "reviewed")
+
+
+def test_verdicts_feed_agreement_and_typed_text_is_masked(record, client):
+    trace_id = record.disliked(compliance="not_assessable")
+    shown = act(
+        client, trace_id, "fails:relevance_to_query", **{"note:relevance_to_query": "call 010-1234-5678"}
+    ).text
+    shown += act(client, trace_id, "assign", owner="someone@example.com").text
+    stored = f"{rows(record.db, human_verdicts)} {rows(record.db, reviews)}"
+    assert re.search(r"\[phone:.*\[email:", stored)
+    assert not re.search("1234-5678|someone@", stored + shown)
+    agreement = record.read(measure_agreement, record.experiment, DAY, DAY)
+    assert agreement.reviewers["relevance_to_query"].only_people_failed == 1
+    for action in ("passes:compliance", "passes:nothing", "propose:numeric_grounding"):
+        assert act(client, trace_id, action).status_code == 422
+
+
+def test_a_decision_leads_to_the_next_item_of_the_same_filter(record, client):
+    third, _, second, first = (record.disliked(reason=each) for each in ("길어요", None, "길어요", "길어요"))
+    filtered = "?category=readability"
+    reply = client.post(
+        f"/review/{second}{filtered}&at=1", data={**form_in(client.get("/review")), "action": "turn_down"}
+    )
+    assert reply.url.path == f"/review/{third}"
+    assert client.get(f"/review/next{filtered}&after={third}&back=1").url.path == f"/review/{first}"
+    assert client.get(f"/review/next{filtered}&after={third}").url.path == "/review"
+
+
+def test_a_script_acts_with_the_bearer_token_alone(record):
+    headers = {"Authorization": f"Bearer {TOKEN}", "X-Reviewer": "nightly"}
+    stranger(record.db).post(f"/review/{record.disliked()}", data={"action": "turn_down"}, headers=headers)
+    assert [(each.status, each.reviewer) for each in rows(record.db, reviews)] == [("turned_down", "nightly")]
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_nobodys_text_is_markup(record, language):
+    client = signed_in(record.db, MARKUP, language=language)
+    trace_id = record.disliked(MARKUP, MARKUP)
+    steps = [{"kind": "tool_result", "name": MARKUP, "content": {MARKUP: MARKUP}, "error": MARKUP}]
+    context = {"steps": steps, "history": [{"role": "user", "content": MARKUP}]}
+    figures = [{"text": MARKUP, "start": 0, "supported": True, "source": MARKUP, "formula": None}]
+    with record.db.write() as connection:
+        connection.execute(turns.update().values(answer=MARKUP, context=context))
+        connection.execute(verdicts.update().values(reason=MARKUP, details={"figures": figures}))
+    replies = [
+        client.get("/review", params={"done": MARKUP}),
+        client.get("/review", params={"owner": MARKUP}),
+    ]
+    for action in ("fails:relevance_to_query", "propose:relevance_to_query", "assign"):
+        replies.append(act(client, trace_id, action, guidelines=MARKUP, owner=MARKUP))
+    act(client, trace_id, "accept", guidelines=MARKUP)
+    replies += [client.get(f"/review/{each}") for each in (trace_id, "draft", "calibration")]
+    for reply in replies:
+        assert reply.status_code == 200
+        assert "<script>" not in reply.text
+        assert "&lt;script&gt;" in reply.text.split("<main")[1]
+
+
+def test_pages_with_nothing_to_show_say_so(sqlite, client, request):
+    assert "Nothing has been scored yet" in client.get("/review").text
+    record = request.getfixturevalue("record")
+    assert "Nothing to review" in client.get("/review").text
+    record.thumbs(["tr-unfetched"], False, "틀려요")
+    assert "once its day is scored" in client.get("/review/tr-unfetched").text
+    for path, status in {
+        "/tr-unknown": 404,
+        "?day=soon": 400,
+        "?status=odd": 400,
+        "?experiment=other": 400,
+    }.items():
+        assert client.get(f"/review{path}").status_code == status
