@@ -14,7 +14,7 @@ from tracejury_reporter.digest import answers
 from tracejury_reporter.digest.candidates import candidates
 from tracejury_reporter.digest.lateness import late_for
 from tracejury_reporter.digest.model import Digest, Dislike, Rising
-from tracejury_reporter.digest.rates import scorer_rates, usage
+from tracejury_reporter.digest.rates import day_and_week, scorer_rates, usage
 from tracejury_reporter.digest.scope import Scope
 
 
@@ -27,6 +27,7 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date) -> Digest:
     fetch = "none" if fetched is None else "complete" if fetched.complete_at else "incomplete"
     accounting = of_day(connection, experiment_id, day)
     judge = judge_state(connection, production_on(experiment_id, day))
+    figures, week = day_and_week(connection, experiment_id, day)
 
     thumbs = answers.thumbs_between(experiment_id, day, day)
     liked = list(connection.scalars(sa.select(CURRENT.c.trace_id).where(thumbs, CURRENT.c.liked)))
@@ -49,8 +50,8 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date) -> Digest:
         judge_status=judge.status,
         judge_error=judge.error,
         judge_spend=spend_by_day(connection, experiment_id, day, day).get(day, Spend()),
-        scorers=scorer_rates(connection, experiment_id, day),
-        usage=usage(connection, experiment_id, day),
+        scorers=scorer_rates(figures, week),
+        usage=usage(figures),
         likes=len(liked),
         dislike_count=len(own),
         like_ratio=len(liked) / (len(liked) + len(own)) if liked or own else None,

@@ -2,26 +2,33 @@
 
 from collections import defaultdict
 from datetime import date, timedelta
-from math import ceil
 
 import sqlalchemy as sa
 
-from tracejury.record.accounting import production_on
-from tracejury.record.tallies import Tally, tally
+from tracejury.record.tallies import Tally
 from tracejury.tables.scoring import traces, verdicts
 from tracejury.verdict import Kind, Status
-from tracejury_reporter.digest.answers import production_between
 from tracejury_reporter.digest.model import ScorerRate, Usage
+from tracejury_reporter.trends.figures import DayFigures, tally_over, versions_over
+from tracejury_reporter.trends.rollup import figures_by_day
+from tracejury_reporter.trends.selection import Selection, Stream
 
 FALSE_ALARMS = 0.05  # the most that a day with no real change calls out any drop at all
 
 
-def scorer_rates(connection: sa.Connection, experiment_id: str, day: date) -> dict[str, ScorerRate]:
-    that_day = production_on(experiment_id, day)
-    week = production_between(experiment_id, day - timedelta(days=7), day - timedelta(days=1))
-    tallies = [each for each in tally(connection, that_day) if each.kind != Kind.MEASUREMENT]
-    before = {each.scorer: each for each in tally(connection, week)}
-    new, old = by_version(connection, that_day), by_version(connection, week)
+def day_and_week(
+    connection: sa.Connection, experiment_id: str, day: date
+) -> tuple[DayFigures, list[DayFigures]]:
+    """The day's figures, and those of the seven before it."""
+    selection = Selection(experiment_id, Stream.PRODUCTION, day - timedelta(days=7), day)
+    *week, that_day = figures_by_day(connection, selection).values()
+    return that_day, week
+
+
+def scorer_rates(day: DayFigures, week: list[DayFigures]) -> dict[str, ScorerRate]:
+    tallies = [each for each in day.tallies.values() if each.kind != Kind.MEASUREMENT]
+    before = {each.scorer: tally_over(week, each.scorer) for each in tallies}
+    new, old = ({each.scorer: versions_over(days, each.scorer) for each in tallies} for days in ([day], week))
     p_values = {
         each.scorer: p_value
         for each in tallies
@@ -84,23 +91,16 @@ def _beyond_chance(p_values: dict[str, float]) -> set[str]:
     return called
 
 
-def usage(connection: sa.Connection, experiment_id: str, day: date) -> Usage:
-    def values(measurement: str) -> list[float]:
-        known = sa.select(verdicts.c.value).join(traces).where(verdicts.c.value.is_not(None))
-        return sorted(
-            connection.scalars(
-                known.where(production_on(experiment_id, day), verdicts.c.scorer == measurement)
-            )
-        )
-
-    latencies, tokens, costs = values("latency_ms"), values("total_tokens"), values("cost_usd")
-    # By nearest rank, so that each is a time that some answer really took.
-    p50, p95 = (latencies[ceil(len(latencies) * n / 100) - 1] if latencies else None for n in (50, 95))
+def usage(day: DayFigures) -> Usage:
+    latency = day.spreads.get("latency_ms")
+    tokens, costs = (
+        day.tallies.get(name, Tally(name, Kind.MEASUREMENT)) for name in ("total_tokens", "cost_usd")
+    )
     return Usage(
-        latency_p50_ms=p50,
-        latency_p95_ms=p95,
-        tokens=round(sum(tokens)) if tokens else None,
-        tokens_known=len(tokens),
-        cost_usd=sum(costs) if costs else None,
-        cost_known=len(costs),
+        latency_p50_ms=latency.p50 if latency else None,
+        latency_p95_ms=latency.p95 if latency else None,
+        tokens=round(tokens.total) if tokens.measured else None,
+        tokens_known=tokens.measured,
+        cost_usd=costs.total if costs.measured else None,
+        cost_known=costs.measured,
     )

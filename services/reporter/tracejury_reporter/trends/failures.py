@@ -1,7 +1,6 @@
 """The traces behind a figure, a page at a time."""
 
 from dataclasses import dataclass
-from datetime import date
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -31,6 +30,11 @@ class Fault:
             return day.tools[self.tool].faulty_traces if self.tool in day.tools else 0
         return day.errors
 
+    def few_in(self, day: DayFigures) -> list[str] | None:
+        if self.scorer is not None:
+            return day.few_by_scorer.get(self.scorer)
+        return None if self.tool is None else day.few_by_tool.get(self.tool)
+
     @property
     def of_traces(self) -> sa.ColumnElement[bool]:
         # Scalar subqueries: given EXISTS, PostgreSQL may search all verdicts instead of looking the day's up.
@@ -54,15 +58,20 @@ def failures(
     connection: sa.Connection, selection: Selection, fault: Fault, page: int
 ) -> tuple[list[Failure], int]:
     """That page, counted from 1, of the newest first; and how many there are in all."""
-    counts = {day: fault.traces_in(each) for day, each in figures_by_day(connection, selection).items()}
+    days = figures_by_day(connection, selection)
     skip, started = (page - 1) * PAGE, dict[str, int]()
-    for day in reversed(counts):
-        if skip < counts[day] and len(started) < PAGE:
-            query = _of_day(selection, day).where(fault.of_traces).offset(skip)
-            started.update(
-                connection.execute(query.limit(min(PAGE - len(started), counts[day] - skip))).all()
-            )
-        skip = max(0, skip - counts[day])
+    newest = sa.select(traces.c.id, traces.c.started_ms).order_by(traces.c.started_ms.desc(), traces.c.id)
+    for day, figures in reversed(days.items()):
+        count = fault.traces_in(figures)
+        if skip < count and len(started) < PAGE:
+            if few := fault.few_in(figures):
+                query = newest.where(traces.c.id.in_(few))
+            else:
+                query = newest.where(
+                    on_day(selection.experiment_id, day), selection.stream.of_traces, fault.of_traces
+                )
+            started.update(connection.execute(query.offset(skip).limit(PAGE - len(started))).all())
+        skip = max(0, skip - count)
     asked = sa.select(turns.c.trace_id, turns.c.question).where(turns.c.trace_id.in_(started))
     questions = dict(connection.execute(asked).all())
     found = {each: Failure(each, at, questions.get(each), {}) for each, at in started.items()}
@@ -71,12 +80,4 @@ def failures(
     )
     for trace_id, scorer, reason in connection.execute(failed.order_by(verdicts.c.scorer)):
         found[trace_id].failed[scorer] = reason
-    return list(found.values()), sum(counts.values())
-
-
-def _of_day(selection: Selection, day: date) -> sa.Select[str, int]:
-    return (
-        sa.select(traces.c.id, traces.c.started_ms)
-        .where(on_day(selection.experiment_id, day), selection.stream.of_traces)
-        .order_by(traces.c.started_ms.desc(), traces.c.id)
-    )
+    return list(found.values()), sum(map(fault.traces_in, days.values()))

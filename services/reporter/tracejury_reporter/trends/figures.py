@@ -17,6 +17,7 @@ from tracejury.tables.scoring import traces, verdicts
 from tracejury.verdict import Status
 from tracejury_reporter.trends.selection import Stream
 
+FEW = 12
 AGENT_ERROR = traces.c.source_state == "ERROR"
 FAULTY_CALL = ~tool_calls.c.span_ok | tool_calls.c.content_ok.is_(False)
 # The same for every day, so that days add up. Bucket n lies below EDGES[n], and not below the edge before.
@@ -25,7 +26,7 @@ EDGES = [float(f"{step}e{power}") for power in range(-9, 13) for step in (1, 1.5
 
 @dataclass
 class Spread:
-    """Percentiles are by nearest rank, like the digest's. Those of several days cannot be added up."""
+    """Percentiles are by nearest rank, so each is some answer's value. They do not add up over days."""
 
     buckets: dict[int, int]
     p50: float
@@ -57,6 +58,8 @@ class ToolUse:
 
 @dataclass
 class DayFigures:
+    """Stored as JSON: a release that changes what these mean must empty `day_figures` in a migration."""
+
     found: int = 0
     scored: int = 0
     skipped: int = 0
@@ -67,6 +70,9 @@ class DayFigures:
     versions: dict[str, dict[str, tuple[int, int]]] = field(default_factory=dict)  # passed and failed
     spreads: dict[str, Spread] = field(default_factory=dict)
     tools: dict[str, ToolUse] = field(default_factory=dict)
+    # The failing traces of scorers and tools that have few. A page of them would otherwise search many days.
+    few_by_scorer: dict[str, list[str]] = field(default_factory=dict)
+    few_by_tool: dict[str, list[str]] = field(default_factory=dict)
 
 
 def count_day(connection: sa.Connection, experiment_id: str, stream: Stream, day: date) -> DayFigures:
@@ -80,18 +86,23 @@ def count_day(connection: sa.Connection, experiment_id: str, stream: Stream, day
         return DayFigures()
     figures = DayFigures(**{**accounting.as_json(), "skipped": accounting.skipped.total()}, errors=errors)
     _count_verdicts(connection, which, figures)
-    figures.tools = _tools(connection, which)
+    _count_tools(connection, which, figures)
     return figures
 
 
 def _count_verdicts(connection: sa.Connection, which: sa.ColumnElement[bool], figures: DayFigures) -> None:
     """In one pass, which is most of a day's cost. Equal values come as one row."""
-    groups = verdicts.c["scorer", "kind", "status", "version", "value"]
-    query = sa.select(*groups, sa.func.count(), sa.func.count(verdicts.c.judge_model)).join(traces)
+    said = verdicts.c
+    groups = (said.scorer, said.kind, said.status, said.version, said.value)
+    failing = sa.func.aggregate_strings(verdicts.c.trace_id, "\n").filter(verdicts.c.status == Status.FAILED)
+    query = sa.select(*groups, sa.func.count(), sa.func.count(verdicts.c.judge_model), failing).join(traces)
+    ids: dict[str, list[str]] = defaultdict(list)
     sums: dict[tuple[str, str, str], list[float]] = defaultdict(lambda: [0, 0, 0, 0])
     values: dict[str, list[float]] = defaultdict(list)
     rows = connection.execute(query.where(which).group_by(*groups)).all()
-    for scorer, kind, status, version, value, count, by_judge in rows:
+    for scorer, kind, status, version, value, count, by_judge, listed in rows:
+        if listed:
+            ids[scorer] += listed.split("\n")
         group = sums[scorer, kind, status or ""]
         group[0] += count
         group[1] += by_judge
@@ -105,6 +116,7 @@ def _count_verdicts(connection: sa.Connection, which: sa.ColumnElement[bool], fi
             figures.versions[scorer][version] = counts
     figures.tallies = {each.scorer: each for each in combine((*key, *sums[key]) for key in sorted(sums))}
     figures.spreads = {scorer: _spread(sorted(seen)) for scorer, seen in values.items()}
+    figures.few_by_scorer = {scorer: seen for scorer, seen in ids.items() if len(seen) <= FEW}
 
 
 def _spread(ordered: Sequence[float]) -> Spread:
@@ -112,7 +124,7 @@ def _spread(ordered: Sequence[float]) -> Spread:
     return Spread(dict(Counter(bisect_right(EDGES, each) for each in ordered)), p50, p95)
 
 
-def _tools(connection: sa.Connection, which: sa.ColumnElement[bool]) -> dict[str, ToolUse]:
+def _count_tools(connection: sa.Connection, which: sa.ColumnElement[bool], figures: DayFigures) -> None:
     call, count = tool_calls.c, sa.func.count
     query = sa.select(
         call.tool,
@@ -122,10 +134,14 @@ def _tools(connection: sa.Connection, which: sa.ColumnElement[bool]) -> dict[str
         count().filter(call.content_ok),
         count(call.duration_ms),
         sa.func.coalesce(sa.func.sum(call.duration_ms), 0),
-        count(call.trace_id.distinct()).filter(FAULTY_CALL),
+        sa.func.aggregate_strings(call.trace_id, "\n").filter(FAULTY_CALL),
     )
     rows = connection.execute(query.join(traces).where(which).group_by(call.tool))
-    return {row.tool: ToolUse(*row[1:]) for row in rows}
+    for tool, calls, span_ok, replies, content_ok, timed, total_ms, listed in rows:
+        ids = set(listed.split("\n") if listed else ())
+        figures.tools[tool] = ToolUse(calls, span_ok, replies, content_ok, timed, total_ms, len(ids))
+        if 0 < len(ids) <= FEW:
+            figures.few_by_tool[tool] = sorted(ids)
 
 
 Counts = TypeVar("Counts", Tally, ToolUse)
@@ -144,6 +160,15 @@ def tally_over(days: Iterable[DayFigures], scorer: str) -> Tally | None:
     """The counts are added and the rate follows from them, so a busy day weighs more than a quiet one."""
     parts = [day.tallies[scorer] for day in days if scorer in day.tallies]
     return _add(Tally(scorer, min(each.kind for each in parts)), parts) if parts else None
+
+
+def versions_over(days: Iterable[DayFigures], scorer: str) -> dict[str, tuple[int, int]]:
+    found: dict[str, tuple[int, int]] = {}
+    for day in days:
+        for version, (passed, failed) in day.versions.get(scorer, {}).items():
+            so_far = found.get(version, (0, 0))
+            found[version] = (so_far[0] + passed, so_far[1] + failed)
+    return dict(sorted(found.items()))
 
 
 def tools_over(uses: Iterable[ToolUse]) -> ToolUse:

@@ -49,8 +49,9 @@ def figures_by_day(connection: sa.Connection, selection: Selection) -> dict[date
 
 
 def latest_day(connection: sa.Connection, experiment_id: str) -> date | None:
-    latest = sa.select(sa.func.max(traces.c.day)).where(traces.c.experiment_id == experiment_id)
-    return connection.scalar(latest)
+    mine = traces.c.experiment_id == experiment_id
+    latest: date | None = connection.scalar(sa.select(sa.func.max(traces.c.day)).where(mine))
+    return latest
 
 
 def _stamps(connection: sa.Connection, experiment_id: str, first: date, last: date) -> dict[date, int]:

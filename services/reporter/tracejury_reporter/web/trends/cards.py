@@ -77,7 +77,7 @@ class Cards:
     def _rate(self, scorer: str, trend: RateTrend) -> Card:
         total = trend.total
         counts = {
-            self._t(name): [number(each and getattr(each, name)) for each in trend.daily]
+            self._t(name): [number(getattr(each, name) if each else None) for each in trend.daily]
             for name in ("passed", "failed", *_UNDECIDED)
             if getattr(total, name) or name not in _UNDECIDED
         }
@@ -85,10 +85,10 @@ class Cards:
             counts[self._t("new_version")] = ["✓" if each else UNKNOWN for each in trend.new_version]
         chart = self._chart(
             scorer,
-            self._with_average("rate", [each and each.rate for each in trend.daily], trend.average),
+            self._with_average("rate", [each.rate if each else None for each in trend.daily], trend.average),
             percent,
             counts=counts,
-            links=self._by_day([each and each.failed for each in trend.daily], scorer=scorer),
+            links=self._by_day([each.failed if each else 0 for each in trend.daily], scorer=scorer),
             marks=trend.new_version,
         )
         notes = [self._t("passed_of", passed=total.passed, count=total.passed + total.failed)]
@@ -110,7 +110,7 @@ class Cards:
                 for name in Thumbs._fields
             },
             links=[
-                page.url(f"/digests/{day}") if each.dislikes else None
+                page.url("/review", day=day) if each.dislikes else None
                 for day, each in zip(self._labels, thumbs, strict=True)
             ],
         )
@@ -185,6 +185,8 @@ class Cards:
         # The scale is logarithmic, so what lies between nothing and the least value is left out.
         above = [each for each in buckets if each]
         places = [*([0] if 0 in buckets else []), *(range(min(above), max(above) + 1) if above else ())]
+        # No whole number lies between 1.5 and 2, so counts would always show a hole there.
+        places = [n for n in places if buckets[n] or EDGES[n - 1] != 1.5]
         axis = [show(EDGES[n - 1]) if n else "≤ 0" for n in places]
         labels = [
             self._t("between", low=low, high=show(EDGES[n])) if 0 < n < len(EDGES) else low
@@ -217,7 +219,7 @@ class Cards:
         address = self._window.url("/failures", until=self._window.last, **fault)
         return (self._t(key, count=count), address) if count else None
 
-    def _by_day(self, failing: Sequence[int | None], **fault: str) -> list[str | None]:
+    def _by_day(self, failing: Sequence[int], **fault: str) -> list[str | None]:
         address = self._window.url("/failures", days=1, until=None, **fault)
         return [f"{address}&until={day}" if n else None for day, n in zip(self._labels, failing, strict=True)]
 

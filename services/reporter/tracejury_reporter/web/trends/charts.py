@@ -1,4 +1,4 @@
-"""A chart's geometry. The plot is one unit wide for each column and 100 high, and the browser stretches it."""
+"""A chart's geometry. The plot is a unit wide for each column and 100 high; the browser stretches it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,6 +8,8 @@ from math import floor, log10
 from typing import Literal
 
 from tracejury_reporter.web.trends.formats import Format
+
+_AXIS_CHARACTERS = 24
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,11 @@ class Chart:
 
     @property
     def ends(self) -> list[str]:
-        """The middle label is given only where a column stands in the middle."""
+        """Every label where they fit, else the first, the middle and the last."""
         labels = self.axis or self.labels
-        middle = [labels[len(labels) // 2]] if len(labels) % 2 or len(labels) > 20 else []
-        return middle if len(labels) == 1 else [labels[0], *middle, labels[-1]]
+        if len(labels) <= 8 and sum(map(len, labels)) <= _AXIS_CHARACTERS:
+            return list(labels)
+        return [labels[0], labels[len(labels) // 2], labels[-1]]
 
     @cached_property
     def columns(self) -> list[str]:

@@ -54,6 +54,7 @@ def digest(page: Page, date: str) -> Response:
     return page.render(
         "trends/digest.html",
         day=day,
+        partial=shown.partial,
         outline=outline(shown.model_copy(update=linked), page.language),
         issued_at=edition.issued_at if edition and issued else None,
         earlier=day - timedelta(days=1),

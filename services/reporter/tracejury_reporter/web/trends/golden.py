@@ -31,7 +31,7 @@ def _card(window: Window, set_name: str, kind: str, variant: str, nights: dict[d
     results = [nights.get(day) for day in days]
     # A run that was cut off has asked only some cases, and their rate is not the set's.
     finished = [each if each and each.run.finished_at else None for each in results]
-    marks, links, before = [], [], None
+    marks, links, before = list[bool](), list[str | None](), None
     for each in finished:
         marks.append(bool(each and before and each.run.version != before.run.version))
         links.append(

@@ -56,7 +56,7 @@ class Window:
 def _of_traces(
     page: Page, days: Length = USUAL, until: str | None = None, traffic: Stream = Stream.PRODUCTION
 ) -> Window:
-    """Up to yesterday, so that a fetch that stopped leaves a gap; unless the traces all lie before, or reach today."""
+    """Up to yesterday, so that a stopped fetch leaves a gap, unless that would miss the latest traces."""
     experiment_id, last = page.experiment.id, parse_day(until or None, page.settings.zone)
     if not until:
         with page.db.read() as connection:
