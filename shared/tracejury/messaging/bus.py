@@ -117,8 +117,8 @@ class Bus:
                     await self._client.close()
 
     async def _note(self, error: Exception) -> None:
-        if isinstance(error, BrokenPipeError):
-            return  # it follows a refusal, and would hide the reason
+        if isinstance(error, BrokenPipeError | ConnectionResetError) and "Authorization" in self._last_error:
+            return  # it follows the refusal, and would hide it
         cause = "connection refused" if isinstance(error, ConnectionRefusedError) else first_line(error)
         if cause != self._last_error:
             log.info("NATS connection trouble", server=self.address, cause=cause)
