@@ -284,3 +284,12 @@ async def test_the_judge_sees_no_more_traces_at_once_than_allowed(run, judge, st
     judge.delay = 0.3
     await run(judge_parallel=2)
     assert judge.peak_in_flight == 4  # two judge scorers each
+
+
+async def test_a_verdict_on_text_that_is_now_read_differently_does_not_stand(run, judge, store, experiment):
+    root, tool, finish = finish_shape(START)
+    trace_id = log_raw(store, experiment, [root, tool, finish, span("draft", root, outputs={"text": "초안"})])
+    await run(answer_path="draft.outputs.text")
+    judge.script = lambda _: says.fault(401)
+    assert (await run()).accounting.pending == 1
+    assert set(shown(store, trace_id)) & BY_JUDGE == set()

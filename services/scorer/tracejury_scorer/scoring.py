@@ -58,6 +58,7 @@ class Scoring:
         self._measuring = Measuring(runtime)
         self._bodies = Bodies(runtime.store, settings.fetch_parallel)
         self._judge = Judge.open(settings, runtime.db)
+        self.judge_is_down = False  # as the last trace found it
         self._fetching = asyncio.Semaphore(settings.fetch_parallel)
         self._judging = asyncio.Semaphore(settings.judge_parallel)
         self._panel = lru_cache(maxsize=16)(self._seat_panel)
@@ -108,25 +109,22 @@ class Scoring:
     async def _score(self, order: Order, turn: Turn, facts: dict[str, Any]) -> Outcome:
         row, masker = order.row, self._runtime.masker
         panel = self._panel(None if row.rules is None else tuple(row.rules)).with_examples(order.examples)
-        reads_differently = any(getattr(row, name) != value for name, value in facts.items())
-        redo = Redo.ALL if reads_differently and row.redo == Redo.OUTDATED else Redo(row.redo)
+        # Verdicts on a trace that read differently then are about other text.
+        stamps = order.stamps if all(getattr(row, name) == value for name, value in facts.items()) else {}
         grader = order.call.expectations.get("grader") if order.call else None
-        names = verdicts.owed(
-            panel.versions(row.id, golden=bool(order.call), grader=grader),
-            order.stamps,
-            redo,
-            row.run_id,
-        )
+        wanted = panel.versions(row.id, golden=bool(order.call), grader=grader)
+        names = verdicts.owed(wanted, stamps, Redo(row.redo), row.run_id)
         fresh_since = row.created_at if row.redo == Redo.ALL else None
         basis = await self._measuring.basis(row, scored_before=bool(order.stamps))
         turn = basis.prices.with_cost(turn)
         async with self._judging:
             sitting = await panel.score(turn, names, run_id=row.run_id, fresh_since=fresh_since)
+        self.judge_is_down = sitting.outage is not None
         text, metrics = await in_thread(
             lambda: (turns.to_row(turn, masker), self._measuring.measure(turn, basis, sitting.rulings))
         )
         place = {"conversation_id": text["context"].get("conversation_id"), "turn_number": turn.number}
-        outcome = after_sitting(sitting, order.stamps, row.errored_rounds, {**facts, **place}, text)
+        outcome = after_sitting(sitting, stamps, row.errored_rounds, {**facts, **place}, text)
         return replace(outcome, metrics=metrics)
 
     def _seat_panel(self, rules: tuple[str, ...] | None) -> Panel:

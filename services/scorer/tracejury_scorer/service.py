@@ -22,7 +22,6 @@ from tracejury_scorer.writeback.courtesy import Courtesy
 from tracejury_scorer.writeback.run_figures import RunFigures
 
 OLDEST_PENDING = Gauge("tracejury_oldest_pending_seconds", "How long the oldest unscored trace has waited.")
-# While the judge stays down, each retry costs a read from MLflow; this bounds that load.
 _RETRIED_AT_ONCE = 200
 
 
@@ -57,11 +56,16 @@ def scorer_service(runtime: Runtime, always_on: bool) -> Service:
         slots=writer.SLOTS,
         max_attempts=6,
     )
+
+    async def retry_due() -> None:
+        # While the judge stays down, one trace is enough to find out when it is back.
+        await db.writing(_retry_due, 1 if handler.judge_is_down else _RETRIED_AT_ONCE)
+
     chores = [Chore("finish runs", 0.5, figures.log_finished)]
     if always_on:
         handler.warm_up()
         chores.append(Chore("let scoring go first", 1, courtesy.look))
-        chores.append(Chore("retry pending traces", 3, partial(db.writing, _retry_due)))
+        chores.append(Chore("retry pending traces", 3, retry_due))
         chores.append(Chore("measure the backlog", 15, partial(db.reading, _measure_backlog)))
         expire = partial(retention.expire_text, db, settings.retention_days)
         chores.append(Chore("expire old text", retention.EVERY_SECONDS, expire))
@@ -69,9 +73,9 @@ def scorer_service(runtime: Runtime, always_on: bool) -> Service:
     return Service("scorer", [scoring, writing, *replaying], chores)
 
 
-def _retry_due(connection: sa.Connection) -> None:
+def _retry_due(connection: sa.Connection, most: int) -> None:
     due = sa.select(traces.c.id).where(traces.c.retry_at < time.time(), traces.c.state == State.PENDING)
-    chosen = due.order_by(traces.c.retry_at).limit(_RETRIED_AT_ONCE).with_for_update(skip_locked=True)
+    chosen = due.order_by(traces.c.retry_at).limit(most).with_for_update(skip_locked=True)
     requeue(connection, traces.c.id.in_(chosen))
 
 

@@ -80,8 +80,10 @@ def retract(connection: sa.Connection, trace_id: str, scorers: Sequence[str] | N
     """Moves current verdicts, by default all of them, into the history. Says whether there were any."""
     which = [verdicts.c.trace_id == trace_id, *([verdicts.c.scorer.in_(scorers)] if scorers else [])]
     removed = connection.execute(verdicts.delete().where(*which).returning(*verdicts.c[tuple(_KEPT)]))
-    if rows := [row._asdict() for row in removed]:
-        connection.execute(verdict_history.insert(), rows)
+    rows = [row._asdict() for row in removed]
+    # An error says nothing of the trace, and a long outage would add one at every retry.
+    if kept := [row for row in rows if row["status"] != Status.ERRORED]:
+        connection.execute(verdict_history.insert(), kept)
     return bool(rows)
 
 
