@@ -1,6 +1,7 @@
 import socket
 
 import pytest
+from mlflow.exceptions import MlflowException
 
 from tests.support.servers import free_port
 from tests.support.traces import log_turn, log_turns
@@ -57,3 +58,16 @@ def test_a_silent_server_is_given_up_on(monkeypatch):
         pytest.raises(MlflowUnavailable, match="no answer"),
     ):
         TraceStore(f"http://127.0.0.1:{silent.getsockname()[1]}").experiment("any")
+
+
+def test_a_tag_that_another_writer_adds_at_the_same_moment_is_no_failure(store, experiment, monkeypatch):
+    trace_id, real = log_turn(store, experiment), store.client.set_trace_tag
+
+    def loses_the_race(*_):
+        store.client.set_trace_tag = real
+        real(trace_id, "agent.eval", "theirs")
+        raise MlflowException("(sqlite3.IntegrityError) UNIQUE constraint failed: trace_tags.key")
+
+    monkeypatch.setattr(store.client, "set_trace_tag", loses_the_race)
+    store.set_tag(trace_id, "agent.eval", "ours")
+    assert store.head(trace_id).tags["agent.eval"] == "ours"

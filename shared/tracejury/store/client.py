@@ -155,8 +155,13 @@ class TraceStore:
             self.tracing.delete_assessment(trace_id, assessment_id)
 
     def set_tag(self, trace_id: str, key: str, value: str) -> None:
-        with self.calling(f"tag trace {trace_id}"):
-            self.client.set_trace_tag(trace_id, key, value)
+        tag = self.calling(f"tag trace {trace_id}")(self.client.set_trace_tag)
+        try:
+            tag(trace_id, key, value)
+        except MlflowRefused:
+            # Of two writers that add one tag at once, MLflow refuses one. A Python agent's exporter is such
+            # a writer: the client keeps a tag on a trace that is still open in this process, and sends it on.
+            tag(trace_id, key, value)
 
     def delete_tag(self, trace_id: str, key: str) -> None:
         with self.calling(f"remove a tag from trace {trace_id}"):
