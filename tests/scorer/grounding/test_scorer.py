@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.traces import make_turn
 from tracejury.transcripts import turns_of
 from tracejury.turn import Message, Step, Turn
 from tracejury_scorer.scorers.grounding import NumericGrounding
@@ -135,3 +136,9 @@ def test_a_ticker_is_neither_a_price_nor_the_nearest_candidate(score):
     reply = {"ticker": "990330", "market_cap": {"value": 193700, "unit": "억원"}}
     assert "nearest 193,700 (lookup: market_cap.value)" in score("시가총액은 193.7조 원", reply).reason
     assert score("현재가는 990,330원입니다.", reply).status == "failed"
+
+
+def test_an_amount_that_is_ten_times_off_is_nearest_to_that_amount():
+    reply = {"market_cap": {"value": 193700, "unit": "억원"}, "per": 7.3}
+    turn = make_turn("Market cap?", "It is about 193.7 trillion won.", [("get_fundamentals", {}, reply)])
+    assert "market_cap" in NumericGrounding().score(turn).details["figures"][0]["nearest"]

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from math import log10
 
 from tracejury_scorer.scorers.grounding.conversion import converts, possible_factors, signs_agree
 from tracejury_scorer.scorers.grounding.evidence import Evidence
@@ -66,6 +67,8 @@ class Lookup:
                 )
                 if is_measure and converts(fact, factor, amount):
                     gap = abs(abs(fact.value) - size) / (max(abs(fact.value), size) or 1)
+                    if fact.value and size:  # or ten times off would be about as far as a trillion times
+                        gap += 0.02 * abs(log10(abs(fact.value)) - log10(size))
                     doubt = 0 if fact.dimension == dimension(amount.unit) else 0.5 if fact.dimension else 0.25
                     candidates.append((gap + doubt + 0.1 * (factor != 1), fact))
         return min(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
