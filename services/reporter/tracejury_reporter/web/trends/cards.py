@@ -26,8 +26,8 @@ _UNDECIDED = ("not_applicable", "not_assessable", "errored", "absent")
 
 class Card(NamedTuple):
     chart: Chart
-    figure: str = ""
-    note: str = ""
+    figure: str
+    note: str
     link: tuple[str, str] | None = None  # label and address
 
 
@@ -72,7 +72,8 @@ class Cards:
             Series(self._t("by_content"), "line", "main", [each.content_rate for each in days]),
         ]
         calls = {self._t("calls"): [number(each.calls or None) for each in days]}
-        return Card(self._chart(self._t("tool_success"), series, percent, counts=calls))
+        chart, total = self._chart(self._t("tool_success"), series, percent, counts=calls), tools_over(days)
+        return Card(chart, percent(total.content_rate), self._t("both_rates", span=percent(total.span_rate)))
 
     def _rate(self, scorer: str, trend: RateTrend) -> Card:
         total = trend.total

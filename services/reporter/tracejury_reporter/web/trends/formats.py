@@ -28,7 +28,7 @@ def compact(value: float | None) -> str:
 def duration(ms: float | None) -> str:
     if ms is None:
         return UNKNOWN
-    return f"{number(ms)} ms" if 0 < ms < 1000 else f"{number(ms / 1000)} s"
+    return f"{number(round(ms, 2))} ms" if 0 < ms < 1000 else f"{number(ms / 1000)} s"
 
 
 def dollars(amount: float | None) -> str:
