@@ -63,8 +63,9 @@ def test_a_silent_server_is_given_up_on(monkeypatch):
 def test_a_tag_that_another_writer_adds_at_the_same_moment_is_no_failure(store, experiment, monkeypatch):
     trace_id, real = log_turn(store, experiment), store.client.set_trace_tag
 
-    def loses_the_race(*_):
-        store.client.set_trace_tag = real
+    def loses_the_race(*arguments):
+        if "agent.eval" in store.head(trace_id).tags:
+            return real(*arguments)
         real(trace_id, "agent.eval", "theirs")
         raise MlflowException("(sqlite3.IntegrityError) UNIQUE constraint failed: trace_tags.key")
 
