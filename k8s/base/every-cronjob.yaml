@@ -6,7 +6,6 @@ spec:
   startingDeadlineSeconds: 43200 # a start that an outage held up is still made
   jobTemplate:
     spec:
-      backoffLimit: 6 # about ten minutes in all; each command goes on where the last try stopped
       activeDeadlineSeconds: 21600 # a job that hangs must not block tomorrow's
       podFailurePolicy:
         rules:

@@ -5,6 +5,7 @@ spec:
   schedule: "0 2 * * *"
   jobTemplate:
     spec:
+      backoffLimit: 1 # the second try ends the run, so a third would ask the agent everything again
       template:
         metadata:
           labels: {app: golden}
@@ -21,7 +22,7 @@ spec:
                 - secretRef: {name: mlflow, optional: true}
                 - secretRef: {name: agent}
               resources:
-                requests: {cpu: 250m, memory: 256Mi}
+                requests: {cpu: 250m, memory: 320Mi}
                 limits: {memory: 768Mi}
 ---
 apiVersion: batch/v1
@@ -31,6 +32,7 @@ spec:
   schedule: "0 3 * * *"
   jobTemplate:
     spec:
+      backoffLimit: 1 # the second try ends the run, so a third would ask the agent everything again
       template:
         metadata:
           labels: {app: golden}
@@ -47,5 +49,5 @@ spec:
                 - secretRef: {name: mlflow, optional: true}
                 - secretRef: {name: agent}
               resources:
-                requests: {cpu: 250m, memory: 256Mi}
+                requests: {cpu: 250m, memory: 320Mi}
                 limits: {memory: 768Mi}

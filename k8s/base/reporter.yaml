@@ -31,8 +31,8 @@ spec:
             - secretRef: {name: mlflow, optional: true}
             - secretRef: {name: reporter}
           resources:
-            requests: {cpu: 100m, memory: 256Mi}
-            limits: {memory: 768Mi}
+            requests: {cpu: 100m, memory: 384Mi}
+            limits: {memory: 1Gi}
           # It serves requests without its consumer. Ten minutes apart, restarts incur no growing back-off.
           livenessProbe: {failureThreshold: 20}
           lifecycle:
