@@ -288,7 +288,9 @@ async def test_the_judge_sees_no_more_traces_at_once_than_allowed(run, judge, st
 
 async def test_a_verdict_on_text_that_is_now_read_differently_does_not_stand(run, judge, store, experiment):
     root, tool, finish = finish_shape(START)
-    trace_id = log_raw(store, experiment, [root, tool, finish, span("draft", root, outputs={"text": "초안"})])
+    trace_id = log_raw(
+        store, experiment, [root, tool, finish, span("draft", root, outputs={"text": "초안"}, at_ms=START)]
+    )
     await run(answer_path="draft.outputs.text")
     judge.script = lambda _: says.fault(401)
     assert (await run()).accounting.pending == 1
