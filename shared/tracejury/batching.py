@@ -19,10 +19,16 @@ class _Batch(Generic[T]):
 
 
 class Batcher(Generic[T]):
-    """`call(group, keys)` blocks, and returns results by key. A key that it leaves out gives None."""
+    """`call(group, keys)` blocks, and returns results by key. A key that it leaves out gives None.
+
+    A batch waits `linger()` seconds for company, or until it is full.
+    """
 
     def __init__(
-        self, call: Callable[[str, Sequence[str]], Mapping[str, T] | None], linger: float, most: int = 100
+        self,
+        call: Callable[[str, Sequence[str]], Mapping[str, T] | None],
+        linger: Callable[[], float],
+        most: int = 100,
     ) -> None:
         self._call, self._linger, self._most = call, linger, most
         self._open: dict[str, _Batch[T]] = {}
@@ -40,7 +46,7 @@ class Batcher(Generic[T]):
 
     async def _send(self, group: str, batch: _Batch[T]) -> Mapping[str, T] | None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(batch.full.wait(), self._linger)
+            await asyncio.wait_for(batch.full.wait(), self._linger())
         if not batch.full.is_set():
             del self._open[group]
         return await in_thread(self._call, group, batch.keys)

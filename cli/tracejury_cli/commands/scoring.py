@@ -50,6 +50,10 @@ def score_a_day(
     judge_credential: JudgeCredential = None,
     as_json: AsJson = False,
 ) -> None:
+    from tracejury.store.slim import import_mlflow_slim
+
+    import_mlflow_slim()
+
     from tracejury.days import parse_day
     from tracejury.settings import load_settings
     from tracejury.trigger import recorded_trigger

@@ -13,7 +13,7 @@ _LARGE_BYTES = 500_000
 class Bodies:
     def __init__(self, store: TraceStore, at_once: int) -> None:
         self._store = store
-        self._together = Batcher(store.traces, linger=0.25, most=min(at_once, 10))
+        self._together = Batcher(store.traces, linger=lambda: 0.2, most=min(at_once, 10))
 
     async def get(self, experiment_id: str, trace_id: str, size_bytes: int | None) -> Trace:
         """A large trace goes alone, to hold up no other. So does one that failed, to learn its cause."""

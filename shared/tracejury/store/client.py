@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 from mlflow import MlflowClient
 from mlflow.entities import AssessmentSource, Feedback, Metric, RunTag
@@ -48,6 +49,9 @@ class TraceStore:
         self.ui_url = ui_url.rstrip("/") if ui_url else self.address if uri.startswith("http") else None
         if not urlsplit(uri).scheme and uri != "databricks":
             raise BadInput(f"MLFLOW_TRACKING_URI is {self.address!r}: it needs a scheme, such as http://.")
+        if (host := urlsplit(uri).hostname) and uri.startswith("http") and not getproxies():
+            # True anyway, and it stops the client from searching all variables for a proxy at each request.
+            os.environ["no_proxy"] = host  # noqa: SIM112 - the spelling that is looked up first
         try:
             self.client = MlflowClient(uri)
             # What mlflow.log_assessment calls, bound to this server instead of the global one.

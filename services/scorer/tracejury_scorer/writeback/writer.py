@@ -24,7 +24,8 @@ from tracejury_scorer.writeback.run_figures import RunFigures
 
 # Many traces are held so that reads and links go in batches; few are written at once, because MLflow
 # gains nothing from more and would answer the scorers' reads late.
-SLOTS = 24
+SLOTS = 32
+_BATCH = 10
 WRITING_AT_ONCE = 3
 
 
@@ -48,8 +49,8 @@ class Writer:
     def __init__(self, runtime: Runtime, figures: RunFigures, courtesy: Courtesy) -> None:
         self._db, self._store, self._masker = runtime.db, runtime.store, runtime.masker
         self._figures, self._courtesy = figures, courtesy
-        self._heads = Batcher(runtime.store.heads, linger=0.2)
-        self._link: Batcher[None] = Batcher(runtime.store.link, linger=0.4)
+        self._heads = Batcher(runtime.store.heads, self._linger, most=_BATCH)
+        self._link: Batcher[None] = Batcher(runtime.store.link, self._linger, most=_BATCH)
         self._writing = asyncio.Semaphore(WRITING_AT_ONCE)
 
     async def handle(self, job: Job[VerdictsStored]) -> None:
@@ -61,6 +62,10 @@ class Writer:
         if head := await self._heads(current.row.experiment_id, current.row.id):
             await self._mirror(head, current)
         await self._db.writing(job.finish)
+
+    def _linger(self) -> float:
+        """While traces queue for writing anyway, waiting for a full batch delays nothing."""
+        return 2 if self._writing.locked() else 0.05
 
     async def _mirror(self, head: Head, current: _Current) -> None:
         run_id = current.row.run_id
