@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 EXAMPLE := examples/research-teams
 
-.PHONY: example test-example install demo test lint accuracy lock bench chaos
+.PHONY: install demo test lint accuracy lock bench chaos example test-example
 
 install: $(INSTALLED)
 
