@@ -7,8 +7,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from tracejury.database import upsert
+from tracejury.record.states import Traffic
 from tracejury.tables.judge import judge_spend
 from tracejury.tables.scoring import runs
+
+_PRODUCTION = runs.c.traffic == Traffic.PRODUCTION
 
 
 @dataclass(frozen=True)
@@ -48,13 +51,17 @@ def spend_paid_on(connection: sa.Connection, day: date) -> Spend:
 
 
 def spend_by_day(
-    connection: sa.Connection, experiment_id: str, first: date, last: date, *of_runs: sa.ColumnElement[bool]
+    connection: sa.Connection,
+    experiment_id: str,
+    first: date,
+    last: date,
+    of_runs: sa.ColumnElement[bool] = _PRODUCTION,
 ) -> dict[date, Spend]:
     """By the day that the runs scored, whenever they ran. Both ends count; days with no call are absent."""
     query = (
         sa.select(runs.c.day, judge_spend)
         .join_from(judge_spend, runs, runs.c.id == judge_spend.c.run_id)
-        .where(runs.c.experiment_id == experiment_id, runs.c.day.between(first, last), *of_runs)
+        .where(runs.c.experiment_id == experiment_id, runs.c.day.between(first, last), of_runs)
     )
     days: dict[date, Spend] = {}
     for row in connection.execute(query):

@@ -2,14 +2,18 @@ from datetime import timedelta
 
 import pytest
 
+from tests.support.golden_results import scoring_run
 from tests.support.record import DAY
 from tracejury.golden import Case
+from tracejury.judge_spend import Spend, add_spend
 from tracejury.record import golden
 from tracejury.record.reviews import Review, ReviewStatus, save_review
 from tracejury.tables.attempts import attempts, result_runs
+from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.candidates import candidates_between
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.outline import outline
+from tracejury_reporter.summary import day_summary
 
 
 def ago(days):
@@ -185,3 +189,11 @@ def test_the_night_s_golden_runs_join_the_digest(record):
     ((headline, details, _),) = outline(record.digest(), "en").sections[0].items
     assert headline == "core v3 (single-turn, main): pass@1 50.0% · cases 4"
     assert details == ["Newly failing (2): b, c", "Newly fixed (1): d"]
+
+
+def test_the_digest_and_status_leave_out_what_judging_golden_runs_cost(record):
+    production = Spend(2, 20, 4, 0.5)
+    record.write(add_spend, scoring_run(record, "production"), DAY, "a-model", production)
+    record.write(add_spend, scoring_run(record, "golden"), DAY, "a-model", Spend(7, 70, 14, None))
+    assert record.read(build_digest, record.scope(), DAY).judge_spend == production
+    assert record.read(day_summary, record.experiment, DAY).spend == production

@@ -93,7 +93,8 @@ def test_spend_is_summed_by_the_day_that_was_scored_and_by_the_day_it_was_paid(d
         connection.execute(experiments.insert(), [{"id": name, "name": name} for name in "12"])
         for run_id, experiment, offset in [("a", "1", 0), ("b", "1", 0), ("c", "1", 3), ("d", "2", 0)]:
             day = first + timedelta(days=offset)
-            connection.execute(runs.insert(), blank | {"id": run_id, "experiment_id": experiment, "day": day})
+            run = {"id": run_id, "experiment_id": experiment, "day": day, "traffic": "production"}
+            connection.execute(runs.insert(), blank | run)
             add_spend(connection, run_id, paid, "model", Spend(1, 10, 2, 0.25))
         assert spend_by_day(connection, "1", first, first + timedelta(days=2)) == {
             first: Spend(2, 20, 4, 0.5)
