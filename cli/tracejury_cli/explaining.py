@@ -10,6 +10,7 @@ from tracejury.record.states import Reason
 from tracejury.settings import Settings
 from tracejury_cli.wiring import open_masker, open_store
 from tracejury_reporter.explanation import MEANINGS, explain
+from tracejury_scorer.golden_turns import call_of
 from tracejury_scorer.judge import Judge
 from tracejury_scorer.panel import Panel
 
@@ -18,10 +19,12 @@ def explain_trace(settings: Settings, trace_id: str) -> dict[str, Any]:
     masker, db = open_masker(settings), Database.open(settings)
     with db.read() as connection:
         explanation, examples = explain(connection, trace_id), adopted_examples(connection)
+        call = call_of(connection, trace_id)
     if explanation is None:
         return _unfetched(settings, trace_id)
     panel = Panel(settings, masker, Judge.open(settings, db), explanation.rules).with_examples(examples)
-    return explanation.as_json(panel.versions(trace_id))
+    grader = call.expectations.get("grader") if call else None
+    return explanation.as_json(panel.versions(trace_id, golden=bool(call), grader=grader))
 
 
 def _unfetched(settings: Settings, trace_id: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from tracejury.golden import Case
 from tracejury.record.golden import import_cases
 from tracejury.settings import load_settings
 from tracejury.tables.metrics import trace_metrics
-from tracejury.tables.scoring import runs, turns
+from tracejury.tables.scoring import runs, turns, verdicts
 from tracejury.turn import Expectations
 from tracejury_cli.doctor import _invariants
 from tracejury_cli.main import app
@@ -76,6 +76,13 @@ def test_a_change_is_declared_run_compared_and_entered(sqlite, nats, experiment,
     assert "system score" in run("results", "show", "v2")
     assert [each["hypothesis"] for each in run("ledger", "--json")["entries"]] == ["Decoys mislead it"]
     assert _invariants(load_settings())[0] == "ok"
+
+    with sqlite.write() as connection:
+        connection.execute(verdicts.update().filter_by(scorer="exact_match").values(version="old"))
+        connection.execute(verdicts.delete().filter_by(scorer="cite_f1"))
+    explained = run("explain", both["b"]["trace_ids"][0], "--json")
+    assert [name for name, each in explained["verdicts"].items() if each["outdated"]] == ["exact_match"]
+    assert explained["missing"] == ["cite_f1"]
 
     with sqlite.write() as connection:
         connection.execute(turns.delete())
