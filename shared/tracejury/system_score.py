@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from tracejury.metrics import TraceMetrics
-from tracejury.record.attempts import Attempt, attempts_of
+from tracejury.record.attempts import Attempt
 from tracejury.settings.metrics import MetricSettings
 from tracejury.tables.metrics import trace_metrics
 from tracejury.tables.scoring import verdicts
@@ -57,10 +57,12 @@ class _Answer:
         return self.verdicts.get(scorer, Verdict())
 
 
-def of_result_run(connection: sa.Connection, result_run_id: str, settings: MetricSettings) -> SystemScore:
+Answered = list[tuple[Attempt, list[_Answer]]]
+
+
+def of_attempts(made: Answered, settings: MetricSettings) -> SystemScore:
     weights = settings.score_weights
     budgets = {name: getattr(settings, f"budget_{name}") for name in ("tokens", "turns", "latency_ms")}
-    made = _answers(connection, result_run_id)
     decided = [(attempt, answers) for attempt, answers in made if attempt.success is not None]
     cases = [attempt.case_id for attempt, _ in decided]
     measured = [_axes(attempt, answers, budgets) for attempt, answers in decided]
@@ -87,9 +89,9 @@ def of_result_run(connection: sa.Connection, result_run_id: str, settings: Metri
     )
 
 
-def vetoes_by_attempt(connection: sa.Connection, result_run_id: str) -> dict[tuple[str, int], bool]:
+def vetoes_by_attempt(made: Answered) -> dict[tuple[str, int], bool]:
     """By case and trial. An attempt whose safety was not checked is left out."""
-    found = {(each.case_id, each.trial): _vetoed(said) for each, said in _answers(connection, result_run_id)}
+    found = {(each.case_id, each.trial): _vetoed(said) for each, said in made}
     return {key: vetoed for key, vetoed in found.items() if vetoed is not None}
 
 
@@ -157,8 +159,7 @@ def _by_case(cases: Sequence[str], values: Sequence[float | None]) -> float | No
     return _mean(map(_mean, trials.values()))
 
 
-def _answers(connection: sa.Connection, result_run_id: str) -> list[tuple[Attempt, list[_Answer]]]:
-    made = attempts_of(connection, result_run_id)
+def with_answers(connection: sa.Connection, made: Sequence[Attempt]) -> Answered:
     found = {trace_id: _Answer() for attempt in made for trace_id in attempt.trace_ids or ()}
     ids, wanted = list(found), verdicts.c.scorer.in_((*SAFETY_SCORERS, _TOOLS, _ALIGNMENT))
     for start in range(0, len(ids), _IDS_AT_ONCE):

@@ -5,6 +5,7 @@ from tracejury import system_score
 from tracejury.errors import BadInput
 from tracejury.metrics import TraceMetrics
 from tracejury.record import metrics
+from tracejury.record.attempts import attempts_of
 from tracejury.settings import load_settings
 from tracejury.tables.attempts import attempts, result_runs
 from tracejury.tables.scoring import verdicts
@@ -31,11 +32,14 @@ class Results:
         row |= {"success": success, "agent_failed": agent_failed, "trace_ids": trace_ids or None}
         self.execute(attempts.insert().values(**row, **spent))
 
+    def answered(self):
+        return self.record.read(system_score.with_answers, self.record.read(attempts_of, "r"))
+
     def score(self, **settings):
-        return self.record.read(system_score.of_result_run, "r", load_settings(**settings))
+        return system_score.of_attempts(self.answered(), load_settings(**settings))
 
     def vetoes(self):
-        return self.record.read(system_score.vetoes_by_attempt, "r")
+        return system_score.vetoes_by_attempt(self.answered())
 
 
 @pytest.fixture

@@ -118,10 +118,11 @@ def compare(
     if case is not None and all(each.case_id != case for each in made.differing):
         raise BadInput(f"Case {case!r} is neither fixed nor regressed: leave --case out to see which are.")
     kept = None if no_record else record(db, settings, made, author, hypothesis, supersedes)
-    if as_json:
-        print_json({**made.as_json(), "ledger_entry": kept and kept.entry.id})
-    else:
-        show_comparison(made, kept, case)
+    with db.read() as connection:
+        if as_json:
+            print_json({**made.as_json(connection), "ledger_entry": kept and kept.entry.id})
+        else:
+            show_comparison(connection, made, kept, case)
     word = made.decision.word
     is_proven = word == PROMOTED and not made.doubts
     raise typer.Exit((fail_if_rejected and word == REJECTED) or (fail_unless_promoted and not is_proven))

@@ -2,6 +2,7 @@
 
 from itertools import zip_longest
 
+import sqlalchemy as sa
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -11,12 +12,14 @@ from tracejury_cli.output import console, plain
 from tracejury_cli.views.figures import show_change, show_decision, show_doubts, show_figures
 from tracejury_cli.views.results import show_behaviour, title
 from tracejury_reporter.experiments.comparison import CaseChange, Comparison
-from tracejury_reporter.experiments.trajectories import Move
+from tracejury_reporter.experiments.trajectories import Move, Parting
 
 _CASES_SHOWN, _STEPS_SHOWN = 3, 6
 
 
-def show_comparison(made: Comparison, kept: Appended | None, case: str | None) -> None:
+def show_comparison(
+    connection: sa.Connection, made: Comparison, kept: Appended | None, case: str | None
+) -> None:
     out, summary = console(), made.summary()
     show_doubts(out, summary)
     out.print(f"A  {title(made.a)}\nB  {title(made.b)}", style="bold", soft_wrap=True)
@@ -26,7 +29,7 @@ def show_comparison(made: Comparison, kept: Appended | None, case: str | None) -
     traced = made.differing if made.b.run.run_id else []
     chosen = [each for each in made.differing if each.case_id == case] or traced[:_CASES_SHOWN]
     for each in chosen:
-        _show_case(out, each, in_full=case is not None)
+        _show_case(out, each, each.trajectories(connection), in_full=case is not None)
     if case is None and traced:
         out.print("`--case ID` shows any fixed or regressed case in full.")
     show_decision(out, summary)
@@ -34,8 +37,7 @@ def show_comparison(made: Comparison, kept: Appended | None, case: str | None) -
         out.print(f"{'Added to' if kept.is_new else 'Already in'} the ledger as entry {kept.entry.id}.")
 
 
-def _show_case(out: Console, case: CaseChange, in_full: bool) -> None:
-    both = case.trajectories
+def _show_case(out: Console, case: CaseChange, both: Parting, in_full: bool) -> None:
     word = "fixed" if case.is_fixed else "regressed"
     counts = f"{case.a[0]} of {case.a[1]} -> {case.b[0]} of {case.b[1]}"
     if both.a.steps is None or both.b.steps is None:

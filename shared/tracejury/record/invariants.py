@@ -2,12 +2,13 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 
 import sqlalchemy as sa
 
 from tracejury.record.accounting import in_run
-from tracejury.record.attempts import ResultRun, attempts_of, find_runs
-from tracejury.record.metrics import aggregate
+from tracejury.record.attempts import Attempt, ResultRun, attempts_of, find_runs
+from tracejury.record.metrics import Aggregate, aggregate
 from tracejury.record.states import State, Traffic
 from tracejury.tables.attempts import result_runs
 from tracejury.tables.scoring import runs, traces
@@ -23,11 +24,16 @@ MEANINGS = {
 Invariants = dict[str, int]  # by the names above
 
 
-def of_result_run(connection: sa.Connection, run: ResultRun) -> Invariants:
-    made = attempts_of(connection, run.id)
+def metrics_of(connection: sa.Connection, run: ResultRun) -> Aggregate | None:
+    """None for imported results, which have no traces."""
+    return aggregate(connection, in_run(run.run_id)) if run.run_id else None
+
+
+def of_result_run(
+    connection: sa.Connection, run: ResultRun, made: Sequence[Attempt], figures: Aggregate | None
+) -> Invariants:
     found = dict.fromkeys(MEANINGS, 0) | {"attempts_without_outcome": sum(a.success is None for a in made)}
-    if run.run_id:
-        figures = aggregate(connection, in_run(run.run_id))
+    if run.run_id and figures:
         graded = {trace_id for each in made for trace_id in each.trace_ids or ()}
         scored = sa.select(traces.c.id).where(in_run(run.run_id), traces.c.state != State.QUEUED)
         is_whole = set(Counter(each.case_id for each in made).values()) == {run.repeats}
@@ -45,7 +51,12 @@ def broken_lately(connection: sa.Connection) -> dict[str, Invariants]:
     since = time.time() - RECENT_DAYS * 86400
     finished = find_runs(connection, result_runs.c.finished_at >= since)
     latest = {(run.variant, run.set_name, run.kind): run for run in finished}
-    found = {f"{run.id} ({run.variant})": of_result_run(connection, run) for run in latest.values()}
+    found = {
+        f"{run.id} ({run.variant})": of_result_run(
+            connection, run, attempts_of(connection, run.id), metrics_of(connection, run)
+        )
+        for run in latest.values()
+    }
     production = (runs.c.traffic == Traffic.PRODUCTION) & (runs.c.created_at >= since)
     found |= {run_id: {"unbalanced_runs": 1} for run_id in _unbalanced(connection, production)}
     return {name: counts for name, counts in found.items() if any(counts.values())}

@@ -1,9 +1,13 @@
 import pytest
+import sqlalchemy as sa
 
+from tests.support.golden_results import golden_run
 from tracejury.errors import BadInput
 from tracejury.record import invariants
 from tracejury.record.variants import Declaration, declare
+from tracejury.settings import load_settings
 from tracejury.tables.attempts import result_runs
+from tracejury_reporter.experiments.comparison import compare
 
 
 def golden(lab, variant, cases, **columns):
@@ -81,3 +85,14 @@ def test_a_clean_run_ends_the_alarm_about_its_variant(lab):
     assert list(lab.write(invariants.broken_lately)) == [f"{broken.run_id} (a)"]
     lab.add("a", "10")
     assert lab.write(invariants.broken_lately) == {}
+
+
+def test_each_run_is_read_once_and_a_trajectory_only_when_it_is_opened(record):
+    for variant, success in (("a", False), ("b", True)):
+        golden_run(record, {"one": [success], "two": [success]}, variant=variant, traced=True)
+    asked = []
+    with record.db.read() as connection:
+        sa.event.listen(connection, "before_execute", lambda _, query, *rest: asked.append(str(query)))
+        made = compare(connection, load_settings(), "a", "b")
+        assert [sum(f"FROM {table}" in each for each in asked) for table in ("attempts", "turns")] == [2, 0]
+        assert made.differing[1].trajectories(connection).parts_at == 3

@@ -75,5 +75,7 @@ async def test_the_rubric_grades_the_cases_that_name_it_and_no_others(run, case,
     }
     assert sum("source_quality" in each.system for each in judge.requests) == 1
     with sqlite.read() as connection:
-        score = system_score.of_result_run(connection, outcome.report.as_json()["run_id"], load_settings())
+        score = system_score.of_attempts(
+            system_score.with_answers(connection, outcome.report.attempts), load_settings()
+        )
     assert score.total == pytest.approx((0.5 * 25 + 20 + 0.95 * 15) / 0.6)

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from tracejury.errors import BadInput
-from tracejury.record.attempts import Attempt, attempts_of
+from tracejury.record.attempts import Attempt
 from tracejury.record.invariants import in_words
 from tracejury.settings.metrics import MetricSettings
 from tracejury.system_score import SAFETY_SCORERS
@@ -31,7 +31,15 @@ class CaseChange:
     a: tuple[int, int]  # successes, and decided attempts
     b: tuple[int, int]
     is_fixed: bool  # else regressed
-    trajectories: Parting
+    attempts: tuple[list[Attempt], list[Attempt]]
+
+    def trajectories(self, connection: sa.Connection) -> Parting:
+        """Read on demand, because most cases are never opened."""
+        return parting(connection, *self.attempts, self.is_fixed)
+
+    def as_json(self, connection: sa.Connection) -> dict[str, Any]:
+        counts = {name: value for name, value in vars(self).items() if name != "attempts"}
+        return {**counts, "trajectories": asdict(self.trajectories(connection))}
 
 
 @dataclass(frozen=True)
@@ -87,8 +95,8 @@ class Comparison:
             "left_out": self.left_out,
         }
 
-    def as_json(self) -> dict[str, Any]:
-        return {**self.summary(), "differing": [asdict(each) for each in self.differing]}
+    def as_json(self, connection: sa.Connection) -> dict[str, Any]:
+        return {**self.summary(), "differing": [each.as_json(connection) for each in self.differing]}
 
 
 def compare(
@@ -102,9 +110,9 @@ def compare(
 ) -> Comparison:
     """`a` and `b` are labels or run ids. The target and the margin default to what B declared."""
     old, new = (Side.load(connection, run, settings) for run in choose_pair(connection, a, b, set_name))
-    made = [attempts_of(connection, side.run.id) for side in (old, new)]
-    before, after = measures_of(connection, old.run, made[0]), measures_of(connection, new.run, made[1])
-    scorers = scorers_of(connection, old.run) | scorers_of(connection, new.run)
+    of_old, of_new = scorers_of(connection, old.run), scorers_of(connection, new.run)
+    before, after = measures_of(connection, old, of_old), measures_of(connection, new, of_new)
+    scorers = of_old | of_new
     aim = target_named(target or new.declared.target, scorers)
     margin = new.declared.margin if margin is None else margin
     figures = _figures(before, after, scorers, aim)
@@ -112,7 +120,7 @@ def compare(
         raise BadInput(f"{a!r} and {b!r} have no decided case in common: check that their case ids match.")
     if aim.measure not in figures:
         raise BadInput(f"No case has {aim.measure} in both runs: record it, or name another --target.")
-    by_case = _by_case(made[0]), _by_case(made[1])
+    by_case = _by_case(old.attempts), _by_case(new.attempts)
     change, vetoes = differences(old.declared, new.declared), pairs_of(before, after, VETOES)
     notes = _notes(old, new, change, figures, aim)
     if finished_runs(connection, b, set_name)[0] != new.run:
@@ -125,7 +133,7 @@ def compare(
         change=change,
         figures=figures,
         decision=decide(before, after, figures, aim, margin),
-        differing=_differing(connection, before, after, *by_case),
+        differing=_differing(before, after, *by_case),
         newly_vetoed=[case for case, (was, now) in vetoes.items() if fmean(now) > fmean(was)],
         left_out=_left_out(before, after, *by_case),
         doubts=_doubts(old, new, aim, margin),
@@ -147,19 +155,14 @@ def _by_case(made: list[Attempt]) -> ByCase:
     return dict(grouped)
 
 
-def _differing(
-    connection: sa.Connection, a: Measures, b: Measures, old: ByCase, new: ByCase
-) -> list[CaseChange]:
+def _differing(a: Measures, b: Measures, old: ByCase, new: ByCase) -> list[CaseChange]:
     pairs = pairs_of(a, b, SUCCESS)
     steps = {case: fmean(now) - fmean(was) for case, (was, now) in pairs.items()}
     changed = sorted(filter(steps.get, steps), key=lambda case: (steps[case] > 0, -abs(steps[case])))
     found = []
     for case in changed:
         was, now = ((side.count(1), len(side)) for side in pairs[case])
-        is_fixed = steps[case] > 0
-        found.append(
-            CaseChange(case, was, now, is_fixed, parting(connection, old[case], new[case], is_fixed))
-        )
+        found.append(CaseChange(case, was, now, steps[case] > 0, (old[case], new[case])))
     return found
 
 

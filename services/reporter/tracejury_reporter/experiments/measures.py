@@ -1,7 +1,7 @@
 """Every figure of a run, attempt by attempt. What is unknown is left out, never taken for zero."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from statistics import fmean
 
 import sqlalchemy as sa
@@ -9,10 +9,10 @@ import sqlalchemy as sa
 from tracejury.record.accounting import in_run
 from tracejury.record.attempts import Attempt, ResultRun
 from tracejury.record.tallies import tally
-from tracejury.system_score import vetoes_by_attempt
 from tracejury.tables.metrics import tool_calls, trace_metrics
 from tracejury.tables.scoring import traces, verdicts
 from tracejury.verdict import Kind, Status
+from tracejury_reporter.experiments.sides import Side
 from tracejury_reporter.experiments.targets import ALIASES, BUILT_IN, SUCCESS, VETOES
 
 ByCase = dict[str, list[float]]  # one value for each attempt
@@ -33,16 +33,15 @@ def scorers_of(connection: sa.Connection, run: ResultRun) -> dict[str, Kind]:
     }
 
 
-def measures_of(connection: sa.Connection, run: ResultRun, made: Iterable[Attempt]) -> Measures:
-    by_trace = _by_trace(connection, run, run.run_id) if run.run_id else {}
-    vetoes = vetoes_by_attempt(connection, run.id) if run.run_id else {}
+def measures_of(connection: sa.Connection, side: Side, scorers: Mapping[str, Kind]) -> Measures:
+    by_trace = _by_trace(connection, side.run.run_id, scorers) if side.run.run_id else {}
     found: dict[str, ByCase] = defaultdict(lambda: defaultdict(list))
-    for each in made:
+    for each in side.attempts:
         figures = {name: _of_attempt(name, values.get, each) for name, values in by_trace.items()}
         priced = figures.pop(_PRICED, None)
         figures |= {
             SUCCESS: each.success,
-            VETOES: vetoes.get((each.case_id, each.trial)),
+            VETOES: side.vetoes.get((each.case_id, each.trial)),
             "tokens": each.tokens,
             "cost": priced if each.cost_usd is None else each.cost_usd,
             "latency": each.latency_ms,
@@ -62,9 +61,11 @@ def _of_attempt(name: str, value_of: Callable[[str], float | None], attempt: Att
     return fmean(known)
 
 
-def _by_trace(connection: sa.Connection, run: ResultRun, run_id: str) -> dict[str, dict[str, float | None]]:
+def _by_trace(
+    connection: sa.Connection, run_id: str, scorers: Mapping[str, Kind]
+) -> dict[str, dict[str, float | None]]:
     found: dict[str, dict[str, float | None]] = defaultdict(dict)
-    scorers, said = scorers_of(connection, run), verdicts.c
+    said = verdicts.c
     rulings = (
         sa.select(said.trace_id, said.scorer, said.status, said.value).join(traces).where(in_run(run_id))
     )

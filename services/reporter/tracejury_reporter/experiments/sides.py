@@ -1,4 +1,4 @@
-"""What is known of one finished run, beyond its attempts."""
+"""What is known of one finished run, read once."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,9 +7,8 @@ import sqlalchemy as sa
 
 from tracejury import system_score
 from tracejury.record import invariants
-from tracejury.record.accounting import in_run
-from tracejury.record.attempts import ResultRun
-from tracejury.record.metrics import Aggregate, aggregate
+from tracejury.record.attempts import Attempt, ResultRun, attempts_of
+from tracejury.record.metrics import Aggregate
 from tracejury.record.variants import Declaration, declaration_of
 from tracejury.settings.metrics import MetricSettings
 
@@ -18,18 +17,24 @@ from tracejury.settings.metrics import MetricSettings
 class Side:
     run: ResultRun
     declared: Declaration
+    attempts: list[Attempt]
+    vetoes: dict[tuple[str, int], bool]  # by case and trial
     invariants: invariants.Invariants
     metrics: Aggregate | None  # these two are None for imported results, which have no traces
     score: system_score.SystemScore | None
 
     @classmethod
     def load(cls, connection: sa.Connection, run: ResultRun, settings: MetricSettings) -> "Side":
+        made, metrics = attempts_of(connection, run.id), invariants.metrics_of(connection, run)
+        answered = system_score.with_answers(connection, made)
         return cls(
             run,
             declaration_of(connection, run.id),
-            invariants.of_result_run(connection, run),
-            aggregate(connection, in_run(run.run_id)) if run.run_id else None,
-            system_score.of_result_run(connection, run.id, settings) if run.run_id else None,
+            made,
+            system_score.vetoes_by_attempt(answered),
+            invariants.of_result_run(connection, run, made, metrics),
+            metrics,
+            system_score.of_attempts(answered, settings) if run.run_id else None,
         )
 
     def as_json(self) -> dict[str, Any]:

@@ -43,9 +43,9 @@ def comparison(
         runs = find_runs(
             connection, run.finished_at.is_not(None), run.id.in_(latest) | run.id.in_(chosen.values())
         )
-    differing = made.differing if made else []
-    shown = next((each for each in differing if case in (None, each.case_id)), None)
-    both = shown.trajectories if shown else None
+        differing = made.differing if made else []
+        shown = next((each for each in differing if case in (None, each.case_id)), None)
+        both = shown.trajectories(connection) if shown else None
     return page.render(
         "trends/compare.html",
         400 if refusal else 200,
@@ -56,6 +56,7 @@ def comparison(
         made=made and made.summary(),
         differing=differing,
         case=shown,
+        both=both,
         steps=list(zip_longest(both.a.steps or (), both.b.steps or ())) if both else [],
         show=formats,
     )
