@@ -59,6 +59,8 @@ class Snapshot(BaseModel):
     def cost(self, turn: Turn) -> float | None:
         """Unknown if any call's model or tokens are: a part of the cost is not the cost."""
         calls = [step for step in turn.steps if step.kind == "generation" and (step.usage or not step.error)]
+        # An agent that shows no model call may still name its model in its reply.
+        calls = calls or [step for step in turn.steps if step.kind == "response"]
         if len({call.name for call in calls}) == 1 and not any(call.usage for call in calls):
             return self._cost(calls[0].name, turn.usage)
         parts = [self._cost(call.name, call.usage or Usage()) for call in calls]

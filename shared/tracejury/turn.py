@@ -36,7 +36,7 @@ class Step(_Frozen):
     | tool_call   | the tool               | the arguments                            |
     | tool_result | the tool               | the reply as it came: text or JSON value |
     | citation    | the source's id or URL | the quoted text, if any                  |
-    | response    |                        | the answer                               |
+    | response    | the model, if named    | the answer                               |
     """
 
     kind: Literal["generation", "tool_call", "tool_result", "response", "citation"]

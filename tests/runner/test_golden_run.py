@@ -16,6 +16,7 @@ from tracejury.record.attempts import nightly_results
 from tracejury.record.golden import import_cases
 from tracejury.tables import metadata
 from tracejury.tables.attempts import attempts, result_runs
+from tracejury_cli.views.golden_run import show_golden
 from tracejury_runner import runs
 
 PHONE = "010-2345-6789"
@@ -69,6 +70,16 @@ async def test_a_run_grades_every_kind_of_case_and_reaches_mlflow(db, run, case,
     authored = ("golden_cases", "agent_calls")
     stored = [rows(db, table) for name, table in metadata.tables.items() if name not in authored]
     assert PHONE not in str([stored, [each.turn for each in rows(db, metadata.tables["agent_calls"])]])
+
+
+async def test_a_plain_agent_is_priced_by_its_reply_and_told_why_its_prose_fails(run, case, agent, capsys):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 100}
+    models = {"질문 listed": "gpt-4o-mini-2024-07-18", "질문 own": "agent"}
+    agent.script = lambda request: chat("I make the answer 42.", model=models[request.question], usage=usage)
+    outcome = await run([case("listed"), case("own")])
+    assert [each.cost_usd for each in outcome.report.attempts] == [pytest.approx(0.00021), None]
+    show_golden(outcome)
+    assert "Replies that fail format_valid (2)" in capsys.readouterr().out
 
 
 async def test_a_refusal_leaves_no_run_behind(run, case, agent, sqlite, store, experiment):

@@ -17,7 +17,7 @@ _UNITS = {"cost": "cost, USD", "latency": "latency, ms"}
 _BALANCES = {
     "dominant": "B is dominant: better in quality or spending, and worse in neither.",
     "trade-off": "B is a trade-off: better in one of quality, tokens, cost and latency, worse in another.",
-    "dominated": "B is dominated: worse in quality or spending, and better in neither.",
+    "dominated": "B is dominated: beyond chance, it is worse in quality or spending, and better in neither.",
     "unclear": "Neither side is shown to dominate in quality and spending.",
     "unknown": "Tokens, cost and latency are unknown, so B is neither dominant nor a trade-off.",
 }

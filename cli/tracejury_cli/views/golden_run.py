@@ -77,6 +77,12 @@ def _notes(outcome: GoldenOutcome) -> list[str]:
     report, notes = outcome.report, []
     if count := len(report.open_ended):
         notes.append(f"Open-ended cases ({count}) succeed on format alone, which is not quality.")
+    failed = {each.scorer: each.failed for each in outcome.tallies}
+    if failed.get("exact_match") and failed.get("format_valid"):
+        notes.append(
+            f"Replies that fail format_valid ({failed['format_valid']}) may fail exact_match though they are "
+            "right. Have the agent end with a `FINAL ANSWER:` line, or use the grader correctness."
+        )
     if count := sum(each.agent_failed for each in report.attempts):
         notes.append(f"Attempts to which the agent gave no answer ({count}) count as failed.")
     if count := report.count(None):

@@ -84,4 +84,5 @@ def _steps(traced: Turn, returned: Turn) -> tuple[Step, ...]:
     cited = [[step for step in turn.steps if step.kind == "citation"] for turn in (returned, traced)]
     citations = cited[0] or (cited[1] if traced.answer.strip() in returned.answer else [])
     work = (step for step in fuller.steps if step.kind not in _CLOSING)
-    return (*work, *citations, Step(kind="response", content=returned.answer))
+    model = next((step.name for step in returned.steps if step.kind == "response"), "")
+    return (*work, *citations, Step(kind="response", name=model, content=returned.answer))

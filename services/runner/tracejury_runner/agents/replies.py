@@ -41,7 +41,9 @@ def reply_in(body: Any, answer_path: str | None = None, trace_id: str | None = N
     answer.citations += citations_in(body)
     # A bare answer shows nothing of how it was reached: not even that no tool was called.
     work = steps_of(chats) if any(chat.calls or chat.role == "tool" for chat in chats) else []
-    return Reply(answer.text, (*work, *closing_steps(answer)), _usage(body), trace_id)
+    *citations, response = closing_steps(answer)
+    response = response.model_copy(update={"name": label(body, "model") or ""})
+    return Reply(answer.text, (*work, *citations, response), _usage(body), trace_id)
 
 
 def trace_id_in(body: Any, headers: Mapping[str, str], path: str | None) -> str | None:
