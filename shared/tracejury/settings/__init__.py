@@ -19,8 +19,8 @@ from tracejury.settings.digest import DigestSettings
 from tracejury.settings.extraction import ExtractionSettings
 from tracejury.settings.feedback import FeedbackSettings
 from tracejury.settings.judge import JudgeSettings
-from tracejury.settings.review import ReviewSettings
 from tracejury.settings.metrics import MetricSettings
+from tracejury.settings.review import ReviewSettings
 from tracejury.settings.scorers import ScorerSettings
 from tracejury.settings.spelling import nearest
 from tracejury.settings.storage import StorageSettings

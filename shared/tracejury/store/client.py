@@ -51,7 +51,7 @@ class TraceStore:
             raise BadInput(f"MLFLOW_TRACKING_URI is {self.address!r}: it needs a scheme, such as http://.")
         if (host := urlsplit(uri).hostname) and uri.startswith("http") and not getproxies():
             # True anyway, and it stops the client from searching all variables for a proxy at each request.
-            os.environ["no_proxy"] = host  # noqa: SIM112 - the spelling that is looked up first
+            os.environ["no_proxy"] = host
         try:
             self.client = MlflowClient(uri)
             # What mlflow.log_assessment calls, bound to this server instead of the global one.
