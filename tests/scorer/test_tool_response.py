@@ -14,6 +14,8 @@ def blocks(text):
 
 # Each reply, and words that its problem must hold.
 FAILURES = [
+    ({"chart": {"result": None, "error": {"code": "Not Found", "description": "delisted"}}}, "Not Found"),
+    ({"Information": "Our standard API rate limit is 25 requests per day."}, "rate limit"),
     ({"ok": False, "code": "PARAM_FAIL"}, "PARAM_FAIL"),
     ({"success": "false", "ticker": "X", "message": "no quote"}, "no quote"),
     ({"error": "No data available"}, "No data"),
@@ -77,6 +79,8 @@ FAILURES = [
 ]
 
 ANSWERS = [
+    {"chart": {"result": [{"close": 1}], "error": None}},
+    {"note": "The daily transfer limit is 25 payments."},
     {"ok": True, "rows": []},
     {"error": "", "response": "sunny"},
     {"error": None, "data": {"a": 1}},

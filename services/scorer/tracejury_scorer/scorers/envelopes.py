@@ -44,6 +44,7 @@ _GOOD_NEWS = re.compile(
     re.IGNORECASE,
 )
 _CUT_SHORT = re.compile(r"""\{\s*["'](?:error["']:\s*(?:["']\w|\{\s*["'])|(?:ok|success)["']:\s*[fF]alse)""")
+_OVER_THE_PLAN = re.compile(r"API (?:key|rate limit|call frequency)|premium endpoint", re.IGNORECASE)
 _BLOCKS = ("text", "image", "resource", "tool_result", "input_text", "output_text")
 _SEPARATORS = re.compile(r"[ _-]")
 _DEEPEST = 8
@@ -67,6 +68,8 @@ def failure_in(reply: Any, depth: int = 0, *, in_data: bool = False) -> str | No
     payload = [name for name, value in fields.items() if name not in ENVELOPE and _is_filled(value)]
     if in_data and payload:
         return None
+    if len(fields) == 1 and (problem := _failure_under_one_key(*next(iter(fields.items())), depth + 1)):
+        return problem
     if sign := _flagged(fields) or _reported(fields, payload, in_data):
         return _described(fields, sign)
     for name in WRAPPERS:
@@ -97,6 +100,14 @@ def _failure_in_list(items: list[Any], depth: int, in_data: bool) -> str | None:
     if all(isinstance(item, dict) and ("jsonrpc" in item or item.get("type") in _BLOCKS) for item in items):
         return next(filter(None, (failure_in(item, depth, in_data=in_data) for item in items)), None)
     return failure_in(items[0], depth, in_data=True) if len(items) == 1 else None
+
+
+def _failure_under_one_key(name: str, value: Any, depth: int) -> str | None:
+    """Market data services name the envelope after the endpoint, or send a notice in place of the data."""
+    if isinstance(value, dict) and value.keys() == {"result", "error"} and not _is_filled(value["result"]):
+        return failure_in(value, depth)
+    is_notice = name in ("note", "notice", "information") and isinstance(value, str)
+    return value if is_notice and _OVER_THE_PLAN.search(value, 0, 500) else None
 
 
 def _flagged(fields: Fields) -> str | None:

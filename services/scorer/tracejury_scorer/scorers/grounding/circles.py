@@ -8,11 +8,13 @@ from itertools import chain, combinations, product
 from tracejury_scorer.scorers.grounding.baselines import against_baseline
 from tracejury_scorer.scorers.grounding.facts import Fact
 from tracejury_scorer.scorers.grounding.figures import Amount
+from tracejury_scorer.scorers.grounding.interest import INTEREST
 from tracejury_scorer.scorers.grounding.operands import Operands
 from tracejury_scorer.scorers.grounding.operations import (
     CHANGE,
     DIFFERENCE,
     MEAN,
+    PER_PERIOD,
     PRODUCT,
     QUOTIENT,
     REMAINDER,
@@ -59,6 +61,7 @@ class Circles:
         yield shared(self._sentences)
         yield lambda op: Results(op, self._stated(op, beside, 10) + self._with_givens(op, beside[:10]))
         yield lambda op: Results(op, list(product(_nearest(beside, 2), self._at_hand)))
+        yield lambda op: Results(op, self._with_charges(op, beside[:4]))
         yield shared(self._related)
         if MEAN.cue.search(context.words):
             yield shared(self._averages)
@@ -87,10 +90,20 @@ class Circles:
         counts = [fact for fact in stated if fact.unit == COUNT]
         return list(product(stated + [_as_fact(step) for step in steps], counts + self._givens))
 
+    def _with_charges(self, operation: Operation, stated: list[Fact]) -> list[Line]:
+        """Price times quantity, with a fee on top or taken off."""
+        if operation not in (SUM, DIFFERENCE):
+            return []
+        money = [fact for fact in stated if fact.dimension == MONEY]
+        worths = (r for pair in product(money, self._operands.quantities) for r in PRODUCT.results(pair))
+        return [(_as_fact(worth), fee) for worth in worths for fee in money if fee not in worth.operands]
+
     def _described(self, operation: Operation, passage: str) -> list[Line]:
         """What the passage is about: the total of these two flights, or this one's fare times the party."""
         if operation is SUM:
             return self._operands.lists_named_in(passage)
+        if operation is INTEREST:
+            return [[*self._operands.given, *self._at_hand]]
         if operation is PRODUCT:
             return list(product(self._operands.prices_named_in(passage), self._operands.quantities))
         return []
@@ -118,7 +131,7 @@ class Circles:
         return list(combinations(self._operands.few, 2))
 
     def _at_hand_with_givens(self, operation: Operation) -> list[Line]:
-        if operation is REMAINDER:
+        if operation in (REMAINDER, *PER_PERIOD):
             return [[fact] for fact in self._at_hand]
         lines: list[Line] = list(product(self._at_hand, self._givens))
         if operation is PRODUCT:  # today's price less the user's, times the user's shares

@@ -12,18 +12,21 @@ from dataclasses import replace
 from tracejury_scorer.scorers.grounding.circles import Circles, Context
 from tracejury_scorer.scorers.grounding.conversion import converts, possible_factors, signs_agree
 from tracejury_scorer.scorers.grounding.figures import Amount
+from tracejury_scorer.scorers.grounding.interest import INTEREST
 from tracejury_scorer.scorers.grounding.lookup import window
 from tracejury_scorer.scorers.grounding.operations import (
     AFFORDABLE,
     CHANGE,
     DIFFERENCE,
     MEAN,
+    PER_PERIOD,
     PRODUCT,
     QUOTIENT,
     RATIO,
     REMAINDER,
     SHARE,
     SUM,
+    YEARLY_GROWTH,
     Operation,
     Result,
     Results,
@@ -32,7 +35,7 @@ from tracejury_scorer.scorers.grounding.units import COUNT, MONEY, PERCENT, POIN
 
 _CHANCE_ANNOUNCED = 0.15  # when words such as "total" or "평균" announce the operation
 _CHANCE_UNANNOUNCED = 0.02
-_ALWAYS_ANNOUNCED = (MEAN, QUOTIENT, REMAINDER, AFFORDABLE)
+_ALWAYS_ANNOUNCED = (MEAN, QUOTIENT, REMAINDER, AFFORDABLE, YEARLY_GROWTH, INTEREST, *PER_PERIOD)
 _FEW_RIVALS = 3  # so few do not count against an announced operation, however short the figure
 _NEAR = 0.4  # rivals are counted within this share of the amount, on either side
 
@@ -68,12 +71,21 @@ def _operations_for(amount: Amount) -> list[Operation]:
     if amount.unit == POINTS:
         return [DIFFERENCE]
     if amount.unit == PERCENT:
-        return [CHANGE, SHARE, DIFFERENCE, MEAN, SUM, REMAINDER]
+        return [CHANGE, SHARE, DIFFERENCE, MEAN, SUM, REMAINDER, YEARLY_GROWTH]
     if amount.unit == TIMES:
         return [RATIO, MEAN, DIFFERENCE]
     if amount.unit == COUNT:
         return [DIFFERENCE, SUM, MEAN, AFFORDABLE]
-    return [DIFFERENCE, SUM, MEAN, PRODUCT, QUOTIENT, *([RATIO] if amount.is_bare else [])]
+    return [
+        DIFFERENCE,
+        SUM,
+        MEAN,
+        PRODUCT,
+        QUOTIENT,
+        INTEREST,
+        *PER_PERIOD,
+        *([RATIO] if amount.is_bare else []),
+    ]
 
 
 def _goes_without_saying(result: Result) -> bool:
@@ -113,12 +125,12 @@ def _in_unit(result: Result, operation: Operation, factor: float, amount: Amount
 def _sign(result: Result, operation: Operation, worded: bool) -> int:
     """Which way a change went, if the evidence tells which operand came first."""
     if operation not in (DIFFERENCE, CHANGE) or not result.value:
-        return 0
+        return result.sign
     a, b = result.operands
     if a.field.is_earlier != b.field.is_earlier:
         a_is_later = b.field.is_earlier
     elif worded and a.when and b.when and a.when != b.when:  # "the difference" may be signed either way
         a_is_later = a.when > b.when
     else:
-        return 0
+        return result.sign
     return 0 if min(a.value, b.value) < 0 else 1 if (a.value > b.value) == a_is_later else -1

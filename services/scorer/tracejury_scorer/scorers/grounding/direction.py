@@ -5,9 +5,9 @@ import re
 from tracejury_scorer.scorers.grounding.figures import Amount
 
 _KOREAN = (
-    r"(?P<up>상승|증가|급등|급증|반등|인상|상향|성장|올[랐라렸려]|오[른르름]|늘|뛰|뛴|흑자|강세|↑|▲)"
+    r"(?P<up>상승|증가|급등|급증|반등|인상|상향|성장|올[랐라렸려]|오[른르름]|늘|뛰|뛴|흑자|순매수|강세|↑|▲)"
     r"|(?P<down>하락|감소|급락|급감|폭락|인하|하향|역성장|내[렸려린리림]|떨어|줄[었어고]|빠[졌진]"
-    r"|적자|약세|손실|↓|▼)"
+    r"|적자|순매도|약세|손실|↓|▼)"
 )
 _UP = (
     r"up|rose|ris(?:e[sn]?|ing)|gain(?:ed|s|ing)?|increas(?:e[ds]?|ing)|gr[eo]w(?:n|th|ing)?|advanced"
@@ -20,8 +20,8 @@ _DOWN = (
 _ASIDE = r"\**(?: ?\([^()\n]{1,20}\))?\)?\**"
 # "71,500원으로 하락" and "fell to $70" name a level, not a change, and match none of these.
 _KOREAN_AFTER = re.compile(
-    rf"{_ASIDE}(?:포인트|p|[이가나의]|만큼| ?정도| ?가량| ?넘게| ?이상)?(?: 소폭| 대폭| 크게)? ?[*(]*"
-    rf"(?:{_KOREAN})(?![가-힣]?[:：])"
+    rf"{_ASIDE}(?:포인트|p|[이가나의]|만큼| ?정도| ?가량| ?넘게| ?이상|(?:어치)?[을를]?(?= 순매))?"
+    rf"(?: 소폭| 대폭| 크게)? ?[*(]*(?:{_KOREAN})(?![가-힣]?[:：])"
 )
 _KOREAN_BEFORE = re.compile(
     r"(?:(?P<up>(?:상승|증가)[률율폭])|(?P<down>(?:하락|감소)[률율폭]|마이너스))[은는이]?[ :*]{0,5}(?:약 )?\Z"

@@ -21,7 +21,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[가-힣]+|\d+|%")
 _HINTS = {
     MONEY: r".*(?:price|fare)s?|prc|costs?|amount|paid|fees?|balance|close|open|high|low|revenue|sales"
     r"|profit|income|.*(?:가격|금액|요금|[종시고저재정균주]가|매출액?|이익)",
-    PERCENT: r".*(?:rate|ratio)|pct|percent(?:age)?|yield|margin|%|.*[률율]|금리|비중",
+    PERCENT: r".*(?:rate|ratio)|pct|percent(?:age)?|yield|margin|ap[ry]|%|.*[률율]|금리|비중",
     COUNT: r"count|cnt|qty|quantity|shares|seats|.*volume|units|nights|.*baggages|.*(?:수량|거래량|개수)",
     METRES: r"distance|dist|length|거리",
     SECONDS: r"duration|time|elapsed|eta|latency|.*시간",
@@ -31,6 +31,7 @@ _HINTS = {
 _HINT = re.compile("|".join(f"({words})" for words in _HINTS.values()))
 _SIGNED = re.compile(
     r"change|chg|diff|delta|return|growth|pnl|profit|income|\beps|등락|증감|변동|대비|수익률|손익|이익"
+    r"|net buy|ntby|순매수"
 )
 _PER_SHARE = re.compile(r"price|close|\beps|\bdps|per share|[종주재]가|주당")
 _EARLIER = re.compile(

@@ -39,7 +39,8 @@ _NAMES = [
 _WINDOWS = [
     r"52[ -]?(?:주(?![를입]| ?보유| ?매[수도])|(?i:weeks?))",
     r"24 ?시간(?! ?(?:이내|안에|전|후))|24[ -]?(?i:h|hour)\b|7 days a week",
-    r"\d{1,3} ?[분일주]봉|\d{1,3}일 ?(?:이동|이평|선)|\d{1,3}-day (?:moving|[SE]?MA)",
+    r"\d{1,3} ?[분일주]봉|\d{1,3}일 ?(?:이동|이평|선|평균)",
+    r"\d{1,3}-(?:day|week|month|year) (?:moving|[SE]?MA|average|avg|high|low|CAGR)",
     r"\d\d?년물|\d\d?-[Yy]ear (?:[Tt]reasur|bond|yield|note)",
     r"1[인주일회개]당",
 ]

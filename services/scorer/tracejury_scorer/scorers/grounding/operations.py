@@ -19,6 +19,7 @@ class Result(NamedTuple):
     value: float
     template: str  # "{0} / {1}"; "{all}" stands for the operands joined by plus signs
     operands: Line
+    sign: int = 0  # which way it went, where the arithmetic itself tells
 
     def __str__(self) -> str:
         shown = [f"({fact})" if fact.formula or fact.value < 0 else str(fact) for fact in self.operands[:6]]
@@ -84,7 +85,8 @@ def _runs(line: Line) -> Iterator[Line]:
 def _differences(line: Line) -> Iterator[Result]:
     for a, b in _pairs(line):
         yield Result(a.value - b.value, "{0} − {1}", (a, b))
-        if a.value * b.value < 0:  # accounts bracket an outflow, which is still compared by its size
+        # Accounts bracket an outflow, which is still compared by its size. A quote's change is no outflow.
+        if a.value * b.value < 0 and (a.record.is_row or a.field.is_per_share == b.field.is_per_share):
             yield Result(abs(a.value) - abs(b.value), "|{0}| − |{1}|", (a, b))
 
 
@@ -108,7 +110,23 @@ def _both_ways(line: Line) -> Iterator[tuple[Fact, Fact]]:
 def _changes(line: Line) -> Iterator[Result]:
     for new, old in _both_ways(line):
         if not new.field.is_earlier or old.field.is_earlier:
-            yield Result((new.value - old.value) / abs(old.value) * 100, "({0} − {1}) / {1}", (new, old))
+            change = (new.value - old.value) / abs(old.value) * 100
+            # Its size tells which operand is the base: from 50 to 40 is -20%, and never +20%.
+            sign = 0 if min(new.value, old.value) < 0 else 1 if change > 0 else -1
+            yield Result(change, "({0} − {1}) / {1}", (new, old), sign)
+        level, move = new, old  # a quote often gives today's level and move, and not yesterday's level
+        if level.value > 2 * abs(move.value) and move.dimension != PERCENT and move.sign and not level.sign:
+            moved = move.sign * abs(move.value)
+            template = "{1} / ({0} − {1})" if moved == move.value else "−{1} / ({0} + {1})"
+            yield Result(moved / (level.value - moved) * 100, template, (level, move), move.sign)
+
+
+def _yearly_growth(line: Line) -> Iterator[Result]:
+    for new, old in _both_ways(line):
+        years = int(new.when[:4]) - int(old.when[:4]) if new.when and old.when else 0
+        if years > 1 and min(new.value, old.value) > 0:
+            rate = ((new.value / old.value) ** (1 / years) - 1) * 100
+            yield Result(rate, f"({{0}} / {{1}})^(1/{years}) − 1", (new, old), 1 if rate > 0 else -1)
 
 
 def _shares(line: Line) -> Iterator[Result]:
@@ -141,6 +159,8 @@ def _products(line: Line) -> Iterator[Result]:
     for price, by in _priced(line):
         if by.dimension == COUNT or _is_exchange_rate(price, by):
             yield Result(price.value * by.value, "{0} × {1}", (price, by))
+        if price.unit == "JPY" and _is_exchange_rate(price, by):  # Korean banks quote 100 yen
+            yield Result(price.value * by.value / 100, "{0} × {1} / 100", (price, by))
         if by.dimension == PERCENT and abs(by.value) <= 100:
             is_fraction = not by.unit and abs(by.value) < 1
             rate = abs(by.value) if is_fraction else abs(by.value) / 100
@@ -173,20 +193,40 @@ def _cue(words: str) -> re.Pattern[str]:
     return re.compile(words, re.IGNORECASE)
 
 
+def _per_period(in_a_year: int, period: str) -> Operation:
+    """A year's amount from a month's or a quarter's, or back. The words must name both periods."""
+
+    def results(line: Line) -> Iterator[Result]:
+        for fact in line[:_SHORT_LINE]:
+            if fact.dimension in (MONEY, ""):
+                yield Result(fact.value * in_a_year, f"{{0}} × {in_a_year}", (fact,))
+                yield Result(fact.value / in_a_year, f"{{0}} / {in_a_year}", (fact,))
+
+    year = r"annual|yearly|(?:\ba|per|/) ?year|연[간봉 ]|매년|(?<!\d)1년"
+    return Operation(results, _cue(rf"(?s)\A(?=.*(?:{year}))(?=.*(?:{period}))"))
+
+
 _MOVED = (
     r"chang|differ|increas|decreas|\bgr[eo]w|\bros?e\b|\bris|\bfell|\bfall|drop|declin|gain"
     r"|\blos[st]|\bup\b|\bdown\b"
     r"|\bmore\b|\bless\b|higher|lower|above|below|cheaper|\bsav|discount|\boff\b|return|compared|\bvs\b"
+    r"|\bbeat|\bmiss(?:ed|es)?\b|short of|upside|downside|상회|하회|웃[돌도]|밑[돌도]"
     r"|대비|보다|차이|차액|변[동화]|증[가감]|감소|상승|하락|등락|올[랐라]|오른|내[렸린]|늘|줄"
     r"|인[상하]|할인|절[약감]|수익|손[실익]|[높낮]"
 )
 DIFFERENCE = Operation(
     _differences,
-    _cue(_MOVED + r"|remain|\bleft\b|additional|extra|refund|\bnet\b|spread|gap|남|잔|추가|환불|폭"),
+    _cue(
+        _MOVED + r"|remain|\bleft\b|additional|extra|refund|\bnet\b|spread|gap|available|previous close"
+        r"|남|잔|추가|환불|폭|전일 ?종가"
+    ),
 )
 SUM = Operation(
     _sums,
-    _cue(r"total|\bsum\b|combined|together|\bboth\b|overall|in all|refund|\bpaid\b|총|합|모두|전체|누적"),
+    _cue(
+        r"total|\bsum\b|combined|together|\bboth\b|overall|in all|refund|\bpaid\b|\bplus\b"
+        r"|총|합|모두|전체|누적|더하|더해"
+    ),
 )
 MEAN = Operation(_means, _cue(r"average|\bmean\b|\bavg|평균"))
 CHANGE = Operation(_changes, _cue(_MOVED), PERCENT)
@@ -194,11 +234,18 @@ SHARE = Operation(
     _shares,
     _cue(
         r"(?:percent(?:age)?|%)(?: [a-z]+)? of|out of|contribut|proportion|ratio|share|margin|yield"
-        r"|account|weight|비[중율]|차지|[률율]|수준"
+        r"|account|weight|allocat|ma[kd]es? up|utili[sz]ation|(?-i:RO[EAI])|비[중율]|차지|[률율]|수준"
     ),
     PERCENT,
 )
-RATIO = Operation(_ratios, _cue(r"ratio|times|multiple|proportion|\bper\b|\dx|배|비율"), "x")
+YEARLY_GROWTH = Operation(_yearly_growth, _cue(r"CAGR|compound|annuali[sz]ed|연 ?평균"), PERCENT)
+PER_PERIOD = (
+    _per_period(12, r"monthly|(?:\ba|per|/) ?month|(?<![\d개])월[ 급세간평]|매[월달]|한 달"),
+    _per_period(4, r"quarterly|(?:\ba|per|/) ?quarter|(?<!\d)분기"),
+)
+RATIO = Operation(
+    _ratios, _cue(r"ratio|times|multiple|proportion|\bper\b|\dx|배|비율|P/[EBS]\b|(?-i:P[EBS]R)"), "x"
+)
 REMAINDER = Operation(_remainders, _cue(r"remain|\brest\b|\bother|나머지|제외|그 ?외"), PERCENT)
 AFFORDABLE = Operation(_affordable, _cue(r"\bbuy|afford|살 수|매수|구매"), COUNT)
 _EXCHANGED = r"convert|exchange|equivalent|\bin (?:dollars|won|USD|KRW|euros)|환[산전율]|원화|달러[로는]"
