@@ -16,8 +16,9 @@ from tracejury.retention import expire_text
 from tracejury.service import Runtime
 from tracejury.settings import Settings
 from tracejury.store.trace import Experiment
+from tracejury.tables.scoring import traces
 from tracejury.threads import in_thread
-from tracejury_cli.waiting import work_off
+from tracejury_cli.waiting import outlast_killed_runs, work_off
 from tracejury_fetcher.fetch import Fetched, Fetcher
 from tracejury_fetcher.selection import Request
 from tracejury_reporter.summary import Summary, run_summary
@@ -62,6 +63,8 @@ async def fetch_days(runtime: Runtime, order: DayOrder, waited_for: bool) -> tup
     settings, db = runtime.settings, runtime.db
     experiment = await in_thread(runtime.store.experiment, settings.require_experiment())
     request = order.request(settings, experiment, order.panel(settings, runtime.masker, db), waited_for)
+    if waited_for:
+        await outlast_killed_runs(db, traces.c.experiment_id == experiment.id)
     fetcher = Fetcher(db, runtime.store, settings.zone)
     fetched = [await in_thread(fetcher.fetch, request)]
     await publish_owed(db, runtime.bus)

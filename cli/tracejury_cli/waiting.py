@@ -9,10 +9,12 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from tracejury.database import Database
 from tracejury.errors import Unavailable
 from tracejury.events import TraceQueued, VerdictsStored
 from tracejury.messaging.bus import BusUnavailable
 from tracejury.record.runs import HOLD_SECONDS, hold
+from tracejury.record.states import State
 from tracejury.service import Chore, Runtime, Service, running
 from tracejury.tables.scoring import runs, traces, work
 from tracejury.threads import in_thread
@@ -38,6 +40,23 @@ def backlog(connection: sa.Connection, which: sa.ColumnElement[bool], run_ids: C
     )
     unfinished = sa.select(sa.func.count()).where(runs.c.id.in_(run_ids), runs.c.summarised < runs.c.revision)
     return Backlog(*owed.one(), connection.execute(unfinished).scalar_one())
+
+
+def holds(connection: sa.Connection, which: sa.ColumnElement[bool]) -> set[tuple[str, float]]:
+    """The runs that some command is waiting for, and until when it has said so."""
+    queued = sa.select(traces.c.run_id).where(which, traces.c.state == State.QUEUED)
+    held = sa.select(runs.c.id, runs.c.held_until).where(
+        runs.c.held_until > time.time(), runs.c.id.in_(queued)
+    )
+    return {(row.id, row.held_until) for row in connection.execute(held)}
+
+
+async def outlast_killed_runs(db: Database, which: sa.ColumnElement[bool]) -> None:
+    """Waits until each hold is renewed or has lapsed, so that a killed command's traces are taken over."""
+    doubtful = await db.reading(holds, which)
+    while doubtful:
+        await asyncio.sleep(0.25)
+        doubtful &= await db.reading(holds, which)
 
 
 async def work_off(

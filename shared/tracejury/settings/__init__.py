@@ -52,8 +52,12 @@ class Settings(
     def state_dir(self) -> Path:
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.home).close()  # it may exist, and be read-only or another user's
         except OSError as error:
-            raise BadInput(f"TRACEJURY_HOME ({self.home}) cannot be used: {error.strerror}.") from None
+            raise BadInput(
+                f"TRACEJURY_HOME ({self.home}) cannot be used ({error.strerror}): "
+                "set it to a folder that you can write to."
+            ) from None
         return self.home
 
     def secret(self, name: str) -> str:
