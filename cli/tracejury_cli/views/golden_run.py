@@ -87,7 +87,7 @@ def _notes(outcome: GoldenOutcome) -> list[str]:
         notes.append(f"Attempts to which the agent gave no answer ({count}) count as failed.")
     if count := report.count(None):
         then = "Their graders find nothing to judge by: give those cases other graders."
-        again = "The same command finishes them without calling the agent again."
+        again = "The same command grades them anew without calling the agent again."
         notes.append(
             f"Undecided attempts ({count}) are in no rate. {then if report.run.finished_at else again}"
         )
