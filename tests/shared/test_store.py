@@ -72,3 +72,8 @@ def test_a_tag_that_another_writer_adds_at_the_same_moment_is_no_failure(store, 
     monkeypatch.setattr(store.client, "set_trace_tag", loses_the_race)
     store.set_tag(trace_id, "agent.eval", "ours")
     assert store.head(trace_id).tags["agent.eval"] == "ours"
+
+
+def test_an_address_copied_from_the_browser_is_corrected():
+    with pytest.raises(BadInput, match=r"set it to http://127\.0\.0\.1:5000\.$"):
+        TraceStore("http://127.0.0.1:5000/#/experiments/1")

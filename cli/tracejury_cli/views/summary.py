@@ -15,11 +15,11 @@ from tracejury_reporter.summary import Summary
 
 
 def table(first: str, *others: str) -> Table:
-    """One column of names, then columns of figures."""
+    """One column of names, then columns of figures. A narrow terminal folds a cell, and never cuts one."""
     made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     made.add_column(first, no_wrap=True)
     for title in others:
-        made.add_column(title, justify="right")
+        made.add_column(title, justify="right", overflow="fold")
     return made
 
 
@@ -80,8 +80,9 @@ def _notes(summary: Summary) -> list[str]:
     accounting, notes = summary.accounting, []
     for cause in summary.causes:
         if cause.state == State.SKIPPED and cause.example:
-            nothing = accounting.skipped[cause.reason] == accounting.found
-            lead = f"0 of {accounting.found} scored" if nothing else f"{cause.count} skipped, for example"
+            real = accounting.found - accounting.skipped[Reason.GOLDEN]
+            nothing = accounting.skipped[cause.reason] == real
+            lead = f"0 of {real} scored" if nothing else f"{cause.count} skipped, for example"
             notes.append(f"{lead}: {plain(cause.example, 400)}")
         elif cause.reason == Reason.IN_PROGRESS:
             notes.append(f"{cause.count} still running; a later fetch scores them.")

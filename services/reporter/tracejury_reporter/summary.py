@@ -1,5 +1,6 @@
 """What a run, or a day, comes to: the accounting, the rates and the worst failures."""
 
+from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any
@@ -114,13 +115,6 @@ def _summary(
     scope: sa.ColumnElement[bool],
 ) -> Summary:
     whole_day = production_on(experiment.id, day)  # what is wrong with the day matters to every run of it
-    groups = (traces.c.state, traces.c.reason)
-    causes = (
-        sa.select(*groups, sa.func.count(), sa.func.min(traces.c.detail))
-        .where(whole_day, traces.c.reason.is_not(None))
-        .group_by(*groups)
-        .order_by(*groups)
-    )
     failed = sa.select(traces.c.id, traces.c.detail).where(whole_day, traces.c.state == State.FAILED)
     unwritten = sa.select(sa.func.count()).select_from(work.join(traces, work.c.key == traces.c.id))
     return Summary(
@@ -131,11 +125,24 @@ def _summary(
         judge_state(connection, scope if run_id else whole_day),
         tally(connection, scope),
         _worst(connection, experiment, scope),
-        [Cause(*row) for row in connection.execute(causes)],
+        _causes(connection, whole_day),
         {row.id: row.detail for row in connection.execute(failed.order_by(traces.c.id).limit(LISTED))},
         spend,
         connection.execute(unwritten.where(whole_day, work.c.topic == VerdictsStored.topic)).scalar_one(),
     )
+
+
+def _causes(connection: sa.Connection, scope: sa.ColumnElement[bool]) -> list[Cause]:
+    """The example is the commonest detail: one crashed trace says little about a misspelt path."""
+    groups = (traces.c.state, traces.c.reason, traces.c.detail)
+    counts = sa.select(*groups, sa.func.count()).where(scope, traces.c.reason.is_not(None)).group_by(*groups)
+    details: dict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
+    for state, reason, detail, count in connection.execute(counts.order_by(*groups)):
+        details[state, reason][detail] = count
+    return [
+        Cause(*key, each.total(), next((detail for detail, _ in each.most_common() if detail), None))
+        for key, each in details.items()
+    ]
 
 
 def _worst(connection: sa.Connection, experiment: Experiment, scope: sa.ColumnElement[bool]) -> list[Failure]:

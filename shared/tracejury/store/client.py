@@ -49,6 +49,9 @@ class TraceStore:
         self.ui_url = ui_url.rstrip("/") if ui_url else self.address if uri.startswith("http") else None
         if not urlsplit(uri).scheme and uri != "databricks":
             raise BadInput(f"MLFLOW_TRACKING_URI is {self.address!r}: it needs a scheme, such as http://.")
+        if uri.startswith("http") and "/#/" in uri:
+            server = self.address.partition("/#/")[0]
+            raise BadInput(f"MLFLOW_TRACKING_URI is a page of MLflow's UI: set it to {server}.")
         if (host := urlsplit(uri).hostname) and uri.startswith("http") and not getproxies():
             # True anyway, and it stops the client from searching all variables for a proxy at each request.
             os.environ["no_proxy"] = host
