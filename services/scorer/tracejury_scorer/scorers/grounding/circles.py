@@ -164,6 +164,8 @@ class Circles:
         """Results as operands: the change in a total or a margin, a profit on shares, a portfolio's worth."""
         lines: list[Line] = []
         short = [line for line in self._short_lines if len(line) <= 4]
+        if operation is PRODUCT and not short:  # a profit that is given alone quotes and names no record
+            short = [line for line in self._operands.all if len(line) <= 4][:4]
         for first in {DIFFERENCE: (SUM, SHARE), CHANGE: (SUM,)}.get(operation, ()):
             steps = [r for line in short for r in first.results(line)][:40]
             lines += [

@@ -15,7 +15,8 @@ def _results(line: Line) -> Iterator[Result]:
     amounts = [fact for fact in line if fact.record.source.is_user and _is_money(fact)]
     rates = [fact for fact in line if fact.dimension == PERCENT and 0.001 <= fact.value < 100][:3]
     terms = [fact for fact in line if fact.unit == MONTHS and 1 <= fact.value <= _LONGEST_TERM]
-    for amount, term in product(amounts, terms):  # paid in monthly
+    for amount, term in product(amounts, terms):  # paid in monthly, or paid off
+        yield Result(amount.value / term.value, f"{{0}} / {term.value:g}", (amount, term))
         yield Result(amount.value * term.value, f"{{0}} × {term.value:g}", (amount, term))
     for amount, rate in product(amounts, rates):
         for factor, formula in _factors(rate, [term.value for term in terms]):
@@ -46,7 +47,8 @@ def _factors(rate: Fact, terms: list[float]) -> Iterator[tuple[float, str]]:
 INTEREST = Operation(
     _results,
     re.compile(
-        r"interest|compound|mortgage|\bloan|deposit|monthly payment|이자|복리|원리?금|만기|상환|[예적]금",
+        r"interest|compound|mortgage|\bloan|deposit|monthly payment|instal+ment"
+        r"|할부|이자|복리|원리?금|만기|상환|[예적]금",
         re.IGNORECASE,
     ),
 )

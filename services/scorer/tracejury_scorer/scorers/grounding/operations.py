@@ -115,7 +115,8 @@ def _changes(line: Line) -> Iterator[Result]:
             sign = 0 if min(new.value, old.value) < 0 else 1 if change > 0 else -1
             yield Result(change, "({0} − {1}) / {1}", (new, old), sign)
         level, move = new, old  # a quote often gives today's level and move, and not yesterday's level
-        if level.value > 2 * abs(move.value) and move.dimension != PERCENT and move.sign and not level.sign:
+        is_move = move.sign and move.dimension != PERCENT and abs(move.value) < level.value / 2
+        if is_move and not (level.sign or level.field.is_earlier):
             moved = move.sign * abs(move.value)
             template = "{1} / ({0} − {1})" if moved == move.value else "−{1} / ({0} + {1})"
             yield Result(moved / (level.value - moved) * 100, template, (level, move), move.sign)
@@ -234,7 +235,8 @@ SHARE = Operation(
     _shares,
     _cue(
         r"(?:percent(?:age)?|%)(?: [a-z]+)? of|out of|contribut|proportion|ratio|share|margin|yield"
-        r"|account|weight|allocat|ma[kd]es? up|utili[sz]ation|(?-i:RO[EAI])|비[중율]|차지|[률율]|수준"
+        r"|account|weight|allocat|ma[kd]es? up|utili[sz]ation|(?-i:RO[EAI]|LTV|DSR|DTI)"
+        r"|비[중율]|차지|[률율]|수준"
     ),
     PERCENT,
 )
