@@ -6,6 +6,7 @@ from typing import ClassVar
 from tracejury.turn import Turn
 from tracejury.verdict import Kind, Status, Verdict
 from tracejury_scorer.scorers.base import Scorer
+from tracejury_scorer.scorers.golden.base import shows_its_work
 from tracejury_scorer.scorers.grounding.answer import MOST_CLAIMS, Answer
 from tracejury_scorer.scorers.grounding.audit import audit
 from tracejury_scorer.scorers.grounding.wording import phrase, reason
@@ -28,8 +29,13 @@ class NumericGrounding(Scorer):
             too_many = phrase(self.language, "too_many", limit=MOST_CLAIMS)
             return Verdict(Status.NOT_ASSESSABLE, reason=too_many, details={"figures": []})
         findings = audit(turn, answer)
+        supported = all(finding.supported for finding in findings)
+        if not supported and turn.expectations and not shows_its_work(turn):
+            # The runner saw only the reply, so the agent may well have looked the figure up.
+            opaque = phrase(self.language, "opaque")
+            return Verdict(Status.NOT_ASSESSABLE, reason=opaque, details={"figures": []})
         return Verdict(
-            Status.PASSED if all(finding.supported for finding in findings) else Status.FAILED,
+            Status.PASSED if supported else Status.FAILED,
             reason=reason(self.language, findings),
             details={"figures": [vars(finding) for finding in findings]},
         )

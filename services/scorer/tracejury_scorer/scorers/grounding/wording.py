@@ -9,6 +9,7 @@ _PHRASES = {
     "en": {
         "none": "The answer states no figure.",
         "too_many": "The answer states over {limit:,} figures, which is more than are checked.",
+        "opaque": "The trace does not show where the agent got its figures.",
         "failed": "Unsupported figures ({count} of {total}): {figures}.",
         "passed": "Every figure is supported ({total}): {figures}.",
         "nearest": "{text}, nearest {nearest}",
@@ -17,6 +18,7 @@ _PHRASES = {
     "ko": {
         "none": "답변에 수치가 없습니다.",
         "too_many": "답변의 수치가 확인 한도인 {limit:,}개를 넘습니다.",
+        "opaque": "에이전트가 수치를 어디서 얻었는지 트레이스에 나오지 않습니다.",
         "failed": "근거 없는 수치({total}개 중 {count}개): {figures}.",
         "passed": "수치 {total}개 모두 근거가 있습니다: {figures}.",
         "nearest": "{text}, 가장 가까운 값 {nearest}",
