@@ -30,8 +30,10 @@ def throughput(rig, options):
     count = options.traces
     # Each worker has three judge calls out, so ten is the most that the limit allows.
     workers = options.workers or min((3, 6, 10), key=lambda workers: rig.script(day(count // 10), workers))
-    script = count / rig.script(day(count), workers)
-    assert rig.judge.peak_in_flight <= IN_FLIGHT
+    experiment = day(count)
+    rig.judge.reset()
+    script = count / rig.script(experiment, workers)
+    _check_same_work(rig, experiment, count)
     report(f"The script, {workers} workers", f"{script:.1f} traces/s")
     ceiling = rig.write_ceiling(day(count // 5))
     report("MLflow's write ceiling", f"{ceiling:.1f} traces/s")
@@ -47,8 +49,7 @@ def throughput(rig, options):
         fleet.wait_until_done("traces", "verdicts")
         visible = count / (time.time() - began)
         assert fleet.command("status", experiment)[0]["scored"] == count
-    assert (rig.judge.calls, rig.judge.peak_in_flight <= IN_FLIGHT) == (3 * count, True)
-    assert {len(head.assessments) for head in rig.store.heads_between(experiment.id, 0, 2**42)} == {10}
+    _check_same_work(rig, experiment, count)
     report(
         "All verdicts stored", f"{stored:.1f} traces/s, {stored / script:.2f}x", "3x", stored >= 3 * script
     )
@@ -59,6 +60,12 @@ def throughput(rig, options):
         visible >= 1.5 * script,
     )
     report("The same, of the write ceiling", f"{visible / ceiling:.0%}", "75%", visible >= 0.75 * ceiling)
+
+
+def _check_same_work(rig, experiment, count):
+    assert (rig.judge.calls, rig.judge.peak_in_flight <= IN_FLIGHT) == (3 * count, True)
+    heads = rig.store.heads_between(experiment.id, 0, 2**42)
+    assert [sum(each.value is not None for each in head.assessments) for head in heads] == [10] * count
 
 
 def slow_judge(rig, options):
@@ -137,7 +144,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="the folder that holds agents-ko.jsonl")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--traces", type=int, default=1000)
-    parser.add_argument("--replicas", type=int, default=1, help="for the throughput")
+    parser.add_argument("--replicas", type=int, default=2, help="for the throughput: one to a core")
     parser.add_argument("--workers", type=int, help="the script's; by default the best of 3, 6 and 10")
     options = parser.parse_args()
     with Rig() as rig:

@@ -14,11 +14,12 @@ import mlflow.genai.evaluation.harness
 from mlflow.genai.scorers import Guidelines, RelevanceToQuery, ToolCallEfficiency, scorer
 
 from benchmarks.speed.traces import END_MS, START_MS
+from tracejury.masking import Masker
 from tracejury.settings import load_settings
 from tracejury.store.entities import to_trace
 from tracejury.verdict import Kind
 from tracejury_scorer.extraction import Reader
-from tracejury_scorer.roster import roster
+from tracejury_scorer.panel import Panel
 
 MODEL = "openai:/gpt-4o-mini"
 
@@ -26,7 +27,8 @@ MODEL = "openai:/gpt-4o-mini"
 def main(experiment_id, workers):
     os.environ.update(MLFLOW_GENAI_EVAL_MAX_WORKERS=workers, MLFLOW_GENAI_EVAL_SCORER_RATE_LIMIT="0")
     settings = load_settings()
-    ours, turns = roster(settings, None), {}
+    panel, turns = Panel(settings, Masker("key"), None), {}
+    ours = {name: panel.scorers[name] for name in panel.versions("")}
 
     def wrapped(name):
         return scorer(name=name)(lambda trace: ours[name].score(turns[trace.info.trace_id]).result)

@@ -26,7 +26,7 @@ from tracejury_scorer.writeback.run_figures import RunFigures
 # gains nothing from more and would answer the scorers' reads late.
 SLOTS = 32
 _BATCH = 10
-WRITING_AT_ONCE = 3
+WRITING_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
