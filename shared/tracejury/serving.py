@@ -69,9 +69,12 @@ def listen(host: str, port: int) -> socket.socket:
     """Port 0 takes any free one."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=1024)
+        listener = socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, OverflowError) as error:
         raise BadInput(f"Cannot listen on {host} port {port} ({error}): choose another port.") from None
+    # asyncio does this only for sockets of its own. Without it, a reply's body waits 40 ms behind its head.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 @asynccontextmanager
