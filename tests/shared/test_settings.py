@@ -55,3 +55,18 @@ def test_the_manual_names_every_setting():
 def test_a_home_that_exists_but_cannot_be_written_is_named():
     with pytest.raises(BadInput, match="a folder that you can write to"):
         Settings(home="/dev/fd").secret("mask_key")  # not even root can make a file there
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["http://me:s3cret@nats", "nats://me:s3cret@nats:port", "nats://", "nats://a,", "no url", "tls://["],
+)
+def test_a_malformed_nats_address_is_a_wrong_setting_and_is_not_quoted(url):
+    with pytest.raises(BadInput, match="nats_url is wrong") as refusal:
+        load_settings(nats_url=url)
+    assert "s3cret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("url", ["nats", "nats:4222", "nats://token@a:4222, tls://me:word@[::1]:4222"])
+def test_nats_addresses_are_taken_in_the_forms_that_its_client_takes(url):
+    assert load_settings(nats_url=url).nats_url.get_secret_value() == url

@@ -2,11 +2,21 @@
 
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import BaseModel, Field, SecretStr, field_validator
 
 from tracejury.settings.spelling import nearest
+
+
+def _is_nats_address(text: str) -> bool:
+    try:
+        url = urlsplit(text.strip() if "://" in text else f"nats://{text.strip()}")
+        has_host = bool(url.hostname) and " " not in str(url.hostname)
+        return url.scheme in ("nats", "tls", "ws", "wss") and has_host and url.port != 0
+    except ValueError:
+        return False
 
 
 class CoreSettings(BaseModel):
@@ -39,6 +49,14 @@ class CoreSettings(BaseModel):
     @classmethod
     def _lower(cls, value: object) -> object:
         return value.lower() if isinstance(value, str) else value
+
+    @field_validator("nats_url")
+    @classmethod
+    def _nats_addresses(cls, given: SecretStr | None) -> SecretStr | None:
+        if given and not all(map(_is_nats_address, given.get_secret_value().split(","))):
+            # It may hold a password, so it is not quoted.
+            raise ValueError("write nats://HOST:PORT or tls://HOST:PORT, with commas between several.")
+        return given
 
     @field_validator("timezone")
     @classmethod
