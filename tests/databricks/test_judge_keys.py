@@ -35,6 +35,7 @@ async def test_keys_that_are_refused_make_the_judge_unavailable(workspace):
     sitting = await panel.score(turn(), [RELEVANCE])
     assert sitting.outage.status == "unavailable"
     assert "does not have ACCESS on Credential 'not-ours'" in str(sitting.outage)
+    assert str(sitting.outage).endswith(TemporaryKeys.advice)
 
 
 async def test_keys_are_renewed_once_for_all_callers_before_they_end(workspace, monkeypatch):

@@ -128,6 +128,7 @@ async def test_a_judge_that_was_down_is_tried_again_and_remembered_replies_serve
     judge.stop()
     outage = (await panel.score(turn(2), [RELEVANCE])).outage
     assert "cannot be reached" in str(outage)
+    assert "ssl" not in str(outage).lower()
     assert (await verdict_on(panel, turn(1))).status == Status.PASSED
     judge.start()
     await asyncio.sleep(outage.retry_at - time.time() + 0.01)

@@ -57,7 +57,7 @@ class Judge:
         self._settings, self._credentials = settings, credentials
         self._words = _WORDS[settings.language]
         self._cleanup = ExitStack()
-        self._breaker = Breaker(name, settings.judge_timeout)
+        self._breaker = Breaker(name, settings.judge_timeout, self._credentials.advice)
         limits = Limits(settings.judge_max_in_flight, settings.judge_rpm, settings.judge_daily_usd)
         books = Books(uuid.uuid4().hex[:12], name, limits, settings.zone)
         self._clerk = Clerk(db or self._scratch_database(), books, self._breaker)

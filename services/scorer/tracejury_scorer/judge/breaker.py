@@ -11,7 +11,6 @@ LONGEST_PAUSE = 65.0  # per-minute limits ask for less
 # How many different requests must fail, with no reply between, before the judge is blamed and not they.
 _WITNESSES = {Cause.UNREACHABLE: 1, Cause.SERVER_ERROR: 2, Cause.FORBIDDEN: 6, Cause.REJECTED: 6}
 _ADVICE = {
-    Cause.CREDENTIALS: ("has no valid credentials", "Check the provider's key, such as OPENAI_API_KEY."),
     Cause.FORBIDDEN: ("refuses access", "Check the provider's key and what it is allowed."),
     Cause.UNKNOWN_MODEL: ("was not found", "Check TRACEJURY_JUDGE_MODEL and TRACEJURY_JUDGE_API_BASE."),
     Cause.QUOTA: ("is out of quota", "Check the account's limits and billing."),
@@ -25,8 +24,9 @@ _ADVICE = {
 
 
 class Breaker:
-    def __init__(self, model: str, timeout: float) -> None:
+    def __init__(self, model: str, timeout: float, key_advice: str) -> None:
         self._model, self._timeout = model, timeout
+        self._advice = {**_ADVICE, Cause.CREDENTIALS: ("has no valid credentials", key_advice)}
         self._outage: JudgeUnavailable | None = None
         self._has_answered = False
         # All since the last reply of any kind:
@@ -59,7 +59,9 @@ class Breaker:
             raise self.trip(fault)
 
     def trip(self, fault: Fault) -> JudgeUnavailable:
-        state, advice = _ADVICE.get(fault.cause, ("fails every request", "Check the model and its provider."))
+        state, advice = self._advice.get(
+            fault.cause, ("fails every request", "Check the model and its provider.")
+        )
         message = f"The judge {self._model} {state} ({str(fault).rstrip('.')}). {advice}"
         self._outage = JudgeUnavailable(message, time.time() + min(max(REST, fault.retry_after or 0), 3600))
         return self._outage

@@ -10,12 +10,16 @@ _URL_SECRETS = re.compile(r"(?<=://)[^/\s@]+@|(?<=[?&])(?:api[-_]?)?key=[^&\s]+"
 
 
 class Credentials(Protocol):
+    advice: str  # what to do when they are refused
+
     async def arguments(self) -> Mapping[str, str]:
         """Keyword arguments for litellm. Asked before every request, so that they may be short-lived."""
 
 
 class ProviderDefaults:
     """litellm finds them: in the provider's usual variables or, for Bedrock, the default AWS chain."""
+
+    advice = "Check the provider's key, such as OPENAI_API_KEY."
 
     async def arguments(self) -> Mapping[str, str]:
         return {}

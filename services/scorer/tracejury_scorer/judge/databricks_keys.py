@@ -20,6 +20,8 @@ _PREFERRED_BY_LITELLM = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_PROFILE_NAME")
 class TemporaryKeys:
     """They go with each request, never into the environment, which other AWS clients here would read."""
 
+    advice = "Check --judge-credential, and that this Databricks identity has access to it."
+
     def __init__(self, name: str, model: str) -> None:
         if not model.startswith("bedrock"):
             raise BadInput(

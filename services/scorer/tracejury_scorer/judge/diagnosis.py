@@ -48,6 +48,7 @@ _PARAMETER_WORDS = {
     "reasoning_effort": r"reasoning[_ .]effort",
 }
 _PREFIXES = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception)\s*[:-]\s*)+")
+_TLS_OBJECT = re.compile(r" ssl:(<[^>]*>|\w+)")  # aiohttp prints its SSLContext
 
 
 def diagnose(error: Exception) -> tuple[Cause, str, float | None]:
@@ -56,7 +57,7 @@ def diagnose(error: Exception) -> tuple[Cause, str, float | None]:
     message = message or type(error).__name__
     for link in _chain(error):
         if isinstance(link, OSError):
-            return Cause.UNREACHABLE, str(link) or message, None
+            return Cause.UNREACHABLE, _TLS_OBJECT.sub("", str(link) or message), None
     if type(error).__name__ == "ContextWindowExceededError":
         return Cause.TOO_LONG, message, None
     status = getattr(error, "status_code", None) or 500
