@@ -163,3 +163,13 @@ def test_pages_with_nothing_to_show_say_so(sqlite, client, request):
         "?experiment=other": 400,
     }.items():
         assert client.get(f"/review{path}").status_code == status
+
+
+def test_a_trace_id_with_slashes_can_be_reviewed(record, client):
+    trace_id = record.disliked(ids=["trace:/catalog.schema.prefix/0af7"])
+    link = re.search(r'href="(/review/trace[^"]+)"', client.get("/review").text)[1]
+    seen = client.get(html.unescape(link))
+    assert seen.status_code == 200
+    assert send(client, seen, "turn_down").status_code == 200
+    assert [each.trace_id for each in rows(record.db, reviews)] == [trace_id]
+    assert client.get("/review/").url.path == "/review"

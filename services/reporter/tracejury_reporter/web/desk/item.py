@@ -30,12 +30,15 @@ async def _typed(request: Request) -> dict[str, str]:
     return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
 
 
-@router.get("/review/{trace_id}")
+# Ids in Unity Catalog hold slashes.
+@router.get("/review/{trace_id:path}")
 def show_item(page: Page, trace_id: str, filters: Chosen, at: Position = 0, done: str = "") -> Response:
+    if not trace_id:
+        return page.redirect("/review", **carried(filters))
     return _render(page, trace_id, filters, at, {}, done=done)
 
 
-@router.post("/review/{trace_id}")
+@router.post("/review/{trace_id:path}")
 def act(
     page: Page,
     trace_id: str,
