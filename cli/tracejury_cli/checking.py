@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rich.table import Table
 
+from tracejury import numerals
 from tracejury.errors import BadInput
 from tracejury.masking import Masker
 from tracejury.prices import read_prices
@@ -157,7 +158,7 @@ def _show(tally: Tally) -> None:
             name,
             f"{counts[Status.PASSED] / decided:.1%}" if has_rate else "-",
             *(str(counts[status] or "-") for status in Status),
-            f"{sum(values) / len(values):,.6g}" if values else "-",
+            numerals.number(sum(values) / len(values), 6) if values else "-",
         )
     if tally.turns:
         out.print(summary)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tracejury.database import Database
+from tracejury.numerals import dollars
 from tracejury.record import verdicts
 from tracejury.record.accounting import NO_JUDGE, Accounting
 from tracejury.record.states import State
@@ -97,7 +98,7 @@ def show_dry_run(preview: dict[str, Any]) -> None:
         cost = (
             "unknown (the model has no listed price)"
             if judge["cost_usd"] is None
-            else f"${judge['cost_usd']:.4f}"
+            else dollars(judge["cost_usd"])
         )
         lines.append(f"\nJudge: about {judge['calls']:,} calls and {judge['prompt_tokens']:,} prompt tokens.")
         lines.append(f"Estimated cost: {cost}")

@@ -2,6 +2,7 @@
 
 from rich.console import Console
 
+from tracejury.numerals import dollars
 from tracejury_cli.output import plain
 from tracejury_cli.views.summary import table
 from tracejury_runner.report import Report
@@ -36,9 +37,10 @@ def spending_lines(report: Report) -> list[str]:
     slowest = (
         f" (median), {figure('latency_ms_max', '{:,.0f} ms')} at most" if spent["latency_ms_max"] else ""
     )
+    cost = "unknown" if spent["cost_usd"] is None else dollars(spent["cost_usd"])
     return [
         f"Tokens: {figure('tokens', '{:,}')}{per_success}{share('attempts_with_tokens')}",
-        f"Cost: {figure('cost_usd', '${:.4f}')}{share('attempts_with_cost')}",
+        f"Cost: {cost}{share('attempts_with_cost')}",
         f"Latency: {figure('latency_ms_median', '{:,.0f} ms')}{slowest}",
     ]
 

@@ -8,13 +8,15 @@ from rich.console import Console
 from rich.table import Table
 
 from tracejury.record.ledger import Appended
+from tracejury.record.turns import MAX_TEXT
 from tracejury_cli.output import console, plain
 from tracejury_cli.views.figures import show_change, show_decision, show_doubts, show_figures
 from tracejury_cli.views.results import show_behaviour, title
 from tracejury_reporter.experiments.comparison import CaseChange, Comparison
+from tracejury_reporter.experiments.excerpts import apart
 from tracejury_reporter.experiments.trajectories import Move, Parting
 
-_CASES_SHOWN, _STEPS_SHOWN = 3, 6
+_CASES_SHOWN, _STEPS_SHOWN, _STEP_WIDTH = 3, 6, 100
 
 
 def show_comparison(
@@ -43,7 +45,7 @@ def _show_case(out: Console, case: CaseChange, both: Parting, in_full: bool) -> 
     if both.a.steps is None or both.b.steps is None:
         where = "its steps are not stored for both"
     else:
-        where = f"they part at step {both.parts_at}" if both.parts_at else "the steps are the same"
+        where = f"they part at step {both.parts_at}" if both.parts_at else "the stored steps are the same"
     out.print(f"\n{plain(case.case_id, 200)}: {word}, {counts}; {where}", style="bold", soft_wrap=True)
     shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, expand=True)
     shown.add_column("step", justify="right")
@@ -53,15 +55,22 @@ def _show_case(out: Console, case: CaseChange, both: Parting, in_full: bool) -> 
     start = 0 if in_full else max(0, (both.parts_at or 0) - 3)
     for number, moves in rows if in_full else rows[start : start + _STEPS_SHOWN]:
         parts = number == both.parts_at
-        cells = (_words(move, 4000 if in_full else 110) for move in moves)
+        cells = _cells(*moves, MAX_TEXT if in_full else _STEP_WIDTH)
         shown.add_row(f"{'> ' * parts}{number}", *cells, style="yellow" if parts else None)
     ends = ("succeeded" if side.success else plain(f"failed: {side.why}", 300) for side in (both.a, both.b))
     shown.add_row("", *(end.removesuffix(":") for end in ends), style="bold")
     out.print(shown)
 
 
-def _words(move: Move | None, limit: int) -> str:
+def _cells(one: Move | None, other: Move | None, limit: int) -> list[str]:
+    texts = apart(_text(one), _text(other), limit)
+    return [
+        f"{plain(move.kind.removeprefix('tool_') + ' ' + move.name, 80)} {plain(text, limit)}" if move else ""
+        for move, text in zip((one, other), texts, strict=True)
+    ]
+
+
+def _text(move: Move | None) -> str:
     if move is None:
         return ""
-    error = f"error: {move.error}" if move.error else ""
-    return plain(f"{move.kind.removeprefix('tool_')} {move.name} {error} {move.content}", limit)
+    return f"error: {move.error} {move.content}" if move.error else move.content

@@ -5,6 +5,7 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
+from tracejury.numerals import number
 from tracejury_cli.output import console, plain
 
 _WAITS_FOR = {"traces": "to be scored", "verdicts": "to be written to MLflow"}
@@ -26,7 +27,7 @@ def show_explanation(told: dict[str, Any]) -> None:
     out.print(plain("\n".join(filter(None, lines))), soft_wrap=True)
     verdicts = Table("scorer", "verdict", "reason", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name, each in told["verdicts"].items():
-        result = each["status"] or ("none" if each["value"] is None else f"{each['value']:g}")
+        result = each["status"] or ("none" if each["value"] is None else number(each["value"], 6))
         verdicts.add_row(name, result + " (outdated)" * each["outdated"], plain(each["reason"], 400))
     if told["verdicts"]:
         for name in told["missing"]:

@@ -6,8 +6,10 @@ from typing import Any
 
 from rich.console import Console
 
+from tracejury.numerals import number
 from tracejury_cli.output import plain
 from tracejury_cli.views.summary import table
+from tracejury_reporter.experiments.excerpts import apart
 
 Summary = Mapping[str, Any]
 
@@ -37,7 +39,8 @@ def show_change(out: Console, made: Summary) -> None:
         unknown = "unknown, as not both runs have a spec"
         out.print(f"Change: {unknown if made['change'] is None else 'none, the specs are the same'}")
     for each in made["change"] or ():
-        old, new = (plain(json.dumps(each[side], ensure_ascii=False), 70) for side in "ab")
+        old, new = (json.dumps(each[side], ensure_ascii=False) for side in "ab")
+        old, new = (plain(text, 70) for text in apart(old, new, 70))
         out.print(f"Change: {plain(each['setting'], 80)}: {old} -> {new}", soft_wrap=True)
         for line in each["diff"][:_DIFF_LINES]:
             out.print(f"   {plain(line, 300)}", style="red" if line[0] == "-" else "green", soft_wrap=True)
@@ -53,7 +56,7 @@ def show_figures(out: Console, made: Summary) -> None:
             shown.add_row(
                 plain(_UNITS.get(name, name), 40) + " (target)" * is_target,
                 str(each["cases"]),
-                *(f"{each[side]:.1%}" if each["is_rate"] else _amount(each[side]) for side in "ab"),
+                *(f"{each[side]:.1%}" if each["is_rate"] else number(each[side]) for side in "ab"),
                 signed(each["delta"], each),
                 " to ".join(signed(end, each) for end in each["interval"] or ()) or "too few cases",
                 f"{each['p_value']:.2g}",
@@ -94,11 +97,7 @@ def show_decision(out: Console, made: Summary) -> None:
 
 
 def signed(value: float, figure: Summary) -> str:
-    return f"{100 * value:+.1f} pt" if figure["is_rate"] else "+" * (value >= 0) + _amount(value)
-
-
-def _amount(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{100 * value:+.1f} pt" if figure["is_rate"] else "+" * (value >= 0) + number(value)
 
 
 def _listed(words: str, cases: Sequence[str]) -> str:

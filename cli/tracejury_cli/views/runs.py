@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tracejury.numerals import dollars
 from tracejury_cli.output import console, plain, print_json
 from tracejury_cli.views.summary import accounting_line, show_summary
 from tracejury_reporter.summary import Summary
@@ -15,7 +16,7 @@ def show_runs(summaries: Sequence[Summary], as_json: bool) -> None:
     show_summary(first, f"run {first.run_id}" if first.run_id else "nothing to score, so no run was made")
     out = console()
     if first.spend.calls:
-        cost = "cost unknown" if first.spend.cost_usd is None else f"${first.spend.cost_usd:.4f}"
+        cost = "cost unknown" if first.spend.cost_usd is None else dollars(first.spend.cost_usd)
         tokens = first.spend.prompt_tokens + first.spend.completion_tokens
         out.print(f"\nJudging: {first.spend.calls:,} calls, {tokens:,} tokens, {cost}")
     if link := first.run_id and first.experiment.run_link(first.run_id):

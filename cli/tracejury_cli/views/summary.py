@@ -6,6 +6,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from tracejury.numerals import number
 from tracejury.record.accounting import Accounting
 from tracejury.record.states import Reason, State
 from tracejury.record.tallies import Tally
@@ -73,7 +74,7 @@ def show_tallies(out: Console, tallies: Sequence[Tally]) -> None:
 
 
 def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return "-" if value is None else number(value)
 
 
 def _notes(summary: Summary) -> list[str]:

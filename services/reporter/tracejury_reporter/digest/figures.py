@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tracejury.numerals import dollars
 from tracejury.record.tallies import Tally
 from tracejury_reporter.digest.catalog import Catalog, one_line
 from tracejury_reporter.digest.model import Digest
@@ -104,4 +105,4 @@ def _duration(ms: float) -> str:
 
 
 def _dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.4f}"
+    return f"${amount:,.2f}" if amount >= 0.1 else dollars(amount)

@@ -7,6 +7,9 @@ from pathlib import Path
 
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined
 
+from tracejury.numerals import number
+from tracejury_reporter.experiments.excerpts import apart
+
 AREAS = ("desk", "trends")
 LANGUAGES = ("en", "ko")
 _ROOT = Path(__file__).parent
@@ -57,6 +60,8 @@ def templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals["asset"] = asset
+    environment.globals["apart"] = apart
+    environment.filters["number"] = number
     environment.filters["count"] = "{:,}".format
     environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
     return environment

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from tracejury import numerals
 from tracejury_reporter.digest import figures
 
 Format = Callable[[float | None], str]
@@ -13,9 +14,7 @@ def percent(rate: float | None) -> str:
 
 
 def number(value: float | None) -> str:
-    if value is None:
-        return UNKNOWN
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return UNKNOWN if value is None else numerals.number(value)
 
 
 def compact(value: float | None) -> str:
@@ -35,7 +34,7 @@ def dollars(amount: float | None) -> str:
     if amount is None:
         return UNKNOWN
     if 0 < amount < 0.01:
-        return f"${float(f'{amount:.2g}'):.10f}".rstrip("0")
+        return f"${numerals.number(amount, 2)}"
     return f"${amount:,.2f}"
 
 
