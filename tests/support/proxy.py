@@ -42,6 +42,7 @@ class Proxy:
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self._server.socket.listen(256)
+        self._server.handle_error = lambda *_: None  # a client that was killed is no news
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):
