@@ -5,6 +5,7 @@ from typing import Any
 
 from rich.console import Console
 
+from tracejury.numerals import number
 from tracejury.record.invariants import in_words
 from tracejury_cli.output import console, plain
 from tracejury_cli.views.attempts import percent, show_rates, spending_lines
@@ -110,7 +111,9 @@ def _behaviour(side: Side) -> dict[str, str]:
         "turns": figure(metrics.turns.value, ".1f"),
         "agents": figure(metrics.agent_count.value, ".1f"),
         "parallel workers": figure(metrics.parallel_worker_count.value, ".1f"),
-        "priced cost per answer, USD": figure(metrics.priced_cost_usd.value, ".5f"),
+        "priced cost per answer, USD": "unmeasured"
+        if (cost := metrics.priced_cost_usd.value) is None
+        else number(cost),
         **{
             f"errors of {plain(name, 40)}": f"{t.errors} of {t.calls - t.unrecorded}"
             for name, t in metrics.tools.items()

@@ -54,7 +54,7 @@ def show_item(item: Item, as_json: bool) -> None:
         content = step.error or step.content or ""
         text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
         if step.kind != "response":
-            print(plain(f"{step.kind} {step.name}: {text}", 300))
+            print(plain(f"{step.kind} {step.name}".rstrip() + f": {text}", 300))
     show_state(item, as_json)
 
 

@@ -199,6 +199,17 @@ def test_a_comparison_marks_the_first_differing_step_and_writes_no_ledger_entry(
     assert "The ledger is empty" in get("/ledger")
 
 
+def test_long_steps_that_differ_late_are_also_quoted_where_they_differ(record, get, monkeypatch):
+    def turn(success):
+        step = {"kind": "tool_result", "name": "search", "content": "alike " * 200 + f"ends {success}"}
+        return {"question": "?", "answer": ".", "context": {"steps": [step]}}
+
+    monkeypatch.setattr("tests.support.golden_results._turn", turn)
+    compared(record)
+    page = get("/compare?a=before&b=after&case=steady-3")
+    assert re.findall(r">…[^<]{0,30}ends (\w+)<", page) == ["False", "True"]
+
+
 def test_the_ledger_reaches_every_entry_and_each_leads_to_its_cases(record, get):
     summary = compared(record)
     for n in range(1, 53):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tracejury.numerals import dollars
+from tracejury.numerals import dollars, number
 from tracejury.record.tallies import Tally
 from tracejury_reporter.digest.catalog import Catalog, one_line
 from tracejury_reporter.digest.model import Digest
@@ -101,7 +101,7 @@ def _judge(digest: Digest, say: Catalog) -> str:
 
 
 def _duration(ms: float) -> str:
-    return f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1000:,.1f} s"
+    return f"{number(ms, 2)} ms" if ms < 1000 else f"{ms / 1000:,.1f} s"
 
 
 def _dollars(amount: float) -> str:
