@@ -1,5 +1,4 @@
 PYTHON ?= python3
-DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALLED := .venv/installed
 EXAMPLE := examples/research-teams
@@ -28,7 +27,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 accuracy: $(INSTALLED)
-	$(BIN)/python -m benchmarks.accuracy $(DATA)
+	$(BIN)/python -m benchmarks.accuracy $(or $(DATA),$(error Name the folder of labelled transcripts: make accuracy DATA=folder))
 
 lock: $(INSTALLED)
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \

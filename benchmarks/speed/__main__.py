@@ -86,6 +86,10 @@ def slow_judge(rig, options):
 
 
 def judge_cost(rig, options):
+    if options.data is None:
+        report("Judge calls and prompt tokens a trace", "not measured: DATA must hold agents-ko.jsonl")
+        return
+
     def imported():
         name = next(rig.names)
         flags = ["--experiment", name, "--date", str(DAY)]
@@ -141,7 +145,7 @@ PARTS = {part.__name__: part for part in (throughput, slow_judge, judge_cost, sc
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds agents-ko.jsonl")
+    parser.add_argument("data", type=Path, nargs="?", help="the folder that holds agents-ko.jsonl")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--traces", type=int, default=1000)
     parser.add_argument("--replicas", type=int, default=2, help="for the throughput: one to a core")
