@@ -220,6 +220,8 @@ def play(fleet, options):
 
     sender.join()
     wait_for(lambda: fleet.slack.messages, deadline - time.monotonic(), "the digest")
+    # Slack cannot recognise a repeat, so a kill between its reply and our commit would rightly post again.
+    wait_for(lambda: fleet.count(work, work.c.topic == "deliveries") == 0, what="the delivery's commit")
     fleet.kill_the_reporter()  # a new one must not send it again
     fleet.wait_until_up()
     wait_for(lambda: time.sleep(1) or fleet.count(work) == 0, deadline - time.monotonic(), "the write-back")
@@ -247,7 +249,7 @@ def findings(fleet, heads, rated):
         ("Duplicate assessments", f"{doubled}, after {fleet.dropped} dropped replies", doubled == 0),
         ("Thumbs counted", f"{fleet.count(CURRENT)} of {len(rated)}", fleet.count(CURRENT) == len(rated)),
         ("Thumbs missing in MLflow", len(unmirrored), not unmirrored),
-        ("Digests", len(fleet.slack.messages), len(fleet.slack.messages) == 1),
+        ("Digests", [text.splitlines()[0] for text in fleet.slack.texts], len(fleet.slack.messages) == 1),
         (
             f"Most judge calls in flight, of {IN_FLIGHT}",
             fleet.judge.peak_in_flight,
