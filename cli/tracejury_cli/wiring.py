@@ -2,10 +2,13 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from tracejury.database import Database
+import structlog
+
+from tracejury.database import Database, DatabaseUnavailable
 from tracejury.logs import configure_logging
 from tracejury.masking import Masker
 from tracejury.messaging.bus import Bus
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
     from tracejury.store.client import TraceStore
 
 T = TypeVar("T")
+_START_PATIENCE = 60  # seconds: enough for a restart, and a wrong address still ends in an error
 
 
 def open_masker(settings: Settings, log_level: str = "warning") -> Masker:
@@ -40,7 +44,7 @@ def with_runtime(settings: Settings, main: Callable[[Runtime], Awaitable[T]], al
     """A command needs NATS to be up, and gives up on a lost database. A service waits for both."""
     masker = open_masker(settings, "info" if always_on else "warning")
     store = open_store(settings)
-    db = Database.open(settings, patience=600 if always_on else 15)
+    db = _database_once_up(settings) if always_on else Database.open(settings, patience=15)
 
     async def connected(url: str) -> T:
         bus = Bus(url, settings)
@@ -54,3 +58,15 @@ def with_runtime(settings: Settings, main: Callable[[Runtime], Awaitable[T]], al
 
     with nats_url(settings) as url:
         return asyncio.run(connected(url))
+
+
+def _database_once_up(settings: Settings) -> Database:
+    deadline = time.monotonic() + _START_PATIENCE
+    while True:
+        try:
+            return Database.open(settings, patience=600)
+        except DatabaseUnavailable as outage:
+            if time.monotonic() > deadline:
+                raise
+            structlog.get_logger().warning("Waiting", cause=str(outage))
+            time.sleep(2)
