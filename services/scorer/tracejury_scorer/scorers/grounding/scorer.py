@@ -1,5 +1,7 @@
 """The scorer: an answer passes when every figure that it claims is supported."""
 
+import gc
+import threading
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,8 +10,11 @@ from tracejury.verdict import Kind, Status, Verdict
 from tracejury_scorer.scorers.base import Scorer
 from tracejury_scorer.scorers.golden.base import shows_its_work
 from tracejury_scorer.scorers.grounding.answer import MOST_CLAIMS, Answer
-from tracejury_scorer.scorers.grounding.audit import audit
+from tracejury_scorer.scorers.grounding.audit import Finding, audit
 from tracejury_scorer.scorers.grounding.wording import phrase, reason
+
+_LARGE_CHARACTERS = 1_000_000
+_one_large_turn = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class NumericGrounding(Scorer):
         if len(answer.claims) > MOST_CLAIMS:
             too_many = phrase(self.language, "too_many", limit=MOST_CLAIMS)
             return Verdict(Status.NOT_ASSESSABLE, reason=too_many, details={"figures": []})
-        findings = audit(turn, answer)
+        findings = _audit_within_memory(turn, answer)
         supported = all(finding.supported for finding in findings)
         if not supported and turn.expectations and not shows_its_work(turn):
             # The runner saw only the reply, so the agent may well have looked the figure up.
@@ -39,3 +44,13 @@ class NumericGrounding(Scorer):
             reason=reason(self.language, findings),
             details={"figures": [vars(finding) for finding in findings]},
         )
+
+
+def _audit_within_memory(turn: Turn, answer: Answer) -> list[Finding]:
+    """Indexed evidence is many times the size of its text, and threads would index it no sooner."""
+    if sum(len(str(step.content)) for step in turn.steps) < _LARGE_CHARACTERS:
+        return audit(turn, answer)
+    with _one_large_turn:
+        findings = audit(turn, answer)
+        gc.collect()  # the index has cycles, so it would stay until the next one is built
+    return findings
