@@ -48,9 +48,20 @@ class NumericGrounding(Scorer):
 
 def _audit_within_memory(turn: Turn, answer: Answer) -> list[Finding]:
     """Indexed evidence is many times the size of its text, and threads would index it no sooner."""
-    if sum(len(str(step.content)) for step in turn.steps) < _LARGE_CHARACTERS:
+    if not _is_large(turn):
         return audit(turn, answer)
     with _one_large_turn:
         findings = audit(turn, answer)
         gc.collect()  # the index has cycles, so it would stay until the next one is built
     return findings
+
+
+def _is_large(turn: Turn) -> bool:
+    """Without recursion, which a deeply nested reply would exhaust."""
+    left, parts = _LARGE_CHARACTERS, [step.content for step in turn.steps]
+    while parts and left > 0:
+        part = parts.pop()
+        left -= len(part) if isinstance(part, str) else 16
+        if isinstance(part, dict | list):
+            parts += part.values() if isinstance(part, dict) else part
+    return left <= 0
