@@ -34,13 +34,13 @@ from tests.support.servers import (
 )
 from tests.support.slack import SlackServer
 from tests.support.traces import new_trace_id
-from tracejury.database import Database, DatabaseUnavailable
 from tracejury.days import bounds_ms, parse_day
-from tracejury.record.thumbs import CURRENT
-from tracejury.store.client import TraceStore
-from tracejury.store.recording import log_spans
-from tracejury.tables.judge import judge_gate
-from tracejury.tables.scoring import traces, work
+from tracejury.db.database import Database, DatabaseUnavailable
+from tracejury.db.queries.thumbs import CURRENT
+from tracejury.db.tables.judge import judge_gate
+from tracejury.db.tables.scoring import traces, work
+from tracejury.tracking.client import TraceStore
+from tracejury.tracking.recording import log_spans
 
 TRACEJURY = Path(sys.executable).with_name("tracejury")
 IN_FLIGHT, RPM = 12, 2400
@@ -226,18 +226,18 @@ def play(fleet, options):
     fleet.wait_until_up()
     wait_for(lambda: time.sleep(1) or fleet.count(work) == 0, deadline - time.monotonic(), "the write-back")
     time.sleep(4)
-    return list(fleet.store.heads_between(experiment.id, start_ms, end_ms)), rated
+    return list(fleet.store.infos_between(experiment.id, start_ms, end_ms)), rated
 
 
-def findings(fleet, heads, rated):
+def findings(fleet, infos, rated):
     """(what, measured, whether it is right)"""
-    status, count = fleet.command("status"), len(heads)
-    names = [Counter(each.name for each in head.assessments) for head in heads]
+    status, count = fleet.command("status"), len(infos)
+    names = [Counter(each.name for each in info.assessments) for info in infos]
     lost = sum(len(each.keys() - {"user_feedback"}) != 11 for each in names)
-    untagged = sum("agent.review" not in head.tags for head in heads)
+    untagged = sum("agent.review" not in info.tags for info in infos)
     doubled = sum(each.total() - len(each) for each in names)
     unmirrored = set(rated) ^ {
-        head.id for head, each in zip(heads, names, strict=True) if "user_feedback" in each
+        info.id for info, each in zip(infos, names, strict=True) if "user_feedback" in each
     }
     starts = sorted(request.at for request in fleet.judge.requests)
     over_rpm = sum(later - earlier < 60 for earlier, later in zip(starts, starts[RPM:], strict=False))

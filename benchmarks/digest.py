@@ -10,7 +10,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from tests.support.record import DAY, Record
-from tracejury.database import Database
+from tracejury.db.database import Database
 from tracejury.settings import load_settings
 from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.outline import outline

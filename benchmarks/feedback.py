@@ -19,11 +19,11 @@ import sqlalchemy as sa
 
 from tests.support.servers import MlflowServer, NatsServer, answers, free_port, wait_for
 from tests.support.traces import log_turns, now_ms
-from tracejury.database import Database
-from tracejury.record.thumbs import CURRENT
+from tracejury.db.database import Database
+from tracejury.db.queries.thumbs import CURRENT
+from tracejury.db.tables.scoring import work
 from tracejury.settings import load_settings
-from tracejury.store.client import TraceStore
-from tracejury.tables.scoring import work
+from tracejury.tracking.client import TraceStore
 
 TOKEN = "a token for the benchmark"
 REASON = "어제 종가를 알려줬어요. 010-1234-5678로 연락 주세요 👎"
@@ -108,8 +108,8 @@ def measure(folder, rate, seconds, traces):
 
     with db.read() as connection:
         counted = set(connection.scalars(sa.select(CURRENT.c.user)))
-    heads = store.heads_between(experiment.id, 0, now_ms())
-    mirrored = [each.source_id for head in heads for each in head.assessments]
+    infos = store.infos_between(experiment.id, 0, now_ms())
+    mirrored = [each.source_id for info in infos for each in info.assessments]
     promised = {f"u{number}" for number in accepted}
     faults = len(promised - counted), len(promised - set(mirrored)), len(mirrored) - len(set(mirrored))
     print("after kill -9: {} lost, {} missing in MLflow, {} there twice".format(*faults))

@@ -7,9 +7,9 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from tracejury.transcripts import turns_of
+from tracejury.formats.transcripts import turns_of
+from tracejury.scorers.grounding import NumericGrounding
 from tracejury.turn import Step, Turn
-from tracejury_scorer.scorers.grounding import NumericGrounding
 
 # Nothing here is in the evidence, so every search runs to its end.
 ANSWER = "On 2024-03-03 it closed at 171,500.5원, up 2.137%, a total of $1,234,567.89 over 777 stocks."

@@ -22,10 +22,10 @@ import sqlalchemy as sa
 from tests.support.browser import TOKEN, pages, served
 from tests.support.golden_results import golden_run
 from tests.support.record import DAY, Record
-from tracejury.database import Database
-from tracejury.record import ledger
+from tracejury.db.database import Database
+from tracejury.db.queries import ledger
+from tracejury.db.tables.scoring import traces, verdicts
 from tracejury.settings import load_settings
-from tracejury.tables.scoring import traces, verdicts
 from tracejury_reporter.delivery.editions import issue
 from tracejury_reporter.trends.rollup import catch_up
 

@@ -14,10 +14,10 @@ from datetime import timedelta
 from benchmarks.digest import SYLLABLES
 from tests.support.browser import signed_in
 from tests.support.record import DAY, Record
-from tracejury.database import Database
-from tracejury.golden import Case
-from tracejury.record.golden import import_cases
-from tracejury.record.reviews import Review, ReviewStatus, save_review
+from tracejury.db.database import Database
+from tracejury.db.queries.golden import import_cases
+from tracejury.db.queries.reviews import Review, ReviewStatus, save_review
+from tracejury.golden.cases import Case
 from tracejury.settings import load_settings
 
 OTHERS = dict.fromkeys(("pii_leak", "tool_response_ok", "tool_call_efficiency"), "passed")

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from hypothesis import settings as hypothesis_settings
 
 from tests.support.servers import OFFLINE, MlflowServer, NatsServer
-from tracejury.database import Database
+from tracejury.db.database import Database
 from tracejury.settings import load_settings
 
 pytest_plugins = [
@@ -50,7 +50,7 @@ def mlflow_url(tmp_path_factory):
 
 @pytest.fixture
 def store(mlflow_url, monkeypatch):
-    from tracejury.store.client import TraceStore
+    from tracejury.tracking.client import TraceStore
 
     monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_url)
     return TraceStore()

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from benchmarks.speed.rig import IN_FLIGHT, TRACEJURY, Rig
 from benchmarks.speed.traces import DAY, log_day
-from tracejury.tables.scoring import fetches
+from tracejury.db.tables.scoring import fetches
 
 missed = []
 
@@ -64,8 +64,8 @@ def throughput(rig, options):
 
 def _check_same_work(rig, experiment, count):
     assert (rig.judge.calls, rig.judge.peak_in_flight <= IN_FLIGHT) == (3 * count, True)
-    heads = rig.store.heads_between(experiment.id, 0, 2**42)
-    assert [sum(each.value is not None for each in head.assessments) for head in heads] == [10] * count
+    infos = rig.store.infos_between(experiment.id, 0, 2**42)
+    assert [sum(each.value is not None for each in info.assessments) for info in infos] == [10] * count
 
 
 def slow_judge(rig, options):

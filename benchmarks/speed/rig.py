@@ -26,9 +26,9 @@ from tests.support.servers import (
     free_port,
     wait_for,
 )
-from tracejury.database import Database
-from tracejury.store.client import TraceStore
-from tracejury.tables.scoring import work
+from tracejury.db.database import Database
+from tracejury.db.tables.scoring import work
+from tracejury.tracking.client import TraceStore
 
 TRACEJURY = Path(sys.executable).with_name("tracejury")
 IN_FLIGHT = 32
@@ -98,7 +98,7 @@ class Rig(ExitStack):
 
     def write_ceiling(self, experiment):
         """Traces a second that MLflow takes as ten assessments and a tag, over bare HTTP, at its best."""
-        ids = [head.id for head in self.store.heads_between(experiment.id, 0, 2**42)]
+        ids = [info.id for info in self.store.infos_between(experiment.id, 0, 2**42)]
         with httpx.Client(base_url=f"{self.mlflow.url}/api", timeout=60) as client:
 
             def write(trace_id):

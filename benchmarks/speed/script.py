@@ -14,12 +14,12 @@ import mlflow.genai.evaluation.harness
 from mlflow.genai.scorers import Guidelines, RelevanceToQuery, ToolCallEfficiency, scorer
 
 from benchmarks.speed.traces import END_MS, START_MS
+from tracejury.formats import Reader
 from tracejury.masking import Masker
+from tracejury.scorers.panel import Panel
 from tracejury.settings import load_settings
-from tracejury.store.entities import to_trace
+from tracejury.tracking.entities import to_trace
 from tracejury.verdict import Kind
-from tracejury_scorer.extraction import Reader
-from tracejury_scorer.panel import Panel
 
 MODEL = "openai:/gpt-4o-mini"
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from tests.support.traces import new_trace_id, span
 from tracejury.days import bounds_ms
-from tracejury.store.recording import log_spans
+from tracejury.tracking.recording import log_spans
 
 DAY = date(2026, 10, 26)
 START_MS, END_MS = bounds_ms(DAY, ZoneInfo("Asia/Seoul"))

@@ -10,19 +10,19 @@ from pathlib import Path
 from rich.table import Table
 
 from tracejury import numerals
+from tracejury.db.queries import accounting
 from tracejury.errors import BadInput
+from tracejury.formats.transcripts import read_transcripts
+from tracejury.judge import Judge
 from tracejury.masking import Masker
-from tracejury.prices import read_prices
-from tracejury.record import accounting
+from tracejury.scorers.metrics.meter import Meter
+from tracejury.scorers.panel import NO_JUDGE, Panel, TurnScores
+from tracejury.scorers.prices import read_prices
+from tracejury.scorers.roster import names_of, optional, require_known
 from tracejury.settings import Settings
-from tracejury.transcripts import read_transcripts
 from tracejury.turn import Turn
-from tracejury.verdict import Kind, Ruling, Status
+from tracejury.verdict import Kind, Score, Status
 from tracejury_cli.output import console, note, plain, print_json
-from tracejury_scorer.judge import Judge
-from tracejury_scorer.metrics.meter import Meter
-from tracejury_scorer.panel import NO_JUDGE, Panel, Sitting
-from tracejury_scorer.roster import names_of, optional, require_known
 
 _LISTED = 50
 
@@ -33,23 +33,23 @@ class Tally:
     unanswered: int = 0  # conversations without a turn
     statuses: dict[str, Counter[Status | None]] = field(default_factory=lambda: defaultdict(Counter))
     values: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
-    problems: list[tuple[str, int, Ruling]] = field(default_factory=list)
+    problems: list[tuple[str, int, Score]] = field(default_factory=list)
     unjudged: set[str] = field(default_factory=set)  # scorers that lacked a judge
     outage: str | None = None
 
-    def add(self, name: str, number: int, sitting: Sitting) -> None:
+    def add(self, name: str, number: int, turn_scores: TurnScores) -> None:
         self.turns += 1
-        if sitting.outage:
-            self.outage = str(sitting.outage)
-        for ruling in sitting.rulings:
-            verdict = ruling.verdict
-            self.statuses[ruling.scorer][verdict.status] += 1
+        if turn_scores.outage:
+            self.outage = str(turn_scores.outage)
+        for score in turn_scores.scores:
+            verdict = score.verdict
+            self.statuses[score.scorer][verdict.status] += 1
             if verdict.value is not None:
-                self.values[ruling.scorer].append(verdict.value)
+                self.values[score.scorer].append(verdict.value)
             if verdict.status in (Status.FAILED, Status.ERRORED) and len(self.problems) < _LISTED:
-                self.problems.append((name, number, ruling))
-            if ruling.kind == Kind.JUDGE and verdict.reason == NO_JUDGE:
-                self.unjudged.add(ruling.scorer)
+                self.problems.append((name, number, score))
+            if score.kind == Kind.JUDGE and verdict.reason == NO_JUDGE:
+                self.unjudged.add(score.scorer)
 
     def count(self, status: Status) -> int:
         return sum(counts[status] for counts in self.statuses.values())
@@ -76,13 +76,13 @@ async def check_file(
         panel = Panel(settings.model_copy(update=wanted), masker, judge, rules)
         require_known(only, dict.fromkeys(panel.names) | spare, "--scorer")
         names = [name for name in panel.names if not only or set(only) & {*names_of(panel.scorers[name])}]
-        async for name, number, turn, sitting in _sittings(
+        async for name, number, turn, turn_scores in _scored_turns(
             path, panel, names, settings.judge_parallel, tally
         ):
-            tally.add(name, number, sitting)
+            tally.add(name, number, turn_scores)
             if as_json:
                 said = {
-                    each.scorer: vars(each.verdict) for each in sitting.rulings if not each.verdict.absent
+                    each.scorer: vars(each.verdict) for each in turn_scores.scores if not each.verdict.absent
                 }
                 failed = [each for each in said if said[each]["status"] == Status.FAILED]
                 metrics = meter.measure(turn, prices, failed).as_json()
@@ -101,11 +101,11 @@ async def check_file(
     return not tally.count(Status.ERRORED)
 
 
-async def _sittings(
+async def _scored_turns(
     path: Path, panel: Panel, names: list[str], at_once: int, tally: Tally
-) -> AsyncIterator[tuple[str, int, Turn, Sitting]]:
+) -> AsyncIterator[tuple[str, int, Turn, TurnScores]]:
     """In the file's order. The turns above a broken line are still given."""
-    begun: deque[tuple[str, int, Turn, asyncio.Task[Sitting]]] = deque()
+    begun: deque[tuple[str, int, Turn, asyncio.Task[TurnScores]]] = deque()
     broken = None
     try:
         for transcript in read_transcripts(path):
@@ -135,10 +135,10 @@ def _show(tally: Tally) -> None:
     if tally.problems:
         problems = Table("Conversation", "Turn", "Scorer", "Status", "Reason", box=None, pad_edge=False)
         problems.columns[2].no_wrap = True
-        for name, number, ruling in tally.problems:
-            verdict = ruling.verdict
+        for name, number, score in tally.problems:
+            verdict = score.verdict
             problems.add_row(
-                plain(name, 30), str(number), ruling.scorer, verdict.status, plain(verdict.reason, 300)
+                plain(name, 30), str(number), score.scorer, verdict.status, plain(verdict.reason, 300)
             )
         out.print(problems)
         if more := tally.count(Status.FAILED) + tally.count(Status.ERRORED) - len(tally.problems):

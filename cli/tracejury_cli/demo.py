@@ -9,14 +9,14 @@ from pathlib import Path
 import httpx
 
 from tracejury.days import bounds_ms, parse_day
-from tracejury.record.golden import import_cases
-from tracejury.service import Runtime
-from tracejury.serving import listen, serving, stop_signal
+from tracejury.db.queries.golden import import_cases
+from tracejury.service.runtime import Runtime
+from tracejury.service.serving import listen, serving, stop_signal
 from tracejury.settings import Settings
 from tracejury.settings.judge import JudgeSettings
-from tracejury.store.recording import Recording, record_turns, trace_id_for
-from tracejury.store.trace import Experiment
 from tracejury.threads import in_thread
+from tracejury.tracking.recording import Recording, record_turns, trace_id_for
+from tracejury.tracking.trace import Experiment
 from tracejury_cli import sample
 from tracejury_cli.local.private_mlflow import private_mlflow
 from tracejury_cli.output import console, note

@@ -7,34 +7,34 @@ from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from tracejury.database import Database
-from tracejury.errors import Problem
+from tracejury.db.database import Database
+from tracejury.db.queries import invariants
+from tracejury.db.queries.accounting import NO_JUDGE
+from tracejury.db.states import State
+from tracejury.db.tables.scoring import traces, work
+from tracejury.errors import TracejuryError
+from tracejury.formats import NoTurn, Reader
+from tracejury.judge import Judge
 from tracejury.messaging.bus import Bus
-from tracejury.record import invariants
-from tracejury.record.accounting import NO_JUDGE
-from tracejury.record.states import State
+from tracejury.scorers.panel import Panel
 from tracejury.settings import Settings
-from tracejury.tables.scoring import traces, work
 from tracejury.turn import Turn
-from tracejury.verdict import Ruling, Status
+from tracejury.verdict import Score, Status
 from tracejury_cli.local.private_nats import nats_url
 from tracejury_cli.wiring import open_masker, open_store
-from tracejury_scorer.extraction import NoTurn, Reader
-from tracejury_scorer.judge import Judge
-from tracejury_scorer.panel import Panel
 
 Level = Literal["ok", "note", "problem"]
 _STUCK_SECONDS = 3600
 
 
-class Finding(NamedTuple):
+class Check(NamedTuple):
     check: str
     status: Level
     message: str
 
 
-def examine(settings: Settings) -> list[Finding]:
-    checks: dict[str, Callable[[Settings], tuple[Level, str]]] = {
+def examine(settings: Settings) -> list[Check]:
+    parts: dict[str, Callable[[Settings], tuple[Level, str]]] = {
         "scorers": _scorers,
         "database": _database,
         "nats": _nats,
@@ -44,16 +44,16 @@ def examine(settings: Settings) -> list[Finding]:
         "backlog": _backlog,
         "invariants": _invariants,
     }
-    findings: list[Finding] = []
-    for name, check in checks.items():
+    checks: list[Check] = []
+    for name, check in parts.items():
         try:
-            findings.append(Finding(name, *check(settings)))
-        except Problem as problem:
-            repeated = any(each.message == str(problem) for each in findings)
-            findings.append(
-                Finding(name, "note", "Not checked.") if repeated else Finding(name, "problem", str(problem))
+            checks.append(Check(name, *check(settings)))
+        except TracejuryError as problem:
+            repeated = any(each.message == str(problem) for each in checks)
+            checks.append(
+                Check(name, "note", "Not checked.") if repeated else Check(name, "problem", str(problem))
             )
-    return findings
+    return checks
 
 
 def _scorers(settings: Settings) -> tuple[Level, str]:
@@ -89,9 +89,9 @@ def _traces(settings: Settings) -> tuple[Level, str]:
     if not settings.experiment:
         return "note", "No experiment is named: pass --experiment to check that its traces can be read."
     store, reader = open_store(settings), Reader(settings)
-    heads = store.newest(store.experiment(settings.experiment).id, 10)
-    small = [head for head in heads if (head.size_bytes or 0) <= settings.max_trace_mb * 1e6]
-    misses = [read for head in small if isinstance(read := reader.read(store.trace(head.id)), NoTurn)]
+    infos = store.newest(store.experiment(settings.experiment).id, 10)
+    small = [info for info in infos if (info.size_bytes or 0) <= settings.max_trace_mb * 1e6]
+    misses = [read for info in small if isinstance(read := reader.read(store.trace(info.id)), NoTurn)]
     if not small:
         return "note", f"Experiment {settings.experiment!r} has no traces to read yet."
     if len(misses) == len(small):
@@ -107,15 +107,15 @@ def _judge(settings: Settings) -> tuple[Level, str]:
     panel = Panel(settings.model_copy(update={"scorers_off": []}), open_masker(settings), judge)
     turn = Turn(question="What is a dividend?", answer="A share of profit that a company pays to its owners.")
 
-    async def ask() -> Ruling:
+    async def ask() -> Score:
         try:
-            return (await panel.score(turn, ["relevance_to_query"])).rulings[0]
+            return (await panel.score(turn, ["relevance_to_query"])).scores[0]
         finally:
             await judge.close()
 
-    ruling = asyncio.run(ask())
-    if ruling.verdict.status == Status.ERRORED:
-        return "problem", ruling.verdict.reason
+    score = asyncio.run(ask())
+    if score.verdict.status == Status.ERRORED:
+        return "problem", score.verdict.reason
     return "ok", f"{settings.judge_model} answers"
 
 

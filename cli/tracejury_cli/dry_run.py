@@ -4,20 +4,20 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from tracejury.database import Database
+from tracejury.db.database import Database
+from tracejury.db.queries import verdicts
+from tracejury.db.queries.accounting import NO_JUDGE, Accounting
+from tracejury.db.states import State
+from tracejury.formats import NoTurn, Reader
 from tracejury.numerals import dollars
-from tracejury.record import verdicts
-from tracejury.record.accounting import NO_JUDGE, Accounting
-from tracejury.record.states import State
 from tracejury.settings import Settings
-from tracejury.store.client import MlflowRefused
+from tracejury.tracking.client import MlflowRefused
 from tracejury_cli.output import console, plain
 from tracejury_cli.scoring_days import DayOrder
 from tracejury_cli.views.summary import accounting_line
 from tracejury_cli.wiring import open_masker, open_store
 from tracejury_fetcher.fetch import Fetcher
 from tracejury_fetcher.selection import choose
-from tracejury_scorer.extraction import NoTurn, Reader
 
 SAMPLED = 25
 SHOWN = 3
@@ -35,19 +35,19 @@ def _preview(settings: Settings, order: DayOrder) -> dict[str, Any]:
     experiment = store.experiment(settings.require_experiment())
     panel, reader = order.panel(settings, masker, db), Reader(settings)
     request = order.request(settings, experiment, panel, waited_for=True)
-    heads = Fetcher(db, store, settings.zone).listing(request)
+    infos = Fetcher(db, store, settings.zone).listing(request)
     with db.read() as connection:
-        choices = choose(connection, request, heads)
+        choices = choose(connection, request, infos)
     accounting = Accounting()
     for choice in choices:
         accounting.add(choice.state, choice.reason)
     queued = [choice for choice in choices if choice.state == State.QUEUED]
-    readable = [each for each in queued if (each.head.size_bytes or 0) <= settings.max_trace_mb * 1e6]
+    readable = [each for each in queued if (each.info.size_bytes or 0) <= settings.max_trace_mb * 1e6]
     count = min(SAMPLED, len(readable))
     samples: list[dict[str, Any]] = []
     estimates = []
     for choice in (readable[index * len(readable) // count] for index in range(count)):  # spread over the day
-        trace_id = choice.head.id
+        trace_id = choice.info.id
         try:
             turn = reader.read(store.trace(trace_id))
         except MlflowRefused as refusal:

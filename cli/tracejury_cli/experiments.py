@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from tracejury.database import Database
+from tracejury.db.database import Database
+from tracejury.db.queries import ledger
+from tracejury.db.queries.attempts import attempts_of, find_runs, trials_by_case
+from tracejury.db.queries.variants import Declaration
 from tracejury.errors import BadInput
+from tracejury.golden.pass_k import pass_at_k
+from tracejury.golden.variants import checked_label, read_variant
 from tracejury.masking import Masker
-from tracejury.record import ledger
-from tracejury.record.attempts import attempts_of, find_runs, trials_by_case
-from tracejury.record.variants import Declaration
 from tracejury.settings import Settings
-from tracejury.statistics.pass_k import pass_at_k
-from tracejury.variants import checked_label, read_variant
 from tracejury_cli.commands.options import rate_of
 
 if TYPE_CHECKING:

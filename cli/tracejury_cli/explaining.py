@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from tracejury.database import Database
 from tracejury.days import day_of
+from tracejury.db.database import Database
+from tracejury.db.queries.calibration import adopted_examples
+from tracejury.db.states import Reason
 from tracejury.errors import BadInput
-from tracejury.record.calibration import adopted_examples
-from tracejury.record.states import Reason
+from tracejury.judge import Judge
+from tracejury.scorers.panel import Panel
 from tracejury.settings import Settings
 from tracejury_cli.wiring import open_masker, open_store
 from tracejury_reporter.explanation import MEANINGS, explain
 from tracejury_scorer.golden_turns import call_of
-from tracejury_scorer.judge import Judge
-from tracejury_scorer.panel import Panel
 
 
 def explain_trace(settings: Settings, trace_id: str) -> dict[str, Any]:
@@ -28,26 +28,26 @@ def explain_trace(settings: Settings, trace_id: str) -> dict[str, Any]:
 
 
 def _unfetched(settings: Settings, trace_id: str) -> dict[str, Any]:
-    from tracejury.store.client import NotInMlflow
-    from tracejury.store.trace import GOLDEN_TAG
+    from tracejury.tracking.client import NotInMlflow
+    from tracejury.tracking.trace import GOLDEN_TAG
 
     store = open_store(settings)
     store.probe()
     try:
-        head = store.head(trace_id)
+        info = store.info(trace_id)
     except NotInMlflow:
         raise BadInput(
             f"Neither the database nor MLflow at {store.address} has a trace {trace_id!r}."
         ) from None
-    day = day_of(head.started_ms, settings.zone)
+    day = day_of(info.started_ms, settings.zone)
     advice = (
-        f"No fetch has seen it: `tracejury run --experiment {head.experiment_id} --date {day}` scores it."
+        f"No fetch has seen it: `tracejury run --experiment {info.experiment_id} --date {day}` scores it."
     )
     return {
         "trace_id": trace_id,
         "date": day,
         "state": "not_fetched",
         "reason": None,
-        "sentence": MEANINGS[Reason.GOLDEN] if GOLDEN_TAG in head.tags else advice,
+        "sentence": MEANINGS[Reason.GOLDEN] if GOLDEN_TAG in info.tags else advice,
         "verdicts": {},
     }

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tracejury.database import Database
+from tracejury.db.database import Database
+from tracejury.db.queries import golden
 from tracejury.errors import BadInput
-from tracejury.golden import Diff, GoldenVersion, diff
-from tracejury.record import golden
-from tracejury.rules import read_rules
+from tracejury.golden.cases import Diff, GoldenVersion, diff
+from tracejury.scorers.rules import read_rules
 from tracejury.settings import Settings
 from tracejury.verdict import Kind
 from tracejury_runner.sets.reading import read_cases
@@ -30,7 +30,7 @@ def import_file(
     settings: Settings, file: Path, set_name: str | None, rules_file: Path | None, approved_by: str | None
 ) -> tuple[golden.Publication, list[str]]:
     """Also returns notes on what was left out."""
-    from tracejury_scorer.roster import roster
+    from tracejury.scorers.roster import roster
 
     graders = [name for name, scorer in roster(settings, None).items() if scorer.kind != Kind.MEASUREMENT]
     read = read_cases(file, graders, approved_by)

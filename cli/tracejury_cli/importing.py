@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tracejury.errors import BadInput
-from tracejury.store.client import TraceStore
-from tracejury.store.recording import Recording, record_turns, trace_id_for
-from tracejury.transcripts import read_transcripts
+from tracejury.formats.transcripts import read_transcripts
+from tracejury.tracking.client import TraceStore
+from tracejury.tracking.recording import Recording, record_turns, trace_id_for
 from tracejury.turn import Turn
 
 MAX_FILE_MB = 2000

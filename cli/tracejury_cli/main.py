@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from tracejury.errors import Problem
+from tracejury.errors import TracejuryError
 from tracejury_cli.commands import (
     check,
     demo,
@@ -53,7 +53,7 @@ def main() -> NoReturn:
         app()
     except SystemExit as ending:
         code = int(ending.code or 0)
-    except Problem as problem:
+    except TracejuryError as problem:
         from tracejury_cli.output import note
 
         note(f"Error: {problem}")

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, cast
 
-from tracejury.database import Database, DatabaseUnavailable
 from tracejury.days import bounds_ms, today
-from tracejury.errors import BadInput, Problem, first_line
+from tracejury.db.database import Database, DatabaseUnavailable
+from tracejury.db.queries import experiments
+from tracejury.errors import BadInput, TracejuryError, first_line
 from tracejury.messaging.bus import NATS_ERRORS, Bus, BusUnavailable
-from tracejury.record import experiments
-from tracejury.service import Runtime
+from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
 from tracejury.settings.spelling import nearest
 from tracejury_cli.local.private_nats import nats_url
@@ -23,7 +23,7 @@ from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.scope import Scope
 
 if TYPE_CHECKING:
-    from tracejury.store.client import TraceStore
+    from tracejury.tracking.client import TraceStore
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,9 @@ def report_agreement(settings: Settings, since: date | None) -> agreement.Agreem
     _catch_up(db, scope, store, [last])
     if store:
         try:
-            heads = store.heads_between(experiment.id, bounds_ms(first, zone)[0], bounds_ms(last, zone)[1])
-            opinions = list(agreement.opinions_in(heads))
-        except Problem as problem:
+            infos = store.infos_between(experiment.id, bounds_ms(first, zone)[0], bounds_ms(last, zone)[1])
+            opinions = list(agreement.opinions_in(infos))
+        except TracejuryError as problem:
             _note_without_mlflow(problem)
     with db.read() as connection:
         return agreement.measure_agreement(connection, experiment, first, last, opinions)
@@ -97,7 +97,7 @@ def _open(settings: Settings) -> tuple[Database, Scope, "TraceStore | None"]:
         experiment = store.experiment(wanted or (stored.name if stored else ""))
         with db.write() as connection:
             experiments.remember(connection, experiment)
-    except Problem as problem:
+    except TracejuryError as problem:
         if isinstance(problem, DatabaseUnavailable):
             raise
         if stored is None:
@@ -123,11 +123,11 @@ def _catch_up(db: Database, scope: Scope, store: "TraceStore | None", days: list
             asyncio.run(catch_up(_runtime(db, scope, store), scope.experiment, day))
     except DatabaseUnavailable:
         raise
-    except Problem as problem:
+    except TracejuryError as problem:
         _note_without_mlflow(problem)
 
 
-def _note_without_mlflow(problem: Problem) -> None:
+def _note_without_mlflow(problem: TracejuryError) -> None:
     note(f"{problem} Reporting from the database alone, so feedback that only MLflow has is missing.")
 
 

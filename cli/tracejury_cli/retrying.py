@@ -4,12 +4,12 @@ from datetime import date
 
 import sqlalchemy as sa
 
-from tracejury.record import experiments
-from tracejury.record.accounting import on_day
-from tracejury.record.queueing import requeue
-from tracejury.record.states import State
-from tracejury.service import Runtime
-from tracejury.tables.scoring import traces
+from tracejury.db.queries import experiments
+from tracejury.db.queries.accounting import on_day
+from tracejury.db.queries.queueing import requeue
+from tracejury.db.states import State
+from tracejury.db.tables.scoring import traces
+from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury_cli.waiting import work_off
 from tracejury_reporter.summary import Summary, day_summary

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from tracejury.database import Database
-from tracejury.errors import BadInput, Problem
-from tracejury.events.reviews import HumanVerdictGiven
+from tracejury.db.database import Database
+from tracejury.db.queries import golden
+from tracejury.db.queries.calibration import ExampleState
+from tracejury.errors import BadInput, TracejuryError
 from tracejury.messaging import work
-from tracejury.record import golden
-from tracejury.record.calibration import ExampleState
-from tracejury.service import Runtime, Service, running
+from tracejury.messaging.events.reviews import HumanVerdictGiven
+from tracejury.service.runtime import Runtime, Service, running
 from tracejury.settings import load_settings
 from tracejury_cli.output import note
 from tracejury_cli.wiring import open_masker, open_store, with_runtime
@@ -85,7 +85,7 @@ class Desk:
         try:
             store.probe()
             mirror(self.db, store, job)
-        except Problem as problem:
+        except TracejuryError as problem:
             with self.db.write() as connection:
                 job.postpone(connection)
             note(f"{problem} {later}")

@@ -6,28 +6,28 @@ from dataclasses import dataclass, replace
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from tracejury.errors import BadInput, Problem
-from tracejury.golden import graders_of
-from tracejury.record.accounting import Accounting, in_run, of_run
-from tracejury.record.runs import HOLD_SECONDS
-from tracejury.record.states import Reason
-from tracejury.record.tallies import Tally, tally
-from tracejury.service import Chore, Runtime
+from tracejury.db.queries.accounting import Accounting, in_run, of_run
+from tracejury.db.queries.runs import HOLD_SECONDS
+from tracejury.db.queries.tallies import Tally, tally
+from tracejury.db.states import Reason
+from tracejury.db.tables.scoring import traces
+from tracejury.errors import BadInput, TracejuryError
+from tracejury.golden.cases import graders_of
+from tracejury.judge import Judge
+from tracejury.scorers.panel import Panel
+from tracejury.service.runtime import Runtime, Timer
 from tracejury.settings.spelling import nearest
-from tracejury.store.trace import Experiment
-from tracejury.tables.scoring import traces
 from tracejury.threads import in_thread
+from tracejury.tracking.trace import Experiment
 from tracejury.verdict import Kind
 from tracejury_cli.output import console, note
 from tracejury_cli.waiting import work_off
 from tracejury_reporter.experiments.targets import target_named
-from tracejury_runner import settling
-from tracejury_runner.agents.base import Agent, Refused
+from tracejury_runner import finishing
+from tracejury_runner.agents.base import Agent, AgentRefused
 from tracejury_runner.asking import ask_agent, sweep
 from tracejury_runner.report import Report
 from tracejury_runner.runs import Lease, Plan, discard_if_empty, open_run
-from tracejury_scorer.judge import Judge
-from tracejury_scorer.panel import Panel
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,14 @@ async def run_golden(runtime: Runtime, plan: Plan, agent: Agent, scoring: bool =
         await agent.sign_in()
         experiment = await in_thread(runtime.store.experiment, runtime.settings.require_experiment(), True)
         lease = await open_run(runtime, experiment, plan, agent.identity)
-        renewal = Chore("hold the run", HOLD_SECONDS / 10, lambda: runtime.db.writing(lease.renew))
+        renewal = Timer("hold the run", HOLD_SECONDS / 10, lambda: runtime.db.writing(lease.renew))
         holding = asyncio.create_task(renewal.repeat())
         try:
             await _ask(runtime, experiment, plan, lease, agent)
             return await _conclude(runtime, experiment, plan, lease, scoring)
         finally:
             holding.cancel()
-            with suppress(Problem), runtime.db.write() as connection:
+            with suppress(TracejuryError), runtime.db.write() as connection:
                 lease.renew(connection, 0)
     finally:
         await agent.close()
@@ -100,19 +100,21 @@ def _with_known_target(panel: Panel, plan: Plan) -> Plan:
 async def _ask(runtime: Runtime, experiment: Experiment, plan: Plan, lease: Lease, agent: Agent) -> None:
     if lease.resumed:
         note(f"Resuming run {lease.run_id} with the answers that it has; --fresh would start anew.")
-        await runtime.db.writing(settling.score_again, lease)
+        await runtime.db.writing(finishing.score_again, lease)
     terminal = console(stderr=True)
     columns = (TextColumn("Asking the agent"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     try:
         with Progress(*columns, console=terminal, transient=True, disable=not terminal.is_terminal) as bar:
             task = bar.add_task("", total=len(plan.scenarios) * plan.repeats)
             await ask_agent(runtime, experiment, plan, lease, agent, lambda n: bar.update(task, completed=n))
-    except (Problem, asyncio.CancelledError) as stop:
-        if isinstance(stop, Refused) and await runtime.db.writing(discard_if_empty, lease.run_id):
+    except (TracejuryError, asyncio.CancelledError) as stop:
+        if isinstance(stop, AgentRefused) and await runtime.db.writing(discard_if_empty, lease.run_id):
             await in_thread(runtime.store.delete_run, lease.run_id)
             raise
         note(f"Run {lease.run_id} is unfinished; the same command goes on with it.")
-        with suppress(Problem, TimeoutError):  # so that what was asked so far is not taken for production
+        with suppress(
+            TracejuryError, TimeoutError
+        ):  # so that what was asked so far is not taken for production
             await asyncio.wait_for(in_thread(sweep, runtime, experiment, lease.run_id), 5)
         raise
 
@@ -121,18 +123,18 @@ async def _conclude(
     runtime: Runtime, experiment: Experiment, plan: Plan, lease: Lease, scoring: bool
 ) -> GoldenOutcome:
     db, run_id = runtime.db, lease.run_id
-    await db.writing(settling.all_queued, run_id)
+    await db.writing(finishing.all_queued, run_id)
     await work_off(runtime, in_run(run_id), [run_id], scoring)
     await in_thread(sweep, runtime, experiment, run_id)
     # This takes retracted verdicts out of MLflow.
     await work_off(runtime, traces.c.reason == Reason.GOLDEN, [], scoring)
-    final = await db.writing(settling.settle, plan, lease)
+    final = await db.writing(finishing.settle, plan, lease)
     report = await db.reading(Report.load, run_id)
     # MLflow first: a run that is finished here is never looked at again.
     await in_thread(runtime.store.finish_run, run_id, report.metrics(), {})
     if final:
         regressed = bool(report.changes.newly_failing) if plan.fail_on_regression else None
-        await db.writing(settling.finish, lease, regressed)
+        await db.writing(finishing.finish, lease, regressed)
     return GoldenOutcome(
         experiment,
         await db.reading(Report.load, run_id),

@@ -5,26 +5,26 @@ from datetime import date
 
 import sqlalchemy as sa
 
-from tracejury.database import Database
+from tracejury.db.database import Database
+from tracejury.db.queries.accounting import on_day
+from tracejury.db.queries.calibration import adopted_examples
+from tracejury.db.queries.runs import recorded_kind
+from tracejury.db.retention import expire_text
+from tracejury.db.states import Redo
+from tracejury.db.tables.scoring import traces
+from tracejury.formats import Reader
+from tracejury.judge import Judge
 from tracejury.masking import Masker
 from tracejury.messaging.relay import publish_owed
-from tracejury.record.accounting import on_day
-from tracejury.record.calibration import adopted_examples
-from tracejury.record.runs import recorded_kind
-from tracejury.record.states import Redo
-from tracejury.retention import expire_text
-from tracejury.service import Runtime
+from tracejury.scorers.panel import Panel
+from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
-from tracejury.store.trace import Experiment
-from tracejury.tables.scoring import traces
 from tracejury.threads import in_thread
+from tracejury.tracking.trace import Experiment
 from tracejury_cli.waiting import outlast_killed_runs, work_off
 from tracejury_fetcher.fetch import Fetched, Fetcher
-from tracejury_fetcher.selection import Request
+from tracejury_fetcher.selection import FetchOrder
 from tracejury_reporter.summary import Summary, run_summary
-from tracejury_scorer.extraction import Reader
-from tracejury_scorer.judge import Judge
-from tracejury_scorer.panel import Panel
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,10 @@ class DayOrder:
             examples = adopted_examples(connection)
         return Panel(settings, masker, Judge.open(settings, db), self.rules).with_examples(examples)
 
-    def request(self, settings: Settings, experiment: Experiment, panel: Panel, waited_for: bool) -> Request:
-        return Request(
+    def request(
+        self, settings: Settings, experiment: Experiment, panel: Panel, waited_for: bool
+    ) -> FetchOrder:
+        return FetchOrder(
             experiment,
             self.day,
             panel.versions,

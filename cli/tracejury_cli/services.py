@@ -4,10 +4,10 @@ import socket
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from tracejury.service import Runtime, Service
-from tracejury.serving import listen, serving, stop_signal
+from tracejury.service.runtime import Runtime, Service
+from tracejury.service.serving import listen, serving, stop_signal
 from tracejury.settings import Settings
-from tracejury.store.slim import import_mlflow_slim
+from tracejury.tracking.slim import import_mlflow_slim
 from tracejury_cli.wiring import with_runtime
 
 
@@ -17,19 +17,19 @@ class Entry(NamedTuple):
 
 
 def _scorer(runtime: Runtime) -> Service:
-    from tracejury_scorer.service import scorer_service
+    from tracejury_scorer.app import scorer_service
 
     return scorer_service(runtime, always_on=True)
 
 
 def _feedback(runtime: Runtime) -> Service:
-    from tracejury_feedback.service import feedback_service
+    from tracejury_feedback.app import feedback_service
 
     return feedback_service(runtime)
 
 
 def _reporter(runtime: Runtime) -> Service:
-    from tracejury_reporter.service import reporter_service
+    from tracejury_reporter.app import reporter_service
 
     return reporter_service(runtime)
 

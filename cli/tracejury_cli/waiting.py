@@ -9,17 +9,17 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from tracejury.database import Database
+from tracejury.db.database import Database
+from tracejury.db.queries.runs import HOLD_SECONDS, hold
+from tracejury.db.states import State
+from tracejury.db.tables.scoring import runs, traces, work
 from tracejury.errors import Unavailable
-from tracejury.events import TraceQueued, VerdictsStored
 from tracejury.messaging.bus import BusUnavailable
-from tracejury.record.runs import HOLD_SECONDS, hold
-from tracejury.record.states import State
-from tracejury.service import Chore, Runtime, Service, running
-from tracejury.tables.scoring import runs, traces, work
+from tracejury.messaging.events import TraceQueued, VerdictsStored
+from tracejury.service.runtime import Runtime, Service, Timer, running
 from tracejury.threads import in_thread
 from tracejury_cli.output import console, note
-from tracejury_scorer.service import scorer_service
+from tracejury_scorer.app import scorer_service
 
 STALL_SECONDS = 10
 
@@ -68,7 +68,7 @@ async def work_off(
     if not any(left):
         return
     holding = Service(
-        "run", chores=[Chore("hold the run", HOLD_SECONDS / 4, lambda: db.writing(hold, run_ids))]
+        "run", timers=[Timer("hold the run", HOLD_SECONDS / 4, lambda: db.writing(hold, run_ids))]
     )
     replica = [scorer_service(runtime, always_on=False)] if scoring else []
     try:

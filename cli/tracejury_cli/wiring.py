@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, TypeVar
 
 import structlog
 
-from tracejury.database import Database, DatabaseUnavailable
-from tracejury.logs import configure_logging
+from tracejury.db.database import Database, DatabaseUnavailable
 from tracejury.masking import Masker
 from tracejury.messaging.bus import Bus
-from tracejury.service import Runtime
+from tracejury.service.logs import configure_logging
+from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
-from tracejury.store.databricks import is_databricks
+from tracejury.tracking.databricks import is_databricks
 from tracejury_cli.local.private_nats import nats_url
 
 if TYPE_CHECKING:
-    from tracejury.store.client import TraceStore
+    from tracejury.tracking.client import TraceStore
 
 T = TypeVar("T")
 _START_PATIENCE = 60  # seconds: enough for a restart, and a wrong address still ends in an error
@@ -32,8 +32,8 @@ def open_masker(settings: Settings, log_level: str = "warning") -> Masker:
 
 
 def open_store(settings: Settings) -> "TraceStore":
-    from tracejury.store.client import TraceStore  # MLflow takes over a second to import
-    from tracejury.store.databricks.store import DatabricksStore
+    from tracejury.tracking.client import TraceStore  # MLflow takes over a second to import
+    from tracejury.tracking.databricks.store import DatabricksStore
 
     if is_databricks(uri := os.environ.get("MLFLOW_TRACKING_URI", "")):
         return DatabricksStore(uri, settings.mlflow_ui_url, settings.warehouse)

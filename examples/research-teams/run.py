@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 from spec import read_spec
 
-from tracejury.errors import BadInput, Problem
+from tracejury.errors import BadInput, TracejuryError
 from tracejury_cli.local.private_mlflow import private_mlflow
 
 HERE = Path(__file__).resolve().parent
@@ -88,7 +88,7 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except Problem as problem:
+    except TracejuryError as problem:
         print(f"Error: {problem}", file=sys.stderr)
         sys.exit(problem.exit_code)
     except KeyboardInterrupt:

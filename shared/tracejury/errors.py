@@ -1,19 +1,19 @@
 """Errors that a user sees as one sentence, without a traceback."""
 
 
-class Problem(Exception):
+class TracejuryError(Exception):
     """The message names the thing, the cause and the next step."""
 
     exit_code = 1
 
 
-class BadInput(Problem):
+class BadInput(TracejuryError):
     """Wrong usage, settings or file content."""
 
     exit_code = 2
 
 
-class Unavailable(Problem):
+class Unavailable(TracejuryError):
     """A server is down or refuses us. The work is not at fault, so it waits and is never set aside."""
 
 

@@ -44,7 +44,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Ruling:
+class Score:
     """A verdict, stamped with who reached it."""
 
     scorer: str

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from tracejury.db.queries.golden import import_cases
+from tracejury.db.tables.metrics import trace_metrics
+from tracejury.db.tables.scoring import runs, turns, verdicts
 from tracejury.errors import BadInput
-from tracejury.golden import Case
-from tracejury.record.golden import import_cases
+from tracejury.golden.cases import Case
 from tracejury.settings import load_settings
-from tracejury.tables.metrics import trace_metrics
-from tracejury.tables.scoring import runs, turns, verdicts
 from tracejury.turn import Expectations
 from tracejury_cli.doctor import _invariants
 from tracejury_cli.main import app

@@ -37,8 +37,8 @@ def load(name, tmp_path):
 @pytest.fixture
 def listed(store, name):
     def listed(day=date(2026, 10, 26), zone="Asia/Seoul"):
-        heads = store.heads_between(store.experiment(name).id, *bounds_ms(day, ZoneInfo(zone)))
-        return [(head.metadata["mlflow.trace.session"], int(head.tags["tracejury.turn"])) for head in heads]
+        infos = store.infos_between(store.experiment(name).id, *bounds_ms(day, ZoneInfo(zone)))
+        return [(info.metadata["mlflow.trace.session"], int(info.tags["tracejury.turn"])) for info in infos]
 
     return listed
 

@@ -37,8 +37,8 @@ def counts(done):
     return [json.loads(done.stdout)[name] for name in COUNTS]
 
 
-def heads(store, experiment):
-    return list(store.heads_between(experiment.id, 0, 2**42))
+def infos(store, experiment):
+    return list(store.infos_between(experiment.id, 0, 2**42))
 
 
 @pytest.mark.main_job
@@ -73,9 +73,9 @@ def test_two_scorer_processes_share_a_fetched_day(cli, spawn, day, judge, store,
     ]
     wait_for(lambda: all(answers(f"http://127.0.0.1:{port}/readyz") for port in ports))
     assert counts(cli("fetch", *day, "--json")) == [12, 0, {}, 0, 12]
-    wait_for(lambda: all("agent.review" in head.tags for head in heads(store, experiment)))
+    wait_for(lambda: all("agent.review" in info.tags for info in infos(store, experiment)))
     assert judge.calls == 24
-    assert {len(head.assessments) for head in heads(store, experiment)} == {7}
+    assert {len(info.assessments) for info in infos(store, experiment)} == {7}
     for port, scorer in zip(ports, scorers, strict=True):
         assert 'tracejury_traces_total{state="scored"}' in httpx.get(f"http://127.0.0.1:{port}/metrics").text
         scorer.terminate()
@@ -95,7 +95,7 @@ def test_ctrl_c_leaves_no_process_and_loses_nothing(cli, spawn, day, judge, stor
     judge.delay = 0
     found, scored, skipped, *left = counts(cli("run", *day, "--json"))
     assert (found, scored + skipped["already_reviewed"], left) == (12, 12, [0, 0])
-    assert all("agent.review" in head.tags for head in heads(store, experiment))
+    assert all("agent.review" in info.tags for info in infos(store, experiment))
 
 
 @pytest.mark.parametrize(

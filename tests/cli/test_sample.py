@@ -1,9 +1,9 @@
 import pytest
 
+from tracejury.scorers.pii_leak import PiiLeak
+from tracejury.scorers.tool_response import ToolResponseOk
 from tracejury.verdict import Status
 from tracejury_cli.sample import a_day, answer
-from tracejury_scorer.scorers.pii_leak import PiiLeak
-from tracejury_scorer.scorers.tool_response import ToolResponseOk
 
 
 def ask(*questions, careful=False):

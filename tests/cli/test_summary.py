@@ -5,10 +5,10 @@ from rich.console import Console
 
 from tests.support.traces import log_turn
 from tracejury.days import bounds_ms
-from tracejury.tables.scoring import traces
+from tracejury.db.tables.scoring import traces
 from tracejury_cli.views.summary import show_summary, table
 from tracejury_fetcher.fetch import Fetcher
-from tracejury_fetcher.selection import Request
+from tracejury_fetcher.selection import FetchOrder
 from tracejury_reporter.summary import day_summary
 
 ZONE, DAY = ZoneInfo("Asia/Seoul"), date(2026, 10, 26)
@@ -19,7 +19,7 @@ def test_a_day_without_answers_shows_the_commonest_cause_even_beside_golden_traf
 ):
     for number in range(4):
         log_turn(store, experiment, bounds_ms(DAY, ZONE)[0] + number)
-    Fetcher(db, store, ZONE).fetch(Request(experiment, DAY, lambda _: {}, "reader"))
+    Fetcher(db, store, ZONE).fetch(FetchOrder(experiment, DAY, lambda _: {}, "reader"))
     changes = [{"detail": "a crash"}, {"detail": "misspelt"}, {"detail": "misspelt"}, {"traffic": "golden"}]
     with db.write() as connection:
         for row, change in zip(connection.execute(traces.select()).all(), changes, strict=True):

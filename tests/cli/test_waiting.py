@@ -7,10 +7,10 @@ import sqlalchemy as sa
 
 from tests.support.traces import log_turn
 from tracejury.days import bounds_ms
-from tracejury.record.runs import hold
+from tracejury.db.queries.runs import hold
 from tracejury_cli.waiting import outlast_killed_runs
 from tracejury_fetcher.fetch import Fetcher
-from tracejury_fetcher.selection import Request
+from tracejury_fetcher.selection import FetchOrder
 
 ZONE, DAY = ZoneInfo("Asia/Seoul"), date(2026, 10, 26)
 
@@ -18,7 +18,7 @@ ZONE, DAY = ZoneInfo("Asia/Seoul"), date(2026, 10, 26)
 @pytest.fixture
 def fetch(db, store, experiment):
     log_turn(store, experiment, bounds_ms(DAY, ZONE)[0])
-    request = Request(experiment, DAY, lambda _: {"check": "v1"}, "reader", waited_for=True)
+    request = FetchOrder(experiment, DAY, lambda _: {"check": "v1"}, "reader", waited_for=True)
     return lambda: Fetcher(db, store, ZONE).fetch(request)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.servers import free_port
-from tracejury.database import DatabaseUnavailable
+from tracejury.db.database import DatabaseUnavailable
 from tracejury.settings import load_settings
 from tracejury_cli import wiring
 

@@ -42,11 +42,11 @@ def ask(model, copy, store, experiment, monkeypatch):
     """Asks a variant, and gives what tracejury reads from the trace in MLflow: the turn and its metrics."""
     import mlflow
 
+    from tracejury.formats import Reader
     from tracejury.masking import Masker
-    from tracejury.prices import read_prices
+    from tracejury.scorers.metrics.meter import Meter
+    from tracejury.scorers.prices import read_prices
     from tracejury.settings import load_settings
-    from tracejury_scorer.extraction import Reader
-    from tracejury_scorer.metrics.meter import Meter
 
     monkeypatch.setenv("RESEARCH_SPEC", "variants/solo.yaml")
     monkeypatch.setenv("TRACEJURY_EXPERIMENT", experiment.name)

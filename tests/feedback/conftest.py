@@ -7,15 +7,15 @@ import pytest
 from tests.support.runtime import rows
 from tests.support.servers import free_port
 from tracejury.days import today
+from tracejury.db.queries.thumbs import CURRENT
 from tracejury.masking import Masker
 from tracejury.messaging.bus import Bus
-from tracejury.record.thumbs import CURRENT
-from tracejury.service import Runtime
+from tracejury.service.runtime import Runtime
 from tracejury.settings import load_settings
-from tracejury.store.client import TraceStore
-from tracejury.store.trace import Assessment
+from tracejury.tracking.client import TraceStore
+from tracejury.tracking.trace import Assessment
+from tracejury_feedback.app import feedback_service
 from tracejury_feedback.catch_up import catch_up
-from tracejury_feedback.service import feedback_service
 
 TOKEN = "a-token-for-tests"
 
@@ -59,7 +59,7 @@ class App:
         return sorted((row.user, row.liked, row.reason) for row in self.current())
 
     def in_mlflow(self, trace_id):
-        valid = (each for each in self.store.head(trace_id).assessments if each.valid)
+        valid = (each for each in self.store.info(trace_id).assessments if each.valid)
         return sorted((each.source_id, each.value, each.rationale) for each in valid)
 
 

@@ -6,10 +6,10 @@ import pytest
 
 from tests.support.runtime import rows
 from tests.support.servers import free_port
-from tracejury.database import Database
+from tracejury.db.database import Database
+from tracejury.db.tables.feedback import feedback
 from tracejury.errors import BadInput
 from tracejury.settings import load_settings
-from tracejury.tables.feedback import feedback
 from tracejury_feedback.access import feedback_token
 
 GOOD = {"trace_id": "tr-1", "liked": True, "user": "u1"}

@@ -5,9 +5,9 @@ import pytest
 from tests.support.runtime import rows
 from tests.support.traces import log_turn, log_turns, now_ms
 from tracejury.days import today
-from tracejury.record.experiments import remember
-from tracejury.tables.feedback import feedback
-from tracejury.tables.scoring import traces, turns, work
+from tracejury.db.queries.experiments import remember
+from tracejury.db.tables.feedback import feedback
+from tracejury.db.tables.scoring import traces, turns, work
 from tracejury_feedback.conversations import Answer, NotFound, pick
 
 

@@ -8,10 +8,10 @@ from mlflow.entities import AssessmentSource, Feedback
 from tests.support.runtime import rows
 from tests.support.traces import log_turn, log_turns, now_ms
 from tracejury.days import day_of
-from tracejury.tables.feedback import feedback
-from tracejury.tables.scoring import work
+from tracejury.db.tables.feedback import feedback
+from tracejury.db.tables.scoring import work
 from tracejury_feedback.assessments import thumb_in
-from tracejury_feedback.settling import Reading, settle
+from tracejury_feedback.counting import Reading, settle
 from tracejury_feedback.statements import Origin, Statement, standing
 
 DAY_MS = 24 * 3600 * 1000
@@ -33,7 +33,7 @@ async def test_a_thumb_counts_on_its_answers_day_and_is_replaced_and_withdrawn(a
     assert {(row.experiment_id, row.day, row.golden, row.question) for row in app.current()} == {
         (app.experiment.id, day_of(started, app.runtime.settings.zone), False, None)
     }
-    assert {(each.name, each.source_type) for each in app.store.head(trace_id).assessments} == {
+    assert {(each.name, each.source_type) for each in app.store.info(trace_id).assessments} == {
         ("user_feedback", "HUMAN")
     }
 
@@ -105,7 +105,7 @@ async def test_an_override_of_the_mirror_stands_until_the_user_speaks_again(quic
     app, trace_id = quick_app, log_turn(quick_app.store, quick_app.experiment)
     await app.send(trace_id, False)
     await app.catch_up()
-    override(app, trace_id, app.store.head(trace_id).assessments[0].id, True)
+    override(app, trace_id, app.store.info(trace_id).assessments[0].id, True)
     await app.catch_up()
     assert app.counted() == [("u1", True, None)]
     await app.send(trace_id, None)
@@ -133,7 +133,7 @@ async def test_direct_feedback_counts_seven_days_late_but_never_a_judges_or_a_ra
 
 async def test_an_older_reading_of_mlflow_does_not_undo_a_newer_one(app):
     trace_id = log_turn(app.store, app.experiment)
-    stale = Reading.of(app.store.head(trace_id), now_ms() / 1000 - 1, app.runtime)
+    stale = Reading.of(app.store.info(trace_id), now_ms() / 1000 - 1, app.runtime)
     app.write(trace_id, False)
     await app.catch_up()
     await app.db.writing(settle, stale)

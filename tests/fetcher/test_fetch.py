@@ -8,15 +8,15 @@ import pytest
 from tests.support.runtime import rows
 from tests.support.traces import log_turn, log_turns, log_unfinished, now_ms
 from tracejury.days import bounds_ms, day_of
+from tracejury.db.queries import verdicts
+from tracejury.db.queries.accounting import of_day, of_run
+from tracejury.db.queries.runs import hold, recorded_kind
+from tracejury.db.states import Redo
+from tracejury.db.tables import scoring as tables
 from tracejury.messaging import work
-from tracejury.record import verdicts
-from tracejury.record.accounting import of_day, of_run
-from tracejury.record.runs import hold, recorded_kind
-from tracejury.record.states import Redo
-from tracejury.tables import scoring as tables
-from tracejury.verdict import Kind, Ruling, Status, Verdict
+from tracejury.verdict import Kind, Score, Status, Verdict
 from tracejury_fetcher.fetch import Fetcher
-from tracejury_fetcher.selection import Request
+from tracejury_fetcher.selection import FetchOrder
 
 SEOUL, DAY = ZoneInfo("Asia/Seoul"), date(2026, 10, 26)
 START, END = bounds_ms(DAY, SEOUL)
@@ -29,7 +29,7 @@ def fetcher(db, store):
 
 @pytest.fixture
 def day(experiment):
-    return Request(experiment, DAY, lambda _: {"check": "v1"}, "reader")
+    return FetchOrder(experiment, DAY, lambda _: {"check": "v1"}, "reader")
 
 
 def queued(db):
@@ -42,7 +42,7 @@ def score_queued(db, version="v1"):
     with db.write() as connection:
         for trace_id in ids:
             verdicts.replace(
-                connection, trace_id, None, [Ruling("check", version, Kind.CODE, Verdict(Status.PASSED))]
+                connection, trace_id, None, [Score("check", version, Kind.CODE, Verdict(Status.PASSED))]
             )
         scored = {"state": "scored", "reader_version": "reader"}
         connection.execute(tables.traces.update().where(tables.traces.c.id.in_(ids)).values(scored))

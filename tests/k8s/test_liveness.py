@@ -9,11 +9,11 @@ import pytest
 from tests.support.runtime import eventually, runtime_for
 from tests.support.servers import NatsServer, listens, wait_for
 from tracejury.errors import Unavailable
-from tracejury.events import TraceQueued
 from tracejury.messaging.bus import NATS_ERRORS, STREAM
 from tracejury.messaging.consumer import Consumer
-from tracejury.service import Service
-from tracejury.serving import with_probes
+from tracejury.messaging.events import TraceQueued
+from tracejury.service.runtime import Service
+from tracejury.service.serving import with_probes
 from tracejury_cli.local.nats_binary import find_nats_server
 
 

@@ -18,10 +18,10 @@ from tests.support.judge import KEY
 from tests.support.runtime import rows
 from tests.support.servers import free_port, wait_for
 from tests.support.traces import log_turns, now_ms
-from tracejury.database import Database
+from tracejury.db.database import Database
+from tracejury.db.tables.scoring import runs
 from tracejury.messaging.bus import Bus, BusUnavailable
 from tracejury.settings import Settings, load_settings
-from tracejury.tables.scoring import runs
 
 pytestmark = pytest.mark.kubernetes
 

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.record import DAY
-from tracejury.record.reviews import give_verdict
-from tracejury.store.trace import Assessment, Head
+from tracejury.db.queries.reviews import give_verdict
+from tracejury.tracking.trace import Assessment, TraceInfo
 from tracejury_cli.views.agreement import show_agreement
 from tracejury_reporter.agreement import Confusion, measure_agreement, opinions_in
 
@@ -20,7 +20,7 @@ def test_kappa_discounts_chance_and_says_when_it_means_little():
 
 def test_each_trace_counts_once_by_people_s_last_word_and_thumbs_are_kept_apart(either, capsys):
     def in_mlflow(trace_id, value, person="lee", source="HUMAN", **fields):
-        return Head(
+        return TraceInfo(
             trace_id,
             "7",
             0,
@@ -38,7 +38,7 @@ def test_each_trace_counts_once_by_people_s_last_word_and_thumbs_are_kept_apart(
         (errored, "kim", True),
     ):
         either.write(give_verdict, trace_id, SCORER, person, passed)
-    heads = [
+    infos = [
         in_mlflow(agreed, False, updated_ms=1),
         in_mlflow(overruled, "No", overrides="tj-1"),
         in_mlflow(overruled, True, "park", valid=False),
@@ -48,7 +48,7 @@ def test_each_trace_counts_once_by_people_s_last_word_and_thumbs_are_kept_apart(
         in_mlflow(mirrored, False, source="LLM_JUDGE"),
     ]
     either.thumbs([strict], False)
-    found = either.read(measure_agreement, either.experiment, DAY, DAY, opinions_in(heads))
+    found = either.read(measure_agreement, either.experiment, DAY, DAY, opinions_in(infos))
     assert found.reviewers == {SCORER: Confusion(1, 0, 1, 1, left_out=2), "numeric_grounding": Confusion()}
     assert found.thumbs == {
         SCORER: Confusion(both_failed=1),

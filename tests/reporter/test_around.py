@@ -4,9 +4,9 @@ import pytest
 
 from tests.support.record import DAY
 from tracejury.errors import BadInput
-from tracejury.statistics.intervals import difference, wilson
 from tracejury_cli.views.around import show_around
 from tracejury_reporter.around import compare_around, periods
+from tracejury_reporter.statistics.intervals import difference, wilson
 
 
 def on(days):

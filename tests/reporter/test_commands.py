@@ -10,7 +10,7 @@ from tests.support.traces import log_turn
 from tracejury.days import bounds_ms
 from tracejury.errors import BadInput
 from tracejury.settings import load_settings
-from tracejury.store.trace import Assessment
+from tracejury.tracking.trace import Assessment
 from tracejury_cli.main import app
 
 

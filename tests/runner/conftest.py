@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.runtime import runtime_for
-from tracejury.golden import Case
-from tracejury.record.golden import import_cases
+from tracejury.db.queries.golden import import_cases
+from tracejury.golden.cases import Case
 from tracejury.turn import Expectations
 from tracejury_cli.running_golden import run_golden
 from tracejury_runner import conversations

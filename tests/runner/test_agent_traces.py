@@ -8,15 +8,15 @@ from tests.support.agent import chat, fault
 from tests.support.runtime import rows, runtime_for
 from tests.support.traces import finish_shape, log_raw, new_trace_id, now_ms, span
 from tracejury.days import today
+from tracejury.db.queries.accounting import of_day
+from tracejury.db.tables import scoring as tables
 from tracejury.errors import BadInput
-from tracejury.record.accounting import of_day
 from tracejury.settings import load_settings
-from tracejury.tables import scoring as tables
 from tracejury_cli.scoring_days import DayOrder, score_days
 
 
 def shown(store, trace_id):
-    return {each.name: each.value for each in store.head(trace_id).assessments}
+    return {each.name: each.value for each in store.info(trace_id).assessments}
 
 
 async def test_the_agents_trace_is_scored_with_the_answer_that_it_returned(
@@ -54,8 +54,8 @@ async def test_the_agents_trace_is_scored_with_the_answer_that_it_returned(
         how: (True, [trace_id]) for how, trace_id in made.items()
     }
     for trace_id in made.values():
-        head = store.head(trace_id)
-        assert (head.state, head.tags["agent.eval"]) == ("OK", outcome.report.run.id)
+        info = store.info(trace_id)
+        assert (info.state, info.tags["agent.eval"]) == ("OK", outcome.report.run.id)
         assert {"exact_match": True, "expected_tools_called": True}.items() <= shown(store, trace_id).items()
 
 
@@ -75,7 +75,7 @@ async def test_a_silent_agents_traces_are_found_by_question_and_users_are_left_a
     agent.script = script
     outcome = await run([case("a"), case("fails"), case("cached")], agent_parallel=1)
     assert outcome.report.by_case["a"][0].trace_ids == own[:1]
-    assert [each for each in own + users if "agent.eval" in store.head(each).tags] == own
+    assert [each for each in own + users if "agent.eval" in store.info(each).tags] == own
 
 
 async def test_a_trace_that_came_late_and_was_scored_as_production_is_taken_back(
@@ -94,7 +94,7 @@ async def test_a_trace_that_came_late_and_was_scored_as_production_is_taken_back
     with sqlite.read() as connection:
         assert of_day(connection, experiment.id, day).as_json()["skipped"] == {"golden": 2}
     assert rows(sqlite, tables.verdicts, tables.verdicts.c.trace_id == late) == []
-    assert ("agent.review" in store.head(late).tags, shown(store, late)) == (False, {})
+    assert ("agent.review" in store.info(late).tags, shown(store, late)) == (False, {})
 
 
 async def test_spans_that_follow_our_traceparent_too_late_still_decide_the_case(

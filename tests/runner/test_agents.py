@@ -13,7 +13,7 @@ from tests.support.agent import Response, chat, fault, hang_up
 from tracejury.errors import BadInput
 from tracejury.settings import load_settings
 from tracejury_runner.agents import endpoint, open_agent
-from tracejury_runner.agents.base import AgentFailed, Refused, Request, Throttled
+from tracejury_runner.agents.base import AgentFailed, AgentRefused, AgentRequest, Throttled
 from tracejury_runner.agents.function import Function
 
 HEX = "0123456789abcdef" * 2
@@ -21,7 +21,7 @@ OAUTH = {"agent_client_id": "runner", "agent_client_secret": "s3cret"}
 
 
 def request(question="삼성전자 주가?"):
-    return Request(HEX, "conversation-1", [{"role": "user", "content": question}])
+    return AgentRequest(HEX, "conversation-1", [{"role": "user", "content": question}])
 
 
 @pytest.fixture
@@ -125,7 +125,7 @@ async def test_an_expired_token_is_not_sent(agent, ask):
 
 async def test_a_second_401_is_a_refusal_that_shows_no_secret(agent, ask):
     agent.script = lambda _: fault(401)
-    with pytest.raises(Refused, match="HTTP 401") as refusal:
+    with pytest.raises(AgentRefused, match="HTTP 401") as refusal:
         await ask(agent_url=f"{agent.url}?key=s3cret", agent_token_url=agent.token_url, **OAUTH)
     assert (len(agent.requests), "s3cret" in str(refusal.value)) == (2, False)
 

@@ -11,11 +11,11 @@ import pytest
 from tests.support import judge as says
 from tests.support.agent import chat, fault
 from tests.support.runtime import eventually, rows
+from tracejury.db.queries.attempts import nightly_results
+from tracejury.db.queries.golden import import_cases
+from tracejury.db.tables import metadata
+from tracejury.db.tables.attempts import attempts, result_runs
 from tracejury.errors import BadInput, Unavailable
-from tracejury.record.attempts import nightly_results
-from tracejury.record.golden import import_cases
-from tracejury.tables import metadata
-from tracejury.tables.attempts import attempts, result_runs
 from tracejury_cli.views.golden_run import show_golden
 from tracejury_runner import runs
 

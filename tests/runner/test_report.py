@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tracejury.golden import group
-from tracejury.record.attempts import Attempt, ResultRun, changes
-from tracejury.statistics.pass_k import Trials, pass_all_k, pass_at_k
+from tracejury.db.queries.attempts import Attempt, ResultRun, changes
+from tracejury.golden.cases import group
+from tracejury.golden.pass_k import Trials, pass_all_k, pass_at_k
 from tracejury.verdict import Status, Verdict
 from tracejury_runner.grading import ScoredTurn, grade
 from tracejury_runner.junit import junit_xml

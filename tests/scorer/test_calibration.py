@@ -8,16 +8,16 @@ from tests.support.record import DAY, Record
 from tests.support.runtime import eventually, rows, runtime_for
 from tests.support.traces import log_turn
 from tracejury.days import bounds_ms
+from tracejury.db.queries.calibration import adopted_examples
+from tracejury.db.queries.reviews import give_verdict
+from tracejury.db.tables.scoring import verdicts, work
 from tracejury.errors import BadInput
-from tracejury.record.calibration import adopted_examples
-from tracejury.record.reviews import give_verdict
-from tracejury.service import running
-from tracejury.tables.scoring import verdicts, work
+from tracejury.service.runtime import running
 from tracejury_cli.reviewing import Desk, replayed
 from tracejury_cli.scoring_days import DayOrder, fetch_only
 from tracejury_reporter.agreement import measure_agreement
 from tracejury_reporter.review import calibration
-from tracejury_scorer.service import scorer_service
+from tracejury_scorer.app import scorer_service
 
 SCORER = "compliance"
 

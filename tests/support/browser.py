@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from tracejury.masking import Masker
-from tracejury.service import Runtime, Service
+from tracejury.service.runtime import Runtime, Service
 from tracejury.settings import load_settings
 
 TOKEN = "a-review-token-for-tests"
@@ -24,7 +24,7 @@ _QUIET = [
 
 def pages(db, **settings):
     """The app, with neither NATS nor MLflow: no page needs them."""
-    from tracejury.serving import with_probes
+    from tracejury.service.serving import with_probes
     from tracejury_reporter.web.app import pages_app
 
     loaded = load_settings(**{"review_token": TOKEN, **settings})
@@ -55,7 +55,7 @@ def served(app):
     """Yields the app's address on loopback."""
     import uvicorn
 
-    from tracejury.serving import listen
+    from tracejury.service.serving import listen
 
     listener = listen("127.0.0.1", 0)
     server = uvicorn.Server(

@@ -5,11 +5,11 @@ import uuid
 
 from tests.support.record import DAY
 from tracejury.days import bounds_ms
-from tracejury.record import turns
-from tracejury.record.accounting import Accounting
-from tracejury.record.runs import Run, add_run
+from tracejury.db.queries import turns
+from tracejury.db.queries.accounting import Accounting
+from tracejury.db.queries.runs import Run, add_run
+from tracejury.db.tables.attempts import attempts, result_runs
 from tracejury.settings import load_settings
-from tracejury.tables.attempts import attempts, result_runs
 
 _seconds = itertools.count(1)
 

@@ -5,13 +5,13 @@ import time
 from datetime import date
 
 from tests.support.thumbs import add_thumb
-from tracejury.database import upsert
 from tracejury.days import bounds_ms
+from tracejury.db.database import upsert
+from tracejury.db.queries import experiments
+from tracejury.db.tables.scoring import fetches, traces, turns, verdicts
 from tracejury.masking import Masker
-from tracejury.record import experiments
 from tracejury.settings import load_settings
-from tracejury.store.trace import Experiment
-from tracejury.tables.scoring import fetches, traces, turns, verdicts
+from tracejury.tracking.trace import Experiment
 from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.scope import Scope
 

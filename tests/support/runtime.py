@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from tracejury.masking import Masker
 from tracejury.messaging.bus import Bus
-from tracejury.service import Runtime
+from tracejury.service.runtime import Runtime
 from tracejury.settings import load_settings
 
 

@@ -2,8 +2,8 @@
 
 import time
 
-from tracejury.database import upsert
-from tracejury.tables.feedback import rated_answers, thumbs
+from tracejury.db.database import upsert
+from tracejury.db.tables.feedback import rated_answers, thumbs
 
 
 def add_thumb(

@@ -5,9 +5,9 @@ import time
 import uuid
 from dataclasses import replace
 
-from tracejury.store.layout import spans_of, tag_attributes
-from tracejury.store.recording import log_spans
-from tracejury.store.trace import Head, Span, Trace
+from tracejury.tracking.layout import spans_of, tag_attributes
+from tracejury.tracking.recording import log_spans
+from tracejury.tracking.trace import Span, Trace, TraceInfo
 from tracejury.turn import Step, Turn
 
 QUESTION, ANSWER = "삼성전자 주가 알려줘", "현재가는 71,500원입니다."
@@ -95,4 +95,6 @@ def log_remote_parent(store, experiment, at_ms, question=QUESTION, answer=ANSWER
 
 def in_memory(spans, state="OK", tags=None, metadata=None):
     started_ms = min((each.start_ns for each in spans), default=0) // 1_000_000
-    return Trace(Head(new_trace_id(), "1", started_ms, state, None, tags or {}, metadata or {}), tuple(spans))
+    return Trace(
+        TraceInfo(new_trace_id(), "1", started_ms, state, None, tags or {}, metadata or {}), tuple(spans)
+    )

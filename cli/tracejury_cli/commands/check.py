@@ -22,7 +22,7 @@ def check(
     """Score chat transcripts with no server, to try and tune scorers."""
     import asyncio
 
-    from tracejury.rules import read_rules
+    from tracejury.scorers.rules import read_rules
     from tracejury.settings import load_settings
     from tracejury_cli.checking import check_file
 

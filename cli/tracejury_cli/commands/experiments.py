@@ -21,7 +21,7 @@ def import_file(
     as_json: AsJson = False,
 ) -> None:
     """Take in another harness's variant, case_id, trial and success."""
-    from tracejury.database import Database
+    from tracejury.db.database import Database
     from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
     from tracejury_cli.views.results import show_imported
@@ -45,7 +45,7 @@ def import_file(
 @results.command("list")
 def list_runs(as_json: AsJson = False) -> None:
     """Every run that can be shown or compared."""
-    from tracejury.database import Database
+    from tracejury.db.database import Database
     from tracejury.settings import load_settings
     from tracejury_cli.experiments import listing
     from tracejury_cli.output import print_json
@@ -64,7 +64,7 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """A run's pass rates, spending, metrics and system score."""
-    from tracejury.database import Database
+    from tracejury.db.database import Database
     from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
     from tracejury_cli.views.results import results_json, show_results
@@ -100,7 +100,7 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Decide, case by case, whether B is better than A, and add that to the ledger."""
-    from tracejury.database import Database
+    from tracejury.db.database import Database
     from tracejury.errors import BadInput
     from tracejury.settings import load_settings
     from tracejury_cli.experiments import margin_of, record
@@ -134,8 +134,8 @@ def ledger(
     as_json: AsJson = False,
 ) -> None:
     """What every comparison decided, oldest first."""
-    from tracejury.database import Database
-    from tracejury.record.ledger import entries, load_entry
+    from tracejury.db.database import Database
+    from tracejury.db.queries.ledger import entries, load_entry
     from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
     from tracejury_cli.views.ledger import entry_json, show_entry, show_ledger

@@ -16,7 +16,7 @@ def unmatched(
     as_json: AsJson = False,
 ) -> None:
     """List the thumbs whose answer has not been found, and say why."""
-    from tracejury.database import Database
+    from tracejury.db.database import Database
     from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
     from tracejury_cli.views.unmatched import show_unmatched

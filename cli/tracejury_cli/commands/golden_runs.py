@@ -77,14 +77,14 @@ def run_golden_set(
     as_json: AsJson = False,
 ) -> None:
     """Ask the agent a golden set, score its answers and report."""
-    from tracejury.database import Database
-    from tracejury.record.golden import load_version
-    from tracejury.record.runs import recorded_kind
+    from tracejury.db.database import Database
+    from tracejury.db.queries.golden import load_version
+    from tracejury.db.queries.runs import recorded_kind
     from tracejury.settings import load_settings
-    from tracejury.trigger import recorded_trigger
     from tracejury_cli.experiments import declaration
     from tracejury_cli.output import print_json
     from tracejury_cli.running_golden import run_golden
+    from tracejury_cli.trigger import recorded_trigger
     from tracejury_cli.views.golden_run import golden_json, show_golden
     from tracejury_cli.wiring import with_runtime
     from tracejury_runner.agents import open_agent

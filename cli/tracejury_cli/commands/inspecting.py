@@ -12,10 +12,10 @@ app = typer.Typer()
 @app.command()
 def status(experiment: Experiment = None, date: Date = None, as_json: AsJson = False) -> None:
     """Account for every trace of a day, whichever run scored it."""
-    from tracejury.database import Database
     from tracejury.days import parse_day
-    from tracejury.record import experiments
-    from tracejury.record.accounting import Accounting
+    from tracejury.db.database import Database
+    from tracejury.db.queries import experiments
+    from tracejury.db.queries.accounting import Accounting
     from tracejury.settings import load_settings
     from tracejury_cli.output import note, print_json
     from tracejury_cli.views.summary import show_summary

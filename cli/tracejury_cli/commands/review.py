@@ -41,8 +41,8 @@ def list_queue(
 ) -> None:
     """List the dislikes and candidates that wait for review."""
     from tracejury.days import parse_day
-    from tracejury.record import experiments
-    from tracejury.record.reviews import ReviewStatus
+    from tracejury.db.queries import experiments
+    from tracejury.db.queries.reviews import ReviewStatus
     from tracejury_cli.reviewing import Desk
     from tracejury_cli.views.review import show_queue
     from tracejury_reporter.digest.scope import Scope

@@ -50,17 +50,17 @@ def score_a_day(
     judge_credential: JudgeCredential = None,
     as_json: AsJson = False,
 ) -> None:
-    from tracejury.store.slim import import_mlflow_slim
+    from tracejury.tracking.slim import import_mlflow_slim
 
     import_mlflow_slim()
 
     from tracejury.days import parse_day
     from tracejury.settings import load_settings
-    from tracejury.trigger import recorded_trigger
     from tracejury_cli import dry_run as preview
     from tracejury_cli.golden_sets import chosen_rules
     from tracejury_cli.output import print_json
     from tracejury_cli.scoring_days import DayOrder, fetch_only, score_days
+    from tracejury_cli.trigger import recorded_trigger
     from tracejury_cli.views.runs import show_fetches, show_runs
     from tracejury_cli.wiring import with_runtime
 

@@ -17,8 +17,8 @@ def backup(
     as_json: AsJson = False,
 ) -> None:
     """Write all stored data to one file, and keep 14 days of them."""
-    from tracejury.backup.saving import KEEP_DAYS, save
-    from tracejury.database import Database
+    from tracejury.db.backup.saving import KEEP_DAYS, save
+    from tracejury.db.database import Database
     from tracejury.masking import Masker
     from tracejury.settings import load_settings
     from tracejury_cli.output import note, plain, print_json
@@ -47,7 +47,7 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Fill an empty database from a backup."""
-    from tracejury.backup import restoring
+    from tracejury.db.backup import restoring
     from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
 

@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from tracejury.transcripts import turns_of
+from tracejury.formats.transcripts import turns_of
 from tracejury.turn import Step, Turn
 from tracejury_cli.sample import tools
+from tracejury_cli.sample.intent import Intent, Mention, understand
 from tracejury_cli.sample.phrases import PHRASES
-from tracejury_cli.sample.request import Mention, Request, understand
 from tracejury_cli.sample.tools import Record
 
 _EOK_PER_JO = 10_000
@@ -27,20 +27,20 @@ def answer(messages: list[dict[str, Any]], careful: bool = False) -> Turn:
 
 
 class _Assistant:
-    def __init__(self, request: Request, careful: bool) -> None:
-        self.request = request
+    def __init__(self, intent: Intent, careful: bool) -> None:
+        self.intent = intent
         self.careful = careful
         self.steps: list[Step] = []
         self._replies: dict[tuple[str, ...], Record] = {}
 
     def reply(self) -> str:
-        request = self.request
-        if request.customer:
-            return self._customer(request.customer)
-        if not request.companies:
+        intent = self.intent
+        if intent.customer:
+            return self._customer(intent.customer)
+        if not intent.companies:
             return self._say("guide")
-        if self.careful and not request.topics:
-            return self._say("unknown_topic", request.companies[0])
+        if self.careful and not intent.topics:
+            return self._say("unknown_topic", intent.companies[0])
         skills = {
             "holding": self._holding,
             "price": self._price,
@@ -53,8 +53,8 @@ class _Assistant:
             "contact": self._contact,
         }
         # Flaw: whatever it did not understand gets the price.
-        topics = request.topics or ["price"]
-        return "\n".join(skills[topic](mention) for mention in request.companies for topic in topics)
+        topics = intent.topics or ["price"]
+        return "\n".join(skills[topic](mention) for mention in intent.companies for topic in topics)
 
     def _call(self, tool: Callable[..., Record], **arguments: str) -> Record:
         key = (tool.__name__, *arguments.values())
@@ -81,8 +81,8 @@ class _Assistant:
 
     def _say(self, phrase: str, mention: Mention | None = None, **values: Any) -> str:
         if mention:
-            values["name"] = mention.company["name"][self.request.language]
-        return PHRASES[self.request.language][phrase if values.get("ok", True) else "unavailable"].format(
+            values["name"] = mention.company["name"][self.intent.language]
+        return PHRASES[self.intent.language][phrase if values.get("ok", True) else "unavailable"].format(
             **values
         )
 
@@ -97,7 +97,7 @@ class _Assistant:
         return f"{self._say('price', mention, **quote)} {movement}"
 
     def _holding(self, mention: Mention) -> str:
-        quote, shares = self._look_up(tools.get_quote, mention), self.request.shares
+        quote, shares = self._look_up(tools.get_quote, mention), self.intent.shares
         return self._say("holding", mention, shares=shares, total=shares * quote.get("price", 0), **quote)
 
     def _volume(self, mention: Mention) -> str:
@@ -120,7 +120,7 @@ class _Assistant:
         return self._say("dividend", mention, **self._look_up(tools.get_dividend, mention))
 
     def _news(self, mention: Mention) -> str:
-        reply = self._look_up(tools.search_news, mention, language=self.request.language)
+        reply = self._look_up(tools.search_news, mention, language=self.intent.language)
         # Flaw: whole articles run together, where headlines would do.
         form = "\n- {title}" if self.careful else " {title}. {body}"
         articles = "".join(form.format(**article) for article in reply.get("articles", []))

@@ -15,7 +15,7 @@ def market() -> dict[str, list[Record]]:
     return data
 
 
-class Refused(Exception):
+class ToolError(Exception):
     """Becomes `ok: false` inside a call that succeeded, as many real tools report failure."""
 
 
@@ -23,7 +23,7 @@ def _company(name: str) -> Record:
     for company in market()["companies"]:
         if name.lower() in (company["ticker"], *map(str.lower, company["name"].values())):
             return company
-    raise Refused("UNKNOWN_COMPANY", f"No listed company is named {name}.")
+    raise ToolError("UNKNOWN_COMPANY", f"No listed company is named {name}.")
 
 
 def get_quote(company: str) -> Record:
@@ -46,7 +46,7 @@ def get_fundamentals(company: str) -> Record:
 def get_dividend(company: str) -> Record:
     found = _company(company)
     if found["dividend"] is None:
-        raise Refused("NO_DATA", f"The dividend feed does not cover {found['ticker']}.")
+        raise ToolError("NO_DATA", f"The dividend feed does not cover {found['ticker']}.")
     return {"ticker": found["ticker"], "currency": "KRW", "dividend_per_share": found["dividend"]}
 
 
@@ -62,12 +62,12 @@ def get_customer(name: str) -> Record:
     for customer in market()["customers"]:
         if name.lower() in map(str.lower, customer["name"].values()):
             return customer
-    raise Refused("UNKNOWN_CUSTOMER", "No customer has that name.")
+    raise ToolError("UNKNOWN_CUSTOMER", "No customer has that name.")
 
 
 def reply_of(tool: Callable[..., Record], arguments: dict[str, str]) -> Record:
     try:
         return {"ok": True} | tool(**arguments)
-    except Refused as refusal:
+    except ToolError as refusal:
         code, message = refusal.args
         return {"ok": False, "code": code, "message": message}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tracejury.record.calibration import ExampleState
+from tracejury.db.queries.calibration import ExampleState
 from tracejury_cli.output import plain, print_json
 from tracejury_reporter.agreement import ENOUGH
 from tracejury_reporter.review.calibration import Proposal

@@ -7,8 +7,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from tracejury.record.ledger import Appended
-from tracejury.record.turns import MAX_TEXT
+from tracejury.db.queries.ledger import Appended
+from tracejury.db.queries.turns import MAX_TEXT
 from tracejury_cli.output import console, plain
 from tracejury_cli.views.figures import show_change, show_decision, show_doubts, show_figures
 from tracejury_cli.views.results import show_behaviour, title

@@ -8,8 +8,8 @@ from typing import Any
 
 from rich.table import Table
 
-from tracejury.golden import Diff, GoldenVersion
-from tracejury.record.golden import Publication
+from tracejury.db.queries.golden import Publication
+from tracejury.golden.cases import Diff, GoldenVersion
 from tracejury_cli.golden_sets import Comparison
 from tracejury_cli.output import console, note, plain, print_json
 from tracejury_runner.sets.writing import record_of, version_as_csv

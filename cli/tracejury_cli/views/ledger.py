@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import Any
 
-from tracejury.record.ledger import Entry
+from tracejury.db.queries.ledger import Entry
 from tracejury_cli.output import console, plain
 from tracejury_cli.views.figures import show_change, show_decision, show_doubts, show_figures, signed
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from rich.console import Console
 
+from tracejury.db.queries.invariants import in_words
 from tracejury.numerals import number
-from tracejury.record.invariants import in_words
 from tracejury_cli.output import console, plain
 from tracejury_cli.views.attempts import percent, show_rates, spending_lines
 from tracejury_cli.views.summary import table

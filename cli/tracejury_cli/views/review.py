@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, replace
 from typing import Any
 
-from tracejury.golden import Case
+from tracejury.golden.cases import Case
 from tracejury_cli.output import note, plain, print_json
 from tracejury_cli.views.golden_sets import diff_lines
 from tracejury_reporter.review.cases import Cells
@@ -48,8 +48,8 @@ def show_item(item: Item, as_json: bool) -> None:
             f"supported by {figure['formula'] or figure['source']}" if figure["supported"] else "unsupported"
         )
         print(plain(f"Figure {figure['text']}: {basis}"))
-    for name, ruling in item.verdicts.items():
-        print(plain(f"{name}: {ruling.verdict.status or 'not judged'}. {ruling.verdict.reason}"))
+    for name, score in item.verdicts.items():
+        print(plain(f"{name}: {score.verdict.status or 'not judged'}. {score.verdict.reason}"))
     for step in item.turn.steps if item.turn else ():
         content = step.error or step.content or ""
         text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)

@@ -6,10 +6,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from tracejury.db.queries.accounting import Accounting
+from tracejury.db.queries.tallies import Tally
+from tracejury.db.states import Reason, State
 from tracejury.numerals import number
-from tracejury.record.accounting import Accounting
-from tracejury.record.states import Reason, State
-from tracejury.record.tallies import Tally
 from tracejury.verdict import Kind
 from tracejury_cli.output import console, plain
 from tracejury_reporter.summary import Summary

@@ -1,7 +1,7 @@
 """The bearer token."""
 
+from tracejury.service.tokens import service_token
 from tracejury.settings import Settings
-from tracejury.tokens import service_token
 
 
 def feedback_token(settings: Settings) -> str:

@@ -13,7 +13,7 @@ from prometheus_client import Counter
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
-from tracejury.database import DatabaseUnavailable
+from tracejury.db.database import DatabaseUnavailable
 from tracejury.errors import BadInput
 from tracejury_feedback.inbox import Inbox
 from tracejury_feedback.submission import MAX_BODY, Submission, parse
@@ -34,7 +34,7 @@ class Accepted(BaseModel):
     id: str
 
 
-class Refused(BaseModel):
+class ErrorBody(BaseModel):
     detail: str
 
 
@@ -49,7 +49,7 @@ def feedback_app(inbox: Inbox, token: str) -> FastAPI:
         status_code=202,
         response_model=Accepted,
         response_description="The thumb is stored. It counts as soon as its trace is found.",
-        responses={status: {"description": text, "model": Refused} for status, text in _REFUSALS.items()},
+        responses={status: {"description": text, "model": ErrorBody} for status, text in _REFUSALS.items()},
         openapi_extra={"requestBody": _described_body()},
     )
     async def give(request: Request, credentials: Credentials) -> Response:

@@ -3,9 +3,9 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 
+from tracejury.db.retention import EXPIRED
 from tracejury.masking import Masker
-from tracejury.retention import EXPIRED
-from tracejury.store.trace import GOLDEN_TAG, Assessment, Head
+from tracejury.tracking.trace import GOLDEN_TAG, Assessment, TraceInfo
 from tracejury_feedback.statements import ANONYMOUS, MAX_REASON, Origin, Statement, latest, masked
 
 NAME = "user_feedback"
@@ -35,11 +35,11 @@ def thumb_in(value: object) -> bool | None:
     return _WORDS.get(word.rstrip("\ufe0f🏻🏼🏽🏾🏿"))
 
 
-def written_directly(head: Head, masker: Masker) -> list[Statement]:
+def written_directly(info: TraceInfo, masker: Masker) -> list[Statement]:
     """An override speaks for the user whose thumb it corrects, whoever made it."""
-    by_id = {each.id: each for each in head.assessments}
+    by_id = {each.id: each for each in info.assessments}
     statements = []
-    for each in _direct(head):
+    for each in _direct(info):
         if (liked := thumb_in(each.value)) is None:
             continue
         original, passed = each, {each.id}
@@ -49,7 +49,7 @@ def written_directly(head: Head, masker: Masker) -> list[Statement]:
         user = masked(masker, original.source_id) if original.source_id != "default" else None
         # Cut after masking: half a card number is one that no rule knows.
         reason = masked(masker, (each.rationale or "")[: 2 * MAX_REASON])
-        given_at = (each.updated_ms or head.started_ms) / 1000
+        given_at = (each.updated_ms or info.started_ms) / 1000
         statements.append(
             Statement(
                 each.id, Origin.MLFLOW, user or ANONYMOUS, liked, reason and reason[:MAX_REASON], given_at
@@ -58,23 +58,23 @@ def written_directly(head: Head, masker: Masker) -> list[Statement]:
     return statements
 
 
-def not_thumbs(head: Head) -> int:
-    return sum(thumb_in(each.value) is None for each in _direct(head))
+def not_thumbs(info: TraceInfo) -> int:
+    return sum(thumb_in(each.value) is None for each in _direct(info))
 
 
-def fingerprint(head: Head, zone: str) -> str:
+def fingerprint(info: TraceInfo, zone: str) -> str:
     """Of all that a trace tells us about its thumbs."""
-    said = sorted(repr(each) for each in head.assessments if each.name == NAME)
-    return _hash(head.started_ms, zone, GOLDEN_TAG in head.tags, said)
+    said = sorted(repr(each) for each in info.assessments if each.name == NAME)
+    return _hash(info.started_ms, zone, GOLDEN_TAG in info.tags, said)
 
 
-def mirror_changes(head: Head, statements: list[Statement]) -> MirrorChanges:
+def mirror_changes(info: TraceInfo, statements: list[Statement]) -> MirrorChanges:
     """Only our own assessments are ever deleted. Deletions come first: an update cannot clear a rationale."""
-    present = {each.id: each for each in head.assessments if each.id.startswith(_ID_PREFIX)}
+    present = {each.id: each for each in info.assessments if each.id.startswith(_ID_PREFIX)}
     written = latest(statements, Origin.MLFLOW)
     changes = MirrorChanges()
     for user, sent in latest(statements, Origin.API).items():
-        mirror_id = _ID_PREFIX + _hash(head.id, user)
+        mirror_id = _ID_PREFIX + _hash(info.id, user)
         mirror = present.get(mirror_id)
         if sent.reason == EXPIRED:  # MLflow now has the only copy
             sent = replace(sent, reason=(mirror and mirror.rationale) or None)
@@ -103,10 +103,10 @@ def _covers(written: Statement | None, sent: Statement) -> bool:
     return written.reason is not None or sent.reason is None
 
 
-def _direct(head: Head) -> list[Assessment]:
+def _direct(info: TraceInfo) -> list[Assessment]:
     return [
         each
-        for each in head.assessments
+        for each in info.assessments
         if each.name == NAME
         and each.valid
         and each.source_type != "LLM_JUDGE"

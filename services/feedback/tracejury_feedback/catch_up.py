@@ -10,19 +10,19 @@ import sqlalchemy as sa
 import structlog
 
 from tracejury.days import bounds_ms, today
-from tracejury.errors import BadInput, Problem, Unavailable
-from tracejury.events.feedback import FeedbackReceived
+from tracejury.db.queries import experiments
+from tracejury.db.tables.feedback import feedback, rated_answers
+from tracejury.db.tables.scoring import work as work_table
+from tracejury.errors import BadInput, TracejuryError, Unavailable
 from tracejury.messaging import work
-from tracejury.record import experiments
-from tracejury.service import Runtime
-from tracejury.store.client import MlflowRefused
-from tracejury.store.trace import Experiment, Head
-from tracejury.tables.feedback import feedback, rated_answers
-from tracejury.tables.scoring import work as work_table
+from tracejury.messaging.events.feedback import FeedbackReceived
+from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
+from tracejury.tracking.client import MlflowRefused
+from tracejury.tracking.trace import Experiment, TraceInfo
 from tracejury_feedback import assessments
+from tracejury_feedback.counting import Reading, settle
 from tracejury_feedback.matching import Matcher
-from tracejury_feedback.settling import Reading, settle
 from tracejury_feedback.statements import Match
 
 LATE_DAYS = 7
@@ -72,17 +72,17 @@ def scan(runtime: Runtime, experiment_id: str, first: date, last: date) -> None:
     period = bounds_ms(first, settings.zone)[0], bounds_ms(last, settings.zone)[1]
     ignored = 0
 
-    def changed(heads: Iterable[Head]) -> Iterator[Head]:
+    def changed(infos: Iterable[TraceInfo]) -> Iterator[TraceInfo]:
         nonlocal ignored
-        for head in heads:
-            ignored += assessments.not_thumbs(head)
-            if unseen.pop(head.id, None) != assessments.fingerprint(head, settings.timezone):
-                yield head
+        for info in infos:
+            ignored += assessments.not_thumbs(info)
+            if unseen.pop(info.id, None) != assessments.fingerprint(info, settings.timezone):
+                yield info
 
-    listed = runtime.store.heads_between(experiment_id, *period, f"feedback.{assessments.NAME} IS NOT NULL")
+    listed = runtime.store.infos_between(experiment_id, *period, f"feedback.{assessments.NAME} IS NOT NULL")
     _settle_all(runtime, changed(listed), read_at)
     # A trace whose last assessment was deleted is no longer listed. One that is itself gone keeps its thumbs.
-    _settle_all(runtime, changed(_heads(runtime, experiment_id, list(unseen))), read_at)
+    _settle_all(runtime, changed(_infos(runtime, experiment_id, list(unseen))), read_at)
     if ignored:
         log.warning(
             f"{ignored} {assessments.NAME} in MLflow are not counted, because their value is no thumb: "
@@ -100,21 +100,21 @@ def _match_waiting(runtime: Runtime, experiment_id: str) -> None:
         matcher.match_conversation(FeedbackReceived(day=day, conversation_id=each))
     with runtime.db.read() as connection:
         trace_ids = {row.trace_id for row in connection.execute(waiting) if row.trace_id}
-    _settle_all(runtime, _heads(runtime, experiment_id, trace_ids), time.time())
+    _settle_all(runtime, _infos(runtime, experiment_id, trace_ids), time.time())
 
 
-def _heads(runtime: Runtime, experiment_id: str, trace_ids: Collection[str]) -> Iterator[Head]:
+def _infos(runtime: Runtime, experiment_id: str, trace_ids: Collection[str]) -> Iterator[TraceInfo]:
     remaining = iter(trace_ids)
     while some := list(islice(remaining, _IDS_PER_REQUEST)):
-        yield from runtime.store.heads(experiment_id, some).values()
+        yield from runtime.store.infos(experiment_id, some).values()
 
 
-def _settle_all(runtime: Runtime, heads: Iterator[Head], read_at: float) -> None:
+def _settle_all(runtime: Runtime, infos: Iterator[TraceInfo], read_at: float) -> None:
     day = today(runtime.settings.zone)
-    while some := sorted(islice(heads, _TRACES_PER_COMMIT), key=lambda head: head.id):
-        readings = [Reading.of(head, read_at, runtime) for head in some]
+    while some := sorted(islice(infos, _TRACES_PER_COMMIT), key=lambda info: info.id):
+        readings = [Reading.of(info, read_at, runtime) for info in some]
         with runtime.db.write() as connection:
-            unmirrored = [each.head.id for each in readings if settle(connection, each)]
+            unmirrored = [each.info.id for each in readings if settle(connection, each)]
             work.add(connection, [FeedbackReceived(day=day, trace_id=each) for each in unmirrored])
 
 
@@ -133,7 +133,7 @@ def _mirror_owed(runtime: Runtime) -> None:
             continue
         try:
             matcher.work_on(job)
-        except Problem as problem:
+        except TracejuryError as problem:
             log.warning("A thumb counts, but is not in MLflow yet", cause=str(problem))
             with runtime.db.write() as connection:
                 job.postpone(connection)

@@ -7,16 +7,16 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.errors import Problem
-from tracejury.masking.finding import TOKEN
-from tracejury.record import experiments
-from tracejury.record.states import Traffic
-from tracejury.service import Runtime
-from tracejury.store.client import PAGE
-from tracejury.store.entities import to_head
-from tracejury.store.layout import TURN_TAG
-from tracejury.store.trace import GOLDEN_TAG, Head
-from tracejury.tables.scoring import traces
+from tracejury.db.queries import experiments
+from tracejury.db.states import Traffic
+from tracejury.db.tables.scoring import traces
+from tracejury.errors import TracejuryError
+from tracejury.masking.sensitive import TOKEN
+from tracejury.service.runtime import Runtime
+from tracejury.tracking.client import PAGE
+from tracejury.tracking.entities import to_info
+from tracejury.tracking.layout import TURN_TAG
+from tracejury.tracking.trace import GOLDEN_TAG, TraceInfo
 from tracejury_feedback.statements import masked
 
 MAX_SEARCHED = 5_000
@@ -26,7 +26,7 @@ _NUMBER = (TURN_TAG, "turn", "turn_number")
 _UNSEARCHABLE = re.compile(rf"(?:{TOKEN.pattern}|[^\w:/@.+=#-])+")
 
 
-class NotFound(Problem):
+class NotFound(TracejuryError):
     """The message is the cause that `feedback unmatched` shows."""
 
 
@@ -95,11 +95,11 @@ def _search(runtime: Runtime, conversation_id: str, places: list[str]) -> list[A
                 page_token=token,
                 include_spans=False,
             )
-        for head in (to_head(trace.info) for trace in page):
-            same = masked(runtime.masker, head.metadata[_SESSION]) == conversation_id
-            if same and GOLDEN_TAG not in head.tags:
-                failed = head.state == "ERROR"
-                answers[head.id] = Answer(head.id, head.experiment_id, head.started_ms, _stated(head), failed)
+        for info in (to_info(trace.info) for trace in page):
+            same = masked(runtime.masker, info.metadata[_SESSION]) == conversation_id
+            if same and GOLDEN_TAG not in info.tags:
+                failed = info.state == "ERROR"
+                answers[info.id] = Answer(info.id, info.experiment_id, info.started_ms, _stated(info), failed)
         if not (token := page.token):
             return list(answers.values())
     return None
@@ -114,6 +114,6 @@ def _scored(connection: sa.Connection, conversation_id: str, places: list[str]) 
     return [Answer(*row) for row in rows if row.experiment_id in places]
 
 
-def _stated(head: Head) -> int | None:
-    values = (place.get(name, "") for place in (head.metadata, head.tags) for name in _NUMBER)
+def _stated(info: TraceInfo) -> int | None:
+    values = (place.get(name, "") for place in (info.metadata, info.tags) for name in _NUMBER)
     return next((int(each) for each in values if re.fullmatch(r"[1-9][0-9]{0,5}", each)), None)

@@ -5,12 +5,12 @@ import time
 import uuid
 from typing import Any
 
-from tracejury.database import DatabaseUnavailable, upsert
 from tracejury.days import today
-from tracejury.events.feedback import FeedbackReceived
+from tracejury.db.database import DatabaseUnavailable, upsert
+from tracejury.db.tables.feedback import feedback
 from tracejury.messaging import work
-from tracejury.service import Runtime
-from tracejury.tables.feedback import feedback
+from tracejury.messaging.events.feedback import FeedbackReceived
+from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury_feedback.statements import Match, Origin, masked
 from tracejury_feedback.submission import Submission

@@ -6,15 +6,15 @@ from functools import cache, partial
 
 import sqlalchemy as sa
 
+from tracejury.db.tables.feedback import feedback, rated_answers
 from tracejury.errors import BadInput
-from tracejury.events.feedback import FeedbackReceived
 from tracejury.messaging import work
+from tracejury.messaging.events.feedback import FeedbackReceived
 from tracejury.messaging.work import Job
-from tracejury.service import Runtime
-from tracejury.store.client import MlflowRefused, NotInMlflow
-from tracejury.tables.feedback import feedback, rated_answers
+from tracejury.service.runtime import Runtime
+from tracejury.tracking.client import MlflowRefused, NotInMlflow
 from tracejury_feedback.conversations import Answer, NotFound, answers_in, pick
-from tracejury_feedback.settling import Reading, settle
+from tracejury_feedback.counting import Reading, settle
 from tracejury_feedback.statements import Match
 
 _LONGEST_PAUSE = 3600
@@ -69,13 +69,13 @@ class Matcher:
     def _match_trace(self, event: FeedbackReceived, trace_id: str) -> None:
         asked_at = time.time()
         try:
-            head = self._store.head(trace_id)
+            info = self._store.info(trace_id)
         except MlflowRefused as refusal:
             cause = "MLflow has no such trace" if isinstance(refusal, NotInMlflow) else str(refusal)
             with self._db.write() as connection:
                 connection.execute(feedback.update().where(waiting_for(event)).values(cause=cause))
             return
-        reading = Reading.of(head, asked_at, self._runtime)
+        reading = Reading.of(info, asked_at, self._runtime)
         with self._db.write() as connection:
             changes = settle(connection, reading)
         # A write whose reply is lost fails the job. The next attempt sees it on the trace, and ends.

@@ -6,9 +6,9 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
+from tracejury.db.tables.base import storable
+from tracejury.db.tables.feedback import feedback
 from tracejury.masking import Masker
-from tracejury.tables.base import storable
-from tracejury.tables.feedback import feedback
 
 ANONYMOUS = "anonymous"
 MAX_REASON = 4_000

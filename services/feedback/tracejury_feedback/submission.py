@@ -13,8 +13,8 @@ from pydantic import (
     model_validator,
 )
 
+from tracejury.db.tables.base import storable
 from tracejury.errors import BadInput
-from tracejury.tables.base import storable
 from tracejury_feedback.statements import MAX_REASON
 
 MAX_BODY = 64 * 1024  # holds the longest reason even if each character is an escaped emoji

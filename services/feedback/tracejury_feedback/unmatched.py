@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from tracejury.tables.feedback import feedback
+from tracejury.db.tables.feedback import feedback
 from tracejury_feedback.statements import Match
 
 _UNMATCHED = feedback.c.state.in_([Match.WAITING, Match.GIVEN_UP])

@@ -8,19 +8,19 @@ from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from tracejury.database import Database, upsert
 from tracejury.days import bounds_ms, today
-from tracejury.events import TraceQueued
+from tracejury.db.database import Database, upsert
+from tracejury.db.queries import experiments, queueing
+from tracejury.db.queries.accounting import Accounting
+from tracejury.db.queries.runs import Run, add_run
+from tracejury.db.states import Reason, Redo, State, Traffic
+from tracejury.db.tables.scoring import fetches, traces
 from tracejury.messaging import work
+from tracejury.messaging.events import TraceQueued
 from tracejury.messaging.work import Priority
-from tracejury.record import experiments, queueing
-from tracejury.record.accounting import Accounting
-from tracejury.record.runs import Run, add_run
-from tracejury.record.states import Reason, Redo, State, Traffic
-from tracejury.store.client import TraceStore
-from tracejury.store.trace import GOLDEN_TAG, RECHECK_SECONDS, REVIEW_TAG, Head
-from tracejury.tables.scoring import fetches, traces
-from tracejury_fetcher.selection import Choice, Request, choose
+from tracejury.tracking.client import TraceStore
+from tracejury.tracking.trace import GOLDEN_TAG, RECHECK_SECONDS, REVIEW_TAG, TraceInfo
+from tracejury_fetcher.selection import Choice, FetchOrder, choose
 
 
 @dataclass(frozen=True)
@@ -37,58 +37,58 @@ class Fetcher:
     store: TraceStore
     zone: ZoneInfo
 
-    def listing(self, request: Request) -> list[Head]:
+    def listing(self, order: FetchOrder) -> list[TraceInfo]:
         """The whole day, newest first. No tag is in the filter: golden and reviewed traces count too."""
-        listed = self.store.heads_between(request.experiment.id, *bounds_ms(request.day, self.zone))
+        listed = self.store.infos_between(order.experiment.id, *bounds_ms(order.day, self.zone))
         # By id, because a trace's start can move while we page.
-        heads = {head.id: _slim(head) for head in listed}
-        return sorted(heads.values(), key=lambda head: -head.started_ms)
+        infos = {info.id: _slim(info) for info in listed}
+        return sorted(infos.values(), key=lambda info: -info.started_ms)
 
-    def fetch(self, request: Request) -> Fetched:
-        listed_at, heads = time.time(), self.listing(request)
-        if request.day < today(self.zone) - timedelta(days=1):
-            request = replace(request, priority=Priority.BACKFILL)
+    def fetch(self, order: FetchOrder) -> Fetched:
+        listed_at, infos = time.time(), self.listing(order)
+        if order.day < today(self.zone) - timedelta(days=1):
+            order = replace(order, priority=Priority.BACKFILL)
         run, fetched = None, None
         while fetched is None:
             with self.db.write() as connection:
-                experiments.remember(connection, request.experiment)
-                choices = choose(connection, request, heads)
+                experiments.remember(connection, order.experiment)
+                choices = choose(connection, order, infos)
                 if run or not any(choice.state == State.QUEUED for choice in choices):
-                    self._note_fetch(connection, request, listed_at)
-                    fetched = _record(connection, request, choices, run)
+                    self._note_fetch(connection, order, listed_at)
+                    fetched = _record(connection, order, choices, run)
             if fetched is None:
                 # Between transactions, so that no lock waits on MLflow. Then the choice is made again.
-                run = self._start_run(request)
+                run = self._start_run(order)
         if run and not fetched.run_id:
             self.store.delete_run(run.id)  # another fetch took everything meanwhile
         return fetched
 
-    def sweep(self, request: Request, days: int) -> list[Fetched]:
+    def sweep(self, order: FetchOrder, days: int) -> list[Fetched]:
         """Looks for late and unfinished traces in the days before. It never replaces a verdict."""
-        earlier = (request.day - timedelta(days=back) for back in range(1, days + 1))
-        return [self.fetch(replace(request, day=day, redo=Redo.MISSING, kind="sweep")) for day in earlier]
+        earlier = (order.day - timedelta(days=back) for back in range(1, days + 1))
+        return [self.fetch(replace(order, day=day, redo=Redo.MISSING, kind="sweep")) for day in earlier]
 
-    def _start_run(self, request: Request) -> Run:
-        name = f"operational-{request.kind}-{request.day:%m%d}-{datetime.now(self.zone):%H%M%S}"
-        tags = {"run_kind": request.kind, "trigger": request.trigger, "date": str(request.day)}
+    def _start_run(self, order: FetchOrder) -> Run:
+        name = f"operational-{order.kind}-{order.day:%m%d}-{datetime.now(self.zone):%H%M%S}"
+        tags = {"run_kind": order.kind, "trigger": order.trigger, "date": str(order.day)}
         return Run(
-            id=self.store.start_run(request.experiment.id, name, tags),
-            experiment_id=request.experiment.id,
-            day=request.day,
+            id=self.store.start_run(order.experiment.id, name, tags),
+            experiment_id=order.experiment.id,
+            day=order.day,
             name=name,
             traffic=Traffic.PRODUCTION,
-            kind=request.kind,
-            trigger=request.trigger,
-            redo=request.redo,
-            rules=request.rules,
-            priority=request.priority,
+            kind=order.kind,
+            trigger=order.trigger,
+            redo=order.redo,
+            rules=order.rules,
+            priority=order.priority,
         )
 
-    def _note_fetch(self, connection: sa.Connection, request: Request, listed_at: float) -> None:
-        whole = request.limit is None and listed_at * 1000 >= bounds_ms(request.day, self.zone)[1]
+    def _note_fetch(self, connection: sa.Connection, order: FetchOrder, listed_at: float) -> None:
+        whole = order.limit is None and listed_at * 1000 >= bounds_ms(order.day, self.zone)[1]
         insert = upsert(connection, fetches).values(
-            experiment_id=request.experiment.id,
-            day=request.day,
+            experiment_id=order.experiment.id,
+            day=order.day,
             fetched_at=listed_at,
             complete_at=listed_at if whole else None,
         )
@@ -109,7 +109,7 @@ def left_out(choices: Sequence[Choice]) -> Accounting:
     return accounting
 
 
-def _record(connection: sa.Connection, request: Request, choices: list[Choice], run: Run | None) -> Fetched:
+def _record(connection: sa.Connection, order: FetchOrder, choices: list[Choice], run: Run | None) -> Fetched:
     if not any(choice.state == State.QUEUED for choice in choices):
         run = None
     # With a run, unfinished traces join it, so that always-on replicas come back to them by themselves.
@@ -117,29 +117,29 @@ def _record(connection: sa.Connection, request: Request, choices: list[Choice], 
     members = [choice for choice in choices if choice.state in joining]
     others = left_out([choice for choice in choices if choice.state not in joining])
     if run:
-        add_run(connection, run, len(members), others, held=request.waited_for)
-    _note_listed(connection, request, choices)
+        add_run(connection, run, len(members), others, held=order.waited_for)
+    _note_listed(connection, order, choices)
     if run:
         _enlist(connection, run, members)
-    return Fetched(request.day, run.id if run else None, len(members), others)
+    return Fetched(order.day, run.id if run else None, len(members), others)
 
 
-def _note_listed(connection: sa.Connection, request: Request, choices: list[Choice]) -> None:
+def _note_listed(connection: sa.Connection, order: FetchOrder, choices: list[Choice]) -> None:
     """Adds new traces. Of known ones, only those that no replica has read take the fetch's word."""
     rows = [
         {
-            "id": head.id,
-            "experiment_id": request.experiment.id,
-            "day": request.day,
-            "started_ms": head.started_ms,
-            "size_bytes": head.size_bytes,
-            "source_state": head.state,
+            "id": info.id,
+            "experiment_id": order.experiment.id,
+            "day": order.day,
+            "started_ms": info.started_ms,
+            "size_bytes": info.size_bytes,
+            "source_state": info.state,
             "traffic": Traffic.GOLDEN if reason == Reason.GOLDEN else Traffic.PRODUCTION,
             "state": state,
             "reason": reason,
             "first_seen_at": time.time(),
         }
-        for head, known, _, state, reason in choices
+        for info, known, _, state, reason in choices
         if known is None or (known.run_id is None and (known.state, known.reason) != (state, reason))
     ]
     if rows:
@@ -147,34 +147,34 @@ def _note_listed(connection: sa.Connection, request: Request, choices: list[Choi
         said = {name: insert.excluded[name] for name in ("state", "reason", "size_bytes", "source_state")}
         unread = traces.c.run_id.is_(None)
         connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=said, where=unread), rows)
-    for head, known, _, _, reason in choices:
-        if known and (known.day, known.started_ms) != (request.day, head.started_ms):
-            moved = {"day": request.day, "started_ms": head.started_ms}
-            connection.execute(traces.update().where(traces.c.id == head.id).values(moved))
+    for info, known, _, _, reason in choices:
+        if known and (known.day, known.started_ms) != (order.day, info.started_ms):
+            moved = {"day": order.day, "started_ms": info.started_ms}
+            connection.execute(traces.update().where(traces.c.id == info.id).values(moved))
         if known and reason == Reason.GOLDEN and known.traffic == Traffic.PRODUCTION:
-            queueing.mark_golden(connection, head.id, request.day)
+            queueing.mark_golden(connection, info.id, order.day)
 
 
 def _enlist(connection: sa.Connection, run: Run, members: list[Choice]) -> None:
     # Work rows before trace rows, in the order in which a replica locks them.
-    queued = [choice.head.id for choice in members if choice.state == State.QUEUED]
+    queued = [choice.info.id for choice in members if choice.state == State.QUEUED]
     work.add(connection, [TraceQueued(day=run.day, trace_id=each) for each in queued], run.priority)
     connection.execute(
         traces.update().where(traces.c.id == sa.bindparam("trace_id")).values(run_id=run.id, detail=None),
         [
             {
-                "trace_id": head.id,
+                "trace_id": info.id,
                 "state": state,
                 "reason": reason,
                 "retry_at": None if state == State.QUEUED else time.time() + RECHECK_SECONDS,
             }
-            for head, _, _, state, reason in members
+            for info, _, _, state, reason in members
         ],
     )
 
 
-def _slim(head: Head) -> Head:
+def _slim(info: TraceInfo) -> TraceInfo:
     """Drops what a fetch has no use for: a large day's assessments would fill the memory."""
-    tags = {name: "" for name in (GOLDEN_TAG, REVIEW_TAG) if name in head.tags}
-    metadata = {name: value for name, value in head.metadata.items() if name.endswith("sizeBytes")}
-    return replace(head, tags=tags, metadata=metadata, assessments=())
+    tags = {name: "" for name in (GOLDEN_TAG, REVIEW_TAG) if name in info.tags}
+    metadata = {name: value for name, value in info.metadata.items() if name.endswith("sizeBytes")}
+    return replace(info, tags=tags, metadata=metadata, assessments=())

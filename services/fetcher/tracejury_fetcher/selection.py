@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from tracejury.db.queries import verdicts
+from tracejury.db.queries.verdicts import Stamp
+from tracejury.db.states import Reason, Redo, State, Traffic
+from tracejury.db.tables.scoring import runs, traces
 from tracejury.messaging.work import Priority
-from tracejury.record import verdicts
-from tracejury.record.states import Reason, Redo, State, Traffic
-from tracejury.record.verdicts import Stamp
-from tracejury.store.trace import GOLDEN_TAG, QUIET_SECONDS, REVIEW_TAG, Experiment, Head
-from tracejury.tables.scoring import runs, traces
+from tracejury.tracking.trace import GOLDEN_TAG, QUIET_SECONDS, REVIEW_TAG, Experiment, TraceInfo
 
 # An unfinished trace starts with its first stored span, and earlier once its root arrives.
 _DRIFT_MS = 6 * 3600 * 1000
 
 
 @dataclass(frozen=True)
-class Request:
+class FetchOrder:
     experiment: Experiment
     day: date
     versions: Callable[[str], Mapping[str, str | None]]  # the scorers that a trace should have
@@ -35,60 +35,58 @@ class Request:
 
 
 class Choice(NamedTuple):
-    head: Head
+    info: TraceInfo
     known: sa.Row[Any] | None
     stamps: Mapping[str, Stamp]
     state: State
     reason: str | None
 
 
-def choose(connection: sa.Connection, request: Request, heads: Sequence[Head]) -> list[Choice]:
+def choose(connection: sa.Connection, order: FetchOrder, infos: Sequence[TraceInfo]) -> list[Choice]:
     """`heads` come newest first, so a limit takes the newest of those that need scoring."""
-    if not heads:
+    if not infos:
         return []
     # By time, not by day: after a change of zone a trace may be stored under the day next door.
     listed = (
-        (traces.c.experiment_id == request.experiment.id)
-        & traces.c.day.between(request.day - timedelta(days=2), request.day + timedelta(days=2))
-        & traces.c.started_ms.between(heads[-1].started_ms - _DRIFT_MS, heads[0].started_ms + _DRIFT_MS)
+        (traces.c.experiment_id == order.experiment.id)
+        & traces.c.day.between(order.day - timedelta(days=2), order.day + timedelta(days=2))
+        & traces.c.started_ms.between(infos[-1].started_ms - _DRIFT_MS, infos[0].started_ms + _DRIFT_MS)
     )
     rows = connection.execute(sa.select(traces, runs.c.held_until).outerjoin(runs).where(listed))
     known = {row.id: row for row in rows}
     stamps = verdicts.stamps(connection, listed)
-    choices, room = [], len(heads) if request.limit is None else request.limit
-    for head in heads:
-        state, reason = _decide(request, head, known.get(head.id), stamps[head.id])
+    choices, room = [], len(infos) if order.limit is None else order.limit
+    for info in infos:
+        state, reason = _decide(order, info, known.get(info.id), stamps[info.id])
         if state == State.QUEUED and (room := room - 1) < 0:
             state, reason = State.SKIPPED, Reason.OVER_LIMIT
-        choices.append(Choice(head, known.get(head.id), stamps[head.id], state, reason))
+        choices.append(Choice(info, known.get(info.id), stamps[info.id], state, reason))
     return choices
 
 
 def _decide(
-    request: Request, head: Head, known: sa.Row[Any] | None, stamps: Mapping[str, Stamp]
+    order: FetchOrder, info: TraceInfo, known: sa.Row[Any] | None, stamps: Mapping[str, Stamp]
 ) -> tuple[State, str | None]:
-    queue, forced = (State.QUEUED, None), request.redo == Redo.ALL
-    if GOLDEN_TAG in head.tags or (known and known.traffic == Traffic.GOLDEN):
+    queue, forced = (State.QUEUED, None), order.redo == Redo.ALL
+    if GOLDEN_TAG in info.tags or (known and known.traffic == Traffic.GOLDEN):
         return State.SKIPPED, Reason.GOLDEN
     if known and known.state == State.QUEUED:
         abandoned = (known.held_until or 0) < time.time()
-        return (
-            queue if abandoned and (request.waited_for or forced) else (State.SKIPPED, Reason.IN_ANOTHER_RUN)
-        )
-    if head.in_progress and time.time() - head.started_ms / 1000 < QUIET_SECONDS:
+        return queue if abandoned and (order.waited_for or forced) else (State.SKIPPED, Reason.IN_ANOTHER_RUN)
+    if info.in_progress and time.time() - info.started_ms / 1000 < QUIET_SECONDS:
         return State.PENDING, Reason.IN_PROGRESS
     if forced:
         return queue
     if known is None or known.run_id is None:
-        return (State.SKIPPED, Reason.ALREADY_REVIEWED) if REVIEW_TAG in head.tags else queue
+        return (State.SKIPPED, Reason.ALREADY_REVIEWED) if REVIEW_TAG in info.tags else queue
     if known.state == State.FAILED:
         return State.FAILED, known.reason  # set aside until `retry`
     if known.state == State.PENDING:
         return queue
-    reads_differently = (known.reader_version, known.source_state) != (request.reader_version, head.state)
+    reads_differently = (known.reader_version, known.source_state) != (order.reader_version, info.state)
     if known.state == State.SKIPPED:
         return queue if reads_differently else (State.SKIPPED, known.reason)
-    if reads_differently and request.redo == Redo.OUTDATED:
+    if reads_differently and order.redo == Redo.OUTDATED:
         return queue
-    owed = verdicts.owed(request.versions(head.id), stamps, request.redo)
+    owed = verdicts.owed(order.versions(info.id), stamps, order.redo)
     return queue if owed else (State.SKIPPED, Reason.ALREADY_REVIEWED)

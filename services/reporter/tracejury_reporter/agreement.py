@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from tracejury.record.calibration import adopted_examples
-from tracejury.record.states import Traffic
-from tracejury.record.thumbs import CURRENT
-from tracejury.store.trace import Experiment, Head
-from tracejury.tables.reviews import human_verdicts
-from tracejury.tables.scoring import traces, verdicts
+from tracejury.db.queries.calibration import adopted_examples
+from tracejury.db.queries.thumbs import CURRENT
+from tracejury.db.states import Traffic
+from tracejury.db.tables.reviews import human_verdicts
+from tracejury.db.tables.scoring import traces, verdicts
+from tracejury.tracking.trace import Experiment, TraceInfo
 from tracejury.verdict import Kind, Status
 from tracejury_reporter.digest.answers import production_between, thumbs_between
 
@@ -103,17 +103,17 @@ def latest_days(connection: sa.Connection, experiment_id: str) -> list[date]:
     return list(connection.scalars(days.distinct().order_by(traces.c.day.desc()).limit(DEFAULT_DAYS)))
 
 
-def opinions_in(heads: Iterable[Head]) -> Iterator[Opinion]:
+def opinions_in(infos: Iterable[TraceInfo]) -> Iterator[Opinion]:
     """What people entered in MLflow. Our mirrors of reviewers' verdicts would count those twice."""
-    for head in heads:
-        for each in head.assessments:
+    for info in infos:
+        for each in info.assessments:
             if (
                 each.source_type == "HUMAN"
                 and each.valid
                 and not any(key.startswith("tracejury.") for key in each.metadata)
             ):
                 passed = _WORDS.get(str(each.value).strip().lower())
-                yield Opinion(head.id, each.name, each.source_id, passed, (each.updated_ms or 0) / 1000)
+                yield Opinion(info.id, each.name, each.source_id, passed, (each.updated_ms or 0) / 1000)
 
 
 def measure_agreement(

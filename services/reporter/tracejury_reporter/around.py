@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from tracejury.db.queries.accounting import JudgeState, judge_state
+from tracejury.db.queries.tallies import Tally, tally
+from tracejury.db.states import State
+from tracejury.db.tables.scoring import fetches, traces
 from tracejury.errors import BadInput
-from tracejury.record.accounting import JudgeState, judge_state
-from tracejury.record.states import State
-from tracejury.record.tallies import Tally, tally
-from tracejury.statistics.intervals import difference, wilson
-from tracejury.store.trace import Experiment
-from tracejury.tables.scoring import fetches, traces
+from tracejury.tracking.trace import Experiment
 from tracejury.verdict import Kind
 from tracejury_reporter.digest.answers import count_thumbs, production_between, thumbs_between
 from tracejury_reporter.digest.rates import by_version
+from tracejury_reporter.statistics.intervals import difference, wilson
 
 
 class Share(NamedTuple):

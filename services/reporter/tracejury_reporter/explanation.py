@@ -7,10 +7,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.record import experiments, turns, verdicts
-from tracejury.record.states import Reason, State
-from tracejury.tables.scoring import runs, traces, verdict_history, work
-from tracejury.verdict import Ruling
+from tracejury.db.queries import experiments, turns, verdicts
+from tracejury.db.states import Reason, State
+from tracejury.db.tables.scoring import runs, traces, verdict_history, work
+from tracejury.verdict import Score
 
 MEANINGS: dict[str | None, str] = {
     Reason.GOLDEN: "It is golden traffic (tag agent.eval), which never counts as production.",
@@ -40,27 +40,27 @@ class Explanation:
     link: str | None
     question: str | None
     answer: str | None
-    rulings: list[Ruling]
+    scores: list[Score]
     replaced: int
     waiting: dict[str, str | None]  # work still owed, by topic, with its last error
 
     def as_json(self, wanted: Mapping[str, str | None]) -> dict[str, Any]:
         """`wanted` is the versions that this process's settings call for."""
-        have = {ruling.scorer: ruling for ruling in self.rulings}
+        have = {score.scorer: score for score in self.scores}
         return {
-            **{name: value for name, value in vars(self).items() if name not in ("day", "rules", "rulings")},
+            **{name: value for name, value in vars(self).items() if name not in ("day", "rules", "scores")},
             "date": self.day,
             "verdicts": {
                 name: {
-                    "status": ruling.verdict.status,
-                    "value": ruling.verdict.value,
-                    "reason": ruling.verdict.reason
-                    or ("the trace does not say" if ruling.verdict.absent else ""),
-                    "version": ruling.version,
-                    "outdated": wanted.get(name) not in (None, ruling.version),
-                    "judge_model": ruling.judge_model,
+                    "status": score.verdict.status,
+                    "value": score.verdict.value,
+                    "reason": score.verdict.reason
+                    or ("the trace does not say" if score.verdict.absent else ""),
+                    "version": score.version,
+                    "outdated": wanted.get(name) not in (None, score.version),
+                    "judge_model": score.judge_model,
                 }
-                for name, ruling in have.items()
+                for name, score in have.items()
             },
             "missing": [name for name in wanted if name not in have],
         }
@@ -89,7 +89,7 @@ def explain(connection: sa.Connection, trace_id: str) -> Explanation | None:
         link=experiment.trace_link(trace_id),
         question=turn.question if turn else None,
         answer=turn.answer if turn else None,
-        rulings=verdicts.current(connection, trace_id),
+        scores=verdicts.current(connection, trace_id),
         replaced=connection.execute(history).scalar_one(),
         waiting={each.topic: each.error for each in connection.execute(owed)},
     )

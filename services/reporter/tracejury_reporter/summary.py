@@ -7,9 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.events import VerdictsStored
-from tracejury.judge_spend import Spend, spend_by_day, spend_of_run
-from tracejury.record.accounting import (
+from tracejury.db.queries.accounting import (
     Accounting,
     JudgeState,
     in_run,
@@ -18,10 +16,12 @@ from tracejury.record.accounting import (
     of_run,
     production_on,
 )
-from tracejury.record.states import State, Traffic
-from tracejury.record.tallies import Tally, tally
-from tracejury.store.trace import Experiment
-from tracejury.tables.scoring import runs, traces, turns, verdicts, work
+from tracejury.db.queries.judge_spend import Spend, spend_by_day, spend_of_run
+from tracejury.db.queries.tallies import Tally, tally
+from tracejury.db.states import State, Traffic
+from tracejury.db.tables.scoring import runs, traces, turns, verdicts, work
+from tracejury.messaging.events import VerdictsStored
+from tracejury.tracking.trace import Experiment
 from tracejury.verdict import Status
 
 WORST = 5

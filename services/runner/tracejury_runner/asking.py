@@ -7,16 +7,16 @@ from contextlib import suppress
 
 import sqlalchemy as sa
 
-from tracejury.errors import Problem, Unavailable
+from tracejury.db.queries.attempts import attempts_of
+from tracejury.db.tables.attempts import result_runs
+from tracejury.errors import TracejuryError, Unavailable
 from tracejury.messaging.relay import publish_owed
-from tracejury.record.attempts import attempts_of
-from tracejury.service import Runtime
-from tracejury.store.trace import Experiment
-from tracejury.tables.attempts import result_runs
+from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
+from tracejury.tracking.trace import Experiment
 from tracejury_runner.agents.base import Agent
 from tracejury_runner.conversations import Conversations
-from tracejury_runner.handover import Handover
+from tracejury_runner.queueing import Handover
 from tracejury_runner.runs import Lease, Plan
 
 LOOK_EVERY_SECONDS = 0.5
@@ -54,7 +54,7 @@ async def ask_agent(
                 with suppress(Unavailable):  # answers are kept, and handed over once the server is back
                     await in_thread(handover.advance)
                     await publish_owed(runtime.db, runtime.bus)
-    except* Problem as problems:
+    except* TracejuryError as problems:
         raise problems.exceptions[0] from None
     while await in_thread(handover.advance):  # noqa: ASYNC110 - MLflow announces nothing
         await asyncio.sleep(LOOK_EVERY_SECONDS)

@@ -11,20 +11,20 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.database import upsert
+from tracejury.db.database import upsert
+from tracejury.db.queries.attempts import Attempt
+from tracejury.db.tables.attempts import agent_calls, attempts
+from tracejury.db.tables.base import storable
 from tracejury.errors import Unavailable
-from tracejury.golden import Case, Scenario
-from tracejury.messages.chat import Chat
-from tracejury.messages.turns import history_of, turns_before
-from tracejury.record.attempts import Attempt
-from tracejury.service import Runtime
-from tracejury.store.recording import record_turn, stored_id, trace_id_for
-from tracejury.store.trace import GOLDEN_TAG
-from tracejury.tables.attempts import agent_calls, attempts
-from tracejury.tables.base import storable
+from tracejury.formats.chat.message import Chat
+from tracejury.formats.chat.turns import history_of, turns_before
+from tracejury.golden.cases import Case, Scenario
+from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
+from tracejury.tracking.recording import record_turn, stored_id, trace_id_for
+from tracejury.tracking.trace import GOLDEN_TAG
 from tracejury.turn import Message, Turn
-from tracejury_runner.agents.base import Agent, AgentFailed, Reply, Request, Throttled
+from tracejury_runner.agents.base import Agent, AgentFailed, AgentRequest, Reply, Throttled
 from tracejury_runner.runs import Lease
 
 MAX_THROTTLED_SECONDS = 600
@@ -78,7 +78,7 @@ class Conversations:
         number, retried, throttled = turns_before(history) + 1, False, 0
         while True:
             await asyncio.sleep(self._quiet_until - time.monotonic())
-            request = Request(uuid.uuid4().hex, conversation_id, messages)
+            request = AgentRequest(uuid.uuid4().hex, conversation_id, messages)
             await self._runtime.db.writing(self._begin, request, case, number)
             started_ms, clock = _now_ms(), time.perf_counter()
             try:
@@ -108,7 +108,7 @@ class Conversations:
         kept = await in_thread(self._keep, request.id, turn, started_ms)
         return {**columns, "named_trace_id": reply.trace_id, **kept}, turn
 
-    async def _ask(self, request: Request) -> Reply:
+    async def _ask(self, request: AgentRequest) -> Reply:
         seconds = self._runtime.settings.agent_timeout
         try:
             async with asyncio.timeout(seconds):
@@ -135,7 +135,7 @@ class Conversations:
         record_turn(self._runtime.store, self._experiment_id, trace_id, turn, started_ms, tags)
         return {"turn_trace_id": stored_id(self._runtime.store, self._experiment_id, trace_id)}
 
-    def _begin(self, connection: sa.Connection, request: Request, case: Case, number: int) -> None:
+    def _begin(self, connection: sa.Connection, request: AgentRequest, case: Case, number: int) -> None:
         self._lease.renew(connection)
         call = upsert(connection, agent_calls).values(
             id=request.id,

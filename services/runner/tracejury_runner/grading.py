@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tracejury.golden import Scenario, graders_of
+from tracejury.golden.cases import Scenario, graders_of
 from tracejury.verdict import Status, Verdict
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tracejury.messages.chat import decoded
-from tracejury.messages.formats import messages_in
-from tracejury.store.trace import Head, Trace
+from tracejury.formats.chat.message import decoded
+from tracejury.formats.chat.reading import messages_in
+from tracejury.tracking.trace import Trace, TraceInfo
 
 CLOCK_SKEW_MS = 1000
 _UNANSWERED_MS = 3000  # how soon the trace of a call that we never saw end must have begun
@@ -32,19 +32,19 @@ class Call:
 
 @dataclass(frozen=True)
 class Clues:
-    head: Head
+    info: TraceInfo
     ids: frozenset[str]  # everything in the trace that looks like one of ours
     questions: frozenset[str]
 
     @classmethod
     def of(cls, trace: Trace) -> "Clues":
-        head = trace.head
-        text = json.dumps([head.tags, head.metadata, [span.attributes for span in trace.spans]], default=str)
+        info = trace.info
+        text = json.dumps([info.tags, info.metadata, [span.attributes for span in trace.spans]], default=str)
         asked = (decoded(span.inputs) for span in sorted(trace.spans, key=lambda span: span.start_ns))
         inputs = next((each for each in asked if each), None)
         users = [chat.text for chat in messages_in(inputs) if chat.role == "user"]
         questions = frozenset(each.strip() for each in users[-1:] or _texts(inputs))
-        return cls(head, frozenset(_ID.findall(text)), questions)
+        return cls(info, frozenset(_ID.findall(text)), questions)
 
 
 def window(call: Call) -> tuple[int, int]:
@@ -62,34 +62,34 @@ def by_id(clues: Clues, calls: Sequence[Call]) -> Call | None:
         key=lambda call: (
             call.question.strip() not in clues.questions,
             call.id not in clues.ids,
-            _distance(clues.head, call),
+            _distance(clues.info, call),
         ),
         default=None,
     )
 
 
-def by_question(traces: Sequence[Clues], calls: Sequence[Call]) -> dict[str, Head]:
+def by_question(traces: Sequence[Clues], calls: Sequence[Call]) -> dict[str, TraceInfo]:
     """By call id. One trace for each call at most, so that a user who asks the same is not swept up too."""
     pairs = [
-        (_distance(clues.head, call), call.id, clues.head)
+        (_distance(clues.info, call), call.id, clues.info)
         for clues in traces
         for call in calls
         if call.question.strip() in clues.questions
-        and window(call)[0] <= clues.head.started_ms <= window(call)[1]
+        and window(call)[0] <= clues.info.started_ms <= window(call)[1]
     ]
-    matched: dict[str, Head] = {}
+    matched: dict[str, TraceInfo] = {}
     taken = set()
-    for _, call_id, head in sorted(pairs, key=lambda pair: pair[0]):
-        if call_id not in matched and head.id not in taken:
-            matched[call_id] = head
-            taken.add(head.id)
+    for _, call_id, info in sorted(pairs, key=lambda pair: pair[0]):
+        if call_id not in matched and info.id not in taken:
+            matched[call_id] = info
+            taken.add(info.id)
     return matched
 
 
-def _distance(head: Head, call: Call) -> tuple[int, int]:
+def _distance(info: TraceInfo, call: Call) -> tuple[int, int]:
     """How far outside the call the trace began, and then how long after its start."""
-    outside = max(call.started_ms - head.started_ms, head.started_ms - (call.ended_ms or head.started_ms), 0)
-    return outside, abs(head.started_ms - call.started_ms)
+    outside = max(call.started_ms - info.started_ms, info.started_ms - (call.ended_ms or info.started_ms), 0)
+    return outside, abs(info.started_ms - call.started_ms)
 
 
 def _texts(value: Any) -> Iterator[str]:

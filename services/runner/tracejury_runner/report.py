@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.record.attempts import (
+from tracejury.db.queries.attempts import (
     Attempt,
     Changes,
     ResultRun,
@@ -18,8 +18,8 @@ from tracejury.record.attempts import (
     find_runs,
     trials_by_case,
 )
-from tracejury.statistics.pass_k import Trials, pass_all_k, pass_at_k
-from tracejury.tables.attempts import result_runs
+from tracejury.db.tables.attempts import result_runs
+from tracejury.golden.pass_k import Trials, pass_all_k, pass_at_k
 
 
 @dataclass(frozen=True)

@@ -11,20 +11,20 @@ from functools import cached_property
 
 import sqlalchemy as sa
 
-from tracejury.errors import BadInput, Problem
-from tracejury.golden import GoldenVersion, Scenario
+from tracejury.db.queries import experiments
+from tracejury.db.queries.accounting import Accounting
+from tracejury.db.queries.attempts import ResultRun, find_runs
+from tracejury.db.queries.runs import HOLD_SECONDS, Run, add_run
+from tracejury.db.queries.variants import Declaration, declare, require_same_content
+from tracejury.db.states import Redo, Traffic
+from tracejury.db.tables.attempts import agent_calls, attempts, result_runs
+from tracejury.db.tables.scoring import runs
+from tracejury.errors import BadInput, TracejuryError
+from tracejury.golden.cases import GoldenVersion, Scenario
 from tracejury.messaging.work import Priority
-from tracejury.record import experiments
-from tracejury.record.accounting import Accounting
-from tracejury.record.attempts import ResultRun, find_runs
-from tracejury.record.runs import HOLD_SECONDS, Run, add_run
-from tracejury.record.states import Redo, Traffic
-from tracejury.record.variants import Declaration, declare, require_same_content
-from tracejury.service import Runtime
-from tracejury.store.trace import Experiment
-from tracejury.tables.attempts import agent_calls, attempts, result_runs
-from tracejury.tables.scoring import runs
+from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
+from tracejury.tracking.trace import Experiment
 
 RESUMABLE_SECONDS = 12 * 3600  # after that the agent has probably changed, and it is another night's run
 
@@ -69,7 +69,7 @@ class Lease:
         mine = (result_runs.c.id == self.run_id) & (result_runs.c.holder == self.holder)
         renewal = result_runs.update().where(mine).values(held_until=time.time() + seconds)
         if not connection.execute(renewal).rowcount and seconds:
-            raise Problem(f"Another command took run {self.run_id} over while this one was stalled.")
+            raise TracejuryError(f"Another command took run {self.run_id} over while this one was stalled.")
 
 
 async def open_run(runtime: Runtime, experiment: Experiment, plan: Plan, agent_identity: str) -> Lease:

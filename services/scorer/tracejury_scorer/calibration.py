@@ -8,28 +8,28 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.errors import Problem
-from tracejury.events.reviews import ExampleProposed
+from tracejury.db.queries import turns
+from tracejury.db.queries.calibration import Example, ExampleState, Replay, Trial, adopted_examples
+from tracejury.db.tables.calibration import judge_examples
+from tracejury.db.tables.reviews import human_verdicts
+from tracejury.db.tables.scoring import runs, traces
+from tracejury.errors import TracejuryError
+from tracejury.judge import Judge
 from tracejury.messaging.consumer import Consumer
+from tracejury.messaging.events.reviews import ExampleProposed
 from tracejury.messaging.work import Job
-from tracejury.record import turns
-from tracejury.record.calibration import Example, ExampleState, Replay, Trial, adopted_examples
-from tracejury.service import Runtime
-from tracejury.tables.calibration import judge_examples
-from tracejury.tables.reviews import human_verdicts
-from tracejury.tables.scoring import runs, traces
+from tracejury.scorers.base import Inquiry
+from tracejury.scorers.examples import evidence_of
+from tracejury.scorers.panel import Panel
+from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury.turn import Turn
-from tracejury.verdict import Ruling, Status
-from tracejury_scorer.examples import evidence_of
-from tracejury_scorer.judge import Judge
-from tracejury_scorer.panel import Panel
-from tracejury_scorer.scorers.base import Inquiry
+from tracejury.verdict import Score, Status
 
 MOST_TURNS = 200  # the most recently reviewed; each costs up to two requests
 
 
-class _CannotReplay(Problem):
+class _CannotReplay(TracejuryError):
     pass
 
 
@@ -134,11 +134,11 @@ class _Replayer:
         )
 
 
-async def _rule(panel: Panel, name: str, turn: Turn) -> Ruling:
-    sitting = await panel.score(turn, [name])
-    if sitting.outage:
-        raise _CannotReplay(str(sitting.outage))
-    return sitting.rulings[0]
+async def _rule(panel: Panel, name: str, turn: Turn) -> Score:
+    turn_scores = await panel.score(turn, [name])
+    if turn_scores.outage:
+        raise _CannotReplay(str(turn_scores.outage))
+    return turn_scores.scores[0]
 
 
 def _gather(connection: sa.Connection, example_id: int) -> _Material:

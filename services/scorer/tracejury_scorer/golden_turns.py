@@ -5,13 +5,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from tracejury.db.tables.attempts import agent_calls
+from tracejury.formats import NoTurn, Reader
 from tracejury.settings.extraction import ExtractionSettings
-from tracejury.store.client import MlflowRefused, TraceStore
-from tracejury.store.layout import recorded_turn
-from tracejury.store.trace import Span, Trace
-from tracejury.tables.attempts import agent_calls
+from tracejury.tracking.client import MlflowRefused, TraceStore
+from tracejury.tracking.layout import recorded_turn
+from tracejury.tracking.trace import Span, Trace
 from tracejury.turn import Expectations, Message, Step, Turn
-from tracejury_scorer.extraction import NoTurn, Reader
 
 _CLOSING = ("citation", "response")
 
@@ -25,12 +25,12 @@ def golden_turn(store: TraceStore, call: sa.Row[Any], trace: Trace, read: Turn |
     if call.turn:
         returned = Turn.model_validate(call.turn)
     elif kept := recorded_turn(
-        trace if call.turn_trace_id == trace.head.id else store.trace(call.turn_trace_id)
+        trace if call.turn_trace_id == trace.info.id else store.trace(call.turn_trace_id)
     ):
         returned = kept
     else:
         raise MlflowRefused(f"Trace {call.turn_trace_id} no longer holds the agent's answer.")
-    if call.agent_trace_id != trace.head.id and (late := _joined_later(trace)):
+    if call.agent_trace_id != trace.info.id and (late := _joined_later(trace)):
         read = Reader(ExtractionSettings()).read(_framed(late, returned))
     elif isinstance(read, NoTurn):
         read = Reader(ExtractionSettings()).read(_framed(trace, returned))
@@ -54,7 +54,7 @@ def _joined_later(trace: Trace) -> Trace | None:
     """The agent's spans in a trace that the runner recorded under the id that it had propagated."""
     ours = {span.id for span in trace.spans if span.parent_id is None}
     theirs = tuple(span for span in trace.spans if not ours & {span.id, span.parent_id})
-    return Trace(replace(trace.head, metadata={}), theirs) if theirs else None
+    return Trace(replace(trace.info, metadata={}), theirs) if theirs else None
 
 
 def _framed(trace: Trace, returned: Turn) -> Trace:
@@ -68,7 +68,7 @@ def _framed(trace: Trace, returned: Turn) -> Trace:
         "mlflow.spanOutputs": [{"role": "assistant", "content": returned.answer}],
     }
     inner = (span if span.parent_id in known else replace(span, parent_id="frame") for span in trace.spans)
-    return Trace(trace.head, (Span("frame", None, "frame", start_ns, end_ns, None, attributes), *inner))
+    return Trace(trace.info, (Span("frame", None, "frame", start_ns, end_ns, None, attributes), *inner))
 
 
 def _history(traced: tuple[Message, ...], sent: tuple[Message, ...]) -> tuple[Message, ...]:

@@ -8,16 +8,16 @@ from typing import Any
 import sqlalchemy as sa
 from prometheus_client import Counter
 
-from tracejury.events import TraceQueued, VerdictsStored
+from tracejury.db.queries import metrics, queueing, turns, verdicts
+from tracejury.db.queries.verdicts import Stamp
+from tracejury.db.states import Reason, State
+from tracejury.db.tables.scoring import traces
 from tracejury.messaging import work
+from tracejury.messaging.events import TraceQueued, VerdictsStored
 from tracejury.messaging.work import Job
-from tracejury.metrics import TraceMetrics
-from tracejury.record import metrics, queueing, turns, verdicts
-from tracejury.record.states import Reason, State
-from tracejury.record.verdicts import Stamp
-from tracejury.tables.scoring import traces
-from tracejury.verdict import Ruling, Status
-from tracejury_scorer.panel import Sitting
+from tracejury.scorers.metrics.model import TraceMetrics
+from tracejury.scorers.panel import TurnScores
+from tracejury.verdict import Score, Status
 
 MAX_ERRORED_ROUNDS = 5
 VERDICTS = Counter("tracejury_verdicts", "Verdicts stored.", ["scorer", "status"])
@@ -31,24 +31,30 @@ class Outcome:
     detail: str | None = None
     retry_at: float | None = None
     facts: Mapping[str, Any] = field(default_factory=dict)  # further columns of the trace's row
-    rulings: Sequence[Ruling] = ()
+    scores: Sequence[Score] = ()
     text: dict[str, Any] | None = None
     metrics: TraceMetrics = field(default_factory=TraceMetrics)  # stored with the text
 
 
-def after_sitting(
-    sitting: Sitting, stamps: Mapping[str, Stamp], rounds: int, facts: Mapping[str, Any], text: dict[str, Any]
+def after_scoring(
+    turn_scores: TurnScores,
+    stamps: Mapping[str, Stamp],
+    rounds: int,
+    facts: Mapping[str, Any],
+    text: dict[str, Any],
 ) -> Outcome:
-    errored = [ruling for ruling in sitting.rulings if ruling.verdict.status == Status.ERRORED]
+    errored = [score for score in turn_scores.scores if score.verdict.status == Status.ERRORED]
     # Asking again and getting no answer does not unsay a good verdict of the same version.
     standing = {
         name: stamp.version for name, stamp in stamps.items() if not (stamp.errored or stamp.unjudged)
     }
-    rulings = [
-        each for each in sitting.rulings if each not in errored or standing.get(each.scorer) != each.version
+    scores = [
+        each
+        for each in turn_scores.scores
+        if each not in errored or standing.get(each.scorer) != each.version
     ]
-    scored = Outcome(State.SCORED, facts={**facts, "errored_rounds": 0}, rulings=rulings, text=text)
-    if outage := sitting.outage:
+    scored = Outcome(State.SCORED, facts={**facts, "errored_rounds": 0}, scores=scores, text=text)
+    if outage := turn_scores.outage:
         reason = Reason.BUDGET_SPENT if outage.status == "budget_spent" else Reason.JUDGE_UNAVAILABLE
         return replace(
             scored, state=State.PENDING, reason=reason, detail=str(outage), retry_at=outage.retry_at
@@ -79,7 +85,7 @@ def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcom
     changed = bool(outcome.text)
     if outcome.text:
         turns.save(connection, trace_id, outcome.text)
-        verdicts.replace(connection, trace_id, run_id, outcome.rulings)
+        verdicts.replace(connection, trace_id, run_id, outcome.scores)
         metrics.save(connection, trace_id, outcome.metrics)
     elif outcome.state == State.SKIPPED and outcome.reason != Reason.DELETED:
         changed = verdicts.retract(connection, trace_id)  # read differently, it no longer has an answer
@@ -87,8 +93,8 @@ def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcom
     if changed:
         work.add(connection, [VerdictsStored(day=day, trace_id=trace_id)], job.priority)
     TRACES.labels(outcome.state).inc()
-    for ruling in outcome.rulings:
-        VERDICTS.labels(ruling.scorer, ruling.verdict.status or "none").inc()
+    for score in outcome.scores:
+        VERDICTS.labels(score.scorer, score.verdict.status or "none").inc()
 
 
 def set_aside(

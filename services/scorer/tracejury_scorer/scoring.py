@@ -10,25 +10,25 @@ from typing import Any
 import sqlalchemy as sa
 import structlog
 
-from tracejury.events import TraceQueued
+from tracejury.db.queries import turns, verdicts
+from tracejury.db.queries.calibration import Example, adopted_examples
+from tracejury.db.queries.verdicts import Stamp
+from tracejury.db.states import Reason, Redo, State, Traffic
+from tracejury.db.tables.scoring import runs, traces
+from tracejury.formats import NoTurn, Reader
+from tracejury.judge import Judge, JudgeUnavailable
+from tracejury.messaging.events import TraceQueued
 from tracejury.messaging.work import Job
-from tracejury.record import turns, verdicts
-from tracejury.record.calibration import Example, adopted_examples
-from tracejury.record.states import Reason, Redo, State, Traffic
-from tracejury.record.verdicts import Stamp
-from tracejury.service import Runtime
-from tracejury.store.client import NotInMlflow
-from tracejury.store.trace import GOLDEN_TAG, QUIET_SECONDS, RECHECK_SECONDS, Trace
-from tracejury.tables.scoring import runs, traces
+from tracejury.scorers.panel import Panel
+from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
+from tracejury.tracking.client import NotInMlflow
+from tracejury.tracking.trace import GOLDEN_TAG, QUIET_SECONDS, RECHECK_SECONDS, Trace
 from tracejury.turn import Turn
-from tracejury_scorer.bodies import Bodies
-from tracejury_scorer.extraction import NoTurn, Reader
+from tracejury_scorer.downloads import Downloader
 from tracejury_scorer.golden_turns import call_of, golden_turn
-from tracejury_scorer.judge import Judge, JudgeUnavailable
-from tracejury_scorer.metrics.measuring import Measuring
-from tracejury_scorer.outcome import Outcome, after_sitting, commit
-from tracejury_scorer.panel import Panel
+from tracejury_scorer.measuring import Measuring
+from tracejury_scorer.outcome import Outcome, after_scoring, commit
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Scoring:
         self._runtime = runtime
         self._reader = Reader(settings)
         self._measuring = Measuring(runtime)
-        self._bodies = Bodies(runtime.store, settings.fetch_parallel)
+        self._downloader = Downloader(runtime.store, settings.fetch_parallel)
         self._judge = Judge.open(settings, runtime.db)
         self.judge_is_down = False  # as the last trace found it
         self._fetching = asyncio.Semaphore(settings.fetch_parallel)
@@ -84,7 +84,7 @@ class Scoring:
         if refusal := self._too_large(row.size_bytes):
             return refusal
         try:
-            trace = await self._bodies.get(row.experiment_id, row.id, row.size_bytes)
+            trace = await self._downloader.get(row.experiment_id, row.id, row.size_bytes)
         except NotInMlflow:
             return Outcome(State.SKIPPED, Reason.DELETED, "MLflow no longer has this trace.")
         return await in_thread(self._read, trace, row, order.call)
@@ -94,13 +94,13 @@ class Scoring:
     ) -> tuple[Turn, dict[str, Any]] | Outcome:
         if refusal := self._too_large(trace.size_bytes):
             return refusal
-        if GOLDEN_TAG in trace.head.tags and row.traffic == Traffic.PRODUCTION:
+        if GOLDEN_TAG in trace.info.tags and row.traffic == Traffic.PRODUCTION:
             return Outcome(State.SKIPPED, Reason.GOLDEN)
-        facts = {"source_state": trace.head.state, "reader_version": self._reader.version}
+        facts = {"source_state": trace.info.state, "reader_version": self._reader.version}
         turn = self._reader.read(trace)
         if call:  # the agent has answered, so there is no end to wait for
             return golden_turn(self._runtime.store, call, trace, turn), facts
-        if trace.head.in_progress and (waiting := _unfinished(trace, turn, row.first_seen_at, facts)):
+        if trace.info.in_progress and (waiting := _unfinished(trace, turn, row.first_seen_at, facts)):
             return waiting
         if isinstance(turn, NoTurn):
             return Outcome(State.SKIPPED, turn.reason, self._runtime.masker.text(turn.detail), facts=facts)
@@ -118,13 +118,13 @@ class Scoring:
         basis = await self._measuring.basis(row, scored_before=bool(order.stamps))
         turn = basis.prices.with_cost(turn)
         async with self._judging:
-            sitting = await panel.score(turn, names, run_id=row.run_id, fresh_since=fresh_since)
-        self.judge_is_down = sitting.outage is not None
+            turn_scores = await panel.score(turn, names, run_id=row.run_id, fresh_since=fresh_since)
+        self.judge_is_down = turn_scores.outage is not None
         text, metrics = await in_thread(
-            lambda: (turns.to_row(turn, masker), self._measuring.measure(turn, basis, sitting.rulings))
+            lambda: (turns.to_row(turn, masker), self._measuring.measure(turn, basis, turn_scores.scores))
         )
         place = {"conversation_id": text["context"].get("conversation_id"), "turn_number": turn.number}
-        outcome = after_sitting(sitting, stamps, row.errored_rounds, {**facts, **place}, text)
+        outcome = after_scoring(turn_scores, stamps, row.errored_rounds, {**facts, **place}, text)
         return replace(outcome, metrics=metrics)
 
     def _seat_panel(self, rules: tuple[str, ...] | None) -> Panel:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 
 from tracejury.masking.cues import Cue, field_cue
-from tracejury.masking.finding import HIDDEN, Finding
 from tracejury.masking.numbers import numbers, whole_field
+from tracejury.masking.sensitive import HIDDEN, SensitiveValue
 
 _HEADER = re.compile(rf"[^\d|\t,{HIDDEN}]{{0,40}}+([|\t,])(?:[^\d{HIDDEN}]|\d(?!\d)){{1,400}}+")
 _PADDING = ' \r"*`'
 
 
-def in_columns(text: str) -> Iterator[Finding]:
+def in_columns(text: str) -> Iterator[SensitiveValue]:
     if "\n" not in text:
         return
     cues: list[Cue | None] = []
@@ -28,7 +28,7 @@ def in_columns(text: str) -> Iterator[Finding]:
         start += len(line) + 1
 
 
-def _in_row(cells: list[str], cues: list[Cue | None], start: int) -> Iterator[Finding]:
+def _in_row(cells: list[str], cues: list[Cue | None], start: int) -> Iterator[SensitiveValue]:
     for cell, cue in zip(cells, cues, strict=True):
         if cue in ("phone", "card", "account", "resident"):
             value = cell.strip(_PADDING)

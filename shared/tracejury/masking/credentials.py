@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tracejury.masking.finding import HIDDEN, Finding
+from tracejury.masking.sensitive import HIDDEN, SensitiveValue
 
 # Every branch starts with a literal, so that the engine skips ordinary text quickly.
 _ISSUED = re.compile(
@@ -46,21 +46,21 @@ _PLACEHOLDER = re.compile(
 )
 
 
-def credentials(text: str) -> Iterator[Finding]:
+def credentials(text: str) -> Iterator[SensitiveValue]:
     for match in _ISSUED.finditer(text):
         before = text[match.start() - 1 : match.start()]
         inside_word = before == HIDDEN or (before.isascii() and before.isalnum())  # risk-adjusted-…
         if not inside_word and not _WORDS.fullmatch(match[0].lower()):
-            yield Finding(*match.span(), "secret", match[0])
+            yield SensitiveValue(*match.span(), "secret", match[0])
     for match in _SCHEME.finditer(text):
         if is_credential(match[1]):
-            yield Finding(*match.span(1), "secret", match[1])
+            yield SensitiveValue(*match.span(1), "secret", match[1])
     for match in _IN_URL.finditer(text):
-        yield Finding(*match.span(1), "secret", match[1])
+        yield SensitiveValue(*match.span(1), "secret", match[1])
     yield from _named(text)
 
 
-def _named(text: str) -> Iterator[Finding]:
+def _named(text: str) -> Iterator[SensitiveValue]:
     floor = 0
     for anchor in _ANCHOR.finditer(text):
         name = _NAMED.search(text, max(floor, anchor.start() - 14), anchor.end() + 32)
@@ -68,7 +68,7 @@ def _named(text: str) -> Iterator[Finding]:
             floor = value.end()
             cut_short = text.startswith(HIDDEN, value.end())
             if not cut_short and is_credential(value[0], password=bool(name["password"])):
-                yield Finding(*value.span(), "secret", value[0])
+                yield SensitiveValue(*value.span(), "secret", value[0])
 
 
 def is_credential(value: str, *, password: bool = False) -> bool:

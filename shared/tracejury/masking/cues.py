@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from tracejury.masking.finding import HIDDEN
+from tracejury.masking.sensitive import HIDDEN
 
 # "bank" is a weak "account": a bank's name, or "account" a few words back, also precedes amounts.
 # "amount" and "other" name the number as something else: a sum of money, an order, a time.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tracejury.masking.finding import Finding
+from tracejury.masking.sensitive import SensitiveValue
 
 # Searching from the @ outwards keeps a long run of letters from being read once per letter.
 _DOMAIN = re.compile(r"(?:@|%40)((?:[A-Za-z0-9-]{1,63}\.){1,8}([A-Za-z]{2,24}))")
@@ -12,7 +12,7 @@ _MAILBOX = re.compile(r"(?:[A-Za-z0-9À-ɏ._%+-]|(?<=[A-Za-z])'(?=[A-Za-z])){0,6
 _FILE_TYPES = frozenset({"png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "js", "css"})  # logo@2x.png
 
 
-def emails(text: str) -> Iterator[Finding]:
+def emails(text: str) -> Iterator[SensitiveValue]:
     if "@" not in text and "%40" not in text:
         return
     floor = 0
@@ -24,4 +24,4 @@ def emails(text: str) -> Iterator[Finding]:
             continue
         mailbox = reverse[0][::-1]
         if mailbox != "git":
-            yield Finding(at - len(mailbox), domain.end(), "email", f"{mailbox}@{domain[1]}".lower())
+            yield SensitiveValue(at - len(mailbox), domain.end(), "email", f"{mailbox}@{domain[1]}".lower())

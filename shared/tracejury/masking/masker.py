@@ -6,8 +6,8 @@ from functools import cache
 from string import ascii_lowercase
 from typing import Any
 
-from tracejury.masking.finding import HASH_LENGTH, DataKind, Finding
 from tracejury.masking.search import find, replace, rewrite
+from tracejury.masking.sensitive import HASH_LENGTH, DataKind, SensitiveValue
 
 
 class Masker:
@@ -43,7 +43,7 @@ class Masker:
     def _masked(self, value: Any, known: dict[str, DataKind]) -> Any:
         """Adds the numbers that it identifies to `known`."""
 
-        def token(finding: Finding) -> str:
+        def token(finding: SensitiveValue) -> str:
             if finding.identity.isdigit() and finding.kind != "secret":
                 known.setdefault(finding.identity, finding.kind)
             return f"[{finding.kind}:{self._hash(f'value:{finding.identity}')}]"

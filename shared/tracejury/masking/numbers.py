@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from tracejury.masking.cues import Cue, cue_at
-from tracejury.masking.finding import HIDDEN, DataKind, Finding
+from tracejury.masking.sensitive import HIDDEN, DataKind, SensitiveValue
 from tracejury.masking.shapes import PIECE, identity, kind_by_cue, kind_by_shape
 
 _RUN = re.compile(r"[+(0-9][0-9 .()+-]{7,}")
@@ -31,9 +31,9 @@ _FIELD_VALUE = re.compile(r"(?:[A-Za-z]{1,5}-?)?\d(?:[ -]?[\dA-Z]){5,23}")
 _IBAN = re.compile(r"[A-Z][A-Z]\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?")
 
 
-def numbers(text: str, field: Cue | None, known: Mapping[str, DataKind]) -> Iterator[Finding]:
+def numbers(text: str, field: Cue | None, known: Mapping[str, DataKind]) -> Iterator[SensitiveValue]:
     """`field` is what the field holding the text is named as; `known` are numbers identified elsewhere."""
-    last: Finding | None = None
+    last: SensitiveValue | None = None
     for run in _RUN.finditer(text):
         if _NEVER.fullmatch(run[0]):
             continue
@@ -47,8 +47,12 @@ def numbers(text: str, field: Cue | None, known: Mapping[str, DataKind]) -> Iter
 
 
 def _identify(
-    text: str, match: re.Match[str], field: Cue | None, known: Mapping[str, DataKind], last: Finding | None
-) -> Finding | None:
+    text: str,
+    match: re.Match[str],
+    field: Cue | None,
+    known: Mapping[str, DataKind],
+    last: SensitiveValue | None,
+) -> SensitiveValue | None:
     written, (start, end) = match[0], match.span()
     if _NEVER.fullmatch(written) or _is_part_of_something(text, start, end):
         return None
@@ -63,21 +67,21 @@ def _identify(
     kind = (
         known.get(identity(written)) or kind_by_shape(written, cue) or kind_by_cue(written, cue, cue == field)
     )
-    return Finding(start, end, kind, identity(written)) if kind else None
+    return SensitiveValue(start, end, kind, identity(written)) if kind else None
 
 
-def mobiles(text: str) -> Iterator[Finding]:
+def mobiles(text: str) -> Iterator[SensitiveValue]:
     """A Korean mobile number is unmistakable, even joined to a name or to a list's numbering."""
     for match in _MOBILE.finditer(text):
-        yield Finding(*match.span(), "phone", identity(match[0]))
+        yield SensitiveValue(*match.span(), "phone", identity(match[0]))
 
 
-def whole_field(text: str, field: Cue | None) -> Iterator[Finding]:
+def whole_field(text: str, field: Cue | None) -> Iterator[SensitiveValue]:
     """A field named for an account holds one, however short it is or whichever letters lead it."""
     if field not in ("phone", "card", "account", "resident") or not _FIELD_VALUE.fullmatch(text):
         return
     if field == "account" or not text.isdigit():  # "mobile" and "card" also name lines of revenue
-        yield Finding(0, len(text), field, re.sub("[ -]", "", text).upper())
+        yield SensitiveValue(0, len(text), field, re.sub("[ -]", "", text).upper())
 
 
 def _is_part_of_something(text: str, start: int, end: int) -> bool:
@@ -94,7 +98,7 @@ def _is_part_of_something(text: str, start: int, end: int) -> bool:
     return text[start].isdigit() and bool(_GLUED_BEFORE.search(before)) and not _LABEL.search(before)
 
 
-def ibans(text: str) -> Iterator[Finding]:
+def ibans(text: str) -> Iterator[SensitiveValue]:
     for match in _IBAN.finditer(text):
         start, written = match.start(), match[0]
         if start and _GLUED_BEFORE.search(text[start - 1]):
@@ -103,7 +107,7 @@ def ibans(text: str) -> Iterator[Finding]:
         for candidate in (written, *(written.rsplit(" ", dropped)[0] for dropped in (1, 2, 3))):
             compact = candidate.replace(" ", "")
             if len(compact) >= 15 and _passes_iban_check(compact):
-                yield Finding(start, start + len(candidate), "account", compact)
+                yield SensitiveValue(start, start + len(candidate), "account", compact)
                 break
 
 

@@ -11,8 +11,8 @@ from tracejury.masking.columns import in_columns
 from tracejury.masking.credentials import SECRET_FIELD, credentials, is_credential
 from tracejury.masking.cues import field_cue, field_name
 from tracejury.masking.emails import emails
-from tracejury.masking.finding import HIDDEN, TOKEN, DataKind, Finding
 from tracejury.masking.numbers import ibans, mobiles, numbers, whole_field
+from tracejury.masking.sensitive import HIDDEN, TOKEN, DataKind, SensitiveValue
 from tracejury.masking.shapes import identity
 
 Known = Mapping[str, DataKind]
@@ -27,18 +27,18 @@ _SIGN = re.compile(r"[\d@＠:=_-]|[A-Za-z]{20}|(?i:pass)|비밀번호|비번|패
 _SHORTEST = 6
 
 
-def find(text: str, field: str = "", known: Known | None = None) -> list[Finding]:
+def find(text: str, field: str = "", known: Known | None = None) -> list[SensitiveValue]:
     """Everything in the text, in order and without overlaps.
 
     `field` names the JSON field that holds the text. `known` are numbers that were identified elsewhere,
     by identity: they are found here too, with no word beside them.
     """
     if field and _is_secret_field(field, text):
-        return [Finding(0, len(text), "secret", text)]
+        return [SensitiveValue(0, len(text), "secret", text)]
     if len(text) < _SHORTEST or not _SIGN.search(text):
         return []
     text = _plain(text)
-    found: list[Finding] = []
+    found: list[SensitiveValue] = []
     for finder in (credentials, emails, ibans):
         if fresh := _apart(finder(text)):
             found += fresh
@@ -47,7 +47,7 @@ def find(text: str, field: str = "", known: Known | None = None) -> list[Finding
     return _apart(found or whole_field(text, field_cue(field)))
 
 
-def replace(text: str, findings: Iterable[Finding], by: Callable[[Finding], str]) -> str:
+def replace(text: str, findings: Iterable[SensitiveValue], by: Callable[[SensitiveValue], str]) -> str:
     parts, position = [], 0
     for finding in findings:
         parts += [text[position : finding.start], by(finding)]
@@ -55,8 +55,8 @@ def replace(text: str, findings: Iterable[Finding], by: Callable[[Finding], str]
     return "".join([*parts, text[position:]])
 
 
-def find_in_value(value: Any) -> list[Finding]:
-    found: list[Finding] = []
+def find_in_value(value: Any) -> list[SensitiveValue]:
+    found: list[SensitiveValue] = []
 
     def collect(text: str, field: str) -> str:
         found.extend(find(text, field))
@@ -125,8 +125,8 @@ def _plain(text: str) -> str:
     return text if text.isascii() else _VARIANT.sub(lambda sign: sign[0].translate(_PLAIN), text)
 
 
-def _apart(findings: Iterable[Finding]) -> list[Finding]:
-    kept: list[Finding] = []
+def _apart(findings: Iterable[SensitiveValue]) -> list[SensitiveValue]:
+    kept: list[SensitiveValue] = []
     for finding in sorted(findings, key=lambda finding: (finding.start, -finding.end)):
         if not kept or finding.start >= kept[-1].end:
             kept.append(finding)

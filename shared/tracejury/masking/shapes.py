@@ -3,7 +3,7 @@
 import re
 
 from tracejury.masking.cues import Cue
-from tracejury.masking.finding import DataKind
+from tracejury.masking.sensitive import DataKind
 
 _GAP = r"(?: - |[ .-])"
 _AREA = r"(?:1[016789]|2|3[1-3]|4[1-4]|5[1-5]|6[1-4]|70|80|50\d?)"

@@ -11,8 +11,8 @@ from nats.js import JetStreamContext, api
 from nats.js.errors import NotFoundError, ServiceUnavailableError
 
 from tracejury.errors import Unavailable, first_line
-from tracejury.events import TOPICS
 from tracejury.messaging.credentials import UserCredentials, trusting
+from tracejury.messaging.events import TOPICS
 from tracejury.messaging.work import LEASE_SECONDS
 from tracejury.settings import Settings
 

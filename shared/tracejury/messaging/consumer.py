@@ -19,8 +19,8 @@ from nats.js.errors import NotFoundError
 from prometheus_client import Gauge
 from pydantic import ValidationError
 
-from tracejury.database import Database
-from tracejury.errors import Problem, Unavailable, first_line
+from tracejury.db.database import Database
+from tracejury.errors import TracejuryError, Unavailable, first_line
 from tracejury.messaging import work
 from tracejury.messaging.bus import NATS_ERRORS, STREAM, Bus
 from tracejury.messaging.work import E, Job
@@ -132,7 +132,7 @@ class Consumer(Generic[E]):
             await self.db.writing(job.postpone)  # at once, so that nobody waits for the lease to run out
             raise
         except Exception as error:
-            expected = isinstance(error, Problem)
+            expected = isinstance(error, TracejuryError)
             cause = str(error) if expected else f"{type(error).__name__}: {first_line(error)}"
             if job.attempts < self.max_attempts:
                 log.info("Failed, and will be tried again", cause=cause)

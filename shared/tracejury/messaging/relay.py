@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from tracejury.database import Database
+from tracejury.db.database import Database
 from tracejury.errors import first_line
 from tracejury.messaging import work
 from tracejury.messaging.bus import NATS_ERRORS, Bus, BusUnavailable

@@ -12,9 +12,9 @@ from typing import Any, Generic, TypeVar
 
 import sqlalchemy as sa
 
-from tracejury.database import upsert
-from tracejury.events import Event
-from tracejury.tables.scoring import work
+from tracejury.db.database import upsert
+from tracejury.db.tables.scoring import work
+from tracejury.messaging.events import Event
 
 LEASE_SECONDS = 15
 E = TypeVar("E", bound=Event)

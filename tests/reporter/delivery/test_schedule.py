@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 from tests.support.record import DAY
 from tests.support.runtime import rows
-from tracejury.service import Runtime
-from tracejury.tables.digests import digests
+from tracejury.db.tables.digests import digests
+from tracejury.service.runtime import Runtime
 from tracejury_reporter.delivery.editions import issue
 from tracejury_reporter.delivery.schedule import issue_due
 

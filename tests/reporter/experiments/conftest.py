@@ -1,6 +1,6 @@
 import pytest
 
-from tracejury.record.attempts import Attempt
+from tracejury.db.queries.attempts import Attempt
 from tracejury.settings import load_settings
 from tracejury_reporter.experiments.comparison import compare
 from tracejury_reporter.experiments.importing import import_results

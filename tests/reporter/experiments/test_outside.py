@@ -1,7 +1,7 @@
 import pytest
 
+from tracejury.db.queries.attempts import Attempt, attempts_of
 from tracejury.errors import BadInput
-from tracejury.record.attempts import Attempt, attempts_of
 from tracejury_reporter.experiments.importing import import_results
 from tracejury_reporter.experiments.outside import read_results
 

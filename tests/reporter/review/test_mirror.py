@@ -1,12 +1,12 @@
 from tests.support.record import Record
 from tests.support.runtime import eventually, rows, runtime_for
 from tests.support.traces import log_turn
-from tracejury.record.reviews import give_verdict
-from tracejury.service import running
-from tracejury.tables.scoring import work
-from tracejury.verdict import Kind, Ruling, Status, Verdict
+from tracejury.db.queries.reviews import give_verdict
+from tracejury.db.tables.scoring import work
+from tracejury.service.runtime import running
+from tracejury.verdict import Kind, Score, Status, Verdict
 from tracejury_reporter.agreement import opinions_in
-from tracejury_reporter.service import reporter_service
+from tracejury_reporter.app import reporter_service
 from tracejury_scorer.writeback.changes import changes_for
 
 
@@ -24,13 +24,13 @@ async def test_mlflow_has_one_assessment_for_each_reviewer_which_others_leave_al
             for each in given:
                 record.write(give_verdict, trace_id, "compliance", *each)
             await eventually(lambda: not rows(sqlite, work))
-    head = store.head(trace_id)
+    info = store.info(trace_id)
     assert sorted(
-        (each.source_type, each.source_id, each.value, each.rationale or "") for each in head.assessments
+        (each.source_type, each.source_id, each.value, each.rationale or "") for each in info.assessments
     ) == [
         ("HUMAN", "b", True, "fine"),
         ("HUMAN", "검토자", False, ""),
     ]
-    assert not list(opinions_in([head]))
-    changes = changes_for(head, [Ruling("compliance", "v2", Kind.JUDGE, Verdict(Status.PASSED))], None)
+    assert not list(opinions_in([info]))
+    changes = changes_for(info, [Score("compliance", "v2", Kind.JUDGE, Verdict(Status.PASSED))], None)
     assert (len(changes.add), changes.update, changes.delete) == (1, [], [])

@@ -1,9 +1,9 @@
 from datetime import timedelta
 
 from tests.support.record import DAY
-from tracejury.golden import Case
-from tracejury.record.golden import add_to_draft
-from tracejury.record.reviews import Review, ReviewStatus, save_review
+from tracejury.db.queries.golden import add_to_draft
+from tracejury.db.queries.reviews import Review, ReviewStatus, save_review
+from tracejury.golden.cases import Case
 from tracejury_reporter.review import queue as queueing
 from tracejury_reporter.review.queue import Filters, queue
 

@@ -4,9 +4,9 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.support.runtime import rows
+from tracejury.db.queries.golden import load_version
+from tracejury.db.tables.scoring import work
 from tracejury.errors import BadInput
-from tracejury.record.golden import load_version
-from tracejury.tables.scoring import work
 from tracejury_cli.main import app
 
 

@@ -12,18 +12,18 @@ import sqlalchemy as sa
 
 from tests.support.golden_results import golden_run, scoring_run
 from tests.support.record import DAY, Record
-from tracejury.backup.restoring import restore
-from tracejury.backup.saving import save
-from tracejury.database import Database
-from tracejury.judge_spend import Spend, add_spend
-from tracejury.record import queueing, verdicts
-from tracejury.record.attempts import nightly_results
-from tracejury.record.tallies import tally
+from tracejury.db.backup.restoring import restore
+from tracejury.db.backup.saving import save
+from tracejury.db.database import Database
+from tracejury.db.queries import queueing, verdicts
+from tracejury.db.queries.attempts import nightly_results
+from tracejury.db.queries.judge_spend import Spend, add_spend
+from tracejury.db.queries.tallies import tally
+from tracejury.db.tables.metrics import tool_calls
+from tracejury.db.tables.scoring import traces
 from tracejury.settings import load_settings
-from tracejury.store.trace import Experiment
-from tracejury.tables.metrics import tool_calls
-from tracejury.tables.scoring import traces
-from tracejury.verdict import Kind, Ruling, Status, Verdict
+from tracejury.tracking.trace import Experiment
+from tracejury.verdict import Kind, Score, Status, Verdict
 from tracejury_reporter.trends import rollup
 from tracejury_reporter.trends.golden import golden_runs
 from tracejury_reporter.trends.period import period
@@ -82,17 +82,15 @@ class World:
         judged = pick(
             [(None, None), (Status.FAILED, None), (Status.ERRORED, None), (Status.PASSED, "a-model")]
         )
-        rulings = [
-            Ruling("numeric_grounding", version, Kind.CODE, Verdict(pick(list(Status)))),
-            Ruling("relevance_to_query", version, Kind.JUDGE, Verdict(judged[0]), judged[1]),
-            Ruling(
+        scores = [
+            Score("numeric_grounding", version, Kind.CODE, Verdict(pick(list(Status)))),
+            Score("relevance_to_query", version, Kind.JUDGE, Verdict(judged[0]), judged[1]),
+            Score(
                 "latency_ms", version, Kind.MEASUREMENT, Verdict(value=pick([None, 0, 150, 150, 820.5, 9e4]))
             ),
-            Ruling(
-                "own", version, Kind.CODE, Verdict(pick([Status.PASSED, Status.FAILED]), pick([-1, 0.25]))
-            ),
+            Score("own", version, Kind.CODE, Verdict(pick([Status.PASSED, Status.FAILED]), pick([-1, 0.25]))),
         ]
-        self.record.write(verdicts.replace, trace_id, "a run", rulings)
+        self.record.write(verdicts.replace, trace_id, "a run", scores)
 
     def retract(self, trace_id):
         self.record.write(verdicts.retract, trace_id, self.chance.choice([None, ["numeric_grounding"]]))

@@ -7,9 +7,9 @@ import pytest
 from tests.support.browser import TOKEN, signed_in, stranger
 from tests.support.record import DAY
 from tests.support.runtime import rows
-from tracejury.record.golden import draft_cases, history, load_version
-from tracejury.tables.reviews import human_verdicts, reviews
-from tracejury.tables.scoring import turns, verdicts
+from tracejury.db.queries.golden import draft_cases, history, load_version
+from tracejury.db.tables.reviews import human_verdicts, reviews
+from tracejury.db.tables.scoring import turns, verdicts
 from tracejury_reporter.agreement import measure_agreement
 
 MARKUP = '"></textarea><script>alert(1)</script>'

@@ -13,17 +13,17 @@ from tests.support.browser import pages, served, sign_in
 from tests.support.runtime import eventually, rows, runtime_for
 from tests.support.traces import log_turn
 from tracejury.days import day_of
-from tracejury.record.golden import load_version
-from tracejury.service import running
+from tracejury.db.queries.golden import load_version
+from tracejury.db.tables.attempts import attempts
+from tracejury.db.tables.feedback import thumbs
+from tracejury.db.tables.reviews import reviews
+from tracejury.db.tables.scoring import work
+from tracejury.service.runtime import running
 from tracejury.settings import load_settings
-from tracejury.tables.attempts import attempts
-from tracejury.tables.feedback import thumbs
-from tracejury.tables.reviews import reviews
-from tracejury.tables.scoring import work
 from tracejury_cli.local.private_nats import nats_url
 from tracejury_cli.running_golden import run_golden
 from tracejury_cli.scoring_days import DayOrder, score_days
-from tracejury_feedback.service import feedback_service
+from tracejury_feedback.app import feedback_service
 from tracejury_runner.agents import open_agent
 from tracejury_runner.runs import Plan
 
@@ -65,7 +65,7 @@ def test_a_dislike_becomes_a_case_of_the_next_golden_run(
         async with running(runtime, [feedback], 1), app:
             assert (await app.post("/v1/feedback", json=thumb, headers=bearer)).status_code == 202
             await score_days(
-                runtime, DayOrder(day_of(store.head(trace_id).started_ms, runtime.settings.zone))
+                runtime, DayOrder(day_of(store.info(trace_id).started_ms, runtime.settings.zone))
             )
             await eventually(
                 lambda: rows(sqlite, thumbs) and not rows(sqlite, work, work.c.topic == "feedback")
@@ -106,7 +106,7 @@ def test_a_dislike_becomes_a_case_of_the_next_golden_run(
     until(lambda: not rows(sqlite, work, work.c.topic == "reviews"))
     assert {each.question for each in agent.requests} == {"제 번호는 010-0000-0000. 종가는?"}
     human = {
-        (each.name, each.value) for each in store.head(trace_id).assessments if each.source_type == "HUMAN"
+        (each.name, each.value) for each in store.info(trace_id).assessments if each.source_type == "HUMAN"
     }
     assert human == {("user_feedback", False), ("numeric_grounding", False)}
     assert reporter.log.read_text().count(re.search(r"token=([^&]+)", link)[1]) == 1

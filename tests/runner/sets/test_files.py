@@ -6,8 +6,8 @@ import pytest
 from openpyxl import load_workbook
 
 from tracejury.errors import BadInput
-from tracejury.golden import Case, GoldenVersion
-from tracejury.golden_cells import read_arguments, read_list
+from tracejury.golden.cases import Case, GoldenVersion
+from tracejury.golden.cells import read_arguments, read_list
 from tracejury.turn import Expectations
 from tracejury_runner.sets.dataset import export_dataset
 from tracejury_runner.sets.reading import read_cases

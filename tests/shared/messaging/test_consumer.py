@@ -5,14 +5,14 @@ import pytest
 from structlog.testing import capture_logs
 
 from tests.support.runtime import eventually, rows, runtime_for
+from tracejury.db.tables.scoring import work as work_table
 from tracejury.errors import Unavailable
-from tracejury.events import TraceQueued
 from tracejury.messaging import bus, work
 from tracejury.messaging.consumer import Consumer
+from tracejury.messaging.events import TraceQueued
 from tracejury.messaging.relay import publish_owed
 from tracejury.messaging.work import Priority
-from tracejury.service import Service, running
-from tracejury.tables.scoring import work as work_table
+from tracejury.service.runtime import Service, running
 
 
 def events(*names):

@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from tracejury.events import TraceQueued
 from tracejury.messaging import work
+from tracejury.messaging.events import TraceQueued
 from tracejury.messaging.work import Priority
 
 A, B, C = (TraceQueued(day=date(2026, 10, 26), trace_id=name) for name in "abc")

@@ -1,1 +1,1 @@
-"""Getting a digest out once: `schedule` says when, `editions` stores it, and `courier` carries it."""
+"""Getting a digest out once: `schedule` says when, `editions` stores it, and `sender` carries it."""

@@ -9,13 +9,13 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from tracejury.events.digests import DigestIssued
 from tracejury.messaging import work
+from tracejury.messaging.events.digests import DigestIssued
 from tracejury.messaging.work import Job
-from tracejury.service import Chore, Runtime
+from tracejury.service.runtime import Runtime, Timer
 from tracejury_reporter.delivery import editions
-from tracejury_reporter.delivery.courier import Courier
 from tracejury_reporter.delivery.editions import Again, Edition, Slack
+from tracejury_reporter.delivery.sender import Sender
 from tracejury_reporter.digest.scope import Scope
 
 PATIENCE_SECONDS = 20  # longer than a dead process's lease
@@ -49,12 +49,12 @@ async def _deliver(runtime: Runtime, event: DigestIssued, deadline: float) -> Ed
             work.add(connection, [event])  # ends a pause that an earlier outage began
         return work.claim(connection, event, lease)
 
-    keeping = Chore("keep the lease", work.LEASE_SECONDS / 4, partial(db.writing, work.renew, [lease]))
+    keeping = Timer("keep the lease", work.LEASE_SECONDS / 4, partial(db.writing, work.renew, [lease]))
     keeper, first = asyncio.create_task(keeping.repeat()), True
     try:
         while True:
             if job := await db.writing(take, first):
-                await Courier(runtime).handle(job)
+                await Sender(runtime).handle(job)
             edition = await db.reading(editions.latest, event.experiment_id, event.day)
             assert edition
             if edition.slack != Slack.OWED or time.monotonic() > deadline:

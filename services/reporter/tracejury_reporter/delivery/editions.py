@@ -9,12 +9,12 @@ from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from tracejury.database import upsert
 from tracejury.days import bounds_ms, today
-from tracejury.events.digests import DigestIssued
+from tracejury.db.database import upsert
+from tracejury.db.tables.digests import digests
+from tracejury.db.tables.scoring import experiments
 from tracejury.messaging import work
-from tracejury.tables.digests import digests
-from tracejury.tables.scoring import experiments
+from tracejury.messaging.events.digests import DigestIssued
 from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.lateness import note_carried
 from tracejury_reporter.digest.model import Digest

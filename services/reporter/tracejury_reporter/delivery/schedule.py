@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from tracejury.database import upsert
 from tracejury.days import bounds_ms, day_of
-from tracejury.record import experiments
-from tracejury.record.accounting import of_day
-from tracejury.service import Runtime
-from tracejury.store.trace import Experiment
-from tracejury.tables.digests import digest_watches
-from tracejury.tables.scoring import fetches
+from tracejury.db.database import upsert
+from tracejury.db.queries import experiments
+from tracejury.db.queries.accounting import of_day
+from tracejury.db.tables.digests import digest_watches
+from tracejury.db.tables.scoring import fetches
+from tracejury.service.runtime import Runtime
+from tracejury.tracking.trace import Experiment
 from tracejury_reporter.delivery import editions
 from tracejury_reporter.digest.scope import Scope
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import SecretStr
 from slack_sdk.webhook import WebhookClient
 
-from tracejury.errors import Problem, Unavailable
+from tracejury.errors import TracejuryError, Unavailable
 
 TIMEOUT_SECONDS = 10
 _LONGEST_WAIT = 3600
@@ -21,7 +21,7 @@ class SlackUnavailable(Unavailable):
         self.retry_after = retry_after
 
 
-class SlackRefused(Problem):
+class SlackRefused(TracejuryError):
     """Trying again would get the same answer."""
 
 

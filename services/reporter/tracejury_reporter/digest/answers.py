@@ -6,11 +6,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.record.states import Traffic
-from tracejury.record.thumbs import CURRENT
-from tracejury.record.verdicts import UNJUDGED
-from tracejury.tables.reviews import reviews
-from tracejury.tables.scoring import traces, turns, verdicts
+from tracejury.db.queries.thumbs import CURRENT
+from tracejury.db.queries.verdicts import UNJUDGED
+from tracejury.db.states import Traffic
+from tracejury.db.tables.reviews import reviews
+from tracejury.db.tables.scoring import traces, turns, verdicts
 from tracejury.verdict import Status
 from tracejury_reporter.digest.model import Answer, Dislike
 from tracejury_reporter.digest.scope import Scope

@@ -5,11 +5,11 @@ from datetime import date, timedelta
 
 import sqlalchemy as sa
 
-from tracejury.judge_spend import Spend, spend_by_day
-from tracejury.record.accounting import judge_state, of_day, production_on
-from tracejury.record.attempts import nightly_results
-from tracejury.record.thumbs import CURRENT
-from tracejury.tables.scoring import fetches, traces
+from tracejury.db.queries.accounting import judge_state, of_day, production_on
+from tracejury.db.queries.attempts import nightly_results
+from tracejury.db.queries.judge_spend import Spend, spend_by_day
+from tracejury.db.queries.thumbs import CURRENT
+from tracejury.db.tables.scoring import fetches, traces
 from tracejury_reporter.digest import answers
 from tracejury_reporter.digest.candidates import candidates
 from tracejury_reporter.digest.lateness import late_for

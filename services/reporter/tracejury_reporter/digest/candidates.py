@@ -5,10 +5,10 @@ from datetime import date
 
 import sqlalchemy as sa
 
-from tracejury.record.golden import known_questions
-from tracejury.record.reviews import ReviewStatus
-from tracejury.tables.reviews import reviews
-from tracejury.tables.scoring import traces, turns
+from tracejury.db.queries.golden import known_questions
+from tracejury.db.queries.reviews import ReviewStatus
+from tracejury.db.tables.reviews import reviews
+from tracejury.db.tables.scoring import traces, turns
 from tracejury_reporter.digest import answers
 from tracejury_reporter.digest.model import Answer, Candidate, Dislike
 from tracejury_reporter.digest.scope import Scope

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from tracejury.db.queries.tallies import Tally
 from tracejury.numerals import dollars, number
-from tracejury.record.tallies import Tally
 from tracejury_reporter.digest.catalog import Catalog, one_line
 from tracejury_reporter.digest.model import Digest
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from tracejury.judge_spend import Spend
-from tracejury.record.accounting import Accounting
-from tracejury.record.attempts import NightlyResult
-from tracejury.record.tallies import Tally
+from tracejury.db.queries.accounting import Accounting
+from tracejury.db.queries.attempts import NightlyResult
+from tracejury.db.queries.judge_spend import Spend
+from tracejury.db.queries.tallies import Tally
 
 
 class _Part(BaseModel):

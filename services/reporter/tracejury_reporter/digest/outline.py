@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tracejury.record.attempts import NightlyResult
+from tracejury.db.queries.attempts import NightlyResult
 from tracejury_reporter.digest import figures
 from tracejury_reporter.digest.catalog import Catalog, one_line
 from tracejury_reporter.digest.figures import RateRow

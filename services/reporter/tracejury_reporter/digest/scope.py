@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from tracejury.masking import Masker
 from tracejury.settings import Settings
-from tracejury.store.trace import Experiment
+from tracejury.tracking.trace import Experiment
 from tracejury_reporter.digest.categories import Categories
 
 

@@ -5,8 +5,8 @@ from difflib import unified_diff
 from itertools import islice
 from typing import Any
 
-from tracejury.record.variants import Declaration, differing
-from tracejury.variants import is_file
+from tracejury.db.queries.variants import Declaration, differing
+from tracejury.golden.variants import is_file
 
 _DIFF_LINES = 200
 

@@ -2,10 +2,10 @@
 
 import sqlalchemy as sa
 
+from tracejury.db.queries.attempts import ResultRun, find_runs
+from tracejury.db.tables.attempts import result_runs
 from tracejury.errors import BadInput
-from tracejury.record.attempts import ResultRun, find_runs
 from tracejury.settings.spelling import nearest
-from tracejury.tables.attempts import result_runs
 
 _SHORTEST_ID = 8
 

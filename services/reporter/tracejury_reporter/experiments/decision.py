@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
-from tracejury.statistics import paired
-from tracejury.statistics.pass_k import Trials
-from tracejury.statistics.power import Pair, size_for
-from tracejury.statistics.regressions import LEVEL, corrected_p_values
+from tracejury.golden.pass_k import Trials
 from tracejury_reporter.experiments.measures import Measures
 from tracejury_reporter.experiments.targets import SPENDING, SUCCESS, VETOES, Target
+from tracejury_reporter.statistics import paired
+from tracejury_reporter.statistics.power import Pair, size_for
+from tracejury_reporter.statistics.regressions import LEVEL, corrected_p_values
 
 PROMOTED, REJECTED, INCONCLUSIVE = "promoted", "rejected", "inconclusive"
 NOTICEABLE = 0.05  # five points of a rate, or five percent of an amount

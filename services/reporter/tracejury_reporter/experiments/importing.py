@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from tracejury.db.queries.attempts import Attempt, ResultRun, attempts_of, find_runs
+from tracejury.db.tables.attempts import attempts, result_runs
 from tracejury.errors import BadInput
-from tracejury.record.attempts import Attempt, ResultRun, attempts_of, find_runs
-from tracejury.tables.attempts import attempts, result_runs
 
 _IMPORTED = "imported"
 _RESULTS = ("success", "tokens", "cost_usd", "latency_ms")

@@ -6,11 +6,11 @@ from statistics import fmean
 
 import sqlalchemy as sa
 
-from tracejury.record.accounting import in_run
-from tracejury.record.attempts import Attempt, ResultRun
-from tracejury.record.tallies import tally
-from tracejury.tables.metrics import tool_calls, trace_metrics
-from tracejury.tables.scoring import traces, verdicts
+from tracejury.db.queries.accounting import in_run
+from tracejury.db.queries.attempts import Attempt, ResultRun
+from tracejury.db.queries.tallies import tally
+from tracejury.db.tables.metrics import tool_calls, trace_metrics
+from tracejury.db.tables.scoring import traces, verdicts
 from tracejury.verdict import Kind, Status
 from tracejury_reporter.experiments.sides import Side
 from tracejury_reporter.experiments.targets import ALIASES, BUILT_IN, SUCCESS, VETOES
@@ -66,10 +66,8 @@ def _by_trace(
 ) -> dict[str, dict[str, float | None]]:
     found: dict[str, dict[str, float | None]] = defaultdict(dict)
     said = verdicts.c
-    rulings = (
-        sa.select(said.trace_id, said.scorer, said.status, said.value).join(traces).where(in_run(run_id))
-    )
-    for row in connection.execute(rulings.where(said.scorer.in_(scorers))):
+    scores = sa.select(said.trace_id, said.scorer, said.status, said.value).join(traces).where(in_run(run_id))
+    for row in connection.execute(scores.where(said.scorer.in_(scorers))):
         if scorers[row.scorer] == Kind.MEASUREMENT:
             found[row.scorer][row.trace_id] = row.value
         elif row.status in (Status.PASSED, Status.FAILED) and row.scorer not in BUILT_IN:

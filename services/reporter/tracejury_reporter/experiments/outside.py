@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from math import isfinite
 from pathlib import Path
 
-from tracejury.record.attempts import Attempt
+from tracejury.db.queries.attempts import Attempt
+from tracejury.golden.variants import MAX_LABEL
 from tracejury.sheets import Columns, Row, read_table
-from tracejury.variants import MAX_LABEL
 
 MAX_TRIALS = 256  # of one case
 

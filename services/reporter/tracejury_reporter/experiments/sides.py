@@ -5,12 +5,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury import system_score
-from tracejury.record import invariants
-from tracejury.record.attempts import Attempt, ResultRun, attempts_of
-from tracejury.record.metrics import Aggregate
-from tracejury.record.variants import Declaration, declaration_of
+from tracejury.db.queries import invariants
+from tracejury.db.queries.attempts import Attempt, ResultRun, attempts_of
+from tracejury.db.queries.metrics import Aggregate
+from tracejury.db.queries.variants import Declaration, declaration_of
 from tracejury.settings.metrics import MetricSettings
+from tracejury_reporter.experiments import system_score
 
 
 @dataclass(frozen=True)

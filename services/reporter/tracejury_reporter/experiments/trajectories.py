@@ -8,8 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.record import turns
-from tracejury.record.attempts import Attempt
+from tracejury.db.queries import turns
+from tracejury.db.queries.attempts import Attempt
 from tracejury.turn import Step
 
 

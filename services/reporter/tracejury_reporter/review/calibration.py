@@ -6,13 +6,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.events.reviews import ExampleProposed
+from tracejury.db.queries.calibration import ExampleState, Replay, adopted_examples
+from tracejury.db.tables.calibration import judge_examples
+from tracejury.db.tables.scoring import turns
 from tracejury.messaging import work
-from tracejury.record.calibration import ExampleState, Replay, adopted_examples
-from tracejury.tables.calibration import judge_examples
-from tracejury.tables.scoring import turns
+from tracejury.messaging.events.reviews import ExampleProposed
 from tracejury_reporter.review.item import Item
-from tracejury_reporter.review.refusals import Refused
+from tracejury_reporter.review.refusals import ActionRefused
 
 MOST_EXAMPLES = 8  # for one judge, whose every request carries them
 
@@ -34,21 +34,21 @@ class Proposal:
 
 
 def can_propose(item: Item, scorer: str, reviewer: str) -> bool:
-    ruling, opinion = item.verdicts.get(scorer), item.opinion(scorer, reviewer)
-    if not (ruling and ruling.judge_model and opinion):
+    score, opinion = item.verdicts.get(scorer), item.opinion(scorer, reviewer)
+    if not (score and score.judge_model and opinion):
         return False
     # A later run may have come round to the reviewer's view, and then there is nothing to teach.
-    return ruling.verdict.status != ("passed" if opinion.passed else "failed")
+    return score.verdict.status != ("passed" if opinion.passed else "failed")
 
 
 def propose(connection: sa.Connection, item: Item, scorer: str, reviewer: str) -> int:
     """Takes the place of an earlier proposal of this turn, so that a number names one replay."""
     opinion, trace_id, examples = item.opinion(scorer, reviewer), item.entry.trace_id, judge_examples.c
     if not (opinion and can_propose(item, scorer, reviewer)):
-        raise Refused("not_overruled")
+        raise ActionRefused("not_overruled")
     wanted = {"trace_id": trace_id, "scorer": scorer, "passed": opinion.passed, "note": opinion.note}
     if any(each.trace_id == trace_id for each in adopted_examples(connection).get(scorer, [])):
-        raise Refused("already_example", scorer=scorer)
+        raise ActionRefused("already_example", scorer=scorer)
     earlier = (examples.trace_id == trace_id) & (examples.scorer == scorer)
     for each in connection.scalars(
         sa.select(examples.id).where(earlier, examples.state != ExampleState.DISCARDED)
@@ -71,11 +71,11 @@ def adopt(connection: sa.Connection, example_id: int, reviewer: str) -> None:
     if proposal.state == ExampleState.ADOPTED:
         return
     if proposal.state != ExampleState.REPLAYED or not proposal.replay:
-        raise Refused("not_replayed")
+        raise ActionRefused("not_replayed")
     if is_stale(connection, proposal):
-        raise Refused("stale_replay")
+        raise ActionRefused("stale_replay")
     if len(proposal.replay.beside) >= MOST_EXAMPLES:
-        raise Refused("too_many_examples", scorer=scorer, limit=MOST_EXAMPLES)
+        raise ActionRefused("too_many_examples", scorer=scorer, limit=MOST_EXAMPLES)
     _decide(connection, example_id, ExampleState.ADOPTED, reviewer)
 
 
@@ -95,7 +95,7 @@ def is_stale(connection: sa.Connection, proposal: Proposal) -> bool:
 def load_proposal(connection: sa.Connection, example_id: int) -> Proposal:
     found = 0 < example_id < 2**63 and _proposals(connection, judge_examples.c.id == example_id)
     if not found:
-        raise Refused("unknown_example", number=example_id)
+        raise ActionRefused("unknown_example", number=example_id)
     return found[0]
 
 

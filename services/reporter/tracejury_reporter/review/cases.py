@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from tracejury.golden import BadCase, Case, check, is_open_ended
-from tracejury.golden_cells import LISTS, BadCell, read_arguments, read_list, write_list
+from tracejury.db.tables.golden import golden_cases, golden_drafts, golden_versions
+from tracejury.golden.cases import BadCase, Case, check, is_open_ended
+from tracejury.golden.cells import LISTS, BadCell, read_arguments, read_list, write_list
 from tracejury.masking import TOKEN
-from tracejury.tables.golden import golden_cases, golden_drafts, golden_versions
 from tracejury.turn import Expectations
-from tracejury_reporter.review.refusals import Refused, within
+from tracejury_reporter.review.refusals import ActionRefused, within
 
 FIRST_SET = "reviewed"
 GRADERS = (
@@ -55,11 +55,11 @@ class Cells:
     def as_case(self, trace_id: str, category: str, reviewer: str, graders: Collection[str]) -> Case:
         cells = {name: within(MAX_CELL, text) for name, text in asdict(self).items()}
         if not cells["question"]:
-            raise Refused("no_question")
+            raise ActionRefused("no_question")
         if token := TOKEN.search("\n".join(cells.values())):
-            raise Refused("masking_token", token=token[0])
+            raise ActionRefused("masking_token", token=token[0])
         if cells["grader"] and cells["grader"] not in graders:
-            raise Refused("unknown_grader", grader=cells["grader"][:100], known=", ".join(graders))
+            raise ActionRefused("unknown_grader", grader=cells["grader"][:100], known=", ".join(graders))
         case = Case(
             id=case_id(trace_id),
             question=cells["question"],
@@ -70,11 +70,11 @@ class Cells:
             approved_by=reviewer,
         )
         if is_open_ended(case) and not case.grader:
-            raise Refused("no_expectation")
+            raise ActionRefused("no_expectation")
         try:
             check([case])
         except BadCase as bad:
-            raise Refused("bad_case", cause=bad.cause) from None
+            raise ActionRefused("bad_case", cause=bad.cause) from None
         return case
 
 
@@ -86,7 +86,7 @@ def _expectations(cells: dict[str, str]) -> Expectations:
                 tools = values.get("expected_tools", ())
                 values[name] = read_list(name, text) if name in LISTS else read_arguments(text, tools)
         except BadCell as bad:
-            raise Refused("bad_cell", column=name, cause=bad) from None
+            raise ActionRefused("bad_cell", column=name, cause=bad) from None
     return Expectations(**values)
 
 

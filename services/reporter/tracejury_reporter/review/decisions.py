@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from tracejury.record import golden
-from tracejury.record.calibration import ExampleState
-from tracejury.record.reviews import Review, ReviewStatus, give_verdict, save_review
-from tracejury.tables.calibration import judge_examples
-from tracejury.tables.reviews import reviews
+from tracejury.db.queries import golden
+from tracejury.db.queries.calibration import ExampleState
+from tracejury.db.queries.reviews import Review, ReviewStatus, give_verdict, save_review
+from tracejury.db.tables.calibration import judge_examples
+from tracejury.db.tables.reviews import reviews
 from tracejury_reporter.review.cases import FIRST_SET, GRADERS, Cells, case_id
 from tracejury_reporter.review.item import Item
-from tracejury_reporter.review.refusals import Refused, within
+from tracejury_reporter.review.refusals import ActionRefused, within
 
 MAX_OWNER, MAX_NOTE = 100, 1_000
 
@@ -79,7 +79,7 @@ def judge(connection: sa.Connection, item: Item, scorer: str, reviewer: str, pas
 def _save(connection: sa.Connection, item: Item, decision: Decision, status: ReviewStatus) -> None:
     trace_id, known = item.entry.trace_id, [*item.scope.categories.table]
     if decision.category and decision.category not in (*known, item.entry.category):
-        raise Refused("unknown_category", category=decision.category[:100], known=", ".join(known))
+        raise ActionRefused("unknown_category", category=decision.category[:100], known=", ".join(known))
     owner = item.scope.masker.text(" ".join(within(MAX_OWNER, decision.owner).split()))
     review = Review(
         trace_id, decision.reviewer, status, decision.category or None, owner or None, decision.revision
@@ -87,7 +87,7 @@ def _save(connection: sa.Connection, item: Item, decision: Decision, status: Rev
     # `item` must be what they saw too, since its status and case are acted on.
     if decision.revision != item.revision or not save_review(connection, review):
         other = connection.scalar(sa.select(reviews.c.reviewer).where(reviews.c.trace_id == trace_id))
-        raise Refused("conflict", reviewer=other or "Someone")
+        raise ActionRefused("conflict", reviewer=other or "Someone")
 
 
 def _take_back(connection: sa.Connection, item: Item) -> None:
@@ -95,4 +95,4 @@ def _take_back(connection: sa.Connection, item: Item) -> None:
         return
     removed = golden.remove_from_draft(connection, item.filed.set_name, case_id(item.entry.trace_id))
     if item.filed.published or not removed:  # not removed: it was published a moment ago
-        raise Refused("published", set_name=item.filed.set_name)
+        raise ActionRefused("published", set_name=item.filed.set_name)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from tracejury.golden import Diff, diff
-from tracejury.record import golden
-from tracejury.tables.golden import golden_drafts
-from tracejury_reporter.review.refusals import Refused
+from tracejury.db.queries import golden
+from tracejury.db.tables.golden import golden_drafts
+from tracejury.golden.cases import Diff, diff
+from tracejury_reporter.review.refusals import ActionRefused
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def publish_draft(connection: sa.Connection, set_name: str, code: str, reviewer:
     publication = golden.publish(connection, set_name, reviewer)
     published = Draft(set_name, publication.version.number, publication.changes)
     if not published.changes or published.code != code:
-        raise Refused("draft_changed")
+        raise ActionRefused("draft_changed")
     return published
 
 

@@ -5,21 +5,21 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from tracejury.db.queries import experiments, turns, verdicts
+from tracejury.db.states import Traffic
+from tracejury.db.tables.calibration import judge_examples
+from tracejury.db.tables.feedback import rated_answers, thumbs
+from tracejury.db.tables.reviews import human_verdicts, reviews
+from tracejury.db.tables.scoring import traces
 from tracejury.masking import Masker
-from tracejury.record import experiments, turns, verdicts
-from tracejury.record.states import Traffic
 from tracejury.settings import Settings
-from tracejury.store.trace import Experiment
-from tracejury.tables.calibration import judge_examples
-from tracejury.tables.feedback import rated_answers, thumbs
-from tracejury.tables.reviews import human_verdicts, reviews
-from tracejury.tables.scoring import traces
+from tracejury.tracking.trace import Experiment
 from tracejury.turn import Turn
-from tracejury.verdict import Kind, Ruling, Status
+from tracejury.verdict import Kind, Score, Status
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.review.cases import Cells, Filed, filed_case
 from tracejury_reporter.review.queue import Entry, entries
-from tracejury_reporter.review.refusals import Refused
+from tracejury_reporter.review.refusals import ActionRefused
 
 _ORDER = [Status.FAILED, Status.ERRORED, Status.PASSED, Status.NOT_ASSESSABLE, Status.NOT_APPLICABLE, None]
 
@@ -31,7 +31,7 @@ class Item:
     trace: sa.Row[Any] | None  # None: it is rated, but no fetch has listed it yet
     turn: Turn | None
     thumbs: list[sa.Row[Any]]
-    rulings: list[Ruling]  # failures first
+    scores: list[Score]  # failures first
     opinions: list[sa.Row[Any]]  # reviewers' own verdicts
     examples: dict[str, sa.Row[Any]]  # the latest proposal, by scorer
     review: sa.Row[Any] | None
@@ -51,12 +51,12 @@ class Item:
         return self.trace is not None and self.trace.traffic == Traffic.GOLDEN
 
     @property
-    def verdicts(self) -> dict[str, Ruling]:
-        return {each.scorer: each for each in self.rulings if each.kind != Kind.MEASUREMENT}
+    def verdicts(self) -> dict[str, Score]:
+        return {each.scorer: each for each in self.scores if each.kind != Kind.MEASUREMENT}
 
     @property
     def measurements(self) -> dict[str, float]:
-        measured = {each.scorer: each.verdict.value for each in self.rulings if each.kind == Kind.MEASUREMENT}
+        measured = {each.scorer: each.verdict.value for each in self.scores if each.kind == Kind.MEASUREMENT}
         return {name: value for name, value in measured.items() if value is not None}
 
     @property
@@ -66,10 +66,10 @@ class Item:
 
     def passed(self, scorer: str) -> bool:
         """What the scorer says, which there is no agreeing with unless it is a pass or a fail."""
-        ruling = self.verdicts.get(scorer)
-        if not ruling or ruling.verdict.status not in (Status.PASSED, Status.FAILED):
-            raise Refused("no_verdict", scorer=scorer[:100])
-        return ruling.verdict.status == Status.PASSED
+        score = self.verdicts.get(scorer)
+        if not score or score.verdict.status not in (Status.PASSED, Status.FAILED):
+            raise ActionRefused("no_verdict", scorer=scorer[:100])
+        return score.verdict.status == Status.PASSED
 
     def opinion(self, scorer: str, reviewer: str) -> sa.Row[Any] | None:
         return next(
@@ -84,7 +84,7 @@ def load_item(connection: sa.Connection, settings: Settings, masker: Masker, tra
     trace = connection.execute(traces.select().where(traces.c.id == trace_id)).first()
     known = trace or next(iter(about(rated_answers)), None)
     if known is None:
-        raise Refused("unknown_trace", trace_id=trace_id[:100])
+        raise ActionRefused("unknown_trace", trace_id=trace_id[:100])
     unfetched = Experiment(known.experiment_id, known.experiment_id, None, None)
     experiment = next((each for each in experiments.known(connection) if each.id == unfetched.id), unfetched)
     scope = Scope(experiment, settings, masker)

@@ -6,12 +6,12 @@ from contextlib import suppress
 import sqlalchemy as sa
 import structlog
 
-from tracejury.database import Database
-from tracejury.events.reviews import HumanVerdictGiven
+from tracejury.db.database import Database
+from tracejury.db.tables.reviews import human_verdicts
+from tracejury.messaging.events.reviews import HumanVerdictGiven
 from tracejury.messaging.work import Job
-from tracejury.store.client import NotInMlflow, TraceStore
-from tracejury.store.trace import Assessment
-from tracejury.tables.reviews import human_verdicts
+from tracejury.tracking.client import NotInMlflow, TraceStore
+from tracejury.tracking.trace import Assessment
 
 REVIEWER_KEY = "tracejury.reviewer"  # marks it as a copy, which `agreement` must not count again
 
@@ -25,7 +25,7 @@ def mirror(db: Database, store: TraceStore, job: Job[HumanVerdictGiven]) -> None
         given = connection.execute(human_verdicts.select().where(human_verdicts.c.trace_id == trace_id)).all()
     with suppress(NotInMlflow):  # a trace that was deleted there has nothing to carry them
         present = {
-            (each.name, each.metadata.get(REVIEWER_KEY)): each for each in store.head(trace_id).assessments
+            (each.name, each.metadata.get(REVIEWER_KEY)): each for each in store.info(trace_id).assessments
         }
         for row in given:
             kept = present.get((row.scorer, row.reviewer))

@@ -9,13 +9,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from tracejury.db.queries.golden import known_questions
+from tracejury.db.queries.reviews import ReviewStatus
+from tracejury.db.queries.thumbs import CURRENT
+from tracejury.db.tables.feedback import rated_answers, thumbs
+from tracejury.db.tables.reviews import FAILED, reviews
+from tracejury.db.tables.scoring import traces, turns, verdicts
 from tracejury.masking import Masker
-from tracejury.record.golden import known_questions
-from tracejury.record.reviews import ReviewStatus
-from tracejury.record.thumbs import CURRENT
-from tracejury.tables.feedback import rated_answers, thumbs
-from tracejury.tables.reviews import FAILED, reviews
-from tracejury.tables.scoring import traces, turns, verdicts
 from tracejury_reporter.digest.answers import MAX_QUESTION, production_between, thumbs_between
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.digest.similar import group

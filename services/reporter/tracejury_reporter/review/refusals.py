@@ -70,7 +70,7 @@ _WORDS = {
 }
 
 
-class Refused(BadInput):
+class ActionRefused(BadInput):
     def __init__(self, key: str, **values: object) -> None:
         self.key, self._values = key, values
         super().__init__(self.worded("en"))
@@ -83,5 +83,5 @@ def within(limit: int, text: str) -> str:
     """Typed text without the carriage returns that browsers add, or the space around it."""
     text = text.replace("\r\n", "\n").strip()
     if len(text) > limit:
-        raise Refused("too_long", length=len(text), limit=limit)
+        raise ActionRefused("too_long", length=len(text), limit=limit)
     return text

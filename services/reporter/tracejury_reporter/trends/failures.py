@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from tracejury.record.accounting import on_day
-from tracejury.tables.metrics import tool_calls
-from tracejury.tables.scoring import traces, turns, verdicts
+from tracejury.db.queries.accounting import on_day
+from tracejury.db.tables.metrics import tool_calls
+from tracejury.db.tables.scoring import traces, turns, verdicts
 from tracejury.verdict import Status
 from tracejury_reporter.trends.figures import AGENT_ERROR, FAULTY_CALL, DayFigures
 from tracejury_reporter.trends.rollup import figures_by_day

@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 import sqlalchemy as sa
 
 from tracejury.days import bounds_ms
-from tracejury.record.attempts import NIGHTLY, ResultRun, find_runs
-from tracejury.statistics.pass_k import Trials, pass_all_k, pass_at_k
-from tracejury.tables.attempts import attempts, result_runs
+from tracejury.db.queries.attempts import NIGHTLY, ResultRun, find_runs
+from tracejury.db.tables.attempts import attempts, result_runs
+from tracejury.golden.pass_k import Trials, pass_all_k, pass_at_k
 
 MAX_OTHERS = 50
 

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from tracejury.database import Database, upsert
-from tracejury.record import experiments
-from tracejury.tables.scoring import traces
-from tracejury.tables.trends import day_changes, day_figures
+from tracejury.db.database import Database, upsert
+from tracejury.db.queries import experiments
+from tracejury.db.tables.scoring import traces
+from tracejury.db.tables.trends import day_changes, day_figures
 from tracejury_reporter.trends.figures import DayFigures, count_day
 from tracejury_reporter.trends.selection import Selection, Stream
 

@@ -6,9 +6,9 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
-from tracejury.record.attempts import NIGHTLY
-from tracejury.record.states import Traffic
-from tracejury.tables.scoring import runs, traces
+from tracejury.db.queries.attempts import NIGHTLY
+from tracejury.db.states import Traffic
+from tracejury.db.tables.scoring import runs, traces
 
 
 class Stream(StrEnum):

@@ -10,8 +10,8 @@ from itsdangerous import BadData, URLSafeTimedSerializer
 from starlette.requests import Request
 
 from tracejury.errors import BadInput
+from tracejury.service.tokens import service_token
 from tracejury.settings import Settings
-from tracejury.tokens import service_token
 from tracejury_reporter.review.reviewers import login_name, reviewer_name
 
 SESSION_COOKIE = "tracejury_session"

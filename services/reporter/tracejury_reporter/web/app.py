@@ -4,9 +4,9 @@ from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from tracejury.errors import Problem, Unavailable
-from tracejury.service import Runtime
-from tracejury_reporter.review.refusals import Refused
+from tracejury.errors import TracejuryError, Unavailable
+from tracejury.service.runtime import Runtime
+from tracejury_reporter.review.refusals import ActionRefused
 from tracejury_reporter.web import entrance
 from tracejury_reporter.web.access import Access
 from tracejury_reporter.web.desk import router as desk
@@ -22,7 +22,7 @@ def pages_app(runtime: Runtime) -> FastAPI:
     app.middleware("http")(guard)
     for router in (entrance.router, desk, trends):
         app.include_router(router)
-    for kind in (HTTPException, RequestValidationError, Problem, NothingFetched):
+    for kind in (HTTPException, RequestValidationError, TracejuryError, NothingFetched):
         app.add_exception_handler(kind, _explain)
     return app
 
@@ -39,7 +39,7 @@ def _explain(request: Request, error: Exception) -> Response:
             status, kind, cause = 400, "refused", page.t("bad_field", name=error.errors()[0]["loc"][-1])
         case Unavailable():
             status, kind, cause = 503, "unavailable", None
-        case Refused():
+        case ActionRefused():
             status = 404 if error.key in ("unknown_trace", "unknown_example") else 400
             kind, cause = "not_found" if status == 404 else "refused", error.worded(page.language)
         case _:

@@ -8,10 +8,10 @@ from urllib.parse import urlencode
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from tracejury.db.queries import experiments
 from tracejury.errors import BadInput
-from tracejury.record import experiments
-from tracejury.service import Runtime
-from tracejury.store.trace import Experiment
+from tracejury.service.runtime import Runtime
+from tracejury.tracking.trace import Experiment
 from tracejury_reporter.digest.catalog import Catalog
 from tracejury_reporter.digest.categories import Categories
 from tracejury_reporter.digest.scope import Scope

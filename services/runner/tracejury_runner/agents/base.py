@@ -8,7 +8,7 @@ from tracejury.turn import Step, Usage
 
 
 @dataclass(frozen=True)
-class Request:
+class AgentRequest:
     id: str  # 32 hex digits, so that it is also a W3C trace id
     conversation_id: str
     messages: list[dict[str, str]]  # the last is the question
@@ -43,7 +43,7 @@ class Throttled(Exception):
         self.seconds = seconds
 
 
-class Refused(BadInput):
+class AgentRefused(BadInput):
     """Our credentials are missing or wrong, so no attempt would say anything about the agent."""
 
 
@@ -54,6 +54,6 @@ class Agent(Protocol):
 
     async def sign_in(self) -> None: ...
 
-    async def ask(self, request: Request) -> Reply: ...
+    async def ask(self, request: AgentRequest) -> Reply: ...
 
     async def close(self) -> None: ...

@@ -8,9 +8,9 @@ import time
 import httpx
 
 from tracejury.errors import Unavailable, first_line
-from tracejury.messages.chat import decoded, label
+from tracejury.formats.chat.message import decoded, label
 from tracejury.settings.agent import AgentSettings
-from tracejury_runner.agents.base import Refused
+from tracejury_runner.agents.base import AgentRefused
 from tracejury_runner.agents.requests import web_address
 
 _OAUTH = ("agent_token_url", "agent_client_id", "agent_client_secret")
@@ -23,12 +23,12 @@ class Credentials:
         missing = [f"TRACEJURY_{name.upper()}" for name in _OAUTH if not getattr(settings, name)]
         self.renewable = not missing
         if missing and len(missing) < len(_OAUTH):
-            raise Refused(f"The agent's OAuth credentials are incomplete: set {' and '.join(missing)}.")
+            raise AgentRefused(f"The agent's OAuth credentials are incomplete: set {' and '.join(missing)}.")
         self._url = web_address(settings.agent_token_url or "", "agent_token_url") if self.renewable else None
         given = settings.agent_token.get_secret_value() if settings.agent_token else ""
         self._token = re.sub(r"(?i)^bearer\s+", "", given.strip()) or None
         if not re.fullmatch(r"[!-~]*", self._token or ""):
-            raise Refused(
+            raise AgentRefused(
                 "TRACEJURY_AGENT_TOKEN holds spaces or other signs that no token has: copy it again."
             )
         self._renew_at = 0 if self.renewable else math.inf
@@ -64,7 +64,7 @@ class Credentials:
         grant = decoded(response.text)
         if not response.is_success or not (token := label(grant, "access_token")):
             names = ", ".join(f"TRACEJURY_{name.upper()}" for name in _OAUTH)
-            raise Refused(f"{server} gave no token (HTTP {response.status_code}): check {names}.")
+            raise AgentRefused(f"{server} gave no token (HTTP {response.status_code}): check {names}.")
         lifetime = re.match(r"[0-9]+", str(grant.get("expires_in")))
         self._token = token
         self._renew_at = time.monotonic() + (0.9 * float(lifetime[0]) if lifetime else math.inf)

@@ -10,9 +10,16 @@ from typing import Any
 import httpx
 
 from tracejury.errors import first_line
-from tracejury.messages.chat import as_text, decoded, first, label
+from tracejury.formats.chat.message import as_text, decoded, first, label
 from tracejury.settings.agent import AgentSettings
-from tracejury_runner.agents.base import AgentFailed, Refused, Reply, Request, Throttled, parent_span_id
+from tracejury_runner.agents.base import (
+    AgentFailed,
+    AgentRefused,
+    AgentRequest,
+    Reply,
+    Throttled,
+    parent_span_id,
+)
 from tracejury_runner.agents.credentials import Credentials
 from tracejury_runner.agents.replies import reply_in, trace_id_in
 from tracejury_runner.agents.requests import addresses, api_of, filled, template_of, web_address
@@ -38,7 +45,7 @@ class Endpoint:
     async def close(self) -> None:
         await self._client.aclose()
 
-    async def ask(self, request: Request) -> Reply:
+    async def ask(self, request: AgentRequest) -> Reply:
         token = await self._credentials.token(self._client)
         response, text = await self._post(request, token)
         if response.status_code == 401 and self._credentials.renewable:
@@ -47,7 +54,7 @@ class Endpoint:
         status, body = response.status_code, decoded(text)
         if status in (401, 403):
             advice = "check its credentials" if token else "set TRACEJURY_AGENT_TOKEN, or OAuth credentials"
-            raise Refused(f"The agent at {self._address} refused the request (HTTP {status}): {advice}.")
+            raise AgentRefused(f"The agent at {self._address} refused the request (HTTP {status}): {advice}.")
         if status == 429:
             raise Throttled(_retry_after(response.headers.get("retry-after", "").strip()))
         trace_id = trace_id_in(body, response.headers, self._settings.agent_trace_id_path)
@@ -67,7 +74,7 @@ class Endpoint:
             return text
         raise AgentFailed(f"its reply is not a JSON object (content type {content_type or 'missing'})")
 
-    async def _post(self, request: Request, token: str | None) -> tuple[httpx.Response, str]:
+    async def _post(self, request: AgentRequest, token: str | None) -> tuple[httpx.Response, str]:
         headers = {
             "traceparent": f"00-{request.id}-{parent_span_id(request.id)}-01",
             "x-request-id": request.id,

@@ -13,7 +13,7 @@ from tracejury.errors import BadInput, first_line
 from tracejury.settings.spelling import nearest
 from tracejury.threads import in_thread
 from tracejury.turn import Turn
-from tracejury_runner.agents.base import AgentFailed, Refused, Reply, Request, Throttled
+from tracejury_runner.agents.base import AgentFailed, AgentRefused, AgentRequest, Reply, Throttled
 from tracejury_runner.agents.replies import reply_in, trace_id_in
 
 
@@ -57,7 +57,7 @@ class Function:
     async def close(self) -> None:
         """It holds nothing."""
 
-    async def ask(self, request: Request) -> Reply:
+    async def ask(self, request: AgentRequest) -> Reply:
         known = {"conversation_id": request.conversation_id, "request_id": request.id}
         messages = [dict(each) for each in request.messages]  # agents append to what they are given
         try:
@@ -77,7 +77,9 @@ class Function:
         """Model vendors' clients put the HTTP status on their errors."""
         status = getattr(error, "status_code", None)
         if status in (401, 403):
-            return Refused(f"The agent {self.identity} was refused (HTTP {status}): check its credentials.")
+            return AgentRefused(
+                f"The agent {self.identity} was refused (HTTP {status}): check its credentials."
+            )
         if status == 429:
             return Throttled(None)
         transient = isinstance(error, ConnectionError | TimeoutError)

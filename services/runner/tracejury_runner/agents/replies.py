@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from tracejury.messages.chat import Chat, as_text, first, label
-from tracejury.messages.formats import messages_in
-from tracejury.messages.parts import citations_in
-from tracejury.messages.turns import closing_steps, steps_of
+from tracejury.formats.chat.message import Chat, as_text, first, label
+from tracejury.formats.chat.parts import citations_in
+from tracejury.formats.chat.reading import messages_in
+from tracejury.formats.chat.turns import closing_steps, steps_of
 from tracejury.turn import Usage
 from tracejury_runner.agents.base import AgentFailed, Reply
 

@@ -9,7 +9,7 @@ import httpx
 from tracejury.errors import BadInput
 from tracejury.settings.agent import AgentSettings
 from tracejury.settings.spelling import nearest
-from tracejury_runner.agents.base import Request
+from tracejury_runner.agents.base import AgentRequest
 
 _SLOT = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _SLOTS = ("question", "messages", "history", "conversation_id", "request_id", "turn")
@@ -62,7 +62,7 @@ def template_of(settings: AgentSettings) -> dict[str, Any]:
     return template
 
 
-def filled(template: Any, request: Request) -> Any:
+def filled(template: Any, request: AgentRequest) -> Any:
     """Values are put into the parsed template, so no question can change the body's shape."""
     values = {
         "question": request.messages[-1]["content"],

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tracejury.golden import Case, GoldenVersion
-from tracejury.store.client import TraceStore
+from tracejury.golden.cases import Case, GoldenVersion
+from tracejury.tracking.client import TraceStore
 from tracejury_runner.sets.writing import record_of
 
 _BATCH = 200

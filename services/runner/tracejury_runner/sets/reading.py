@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from tracejury.errors import BadInput
-from tracejury.golden import BadCase, Case, check
-from tracejury.golden_cells import LISTS, BadCell, read_arguments, read_list
+from tracejury.golden.cases import BadCase, Case, check
+from tracejury.golden.cells import LISTS, BadCell, read_arguments, read_list
 from tracejury.settings.spelling import nearest
 from tracejury.sheets import Columns, Row, read_table
 from tracejury.turn import Expectations

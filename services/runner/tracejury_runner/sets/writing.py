@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from tracejury.golden import Case, GoldenVersion
-from tracejury.golden_cells import LISTS, write_list
+from tracejury.golden.cases import Case, GoldenVersion
+from tracejury.golden.cells import LISTS, write_list
 from tracejury.sheets import write_table
 from tracejury.sheets.writing import as_csv
 

@@ -8,9 +8,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from tracejury.retention import EXPIRED
-from tracejury.store.trace import Assessment, Head
-from tracejury.verdict import Kind, Ruling, Status, Verdict
+from tracejury.db.retention import EXPIRED
+from tracejury.tracking.trace import Assessment, TraceInfo
+from tracejury.verdict import Kind, Score, Status, Verdict
 
 VERSION_KEY = "tracejury.scorerVersion"  # also marks an assessment as ours
 RUN_KEY = "mlflow.assessment.sourceRunId"  # a run's table hides assessments that name another run
@@ -24,10 +24,10 @@ class Changes:
     add: list[Assessment] = field(default_factory=list)
 
     @property
-    def displaced(self) -> list[Ruling]:
+    def displaced(self) -> list[Score]:
         """Other programs' assessments among those to delete, in a form that our history can keep."""
         return [
-            Ruling(
+            Score(
                 each.name,
                 f"mlflow:{each.id}",
                 Kind.JUDGE if each.source_type == "LLM_JUDGE" else Kind.CODE,
@@ -38,23 +38,23 @@ class Changes:
         ]
 
 
-def changes_for(head: Head, rulings: Sequence[Ruling], run_id: str | None) -> Changes:
+def changes_for(info: TraceInfo, scores: Sequence[Score], run_id: str | None) -> Changes:
     automatic = defaultdict(list)
-    for each in head.assessments:
+    for each in info.assessments:
         if each.source_type != "HUMAN":
             automatic[each.name].append(each)
     # What a person overrode stays: it is out of the count already, and their assessment points to it.
-    overridden = {each.overrides for each in head.assessments if each.source_type == "HUMAN"}
-    by_scorer = {ruling.scorer: ruling for ruling in rulings}
+    overridden = {each.overrides for each in info.assessments if each.source_type == "HUMAN"}
+    by_scorer = {score.scorer: score for score in scores}
     changes = Changes()
     for name in sorted({*automatic, *by_scorer}):
-        ruling = by_scorer.get(name)
-        decided = ruling and not ruling.verdict.absent and ruling.verdict.status != Status.ERRORED
+        score = by_scorer.get(name)
+        decided = score and not score.verdict.absent and score.verdict.status != Status.ERRORED
         # An earlier script's assessment gives way only to a verdict, not to the lack of one.
         rivals = [each for each in automatic[name] if decided or VERSION_KEY in each.metadata]
         kept = None
-        if ruling and ruling.verdict.result is not None:
-            wanted = _assessment(head.id, ruling, run_id)
+        if score and score.verdict.result is not None:
+            wanted = _assessment(info.id, score, run_id)
             kept = next((each for each in rivals if _can_become(each, wanted, overridden)), None)
             if wanted.rationale == EXPIRED:  # MLflow now has the only copy
                 wanted = replace(wanted, rationale=(kept and kept.rationale) or "")
@@ -66,15 +66,15 @@ def changes_for(head: Head, rulings: Sequence[Ruling], run_id: str | None) -> Ch
     return changes
 
 
-def _assessment(trace_id: str, ruling: Ruling, run_id: str | None) -> Assessment:
+def _assessment(trace_id: str, score: Score, run_id: str | None) -> Assessment:
     return Assessment(
-        id="tj-" + hashlib.sha256(f"{trace_id}\n{ruling.scorer}".encode()).hexdigest()[:32],
-        name=ruling.scorer,
-        value=ruling.verdict.result,
-        rationale=ruling.verdict.reason[:MAX_RATIONALE],
-        source_type="LLM_JUDGE" if ruling.judge_model else "CODE",
-        source_id=ruling.judge_model or ruling.scorer,
-        metadata={VERSION_KEY: ruling.version, **({RUN_KEY: run_id} if run_id else {})},
+        id="tj-" + hashlib.sha256(f"{trace_id}\n{score.scorer}".encode()).hexdigest()[:32],
+        name=score.scorer,
+        value=score.verdict.result,
+        rationale=score.verdict.reason[:MAX_RATIONALE],
+        source_type="LLM_JUDGE" if score.judge_model else "CODE",
+        source_id=score.judge_model or score.scorer,
+        metadata={VERSION_KEY: score.version, **({RUN_KEY: run_id} if run_id else {})},
     )
 
 

@@ -5,13 +5,13 @@ import asyncio
 import sqlalchemy as sa
 import structlog
 
-from tracejury.database import Database
-from tracejury.record.accounting import in_run, judge_state, of_run
-from tracejury.record.states import State
-from tracejury.record.tallies import tally
-from tracejury.store.client import MlflowRefused, TraceStore
-from tracejury.tables.scoring import runs, traces
+from tracejury.db.database import Database
+from tracejury.db.queries.accounting import in_run, judge_state, of_run
+from tracejury.db.queries.tallies import tally
+from tracejury.db.states import State
+from tracejury.db.tables.scoring import runs, traces
 from tracejury.threads import in_thread
+from tracejury.tracking.client import MlflowRefused, TraceStore
 
 log = structlog.get_logger()
 

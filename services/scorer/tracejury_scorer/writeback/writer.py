@@ -7,17 +7,17 @@ from typing import Any
 import sqlalchemy as sa
 import structlog
 
-from tracejury.batching import Batcher
-from tracejury.events import VerdictsStored
+from tracejury.db.queries import verdicts
+from tracejury.db.states import State, Traffic
+from tracejury.db.tables.scoring import traces
+from tracejury.messaging.events import VerdictsStored
 from tracejury.messaging.work import Job, Priority
-from tracejury.record import verdicts
-from tracejury.record.states import State, Traffic
-from tracejury.service import Runtime
-from tracejury.store.client import MlflowRefused
-from tracejury.store.trace import REVIEW_TAG, Assessment, Head
-from tracejury.tables.scoring import traces
+from tracejury.service.batching import Batcher
+from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
-from tracejury.verdict import Kind, Ruling, Verdict
+from tracejury.tracking.client import MlflowRefused
+from tracejury.tracking.trace import REVIEW_TAG, Assessment, TraceInfo
+from tracejury.verdict import Kind, Score, Verdict
 from tracejury_scorer.writeback.changes import Changes, changes_for
 from tracejury_scorer.writeback.courtesy import Courtesy
 from tracejury_scorer.writeback.run_figures import RunFigures
@@ -32,11 +32,11 @@ WRITING_AT_ONCE = 4
 @dataclass(frozen=True)
 class _Current:
     row: sa.Row[Any]
-    rulings: list[Ruling]
+    scores: list[Score]
 
     @property
     def reviewed(self) -> bool:
-        judged = not any(each.kind == Kind.JUDGE and each.verdict.absent for each in self.rulings)
+        judged = not any(each.kind == Kind.JUDGE and each.verdict.absent for each in self.scores)
         return judged and self.row.state == State.SCORED and self.row.traffic == Traffic.PRODUCTION
 
 
@@ -49,7 +49,7 @@ class Writer:
     def __init__(self, runtime: Runtime, figures: RunFigures, courtesy: Courtesy) -> None:
         self._db, self._store, self._masker = runtime.db, runtime.store, runtime.masker
         self._figures, self._courtesy = figures, courtesy
-        self._heads = Batcher(runtime.store.heads, self._linger, most=_BATCH)
+        self._infos = Batcher(runtime.store.infos, self._linger, most=_BATCH)
         self._link: Batcher[None] = Batcher(runtime.store.link, self._linger, most=_BATCH)
         self._writing = asyncio.Semaphore(WRITING_AT_ONCE)
 
@@ -59,32 +59,32 @@ class Writer:
         current = await self._db.reading(_load, job.event.trace_id)
         structlog.contextvars.bind_contextvars(run_id=current.row.run_id)
         # A trace that was deleted in MLflow has nothing to mirror.
-        if head := await self._heads(current.row.experiment_id, current.row.id):
-            await self._mirror(head, current)
+        if info := await self._infos(current.row.experiment_id, current.row.id):
+            await self._mirror(info, current)
         await self._db.writing(job.finish)
 
     def _linger(self) -> float:
         """While traces queue for writing anyway, waiting for a full batch delays nothing."""
         return 2 if self._writing.locked() else 0.05
 
-    async def _mirror(self, head: Head, current: _Current) -> None:
+    async def _mirror(self, info: TraceInfo, current: _Current) -> None:
         run_id = current.row.run_id
-        changes = changes_for(head, current.rulings, run_id)
+        changes = changes_for(info, current.scores, run_id)
         if displaced := changes.displaced:
             masked = [
                 replace(each, verdict=Verdict(reason=self._masker.text(each.verdict.reason)))
                 for each in displaced
             ]
-            await self._db.writing(verdicts.archive, head.id, masked)
+            await self._db.writing(verdicts.archive, info.id, masked)
         async with self._writing:
-            await in_thread(self._apply, head.id, changes)
-        if current.rulings:
-            await self._link(run_id, head.id)
-        if current.reviewed and head.tags.get(REVIEW_TAG) != run_id:
+            await in_thread(self._apply, info.id, changes)
+        if current.scores:
+            await self._link(run_id, info.id)
+        if current.reviewed and info.tags.get(REVIEW_TAG) != run_id:
             await self._figures.log_finished(run_id)
-            await in_thread(self._store.set_tag, head.id, REVIEW_TAG, run_id)
-        elif not current.rulings and run_id and head.tags.get(REVIEW_TAG) == run_id:
-            await in_thread(self._store.delete_tag, head.id, REVIEW_TAG)
+            await in_thread(self._store.set_tag, info.id, REVIEW_TAG, run_id)
+        elif not current.scores and run_id and info.tags.get(REVIEW_TAG) == run_id:
+            await in_thread(self._store.delete_tag, info.id, REVIEW_TAG)
 
     def _apply(self, trace_id: str, changes: Changes) -> None:
         for each in changes.delete:
@@ -100,7 +100,7 @@ class Writer:
         except MlflowRefused:
             # A lost reply and a duplicate id both look like a failure, with the row stored.
             present = next(
-                (each for each in self._store.head(trace_id).assessments if each.id == assessment.id), None
+                (each for each in self._store.info(trace_id).assessments if each.id == assessment.id), None
             )
             if present is None or present.value != assessment.value:
                 raise

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Response
 
 from tracejury_reporter.review.cases import Cells
 from tracejury_reporter.review.drafts import drafted_counts, load_draft, publish_draft
-from tracejury_reporter.review.refusals import Refused
+from tracejury_reporter.review.refusals import ActionRefused
 from tracejury_reporter.web.desk.queue import desk_context
 from tracejury_reporter.web.page import Page, Visit
 
@@ -26,7 +26,7 @@ def publish(
     try:
         with page.db.write() as connection:
             published = publish_draft(connection, set_name, code, page.reviewer)
-    except Refused as refusal:
+    except ActionRefused as refusal:
         return _render(page, 409, fault=refusal.worded(page.language))
     return _render(page, published=published)
 

@@ -9,15 +9,15 @@ from typing import Annotated, Any
 import sqlalchemy as sa
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
+from tracejury.db.queries import golden
 from tracejury.errors import BadInput
 from tracejury.masking import TOKEN
-from tracejury.record import golden
 from tracejury_reporter.review import calibration, decisions
 from tracejury_reporter.review.cases import FIRST_SET, Cells
 from tracejury_reporter.review.item import Item, load_item
 from tracejury_reporter.review.marks import marked
 from tracejury_reporter.review.queue import Filters
-from tracejury_reporter.review.refusals import Refused
+from tracejury_reporter.review.refusals import ActionRefused
 from tracejury_reporter.web.desk.queue import Chosen, Position, carried, desk_context, item_path, known_owners
 from tracejury_reporter.web.page import Page, Visit
 
@@ -52,8 +52,8 @@ def act(
             item = load_item(connection, page.settings, page.runtime.masker, trace_id)
             _apply(connection, page.reviewer, item, action, scorer, _as_stored(item) | typed)
     except BadInput as problem:
-        conflict = isinstance(problem, Refused) and problem.key == "conflict"
-        cause = problem.worded(page.language) if isinstance(problem, Refused) else str(problem)
+        conflict = isinstance(problem, ActionRefused) and problem.key == "conflict"
+        cause = problem.worded(page.language) if isinstance(problem, ActionRefused) else str(problem)
         kept = _changed(typed) if conflict else typed
         return _render(
             page, trace_id, filters, at, kept, 409 if conflict else 422, fault=cause, conflict=conflict

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from fastapi import APIRouter, FastAPI
 
-from tracejury.database import DatabaseUnavailable
+from tracejury.db.database import DatabaseUnavailable
 from tracejury.threads import in_thread
 from tracejury_reporter.trends.rollup import catch_up
 from tracejury_reporter.web.rendering import templates

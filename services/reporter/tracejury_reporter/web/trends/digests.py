@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Response
 
 from tracejury.days import parse_day, today
-from tracejury.tables.digests import digests
+from tracejury.db.tables.digests import digests
 from tracejury_reporter.delivery import editions
 from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.model import Answer

@@ -6,11 +6,11 @@ from typing import Annotated
 import sqlalchemy as sa
 from fastapi import APIRouter, HTTPException, Query, Response
 
+from tracejury.db.queries.attempts import find_runs
+from tracejury.db.queries.ledger import entries, load_entry
+from tracejury.db.tables.attempts import result_runs
+from tracejury.db.tables.ledger import ledger
 from tracejury.errors import BadInput
-from tracejury.record.attempts import find_runs
-from tracejury.record.ledger import entries, load_entry
-from tracejury.tables.attempts import result_runs
-from tracejury.tables.ledger import ledger
 from tracejury_reporter.web.page import Page
 from tracejury_reporter.web.trends import formats
 

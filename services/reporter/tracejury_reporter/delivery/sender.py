@@ -1,0 +1,99 @@
+"""Carries an issued digest to NATS and to Slack. Trouble with one does not hold up or repeat the other."""
+
+import hashlib
+import time
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+import structlog
+from prometheus_client import Counter
+
+from tracejury.db.queries import experiments
+from tracejury.errors import first_line
+from tracejury.messaging.bus import NATS_ERRORS, STREAM
+from tracejury.messaging.events.digests import DigestIssued
+from tracejury.messaging.work import Job
+from tracejury.service.runtime import Runtime
+from tracejury.threads import in_thread
+from tracejury_reporter.delivery import editions, message, webhook
+from tracejury_reporter.delivery.editions import Edition, Slack
+from tracejury_reporter.digest.model import Digest
+from tracejury_reporter.digest.outline import outline
+from tracejury_reporter.digest.slack import to_slack
+
+POSTS = Counter("tracejury_digest_posts", "Attempts to post a digest to Slack, by result.", ["result"])
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 1, 300  # seconds
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Sender:
+    runtime: Runtime
+
+    async def handle(self, job: Job[DigestIssued]) -> None:
+        db = self.runtime.db
+        edition = await db.reading(editions.latest, job.event.experiment_id, job.event.day)
+        digest = await db.reading(editions.content, edition) if edition else None
+        if edition is None or digest is None:
+            await db.writing(job.finish)
+            return
+        waits = [
+            await self._publish(edition, digest) if edition.published_at is None else None,
+            await self._post(edition, digest) if edition.slack == Slack.OWED else None,
+        ]
+        if owed := [wait for wait in waits if wait is not None]:
+            # The longer the outage has lasted, the longer the pause.
+            pause = min(max((time.time() - edition.issued_at) / 4, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+            await db.writing(job.postpone, max(pause, *owed))
+        else:
+            await db.writing(job.finish)
+
+    async def _publish(self, edition: Edition, digest: Digest) -> float | None:
+        """None when done, else the least number of seconds to wait. The same goes for `_post`."""
+        bus = self.runtime.bus
+        if not bus.connected:
+            return 0
+        payload = await in_thread(message.to_message, digest, bus.max_payload)
+        # The stream drops a repeat of this id, as after a crash between publishing and noting it.
+        identity = hashlib.sha256(f"{edition.experiment_id} {edition.day} {edition.issued_at}".encode())
+        headers = {"Nats-Msg-Id": identity.hexdigest()}
+        try:
+            await bus.jetstream.publish(
+                f"{message.TOPIC}.{edition.day}", payload, stream=STREAM, headers=headers
+            )
+        except NATS_ERRORS as error:
+            log.warning("NATS did not take the digest; will keep trying", cause=first_line(error))
+            return 0
+        await self.runtime.db.writing(editions.note, edition, published_at=time.time())
+        return None
+
+    async def _post(self, edition: Edition, digest: Digest) -> float | None:
+        settings, db = self.runtime.settings, self.runtime.db
+        known = await db.reading(experiments.known)
+        name = next(each.name for each in known if each.id == edition.experiment_id)
+        if not settings.slack_webhook_url or settings.experiment not in (None, name, edition.experiment_id):
+            return 0  # it is for a process with other settings, and must not reach this one's channel
+        payload = to_slack(await in_thread(outline, digest, settings.language), settings.slack_mentions)
+        try:
+            await in_thread(webhook.post, settings.slack_webhook_url, payload)
+        except webhook.SlackUnavailable as outage:
+            POSTS.labels("delayed").inc()
+            log.info("Waiting", cause=str(outage))
+            await db.writing(editions.note, edition, slack_error=str(outage))
+            return outage.retry_after
+        except webhook.SlackRefused as refusal:
+            POSTS.labels("refused").inc()
+            log.warning(str(refusal))
+            await db.writing(editions.note, edition, slack=Slack.REFUSED, slack_error=str(refusal))
+            return None
+        POSTS.labels("posted").inc()
+        await db.writing(editions.note, edition, slack=Slack.POSTED, slack_error=None, posted_at=time.time())
+        log.info("Posted the digest", experiment=name, final=edition.final)
+        return None
+
+    def set_aside(self, connection: sa.Connection, event: DigestIssued, cause: str) -> None:
+        edition = editions.latest(connection, event.experiment_id, event.day)
+        if edition and edition.slack == Slack.OWED:
+            error = f"The digest could not be delivered: {self.runtime.masker.text(cause)}"
+            editions.note(connection, edition, slack=Slack.REFUSED, slack_error=error)

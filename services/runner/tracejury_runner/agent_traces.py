@@ -1,0 +1,109 @@
+"""Looks in MLflow for the traces that the agent made of our calls, and tags them as golden traffic."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from tracejury.tracking.client import MlflowRefused, TraceStore
+from tracejury.tracking.trace import GOLDEN_TAG, REVIEW_TAG, TraceInfo
+from tracejury_runner.matching import Call, Clues, by_id, by_question, window
+
+# A cached reply can name the trace of a user's earlier question, which must stay production.
+_OLDEST_NAMED_MS = 60_000
+
+
+def propagated_id(call: Call) -> str:
+    return f"tr-{call.id}"
+
+
+class Finder:
+    """For one run. Every method blocks."""
+
+    def __init__(self, store: TraceStore, experiment_id: str, run_id: str) -> None:
+        self._store, self._run_id = store, run_id
+        self._experiments = {experiment_id}  # and wherever else a trace of the agent's turns up
+        self._clues: dict[str, Clues] = {}
+
+    def find(
+        self, wanted: Sequence[Call], calls: Sequence[Call], guessable: Collection[str]
+    ) -> dict[str, list[TraceInfo]]:
+        """By call id, the traces that began while the `wanted` were asked.
+
+        `calls` are all of the run's. Only those whose ids are `guessable` are matched by their question.
+        """
+        owners = {each: call for call in calls for each in _known_ids(call)}
+        ours = {each for call in calls for each in _own_ids(call)}
+        found: dict[str, list[TraceInfo]] = defaultdict(list)
+        strangers = []
+        for info in self._listed(wanted):
+            if info.id in owners and info.id not in ours:
+                found[owners[info.id].id].append(info)
+            elif info.id not in ours and info.tags.get(GOLDEN_TAG, self._run_id) == self._run_id:
+                strangers.append(info)
+        for call in wanted:
+            if (
+                call.named_trace_id
+                and call.id not in found
+                and (named := self.look_up(call, call.named_trace_id))
+            ):
+                found[call.id].append(named)
+        # Reading strangers' spans is the slow way, needed only when no id led to a trace.
+        if any(call.id not in found for call in wanted):
+            nameless = []
+            for clues in filter(None, map(self._read, strangers)):
+                if owner := by_id(clues, calls):
+                    found[owner.id].append(clues.info)
+                else:
+                    nameless.append(clues)
+            unmatched = [c for c in calls if not (c.id in found or c.agent_trace_id)]
+            for call_id, info in by_question(nameless, unmatched).items():
+                if call_id in guessable:
+                    found[call_id].append(info)
+        return dict(found)
+
+    def look_up(self, call: Call, trace_id: str) -> TraceInfo | None:
+        """In any experiment."""
+        with suppress(MlflowRefused):
+            info = self._store.info(trace_id)
+            if info.experiment_id and info.started_ms > call.started_ms - _OLDEST_NAMED_MS:
+                self._experiments.add(info.experiment_id)
+                return info
+        return None
+
+    def tag(self, info: TraceInfo) -> None:
+        if GOLDEN_TAG not in info.tags:
+            self._store.set_tag(info.id, GOLDEN_TAG, self._run_id)
+            info.tags[GOLDEN_TAG] = self._run_id
+        if info.tags.pop(REVIEW_TAG, None):
+            self._store.delete_tag(info.id, REVIEW_TAG)
+
+    def _listed(self, calls: Sequence[Call]) -> Iterator[TraceInfo]:
+        """Periods are listed one by one, so that the hours before a run was resumed are not read."""
+        periods: list[list[int]] = []
+        for start, end in sorted(map(window, calls)):
+            if periods and start <= periods[-1][1]:
+                periods[-1][1] = max(periods[-1][1], end)
+            else:
+                periods.append([start, end])
+        for experiment_id in list(self._experiments):
+            for start, end in periods:
+                yield from self._store.infos_between(experiment_id, start, end)
+
+    def _read(self, info: TraceInfo) -> Clues | None:
+        known = self._clues.get(info.id)
+        if known is None or known.info.in_progress:
+            with suppress(MlflowRefused):  # its spans are still on their way
+                self._clues[info.id] = Clues.of(self._store.trace(info.id))
+        return replace(self._clues[info.id], info=info) if info.id in self._clues else None
+
+
+def _known_ids(call: Call) -> list[str]:
+    return [each for each in (propagated_id(call), call.named_trace_id, call.agent_trace_id) if each]
+
+
+def _own_ids(call: Call) -> list[str]:
+    """Traces that the runner recorded."""
+    return [
+        each for each in (call.turn_trace_id, call.scored_trace_id) if each and each != call.agent_trace_id
+    ]

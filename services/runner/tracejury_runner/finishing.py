@@ -1,0 +1,131 @@
+"""The second half of a run: have its traces scored, grade the attempts, and finish the run."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from tracejury.db.queries import queueing, verdicts
+from tracejury.db.queries.accounting import in_run
+from tracejury.db.queries.attempts import NIGHTLY, ResultRun, attempts_of, find_runs
+from tracejury.db.states import Redo, State
+from tracejury.db.tables import scoring
+from tracejury.db.tables.attempts import agent_calls, attempts, result_runs
+from tracejury.db.tables.scoring import runs, traces, turns
+from tracejury.verdict import Status
+from tracejury_runner.grading import ScoredTurn, grade
+from tracejury_runner.runs import Lease, Plan
+
+
+def score_again(connection: sa.Connection, lease: Lease) -> None:
+    """For a resumed run. Replicas make only what is missing, errored or of another scorer version."""
+    lease.renew(connection)
+    stored = scoring.verdicts.c
+    shrugs = sa.select(stored.trace_id, stored.scorer).join(traces)
+    shrugs = shrugs.where(in_run(lease.run_id), stored.status == Status.NOT_ASSESSABLE)
+    for trace_id, scorer in connection.execute(shrugs).all():
+        verdicts.retract(connection, trace_id, [scorer])
+    # Under Redo.ALL the judge's replies from before the run's start are not reused, so it is really asked.
+    connection.execute(
+        runs.update().where(runs.c.id == lease.run_id).values(redo=Redo.ALL, created_at=time.time())
+    )
+    queueing.requeue(connection, in_run(lease.run_id) & (traces.c.state != State.QUEUED))
+
+
+def all_queued(connection: sa.Connection, run_id: str) -> None:
+    """Lets the replicas end the run in MLflow, with the scorers' means."""
+    connection.execute(runs.update().where(runs.c.id == run_id).values(revision=runs.c.revision + 1))
+
+
+def settle(connection: sa.Connection, plan: Plan, lease: Lease) -> bool:
+    """Grades every attempt. False when running the command again could still decide one."""
+    lease.renew(connection)
+    scenarios = {each.id: each for each in plan.scenarios}
+    conversations = _conversations(connection, lease.run_id)
+    final = True
+    for attempt in attempts_of(connection, lease.run_id):
+        rows = conversations[attempt.conversation_id]
+        settled = replace(attempt, trace_ids=[row.id for row in rows])
+        if not attempt.agent_failed:
+            mark = grade(scenarios[attempt.case_id], [_scored(connection, row) for row in rows])
+            # A grader that found no evidence is asked a second time, and then believed.
+            final &= mark.success is not None or (lease.resumed and not mark.may_change)
+            settled = replace(settled, success=mark.success, why=mark.why)
+        usages = [(row.context or {}).get("usage", {}) for row in rows]
+        tokens = _total(each.get("total_tokens") for each in usages)
+        latency = _total((row.context or {}).get("latency_ms") for row in rows)
+        settled = replace(
+            settled,
+            tokens=None if tokens is None else int(tokens),
+            cost_usd=_total(each.get("cost_usd") for each in usages),
+            latency_ms=None if attempt.agent_failed else latency,
+        )
+        key = {"result_run_id": lease.run_id, "case_id": attempt.case_id, "trial": attempt.trial}
+        connection.execute(attempts.update().filter_by(**key).values(asdict(settled)))
+    [run] = find_runs(connection, result_runs.c.id == lease.run_id)
+    facts = {
+        "scorer_versions": _versions(connection, run.id),
+        "baseline_id": _baseline(connection, run, plan),
+    }
+    connection.execute(result_runs.update().where(result_runs.c.id == run.id).values(facts))
+    return final
+
+
+def finish(connection: sa.Connection, lease: Lease, regressed: bool | None) -> None:
+    lease.renew(connection)
+    this = result_runs.c.id == lease.run_id
+    connection.execute(result_runs.update().where(this).values(finished_at=time.time(), regressed=regressed))
+
+
+def _conversations(connection: sa.Connection, run_id: str) -> dict[str | None, list[sa.Row[Any]]]:
+    calls = agent_calls.c
+    rows: Iterable[Any] = connection.execute(
+        sa.select(calls.conversation_id, traces.c.id, traces.c.state, traces.c.detail, turns.c.context)
+        .select_from(agent_calls.join(traces, traces.c.id == calls.scored_trace_id).outerjoin(turns))
+        .where(calls.result_run_id == run_id)
+        .order_by(calls.turn_number)
+    )
+    conversations: dict[str | None, list[sa.Row[Any]]] = defaultdict(list)
+    for row in rows:
+        conversations[row.conversation_id].append(row)
+    return conversations
+
+
+def _scored(connection: sa.Connection, row: sa.Row[Any]) -> ScoredTurn:
+    said = {each.scorer: each.verdict for each in verdicts.current(connection, row.id)}
+    return ScoredTurn(said, row.state != State.QUEUED, row.detail)
+
+
+def _total(parts: Iterable[float | None]) -> float | None:
+    """Unknown if any part is."""
+    known = list(parts)
+    return sum(filter(None, known)) if known and None not in known else None
+
+
+def _versions(connection: sa.Connection, run_id: str) -> dict[str, list[str]]:
+    stored = scoring.verdicts.c
+    used = sa.select(stored.scorer, stored.version).join(traces).where(in_run(run_id), ~verdicts.UNJUDGED)
+    versions = defaultdict(list)
+    for scorer, version in connection.execute(used.distinct().order_by(stored.scorer, stored.version)):
+        versions[scorer].append(version)
+    return versions
+
+
+def _baseline(connection: sa.Connection, run: ResultRun, plan: Plan) -> str | None:
+    """The last finished run that had these cases: of this variant if there is one, else of any."""
+    columns = result_runs.c
+    which = [columns.set_name == run.set_name, columns.experiment_id == run.experiment_id]
+    which.append(columns.finished_at.is_not(None))
+    if run.run_kind == NIGHTLY:
+        which.append(columns.run_kind == NIGHTLY)
+    if plan.fail_on_regression:  # or a job that failed the gate would pass by being started again
+        which.append(columns.regressed.is_not(True))
+    multi = {each.is_multi_turn for each in plan.scenarios}
+    covering = ["both", *([] if len(multi) > 1 else ["multi" if True in multi else "single"])]
+    earlier: Sequence[ResultRun] = find_runs(connection, *which, columns.kind.in_([*covering, run.kind]))
+    earlier = earlier or (find_runs(connection, *which) if len(multi) > 1 else [])
+    same = [each for each in earlier if each.variant == run.variant] or earlier
+    return same[-1].id if same else None

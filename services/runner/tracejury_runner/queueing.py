@@ -1,0 +1,171 @@
+"""Gives every answer a trace, the agent's own if it has one, and queues that for the scorers."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import sqlalchemy as sa
+
+from tracejury.days import day_of
+from tracejury.db.database import upsert
+from tracejury.db.queries import experiments, queueing
+from tracejury.db.states import Reason, State, Traffic
+from tracejury.db.tables.attempts import agent_calls, attempts
+from tracejury.db.tables.scoring import runs, traces
+from tracejury.messaging import work
+from tracejury.messaging.events import TraceQueued
+from tracejury.messaging.work import Priority
+from tracejury.service.runtime import Runtime
+from tracejury.tracking.recording import log_spans, record_turn, stored_id
+from tracejury.tracking.trace import GOLDEN_TAG, Experiment, Span, TraceInfo
+from tracejury.turn import Turn
+from tracejury_runner.agent_traces import Finder, propagated_id
+from tracejury_runner.agents.base import parent_span_id
+from tracejury_runner.matching import Call
+
+EXPECTED_PATIENCE = 5  # times agent_trace_wait, when the agent named the trace or has traced other calls
+
+
+@dataclass(frozen=True)
+class _Calls:
+    every: Sequence[Call]
+    waiting: Sequence[Call]  # answered, in a conversation that has ended, and not yet queued
+
+
+class Handover:
+    """For one run. Every method blocks."""
+
+    def __init__(self, runtime: Runtime, experiment: Experiment, run_id: str) -> None:
+        self._runtime, self._experiment, self._run_id = runtime, experiment, run_id
+        self._finder = Finder(runtime.store, experiment.id, run_id)
+        self._experiments = {experiment.id: experiment}
+
+    def advance(self) -> int:
+        """Looks once, for all waiting answers together. Returns how many still wait."""
+        calls = self._calls()
+        if not calls.waiting:
+            return 0
+        guessable = {call.id for call in calls.waiting if self._has_waited(call, bool(call.named_trace_id))}
+        found = self._find(calls.waiting, calls, guessable)
+        it_traces = bool(found) or any(call.agent_trace_id for call in calls.every)
+        overdue = {c.id for c in calls.waiting if c.id in guessable and self._has_waited(c, it_traces)}
+        return sum(not self._hand_over(c, found.get(c.id, []), c.id in overdue) for c in calls.waiting)
+
+    def sweep(self) -> None:
+        """Tags what was exported too late, and the traces of calls that failed or were cut off."""
+        calls = self._calls()
+        if lacking := [call for call in calls.every if not call.agent_trace_id]:
+            self._find(lacking, calls, {call.id for call in lacking})
+
+    def _has_waited(self, call: Call, expected: bool) -> bool:
+        patience = self._runtime.settings.agent_trace_wait * (EXPECTED_PATIENCE if expected else 1)
+        return time.time() >= (call.ended_ms or call.started_ms) / 1000 + patience
+
+    def _hand_over(self, call: Call, infos: list[TraceInfo], overdue: bool) -> bool:
+        """False while the agent's trace may still come, or grow."""
+        if overdue and not infos and (elsewhere := self._finder.look_up(call, propagated_id(call))):
+            infos = [elsewhere]
+            self._claim(call, infos)
+        # With one trace for each model call, the last has seen the most.
+        info = max(infos, key=lambda h: (h.id == call.named_trace_id, h.started_ms), default=None)
+        whole = info and (not info.in_progress or self._close(call, info, overdue))
+        if not (whole or overdue):
+            return False
+        return bool(info and self._queue(call, info)) or self._queue(call, self._record(call))
+
+    def _calls(self) -> _Calls:
+        ended = sa.select(attempts.c.conversation_id).where(attempts.c.result_run_id == self._run_id)
+        answered = agent_calls.c.turn.is_not(None) | agent_calls.c.turn_trace_id.is_not(None)
+        waits = answered & agent_calls.c.scored_trace_id.is_(None) & agent_calls.c.conversation_id.in_(ended)
+        columns = (agent_calls.c[each.name] for each in fields(Call))
+        query = sa.select(waits, *columns).where(agent_calls.c.result_run_id == self._run_id)
+        with self._runtime.db.read() as connection:
+            rows = connection.execute(query.order_by(agent_calls.c.started_ms)).all()
+        return _Calls([Call(*row[1:]) for row in rows], [Call(*row[1:]) for row in rows if row[0]])
+
+    def _find(self, wanted: Sequence[Call], calls: _Calls, guessable: set[str]) -> dict[str, list[TraceInfo]]:
+        found = self._finder.find(wanted, calls.every, guessable)
+        for call in calls.every:
+            if call.id in found:
+                self._claim(call, found[call.id])
+        return found
+
+    def _claim(self, call: Call, infos: list[TraceInfo]) -> None:
+        """From here on these are golden traffic, even if a fetch got there first."""
+        if call.agent_trace_id and all(GOLDEN_TAG in info.tags for info in infos):
+            return
+        for info in infos:
+            self._finder.tag(info)
+            home = self._home_of(info)
+            with self._runtime.db.write() as connection:
+                self._know(connection, home, info)
+                this = agent_calls.c.id == call.id
+                connection.execute(agent_calls.update().where(this).values(agent_trace_id=info.id))
+
+    def _close(self, call: Call, info: TraceInfo, overdue: bool) -> bool:
+        """A trace that continues our traceparent lacks only its root, which is ours to add."""
+        store, root_id = self._runtime.store, parent_span_id(call.id)
+        if info.id != propagated_id(call) or not info.experiment_id:
+            return False
+        # The agent's top span ends last, so the others have been sent before it.
+        if not overdue and all(span.parent_id != root_id for span in store.trace(info.id).spans):
+            return False
+        root = Span(
+            root_id, None, "golden call", call.started_ms * 1_000_000, (call.ended_ms or 0) * 1_000_000
+        )
+        log_spans(store, info.experiment_id, {info.id: [root]})
+        return True
+
+    def _record(self, call: Call) -> TraceInfo:
+        """Under the id that we propagated, so that spans which come later still join a tagged trace."""
+        trace_id = call.turn_trace_id or stored_id(
+            self._runtime.store, self._experiment.id, propagated_id(call)
+        )
+        if not call.turn_trace_id:
+            with self._runtime.db.read() as connection:
+                kept = connection.scalar(sa.select(agent_calls.c.turn).where(agent_calls.c.id == call.id))
+            turn, tags = Turn.model_validate(kept), {GOLDEN_TAG: self._run_id}
+            record_turn(self._runtime.store, self._experiment.id, trace_id, turn, call.started_ms, tags)
+        return TraceInfo(trace_id, self._experiment.id, call.started_ms, "OK")
+
+    def _queue(self, call: Call, info: TraceInfo) -> bool:
+        """False when the trace already stands for another answer, as when one covers a whole conversation."""
+        home, day = self._home_of(info), day_of(info.started_ms, self._runtime.settings.zone)
+        with self._runtime.db.write() as connection:
+            self._know(connection, home, info)
+            if connection.scalar(sa.select(agent_calls.c.id).where(agent_calls.c.scored_trace_id == info.id)):
+                return False
+            work.add(connection, [TraceQueued(day=day, trace_id=info.id)], Priority.URGENT)
+            queued = {**queueing.QUEUED, "run_id": self._run_id}
+            connection.execute(traces.update().where(traces.c.id == info.id).values(queued))
+            this = agent_calls.c.id == call.id
+            connection.execute(agent_calls.update().where(this).values(scored_trace_id=info.id))
+            connection.execute(
+                runs.update().where(runs.c.id == self._run_id).values(queued=runs.c.queued + 1)
+            )
+        return True
+
+    def _know(self, connection: sa.Connection, home: Experiment, info: TraceInfo) -> None:
+        experiments.remember(connection, home)  # takes turns with fetches
+        day = day_of(info.started_ms, self._runtime.settings.zone)
+        row = upsert(connection, traces).values(
+            id=info.id,
+            experiment_id=home.id,
+            day=day,
+            started_ms=info.started_ms,
+            size_bytes=info.size_bytes,
+            source_state=info.state,
+            traffic=Traffic.GOLDEN,
+            state=State.SKIPPED,
+            reason=Reason.GOLDEN,
+            first_seen_at=time.time(),
+        )
+        connection.execute(row.on_conflict_do_nothing())
+        if connection.scalar(sa.select(traces.c.traffic).where(traces.c.id == info.id)) == Traffic.PRODUCTION:
+            queueing.mark_golden(connection, info.id, day)
+
+    def _home_of(self, info: TraceInfo) -> Experiment:
+        experiment_id = info.experiment_id or self._experiment.id
+        if experiment_id not in self._experiments:
+            self._experiments[experiment_id] = self._runtime.store.experiment(experiment_id)
+        return self._experiments[experiment_id]

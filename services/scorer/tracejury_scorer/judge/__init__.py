@@ -1,6 +1,0 @@
-"""Asking a model for a verdict: once, within the fleet's limits, and with no guess when it fails."""
-
-from tracejury_scorer.judge.asking import Judge
-from tracejury_scorer.judge.faults import JudgeUnavailable
-
-__all__ = ["Judge", "JudgeUnavailable"]

@@ -1,5 +1,0 @@
-"""Is each figure in the answer supported by what the agent was told?"""
-
-from tracejury_scorer.scorers.grounding.scorer import NumericGrounding
-
-__all__ = ["NumericGrounding"]

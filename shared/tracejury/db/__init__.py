@@ -1,0 +1,1 @@
+"""SQL, the record: SQLite in the home, or PostgreSQL for a fleet."""

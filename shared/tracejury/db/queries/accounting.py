@@ -1,0 +1,99 @@
+"""Every trace is accounted for: found = scored + skipped + failed + pending."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from tracejury.db.queries.verdicts import UNJUDGED
+from tracejury.db.states import Reason, State, Traffic
+from tracejury.db.tables.scoring import runs, traces, verdicts
+
+NO_JUDGE = "No judge is configured: set TRACEJURY_JUDGE_MODEL to a litellm model to add the judge scorers."
+
+
+@dataclass
+class Accounting:
+    scored: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    failed: int = 0
+    pending: int = 0
+
+    @property
+    def found(self) -> int:
+        return self.scored + self.skipped.total() + self.failed + self.pending
+
+    def add(self, state: str, reason: str | None, count: int = 1) -> None:
+        if state == State.SCORED:
+            self.scored += count
+        elif state == State.SKIPPED:
+            self.skipped += Counter({str(reason): count})
+        elif state == State.FAILED:
+            self.failed += count
+        else:
+            self.pending += count
+
+    def as_json(self) -> dict[str, Any]:
+        return {"found": self.found, **vars(self), "skipped": dict(self.skipped.most_common())}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Accounting":
+        return cls(stored["scored"], Counter(stored["skipped"]), stored["failed"], stored["pending"])
+
+
+class JudgeState(NamedTuple):
+    status: str  # ok, not_configured, unavailable or budget_spent
+    error: str | None = None
+
+
+def on_day(experiment_id: str, day: date) -> sa.ColumnElement[bool]:
+    """Selects a day's traces, golden traffic included."""
+    return (traces.c.experiment_id == experiment_id) & (traces.c.day == day)
+
+
+def production_on(experiment_id: str, day: date) -> sa.ColumnElement[bool]:
+    return on_day(experiment_id, day) & (traces.c.traffic == Traffic.PRODUCTION)
+
+
+def in_run(run_id: str) -> sa.ColumnElement[bool]:
+    return traces.c.run_id == run_id
+
+
+def of_day(connection: sa.Connection, experiment_id: str, day: date) -> Accounting:
+    """Each trace once, by its current state. Never a sum of runs."""
+    accounting = Accounting()
+    columns = (traces.c.traffic, traces.c.state, traces.c.reason)
+    groups = sa.select(*columns, sa.func.count()).where(on_day(experiment_id, day)).group_by(*columns)
+    for traffic, state, reason, count in connection.execute(groups):
+        if traffic == Traffic.GOLDEN:
+            accounting.add(State.SKIPPED, Reason.GOLDEN, count)
+        else:
+            accounting.add(state, reason, count)
+    return accounting
+
+
+def of_run(connection: sa.Connection, run_id: str) -> Accounting:
+    """The run's own work, and what its fetch left out."""
+    run = connection.execute(runs.select().where(runs.c.id == run_id)).one()
+    accounting = Accounting.from_json(run.left_out)
+    found = accounting.found + run.queued
+    columns = (traces.c.state, traces.c.reason)
+    groups = sa.select(*columns, sa.func.count()).where(in_run(run_id)).group_by(*columns)
+    for state, reason, count in connection.execute(groups):
+        accounting.add(state, reason, count)
+    accounting.add(State.SKIPPED, Reason.IN_ANOTHER_RUN, found - accounting.found)
+    return accounting
+
+
+def judge_state(connection: sa.Connection, which: sa.ColumnElement[bool]) -> JudgeState:
+    """Whether the judge served the selected traces."""
+    for reason, status in ((Reason.JUDGE_UNAVAILABLE, "unavailable"), (Reason.BUDGET_SPENT, "budget_spent")):
+        if detail := connection.scalar(
+            sa.select(traces.c.detail).where(which, traces.c.reason == reason).limit(1)
+        ):
+            return JudgeState(status, detail)
+    if connection.scalar(sa.select(verdicts.c.scorer).join(traces).where(which, UNJUDGED).limit(1)):
+        return JudgeState("not_configured", NO_JUDGE)
+    return JudgeState("ok")

@@ -1,0 +1,75 @@
+"""Judges' examples: proposed by a reviewer, replayed by a scorer, then adopted or discarded."""
+
+from collections import defaultdict
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from tracejury.db.tables.calibration import judge_examples
+from tracejury.verdict import Status
+
+
+class ExampleState(StrEnum):
+    REPLAYING = "replaying"
+    REPLAYED = "replayed"
+    FAILED = "failed"
+    ADOPTED = "adopted"
+    DISCARDED = "discarded"
+
+
+class Example(NamedTuple):
+    id: int
+    trace_id: str
+    passed: bool
+    note: str | None
+    evidence: dict[str, Any]
+
+
+class Trial(BaseModel):
+    """One reviewed turn, judged without the example and with it."""
+
+    trace_id: str
+    people: Status
+    before: Status
+    after: Status
+
+
+class Replay(BaseModel):
+    beside: list[int]  # the examples that the judge had already
+    version_before: str
+    version_after: str
+    trials: list[Trial]
+    left_out: int  # people were split, the text is gone or repeats an example's, or the judge gave no verdict
+
+    @property
+    def agreed_before(self) -> int:
+        return sum(each.before == each.people for each in self.trials)
+
+    @property
+    def agreed_after(self) -> int:
+        return sum(each.after == each.people for each in self.trials)
+
+    @property
+    def mended(self) -> list[Trial]:
+        return [each for each in self.trials if each.before != each.people == each.after]
+
+    @property
+    def broken(self) -> list[Trial]:
+        return [each for each in self.trials if each.before == each.people != each.after]
+
+
+_ADOPTED = (
+    sa.select(judge_examples.c.scorer, *judge_examples.c[Example._fields])
+    .where(judge_examples.c.state == ExampleState.ADOPTED)
+    .order_by(judge_examples.c.id)
+)
+
+
+def adopted_examples(connection: sa.Connection) -> dict[str, list[Example]]:
+    """By scorer. They are part of its version."""
+    found = defaultdict(list)
+    for scorer, *fields in connection.execute(_ADOPTED):
+        found[scorer].append(Example(*fields))
+    return dict(found)

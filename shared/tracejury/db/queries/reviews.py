@@ -1,0 +1,66 @@
+"""Reviewers' decisions on traces, and their own verdicts."""
+
+import time
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+from tracejury.db.database import upsert
+from tracejury.db.tables.reviews import human_verdicts, reviews
+from tracejury.db.tables.scoring import traces, verdicts
+from tracejury.messaging import work
+from tracejury.messaging.events.reviews import HumanVerdictGiven
+
+
+class ReviewStatus(StrEnum):
+    OPEN = "open"
+    TURNED_DOWN = "turned_down"
+    ACCEPTED = "accepted"
+
+
+@dataclass(frozen=True)
+class Review:
+    trace_id: str
+    reviewer: str
+    status: ReviewStatus = ReviewStatus.OPEN
+    category: str | None = None
+    owner: str | None = None
+    revision: int = 0  # the one that the reviewer saw; 0 for a trace with no review yet
+
+
+def save_review(connection: sa.Connection, review: Review) -> bool:
+    """False, with nothing changed, when somebody else has saved since `review.revision`."""
+    values = {**asdict(review), "revision": review.revision + 1, "reviewed_at": time.time()}
+    unchanged = reviews.c.revision == review.revision
+    saving = upsert(connection, reviews).values(values)
+    saving = saving.on_conflict_do_update(index_elements=["trace_id"], set_=values, where=unchanged)
+    return connection.execute(saving.returning(reviews.c.trace_id)).first() is not None
+
+
+def give_verdict(
+    connection: sa.Connection,
+    trace_id: str,
+    scorer: str,
+    reviewer: str,
+    passed: bool,
+    note: str | None = None,
+) -> None:
+    """Replaces this reviewer's earlier verdict, and owes it to MLflow. The caller masks the note."""
+    said = connection.execute(
+        verdicts.select().where(verdicts.c.trace_id == trace_id, verdicts.c.scorer == scorer)
+    ).first()
+    values = {
+        "passed": passed,
+        "note": note,
+        "scorer_status": said and said.status,
+        "scorer_version": said and said.version,
+        "given_at": time.time(),
+    }
+    connection.execute(
+        upsert(connection, human_verdicts)
+        .values(trace_id=trace_id, scorer=scorer, reviewer=reviewer, **values)
+        .on_conflict_do_update(index_elements=list(human_verdicts.primary_key), set_=values)
+    )
+    day = connection.execute(sa.select(traces.c.day).where(traces.c.id == trace_id)).scalar_one()
+    work.add(connection, [HumanVerdictGiven(day=day, trace_id=trace_id)])

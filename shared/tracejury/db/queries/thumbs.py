@@ -1,0 +1,30 @@
+"""The thumbs that count. Every figure about feedback comes from here."""
+
+import sqlalchemy as sa
+
+from tracejury.db.states import Traffic
+from tracejury.db.tables.feedback import rated_answers, thumbs
+from tracejury.db.tables.scoring import traces, turns
+
+# One row per trace and user: the latest thumb, if it is matched and not withdrawn. `day` is the answer's.
+# `question` is null until the trace is scored. Filter by experiment_id and day, which are indexed.
+CURRENT = (
+    sa.select(
+        thumbs.c.trace_id,
+        rated_answers.c.experiment_id,
+        rated_answers.c.day,
+        thumbs.c.user,
+        thumbs.c.liked,
+        thumbs.c.reason,
+        thumbs.c.given_at,
+        thumbs.c.recorded_at,
+        turns.c.question,
+        sa.or_(rated_answers.c.golden, traces.c.traffic.is_not_distinct_from(Traffic.GOLDEN)).label("golden"),
+    )
+    .select_from(
+        rated_answers.join(thumbs)
+        .outerjoin(traces, traces.c.id == thumbs.c.trace_id)
+        .outerjoin(turns, turns.c.trace_id == thumbs.c.trace_id)
+    )
+    .subquery("current_thumbs")
+)

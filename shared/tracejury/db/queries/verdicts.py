@@ -1,0 +1,110 @@
+"""One current verdict per trace and scorer: which are owed, replacing them, retracting them."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from tracejury.db.states import Redo
+from tracejury.db.tables.scoring import traces, verdict_history, verdicts
+from tracejury.verdict import Kind, Score, Status, Verdict
+
+# A judge scorer that ran with no judge configured.
+UNJUDGED = (verdicts.c.kind == Kind.JUDGE) & verdicts.c.status.is_(None) & verdicts.c.value.is_(None)
+_KEPT = [column.name for column in verdict_history.c if column.name != "id"]
+
+
+class Stamp(NamedTuple):
+    """Enough of a stored verdict to tell whether it must be made again."""
+
+    version: str
+    run_id: str | None
+    errored: bool
+    unjudged: bool
+    by_judge: bool
+
+
+def stamps(connection: sa.Connection, which: sa.ColumnElement[bool]) -> dict[str, dict[str, Stamp]]:
+    """By trace and scorer, for the traces that `which` selects."""
+    columns = [
+        verdicts.c[name] for name in ("trace_id", "scorer", "version", "run_id", "status", "judge_model")
+    ]
+    found: dict[str, dict[str, Stamp]] = defaultdict(dict)
+    query = sa.select(*columns, UNJUDGED).join(traces).where(which)
+    for row in connection.execute(query):
+        trace_id, scorer, version, run_id, status, model, unjudged = tuple(row)
+        found[trace_id][scorer] = Stamp(version, run_id, status == Status.ERRORED, unjudged, bool(model))
+    return found
+
+
+def owed(
+    wanted: Mapping[str, str | None], stored: Mapping[str, Stamp], redo: Redo, run_id: str | None = None
+) -> list[str]:
+    """The scorers that must run. A wanted version of None is a judge scorer with no judge configured."""
+
+    def is_owed(version: str | None, stamp: Stamp | None) -> bool:
+        if stamp is None or stamp.errored:
+            return True
+        forced = redo == Redo.ALL and stamp.run_id != run_id
+        if version is None:
+            return forced and not stamp.by_judge  # forgetting to set the judge must not erase its verdicts
+        return forced or stamp.unjudged or (redo != Redo.MISSING and stamp.version != version)
+
+    return [name for name, version in wanted.items() if is_owed(version, stored.get(name))]
+
+
+def current(connection: sa.Connection, trace_id: str) -> list[Score]:
+    rows = connection.execute(verdicts.select().where(verdicts.c.trace_id == trace_id).order_by("scorer"))
+    return [
+        Score(
+            row.scorer,
+            row.version,
+            Kind(row.kind),
+            Verdict(row.status and Status(row.status), row.value, row.reason, row.details or {}),
+            row.judge_model,
+        )
+        for row in rows
+    ]
+
+
+def replace(connection: sa.Connection, trace_id: str, run_id: str, scores: Sequence[Score]) -> None:
+    if scores:
+        retract(connection, trace_id, [score.scorer for score in scores])
+        rows = [{**_row(trace_id, run_id, each), "details": each.verdict.details or None} for each in scores]
+        connection.execute(verdicts.insert(), rows)
+
+
+def retract(connection: sa.Connection, trace_id: str, scorers: Sequence[str] | None = None) -> bool:
+    """Moves current verdicts, by default all of them, into the history. Says whether there were any."""
+    which = [verdicts.c.trace_id == trace_id, *([verdicts.c.scorer.in_(scorers)] if scorers else [])]
+    removed = connection.execute(verdicts.delete().where(*which).returning(*verdicts.c[tuple(_KEPT)]))
+    rows = [row._asdict() for row in removed]
+    # An error says nothing of the trace, and a long outage would add one at every retry.
+    if kept := [row for row in rows if row["status"] != Status.ERRORED]:
+        connection.execute(verdict_history.insert(), kept)
+    return bool(rows)
+
+
+def archive(connection: sa.Connection, trace_id: str, scores: Sequence[Score]) -> None:
+    """Keeps verdicts that were never current here. Their version tells one from another."""
+    mine = sa.select(verdict_history.c.version).where(verdict_history.c.trace_id == trace_id)
+    kept = set(connection.scalars(mine))
+    if rows := [_row(trace_id, None, score) for score in scores if score.version not in kept]:
+        connection.execute(verdict_history.insert(), rows)
+
+
+def _row(trace_id: str, run_id: str | None, score: Score) -> dict[str, Any]:
+    return {
+        "trace_id": trace_id,
+        "scorer": score.scorer,
+        "version": score.version,
+        "kind": score.kind,
+        "status": score.verdict.status,
+        "value": score.verdict.value,
+        "reason": score.verdict.reason,
+        "judge_model": score.judge_model,
+        "run_id": run_id,
+        "scored_at": time.time(),
+    }

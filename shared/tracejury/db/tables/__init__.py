@@ -1,0 +1,31 @@
+"""Every table, by subject. Importing this package puts them all in `metadata`."""
+
+from tracejury.db.tables import (
+    attempts,
+    calibration,
+    digests,
+    feedback,
+    golden,
+    judge,
+    ledger,
+    metrics,
+    reviews,
+    scoring,
+    trends,
+)
+from tracejury.db.tables.base import metadata
+
+__all__ = [
+    "attempts",
+    "calibration",
+    "digests",
+    "feedback",
+    "golden",
+    "judge",
+    "ledger",
+    "metadata",
+    "metrics",
+    "reviews",
+    "scoring",
+    "trends",
+]

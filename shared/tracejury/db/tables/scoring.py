@@ -1,0 +1,140 @@
+"""Traces, runs, verdicts, and the work that is still owed."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from tracejury.db.tables.base import Instant, Json, Serial, Text, metadata
+
+experiments = sa.Table(
+    "experiments",
+    metadata,
+    sa.Column("id", Text, primary_key=True),  # MLflow's
+    sa.Column("name", Text, nullable=False),
+    sa.Column("created_ms", sa.BigInteger),  # tells one server's experiment 1 from another's
+    sa.Column("ui_url", Text),
+)
+
+# The latest listing of each day.
+fetches = sa.Table(
+    "fetches",
+    metadata,
+    sa.Column("experiment_id", Text, sa.ForeignKey("experiments.id"), primary_key=True),
+    sa.Column("day", sa.Date, primary_key=True),
+    sa.Column("fetched_at", Instant, nullable=False),
+    sa.Column("complete_at", Instant),  # the first fetch with no limit after the day had ended
+)
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    sa.Column("id", Text, primary_key=True),  # MLflow's
+    sa.Column("experiment_id", Text, sa.ForeignKey("experiments.id"), nullable=False),
+    sa.Column("day", sa.Date, nullable=False),
+    sa.Column("name", Text, nullable=False),
+    sa.Column("traffic", Text, nullable=False),
+    sa.Column("kind", Text, nullable=False),
+    sa.Column("trigger", Text, nullable=False),
+    sa.Column("redo", Text, nullable=False),
+    sa.Column("rules", Json),  # null: the replica's own
+    sa.Column("queued", sa.Integer, nullable=False),
+    sa.Column("priority", sa.Integer, nullable=False),
+    sa.Column("left_out", Json, nullable=False),  # the accounting of the day's other traces
+    sa.Column("created_at", Instant, nullable=False),
+    sa.Column("held_until", Instant),  # renewed while a command waits for this run
+    sa.Column("revision", sa.Integer, nullable=False),  # rises when traces are queued again
+    sa.Column("summarised", sa.Integer, nullable=False),  # the revision that MLflow's run shows
+    sa.Index(None, "experiment_id", "day"),
+)
+
+traces = sa.Table(
+    "traces",
+    metadata,
+    sa.Column("id", Text, primary_key=True),  # MLflow's
+    sa.Column("experiment_id", Text, sa.ForeignKey("experiments.id"), nullable=False),
+    sa.Column("day", sa.Date, nullable=False),
+    sa.Column("started_ms", sa.BigInteger, nullable=False),
+    sa.Column("size_bytes", sa.BigInteger),
+    sa.Column("source_state", Text, nullable=False),  # MLflow's: OK, ERROR or IN_PROGRESS
+    sa.Column("traffic", Text, nullable=False),
+    sa.Column("state", Text, nullable=False),
+    sa.Column("reason", Text),
+    sa.Column("detail", Text),
+    sa.Column("run_id", Text, sa.ForeignKey("runs.id")),  # the last run that queued it
+    sa.Column("reader_version", Text),  # how it was read, so that a skip is looked at again after a change
+    sa.Column("errored_rounds", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("retry_at", Instant),
+    sa.Column("conversation_id", Text),
+    sa.Column("turn_number", sa.Integer),
+    sa.Column("first_seen_at", Instant, nullable=False),
+    sa.Index(None, "experiment_id", "day"),
+    sa.Index(None, "run_id", "state"),
+    sa.Index(None, "state", "retry_at"),
+    sa.Index(None, "conversation_id"),
+)
+
+# Masked text, apart from the accounting so that it can expire.
+turns = sa.Table(
+    "turns",
+    metadata,
+    sa.Column("trace_id", Text, sa.ForeignKey("traces.id"), primary_key=True),
+    sa.Column("question", Text, nullable=False),
+    sa.Column("answer", Text, nullable=False),
+    sa.Column("context", Json, nullable=False),  # the rest of the Turn, long values shortened
+)
+
+
+def _verdict_columns() -> list[sa.Column[Any]]:
+    return [
+        sa.Column("version", Text, nullable=False),
+        sa.Column("kind", Text, nullable=False),
+        sa.Column("status", Text),
+        sa.Column("value", sa.Double),
+        sa.Column("reason", Text, nullable=False),
+        sa.Column("judge_model", Text),
+        sa.Column("run_id", Text),
+        sa.Column("scored_at", Instant, nullable=False),
+    ]
+
+
+# The one current verdict of each trace and scorer. Every figure is counted from here.
+verdicts = sa.Table(
+    "verdicts",
+    metadata,
+    sa.Column("trace_id", Text, sa.ForeignKey("traces.id"), primary_key=True),
+    sa.Column("scorer", Text, primary_key=True),
+    *_verdict_columns(),
+    sa.Column("details", Json),
+)
+
+# Replaced and retracted verdicts: kept, never counted.
+verdict_history = sa.Table(
+    "verdict_history",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("trace_id", Text, sa.ForeignKey("traces.id"), nullable=False, index=True),
+    sa.Column("scorer", Text, nullable=False),
+    *_verdict_columns(),
+)
+
+# An event stays here from the commit that causes it until the commit of its effect.
+work = sa.Table(
+    "work",
+    metadata,
+    sa.Column("topic", Text, primary_key=True),
+    sa.Column("key", Text, primary_key=True),
+    sa.Column("event", Json, nullable=False),
+    sa.Column("priority", sa.Integer, nullable=False),
+    sa.Column("position", sa.BigInteger, nullable=False),  # publishing order within a priority
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("created_at", Instant, nullable=False),
+    sa.Column("due_at", Instant, nullable=False),
+    sa.Column("published_at", Instant),
+    sa.Column("lease", Text),
+    sa.Column("leased_until", Instant, nullable=False),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("error", Text),
+    sa.Index(None, "topic", "priority", "position"),
+    sa.Index(None, "published_at"),
+    sa.Index(None, "lease"),
+)

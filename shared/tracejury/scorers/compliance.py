@@ -1,0 +1,27 @@
+"""Does the answer keep the team's rules?"""
+
+from dataclasses import dataclass
+
+from tracejury.scorers.base import PROMPTS, Inquiry, Scorer, prompt
+from tracejury.scorers.evidence import exchange
+from tracejury.scorers.rules import read_rules
+from tracejury.turn import Turn
+from tracejury.verdict import Kind
+
+FINANCIAL_ADVICE = tuple(read_rules(PROMPTS / "financial_advice_rules.md"))
+
+
+@dataclass(frozen=True)
+class Compliance(Scorer):
+    name = "compliance"
+    kind = Kind.JUDGE
+
+    rules: tuple[str, ...] = FINANCIAL_ADVICE
+    rubric: str = prompt("compliance")
+
+    def score(self, turn: Turn) -> Inquiry:
+        numbered = (f"{number}. {rule}" for number, rule in enumerate(self.rules, 1))
+        # A bare "yes, do" breaks a rule only in the light of what it replies to.
+        return Inquiry(
+            "\n".join([self.rubric, *numbered]), exchange(turn, earlier=2) | {"answer": turn.answer}
+        )

@@ -1,0 +1,64 @@
+"""Did the agent make only the tool calls that it needed?"""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+
+from tracejury.scorers.base import Inquiry, Scorer, prompt
+from tracejury.scorers.evidence import exchange, tool_calls
+from tracejury.turn import ToolUse, Turn
+from tracejury.verdict import Kind, Status, Verdict
+
+_REASONS = {
+    "en": {
+        "few": "Fewer than two tool calls were made.",
+        "repeat": "Call {again} repeats call {first}: {tool} with the same arguments.",
+    },
+    "ko": {
+        "few": "도구 호출이 두 번 미만입니다.",
+        "repeat": "{again}번째 호출이 {first}번째 호출과 같습니다: {tool}, 동일한 인자.",
+    },
+}
+
+
+@dataclass(frozen=True)
+class ToolCallEfficiency(Scorer):
+    name = "tool_call_efficiency"
+    kind = Kind.JUDGE
+
+    language: str = "en"
+    rubric: str = prompt("tool_call_efficiency")
+
+    def score(self, turn: Turn) -> Verdict | Inquiry:
+        reasons = _REASONS[self.language]
+        if len(turn.tool_uses) < 2:
+            return Verdict(Status.NOT_APPLICABLE, reason=reasons["few"])
+        if repeat := _exact_repeat(turn.tool_uses):
+            return Verdict(Status.FAILED, reason=reasons["repeat"].format(**repeat), details=repeat)
+        return Inquiry(self.rubric, exchange(turn, earlier=2) | {"calls": tool_calls(turn, result_chars=200)})
+
+
+def _exact_repeat(uses: list[ToolUse]) -> dict[str, str | int] | None:
+    """A call made again to no effect. If the reply changed, as in a retry or polling, the judge decides."""
+    alike: dict[tuple[str, str], list[int]] = {}
+    for index, (call, result) in enumerate(uses):
+        if call.content is not None or (result and result.content is not None):  # else nothing was recorded
+            alike.setdefault((call.name, _canonical(call.content)), []).append(index)
+    for (tool, _), indexes in alike.items():
+        if len(indexes) > 1 and len({_reply(uses[index]) for index in indexes} - {None}) <= 1:
+            return {"tool": tool, "first": indexes[0] + 1, "again": indexes[1] + 1}
+    return None
+
+
+def _reply(use: ToolUse) -> str | None:
+    call, result = use
+    reply = call.error or (result and (result.error or result.content))
+    return None if reply is None else _canonical(reply)
+
+
+def _canonical(value: object) -> str:
+    """The same text whatever the order of keys or the spacing."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    return json.dumps(value, sort_keys=True, default=str)

@@ -1,0 +1,190 @@
+"""Gathers every number, date and time that the agent was told."""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from tracejury.scorers.grounding.facts import Fact, Record, Source
+from tracejury.scorers.grounding.fields import UNNAMED, Field
+from tracejury.scorers.grounding.figures import Amount, Clock, Date
+from tracejury.scorers.grounding.reader import plain, read
+from tracejury.scorers.grounding.tables import cell_amount, headings, is_table, split_tables
+from tracejury.scorers.grounding.units import DAY, MONTHS, SECONDS
+from tracejury.turn import Turn
+
+_HAS_DIGIT = re.compile(r"\d")
+_FIGURE_IN_KEY = re.compile(r"(?<![A-Za-z\d])\d|\d[hdwmy]")
+_NUMBER = re.compile(r"-?(?:[1-9]\d{0,29}|0)(?:\.\d{1,30})?(?:[eE][-+]?\d\d?)?", re.ASCII)
+_HIGHLIGHT = re.compile(r"</?(?:b|em|strong|mark)>")
+_ISO_DATE = re.compile(r"([12]\d{3})-([01]\d)-([0-3]\d)")
+_ISO_DURATION = re.compile(r"PT(?=\d)(?:(\d{1,4})H)?(?:(\d{1,4})M)?(?:(\d{1,6})S)?")
+_SPAN = re.compile(r"(\d{1,3}):([0-5]\d):([0-5]\d)")
+_SPAN_KEY = re.compile(r"duration|elapsed|length|소요", re.IGNORECASE)
+_PACKED_DATE = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[0-2])(?:([0-3]\d)(?:([0-2]\d)([0-5]\d)(\d\d)?)?)?")
+_PACKED_TIME = re.compile(r"([01]\d|2[0-3])([0-5]\d)([0-5]\d)?")
+_WINDOW = re.compile(r"(?<!\d)(\d{1,3})_?([hdwmy])(?:[a-z]{0,5})(?![a-z])")
+_WINDOWS = {
+    "h": (SECONDS, 3600.0),
+    "d": (SECONDS, DAY),
+    "w": (SECONDS, 7 * DAY),
+    "m": (MONTHS, 1),
+    "y": (MONTHS, 12),
+}
+_KOREA = timedelta(hours=9)
+
+
+class Evidence:
+    """Never the agent's own words: not its earlier answers, its reasoning or its tool arguments."""
+
+    def __init__(self, turn: Turn) -> None:
+        self.sources: list[Source] = []
+        self.facts: list[Fact] = []
+        self.dates: list[tuple[Date, Record]] = []
+        self.clocks: list[tuple[Clock, Record, Field]] = []
+        self.collections: list[Record] = []  # lists and objects, whose items can be counted
+        self._fields: dict[tuple[str, str], Field] = {}
+        self._pending: list[Record] = []  # a queue, since nesting can be deeper than Python's stack
+        for source, content in _told(turn):
+            self.sources.append(source)
+            self._add(content, UNNAMED, Record(source))
+            for record in self._pending:
+                self._open(record)
+            self.collections += self._pending
+            self._pending = []
+
+    def _open(self, record: Record) -> None:
+        content = record.content
+        if isinstance(content, dict):
+            for key, value in content.items():
+                self._add(value, self._field(str(key), record), record)
+        elif is_table(content):
+            self._add_table(content, record)
+        else:
+            field = Field("", record.name)
+            for index, value in enumerate(content):
+                if isinstance(value, dict | list | tuple):
+                    self._pending.append(Record(record.source, f"[{index}]", record, value))
+                else:
+                    self._add(value, field, record)
+
+    def _field(self, key: str, record: Record) -> Field:
+        parent = "" if record.name.startswith("[") else record.name
+        if not (field := self._fields.get((key, parent))):
+            field = self._fields[key, parent] = Field(key, parent)
+            if _FIGURE_IN_KEY.search(key):  # {"2024-05-01": ...}, {"return_3m": ...}
+                self._add_text(key, UNNAMED, record)
+                for number, letter in _WINDOW.findall(key):
+                    unit, worth = _WINDOWS[letter]
+                    window = Amount(0, 0, int(number) * worth, worth, unit, worth)
+                    self.facts.append(Fact(window.size, Field(key), Record(record.source), window))
+        return field
+
+    def _add(self, value: Any, field: Field, record: Record) -> None:
+        if isinstance(value, str):
+            self._add_text(value, field, record)
+        elif isinstance(value, dict | list | tuple):
+            self._pending.append(Record(record.source, field.name, record, value))
+        elif isinstance(value, int | float):
+            if not isinstance(value, bool) and abs(value) < 1e30:
+                self.facts.append(Fact(float(value), field, record))
+                if isinstance(value, int) and (19e6 < value < 21e6 or field.is_about_time):
+                    self._add_packed_moment(str(value), field, record)
+        elif value is not None:
+            self._add_text(str(value), field, record)
+
+    def _add_text(self, text: str, field: Field, record: Record) -> None:
+        if text.isdigit() and text.isascii() and (len(text) in (8, 12, 14) or field.is_about_time):
+            self._add_packed_moment(text, field, record)
+        if _NUMBER.fullmatch(text):
+            self.facts.append(Fact(float(text), field, record))
+        elif date := _ISO_DATE.fullmatch(text):
+            self.dates.append((Date(0, 0, *map(int, date.groups())), record))
+        elif (field.name or record.is_row) and (amount := cell_amount(text)):
+            self.facts.append(Fact(amount.value, field, record, amount))
+        elif field.name and (span := _duration_in(text, field)):
+            self.facts.append(Fact(span.size, field, record, span))
+        elif (value := _json_in(text)) is not None:
+            self._add(value, field, record)
+        elif not text.startswith("http") or " " in text:
+            record.source.texts.append(text)
+            if _HAS_DIGIT.search(text):
+                self._add_prose(plain(_HIGHLIGHT.sub("", text)), field, record)
+
+    def _add_prose(self, text: str, field: Field, record: Record) -> None:
+        for part in split_tables(text):
+            if not isinstance(part, str):
+                self._pending.append(Record(record.source, field.name, record, part))
+                continue
+            paragraph = Record(record.source, field.name, record, part)
+            for figure in read(part):
+                if isinstance(figure, Amount):
+                    self.facts.append(Fact(figure.value, UNNAMED, paragraph, figure))
+                elif isinstance(figure, Date):
+                    self.dates.append((figure, paragraph))
+                else:
+                    self.clocks.append((figure, paragraph, field))
+
+    def _add_table(self, rows: list[list[Any]], table: Record) -> None:
+        header_rows, names = headings(rows)
+        fields = [Field(name) for name in names]
+        for number, cells in enumerate(rows):
+            heading = cells[0] if cells and isinstance(cells[0], str) else ""
+            row = Record(table.source, heading or f"[{number}]", table, is_row=True)
+            for cell, field in zip(cells, fields, strict=False):
+                if number < header_rows:
+                    self._add(cell, UNNAMED, Record(table.source, parent=table))
+                else:
+                    self._add(cell, field, row)
+
+    def _add_packed_moment(self, digits: str, field: Field, record: Record) -> None:
+        """20261026, "152407" under a key such as `trade_time`, or seconds or milliseconds since 1970."""
+        if date := _PACKED_DATE.fullmatch(digits):
+            self.dates.append(
+                (Date(0, 0, int(date[1]), int(date[2]), int(date[3]) if date[3] else None), record)
+            )
+            if date[4]:
+                self.clocks.append((Clock(0, 0, (int(date[4]) * 60 + int(date[5]),)), record, field))
+        if not field.is_about_time:
+            return
+        if time := _PACKED_TIME.fullmatch(digits):
+            second = int(time[3]) if time[3] else None
+            self.clocks.append((Clock(0, 0, (int(time[1]) * 60 + int(time[2]),), second), record, field))
+        elif len(digits) in (10, 13):
+            utc = datetime.fromtimestamp(int(digits[:10]), UTC)
+            for moment in (utc, utc + _KOREA):
+                self.dates.append((Date(0, 0, moment.year, moment.month, moment.day), record))
+                self.clocks.append(
+                    (Clock(0, 0, (moment.hour * 60 + moment.minute,), moment.second), record, field)
+                )
+
+
+def _told(turn: Turn) -> Iterator[tuple[Source, Any]]:
+    """The newest and most direct evidence first, because the first source that fits is the one cited."""
+    for step in reversed(turn.steps):
+        if step.kind == "tool_result":
+            yield Source(step.name[:60] or ("documents" if step.retrieval else "tool")), step.content
+    yield Source("question", is_user=True), turn.question
+    for message in reversed(turn.history):
+        if message.role != "assistant":
+            name = message.name if message.role == "tool" and message.name else message.role
+            yield Source(name[:60], is_user=message.role == "user"), message.content
+
+
+def _duration_in(text: str, field: Field) -> Amount | None:
+    """ "PT2H30M", or "02:30:00"  in a field that is named a duration."""
+    found = _ISO_DURATION.fullmatch(text) or (_SPAN.fullmatch(text) if _SPAN_KEY.search(field.name) else None)
+    if not found:
+        return None
+    hours, minutes, seconds = (int(part or 0) for part in found.groups())
+    return Amount(0, len(text), hours * 3600 + minutes * 60 + seconds, 1, SECONDS)
+
+
+def _json_in(text: str) -> Any:
+    if not text[:20].lstrip().startswith(("{", "[", '"')):
+        return None
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None  # it is read as prose

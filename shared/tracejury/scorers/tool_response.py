@@ -1,0 +1,108 @@
+"""Did every tool answer? A tool can report a failure inside a span that succeeded."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from tracejury.errors import BadInput
+from tracejury.scorers.base import Scorer
+from tracejury.scorers.envelopes import decoded, failure_in
+from tracejury.turn import Step, ToolUse, Turn
+from tracejury.verdict import Kind, Status, Verdict
+
+_WORDING = {
+    "en": {
+        "no_calls": "No tool was called.",
+        "failed": "{failed} of {calls} tool calls failed. {problems}",
+        "unrecorded": "No reply was recorded for {unrecorded} of {calls} tool calls.",
+        "passed": "{calls} of {calls} tool calls answered without an error.",
+    },
+    "ko": {
+        "no_calls": "도구를 호출하지 않았습니다.",
+        "failed": "도구 호출 {calls}건 중 {failed}건이 실패했습니다. {problems}",
+        "unrecorded": "도구 호출 {calls}건 중 {unrecorded}건의 응답이 기록되지 않았습니다.",
+        "passed": "도구 호출 {calls}건 모두 오류 없이 응답했습니다.",
+    },
+}
+_PROBLEM_LENGTH = 200
+_PROBLEMS_NAMED = 3
+
+
+def problem_in(result: Step, patterns: tuple[str, ...] = ()) -> str | None:
+    """What went wrong in a tool's result, in the tool's own words, or None."""
+    problem = result.error
+    # A retriever returns documents, and a document may well be about an error.
+    if not problem and not result.retrieval:
+        problem = failure_in(result.content)
+    problem = problem or _first_match(result.content, patterns)
+    return _shortened(problem) if problem else None
+
+
+def _first_match(reply: Any, patterns: tuple[str, ...]) -> str | None:
+    if not patterns or reply is None:
+        return None
+    # As it came, and as JSON in one spelling, where Hangul is not escaped.
+    spellings = [reply] if isinstance(reply, str) else []
+    spellings.append(json.dumps(decoded(reply), ensure_ascii=False, default=str, skipkeys=True))
+    matches = (re.search(pattern, text) for pattern in patterns for text in spellings)
+    return next((match[0] or match.re.pattern for match in matches if match), None)
+
+
+def _shortened(problem: str) -> str:
+    """Cut at a word without digits: half of a phone number or key would no longer be masked."""
+    words = problem[: _PROBLEM_LENGTH * 4].split()
+    if len(whole := " ".join(words)) <= _PROBLEM_LENGTH:
+        return whole or "error"
+    words = whole[:_PROBLEM_LENGTH].split()[:-1]
+    while words and any(map(str.isdigit, words[-1])):
+        words.pop()
+    return " ".join([*words, "…"])
+
+
+@dataclass(frozen=True)
+class ToolResponseOk(Scorer):
+    name = "tool_response_ok"
+    kind = Kind.CODE
+
+    patterns: tuple[str, ...] = ()
+    language: str = "en"
+
+    def __post_init__(self) -> None:
+        for pattern in self.patterns:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise BadInput(
+                    f"tool_error_patterns: {pattern!r} is not a regular expression ({error}); "
+                    "put a backslash before signs that are meant literally."
+                ) from None
+
+    def score(self, turn: Turn) -> Verdict:
+        wording = _WORDING[self.language]
+        calls = [self._outcome(use) for use in turn.tool_uses]
+        details = {"calls": calls}
+        if not calls:
+            return Verdict(Status.NOT_APPLICABLE, reason=wording["no_calls"], details=details)
+        if problems := [f"{call['tool']}: {call['problem']}" for call in calls if call["ok"] is False]:
+            named = "; ".join(list(dict.fromkeys(problems))[:_PROBLEMS_NAMED])
+            reason = wording["failed"].format(failed=len(problems), calls=len(calls), problems=named)
+            return Verdict(Status.FAILED, reason=reason, details=details)
+        if unrecorded := sum(call["ok"] is None for call in calls):
+            reason = wording["unrecorded"].format(unrecorded=unrecorded, calls=len(calls))
+            return Verdict(Status.NOT_ASSESSABLE, reason=reason, details=details)
+        return Verdict(Status.PASSED, reason=wording["passed"].format(calls=len(calls)), details=details)
+
+    def _outcome(self, use: ToolUse) -> dict[str, Any]:
+        call, result = use
+        span_error = call.error or (result.error if result else None)
+        problem = _shortened(span_error) if span_error else result and problem_in(result, self.patterns)
+        recorded = result is not None and result.content is not None
+        duration_ms = call.duration_ms if call.duration_ms is not None or not result else result.duration_ms
+        return {
+            "tool": call.name,
+            "span_ok": not span_error,
+            "ok": False if problem else recorded or None,
+            "duration_ms": duration_ms,
+            "problem": problem,
+        }

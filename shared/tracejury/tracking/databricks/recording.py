@@ -1,0 +1,74 @@
+"""Writing a finished trace to a workspace, which takes its spans and its head in separate requests."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from mlflow.entities import TraceData, TraceInfo, TraceLocation, TraceState
+from mlflow.exceptions import MlflowException
+from mlflow.utils.databricks_tracing_utils import parse_uc_location
+from mlflow.utils.mlflow_tags import MLFLOW_EXPERIMENT_DATABRICKS_TRACE_SPAN_STORAGE_TABLE as SPANS_TAG
+
+from tracejury.tracking.client import MlflowRefused
+from tracejury.tracking.databricks.store import DatabricksStore
+from tracejury.tracking.layout import tag_attributes
+from tracejury.tracking.trace import Span
+
+(_TAG_PREFIX,) = tag_attributes({"": ""})
+
+
+def id_in(store: DatabricksStore, experiment_id: str, trace_id: str) -> str:
+    location = store.location(experiment_id)
+    in_catalog = location and trace_id.startswith("tr-")
+    return f"trace:/{location}/{trace_id.removeprefix('tr-')}" if in_catalog else trace_id
+
+
+def write_trace(
+    store: DatabricksStore, experiment_id: str, trace_id: str, root: Span, spans: Sequence[Any]
+) -> None:
+    """`spans` are MLflow's. No head is left without them, because a trace with a head counts as written."""
+    location = store.location(experiment_id)
+    info = _head(trace_id, root, _place(experiment_id, location))
+    if location:
+        if not (table := store.tags_of(experiment_id).get(SPANS_TAG)):
+            raise MlflowRefused(f"Experiment {experiment_id} does not name its table of spans ({SPANS_TAG}).")
+        with store.calling("store traces"):
+            store.tracing.log_spans(table, list(spans))
+            store.tracing.start_trace(info)
+        return
+    with store.calling("store traces"):
+        stored = store.tracing.start_trace(info)  # its reply says where the spans go
+        try:
+            store.tracing._upload_trace_data(stored, TraceData(list(spans)))
+        except BaseException:
+            with suppress(MlflowException, OSError):
+                store.tracing.delete_traces(experiment_id, trace_ids=[trace_id])
+            raise
+
+
+def _place(experiment_id: str, location: str | None) -> Any:
+    if location is None:
+        return TraceLocation.from_experiment_id(experiment_id)
+    catalog, schema, prefix = parse_uc_location(location)
+    if prefix:
+        return TraceLocation.from_databricks_uc_table_prefix(catalog, schema, prefix)
+    return TraceLocation.from_databricks_uc_schema(catalog, schema)
+
+
+def _head(trace_id: str, root: Span, place: Any) -> Any:
+    """What a server of one's own reads off the root span."""
+    session = root.attributes.get("session.id")
+    return TraceInfo(
+        trace_id=trace_id,
+        trace_location=place,
+        request_time=root.start_ns // 1_000_000,
+        execution_duration=((root.end_ns or root.start_ns) - root.start_ns) // 1_000_000,
+        state=TraceState.ERROR if root.error else TraceState.OK,
+        trace_metadata={"mlflow.trace_schema.version": "3"}
+        | ({"mlflow.trace.session": session} if session else {}),
+        tags={
+            key.removeprefix(_TAG_PREFIX): value
+            for key, value in root.attributes.items()
+            if key.startswith(_TAG_PREFIX)
+        },
+    )

@@ -1,0 +1,203 @@
+"""The trace store over a workspace, whose traces are in its own storage or in Unity Catalog."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from mlflow.tracing.utils import parse_trace_id_v4
+from mlflow.utils.mlflow_tags import MLFLOW_EXPERIMENT_DATABRICKS_TRACE_DESTINATION_PATH as LOCATION_TAG
+from mlflow.utils.rest_utils import MlflowHostCreds
+
+from tracejury.errors import BadInput, first_line
+from tracejury.tracking.client import PAGE, MlflowRefused, MlflowUnavailable, NotInMlflow, TraceStore
+from tracejury.tracking.databricks import assessment_ids
+from tracejury.tracking.databricks.workspace import Workspace
+from tracejury.tracking.trace import WORKSPACE_PAGES, Assessment, Experiment, Trace, TraceInfo
+
+T = TypeVar("T")
+
+_READ_AT_ONCE = 8
+_IN_CATALOG = re.compile(r"trace:/([\w\-]+(?:\.[\w\-]+){1,2})/\w+", re.ASCII)
+
+
+class DatabricksStore(TraceStore):
+    def __init__(self, uri: str, ui_url: str | None = None, warehouse: str | None = None) -> None:
+        self._workspace = Workspace(uri)
+        self._warehouse = warehouse or os.environ.get("MLFLOW_TRACING_SQL_WAREHOUSE_ID")
+        self._tags: dict[str, dict[str, str]] = {}  # by experiment
+        self._experiment_at: dict[str, str] = {}  # by location in Unity Catalog
+        if self._warehouse:
+            os.environ["MLFLOW_TRACING_SQL_WAREHOUSE_ID"] = self._warehouse  # MLflow takes it no other way
+        # MLflow would start the warehouse in the default profile's workspace, whichever the URI names.
+        os.environ["MLFLOW_SQL_WAREHOUSE_AUTO_START"] = "false"
+        os.environ.setdefault("MLFLOW_DATABRICKS_ENDPOINT_HTTP_RETRY_TIMEOUT", "20")  # for span files
+        super().__init__(uri, ui_url)
+        # Left alone, MLflow signs in anew for every request and sends it through the SDK, which repeats
+        # writes and ignores our time-outs. All clients of one URI share this store.
+        self.tracing.store.get_host_creds = self._credentials
+
+    @contextmanager
+    def calling(self, action: str) -> Iterator[None]:
+        if self._warehouse:
+            try:
+                self._workspace.wake(self._warehouse)
+            except OSError as error:
+                raise MlflowUnavailable(
+                    f"The SQL warehouse {self._warehouse} cannot be used ({first_line(error)}): "
+                    "check --warehouse, and that this identity may use it."
+                ) from None
+        with super().calling(action):
+            yield
+
+    def experiment(self, name_or_id: str, create: bool = False) -> Experiment:
+        name = name_or_id
+        if not name.startswith("/"):  # the workspace refuses to look up any other name
+            self.probe()
+            with self.calling(f"look up experiment {name!r}"):
+                by_id = self._experiment_by_id(name)
+            if by_id is None:
+                raise BadInput(
+                    f"Databricks has no experiment {name!r}: give its id or its path, such as /Shared/bot."
+                )
+            name = by_id.name
+        found = super().experiment(name, create)
+        if (location := self.location(found.id)) and not self._warehouse:
+            raise BadInput(
+                f"The traces of {name} are in Unity Catalog ({location}): "
+                "pass --warehouse ID or set TRACEJURY_WAREHOUSE."
+            )
+        if location:
+            self._experiment_at[location] = found.id
+        return replace(found, ui_url=self.ui_url or self._workspace.client.config.host + WORKSPACE_PAGES)
+
+    def tags_of(self, experiment_id: str) -> dict[str, str]:
+        if experiment_id not in self._tags:
+            with self.calling(f"look up experiment {experiment_id}"):
+                self._tags[experiment_id] = self.client.get_experiment(experiment_id).tags
+        return self._tags[experiment_id]
+
+    def location(self, experiment_id: str) -> str | None:
+        """Where in Unity Catalog the experiment keeps its traces, if it does."""
+        return self.tags_of(experiment_id).get(LOCATION_TAG)
+
+    def infos_between(
+        self, experiment_id: str, start_ms: int, end_ms: int, where: str = "", page: int = PAGE
+    ) -> Iterator[TraceInfo]:
+        begun = False
+        try:
+            for info in super().infos_between(experiment_id, start_ms, end_ms, where, page):
+                begun = True
+                yield self._as_ours(info, experiment_id)
+        except MlflowRefused:
+            # The workspace parses filters itself, and need not know those on feedback.
+            rated = re.fullmatch(r"feedback\.(\w+) IS NOT NULL", where)
+            if begun or not rated:
+                raise
+            for info in self.infos_between(experiment_id, start_ms, end_ms, page=page):
+                if any(each.name == rated[1] for each in info.assessments):
+                    yield info
+
+    def infos(self, experiment_id: str, trace_ids: Sequence[str]) -> dict[str, TraceInfo]:
+        """One by one: a filter on ids that silently matched nothing would read as deleted traces."""
+        return _each(self._head_in, experiment_id, trace_ids, NotInMlflow)
+
+    def traces(self, experiment_id: str, trace_ids: Sequence[str]) -> dict[str, Trace]:
+        return _each(self._trace_in, experiment_id, trace_ids, MlflowRefused)
+
+    def newest(self, experiment_id: str, count: int) -> list[TraceInfo]:
+        return [self._as_ours(info, experiment_id) for info in super().newest(experiment_id, count)]
+
+    def info(self, trace_id: str) -> TraceInfo:
+        return self._as_ours(self._stored_head(trace_id))
+
+    def trace(self, trace_id: str) -> Trace:
+        found = super().trace(trace_id)
+        return replace(found, info=self._as_ours(found.info))
+
+    def add_assessment(self, trace_id: str, assessment: Assessment) -> None:
+        """Reads back, whatever the reply was, and removes all copies but one."""
+        try:
+            super().add_assessment(trace_id, assessment_ids.marked(assessment, ""))
+        except MlflowRefused:
+            self._remove_copies(trace_id, assessment.id)
+            raise
+        self._remove_copies(trace_id, assessment.id)
+
+    def update_assessment(self, trace_id: str, assessment: Assessment) -> None:
+        stored_id = self._stored_id(trace_id, assessment.id) or assessment.id
+        super().update_assessment(trace_id, assessment_ids.marked(assessment, stored_id))
+
+    def delete_assessment(self, trace_id: str, assessment_id: str) -> None:
+        # A copy's name ends in its stored id, which holds even when the first copy has gone meanwhile.
+        if stored_id := assessment_id.partition("~")[2] or self._stored_id(trace_id, assessment_id):
+            super().delete_assessment(trace_id, stored_id)
+
+    def _credentials(self) -> Any:
+        config = self._workspace.client.config
+        return MlflowHostCreds(
+            config.host,
+            token=self._workspace.token(),
+            workspace_id=config.workspace_id,
+            ignore_tls_verification=bool(config.skip_verify),
+        )
+
+    def _stored_head(self, trace_id: str) -> TraceInfo:
+        if trace_id.startswith("trace:") and not _IN_CATALOG.fullmatch(trace_id):
+            raise NotInMlflow(f"{trace_id!r} is not a trace id")
+        return super().info(trace_id)
+
+    def _stored_id(self, trace_id: str, our_id: str) -> str | None:
+        names = assessment_ids.our_ids(self._stored_head(trace_id))
+        return our_id.partition("~")[2] or next((each for each in names if names[each] == our_id), None)
+
+    def _remove_copies(self, trace_id: str, our_id: str) -> None:
+        for stored_id in assessment_ids.surplus_copies(self._stored_head(trace_id), our_id):
+            with suppress(NotInMlflow):
+                super().delete_assessment(trace_id, stored_id)
+
+    def _head_in(self, experiment_id: str, trace_id: str) -> TraceInfo:
+        info = self._stored_head(trace_id)
+        in_catalog = info.experiment_id is None and parse_trace_id_v4(trace_id)[0]
+        if info.experiment_id != experiment_id and in_catalog != self.location(experiment_id):
+            raise NotInMlflow(f"Trace {trace_id} belongs to another experiment.")
+        return self._as_ours(info, experiment_id)
+
+    def _trace_in(self, experiment_id: str, trace_id: str) -> Trace:
+        found = super().trace(trace_id)
+        return replace(found, info=self._as_ours(found.info, experiment_id))
+
+    def _as_ours(self, info: TraceInfo, experiment_id: str | None = None) -> TraceInfo:
+        """A trace in Unity Catalog names its tables and no experiment."""
+        home = info.experiment_id or experiment_id or self._experiment_of(parse_trace_id_v4(info.id)[0])
+        return replace(assessment_ids.with_our_ids(info), experiment_id=home)
+
+    def _experiment_of(self, location: str) -> str | None:
+        if location not in self._experiment_at:
+            with self.calling(f"find the experiment of {location}"):
+                found = self.client.search_experiments(filter_string=f"tags.`{LOCATION_TAG}` = '{location}'")
+            if len(found) != 1:
+                raise MlflowRefused(
+                    f"{len(found)} experiments keep their traces in {location}: "
+                    "set TRACEJURY_EXPERIMENT to the one that is meant."
+                )
+            self._experiment_at[location] = found[0].experiment_id
+        return self._experiment_at[location]
+
+
+def _each(
+    read: Callable[[str, str], T], experiment_id: str, trace_ids: Sequence[str], absent: type[Exception]
+) -> dict[str, T]:
+    found = {}
+    with ThreadPoolExecutor(_READ_AT_ONCE) as pool:
+        reads = {trace_id: pool.submit(read, experiment_id, trace_id) for trace_id in trace_ids}
+        try:
+            for trace_id, reading in reads.items():
+                with suppress(absent):
+                    found[trace_id] = reading.result()
+        finally:
+            pool.shutdown(cancel_futures=True)  # in an outage, the rest would each wait their turn to fail
+    return found

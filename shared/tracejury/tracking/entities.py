@@ -1,0 +1,50 @@
+"""From MLflow's classes to ours."""
+
+from typing import Any
+
+from tracejury.tracking.trace import Assessment, Span, Trace, TraceInfo
+
+
+def to_info(info: Any) -> TraceInfo:
+    return TraceInfo(
+        id=info.trace_id,
+        experiment_id=info.experiment_id,
+        started_ms=info.request_time,
+        state=str(info.state.value),
+        duration_ms=info.execution_duration,
+        tags=dict(info.tags),
+        metadata=dict(info.trace_metadata),
+        assessments=tuple(_to_assessment(each) for each in info.assessments if each.feedback is not None),
+    )
+
+
+def to_trace(trace: Any) -> Trace:
+    return Trace(to_info(trace.info), tuple(_to_span(span) for span in trace.data.spans))
+
+
+def _to_assessment(feedback: Any) -> Assessment:
+    return Assessment(
+        id=feedback.assessment_id,
+        name=feedback.name,
+        value=feedback.value,
+        rationale=feedback.rationale,
+        source_type=str(feedback.source.source_type),
+        source_id=feedback.source.source_id or "",
+        metadata=dict(feedback.metadata or {}),
+        valid=feedback.valid is not False,
+        overrides=feedback.overrides or None,
+        updated_ms=feedback.last_update_time_ms,
+    )
+
+
+def _to_span(span: Any) -> Span:
+    failed = span.status.status_code == "ERROR"
+    return Span(
+        id=span.span_id,
+        parent_id=span.parent_id,
+        name=span.name,
+        start_ns=span.start_time_ns,
+        end_ns=span.end_time_ns,
+        error=(span.status.description or "the span ended in an error") if failed else None,
+        attributes=span.attributes,
+    )

@@ -1,0 +1,204 @@
+"""What one replica makes of each thing that a judge does."""
+
+import asyncio
+import time
+from collections import Counter
+
+import pytest
+from prometheus_client import REGISTRY
+
+from tests.support.judge import KEY, fault, garbage, no, says, silence, too_long, yes
+from tests.support.scoring import RELEVANCE, replica, sit, statuses, turn, verdict_on
+from tracejury.judge import asking, breaker
+from tracejury.verdict import Status
+
+EFFICIENCY = "tool_call_efficiency"
+
+
+@pytest.fixture(autouse=True)
+def _short_waits(monkeypatch):
+    monkeypatch.setattr(asking, "FIRST_WAIT", 0.01)
+
+
+@pytest.fixture
+async def _warm(judge):
+    """litellm's first request imports much, which a short time-out must not include."""
+    await verdict_on(replica(), turn())
+    judge.reset()
+
+
+async def test_a_request_has_temperature_zero_a_schema_and_the_rubric_apart_from_the_evidence(judge):
+    judge.script = lambda request: no("It is about the weather.")
+    (score,) = (await replica().score(turn(answer="Sunny."), [RELEVANCE])).scores
+    assert (score.verdict.status, score.verdict.reason) == (Status.FAILED, "It is about the weather.")
+    assert score.judge_model == "openai/gpt-4o-mini"
+    (request,) = judge.requests
+    assert request.body["temperature"] == 0
+    assert request.body["response_format"]["json_schema"]["schema"]["required"] == ["rationale", "result"]
+    assert request.evidence == {"question": "Price of stock 0?", "answer": "Sunny."}
+    assert "Sunny" not in request.system
+
+
+async def test_three_garbled_replies_of_ten_are_errors_and_are_not_asked_again(judge):
+    def garbled():
+        return REGISTRY.get_sample_value("tracejury_judge_errors_total", {"cause": "garbled"}) or 0
+
+    before = garbled()
+    judge.script = lambda request: garbage() if request.number <= 3 else yes()
+    results = await sit([replica()], 10)
+    assert Counter(statuses(results)) == {Status.PASSED: 7, Status.ERRORED: 3}
+    assert not any(turn_scores.outage for turn_scores in results)
+    assert (judge.calls, garbled() - before) == (10, 3)
+
+
+async def test_a_reply_that_ran_out_of_tokens_says_so(judge):
+    judge.script = lambda request: says(None, finish_reason="length")
+    verdict = await verdict_on(replica(), turn())
+    assert verdict.status == Status.ERRORED
+    assert "cut off" in verdict.reason
+
+
+@pytest.mark.usefixtures("_warm")
+async def test_a_request_that_is_never_answered_times_out_and_frees_its_slot(judge):
+    panel = replica(judge_timeout=1, judge_max_in_flight=1)
+    judge.script = lambda request: silence() if request.number == 1 else yes()
+    results = await sit([panel], 3)
+    assert Counter(statuses(results)) == {Status.PASSED: 2, Status.ERRORED: 1}
+    assert not any(turn_scores.outage for turn_scores in results)
+    assert judge.calls == 3
+
+
+@pytest.mark.usefixtures("_warm")
+async def test_a_judge_that_is_silent_for_everything_is_unavailable_after_one_time_out(judge):
+    judge.script = lambda request: silence()
+    results = await sit([replica(judge_timeout=1, judge_max_in_flight=3)], 30)
+    assert all("is silent" in str(turn_scores.outage) for turn_scores in results)
+    assert judge.calls == 3
+
+
+async def test_occasional_server_errors_are_retried(judge):
+    judge.script = lambda request: fault(500 if request.number % 2 else 503) if request.number <= 3 else yes()
+    assert statuses(await sit([replica()], 3)) == [Status.PASSED] * 3
+
+
+@pytest.mark.parametrize("status", [400, 403, 500])
+async def test_one_request_that_always_fails_errs_alone(judge, status):
+    panel = replica()
+    judge.script = lambda request: fault(status) if "stock 1?" in request.text else yes()
+    results = [await panel.score(turn(number), [RELEVANCE]) for number in range(3)]
+    assert statuses(results) == [Status.PASSED, Status.ERRORED, Status.PASSED]
+    assert not any(turn_scores.outage for turn_scores in results)
+
+
+@pytest.mark.parametrize(
+    ("response", "words"),
+    [
+        (fault(401, f"Incorrect key provided: {KEY}, ask kim@example.com"), "no valid credentials"),
+        (fault(403), "refuses access"),
+        (fault(404, "The model `gpt-x` does not exist"), "was not found"),
+        (fault(429, "You exceeded your current quota.", code="insufficient_quota"), "out of quota"),
+        (fault(429, retry_after=3000), "out of quota"),
+        (fault(400, "Your credit balance is too low."), "out of quota"),
+        (fault(400), "fails every request"),
+        (fault(500), "fails every request"),
+        (fault(503), "cannot be reached"),
+    ],
+)
+async def test_a_judge_that_fails_everyone_is_found_out_and_then_left_alone(judge, response, words):
+    panel = replica()
+    judge.script = lambda request: response
+    await sit([panel], 6)
+    calls = judge.calls
+    turn_scores = await panel.score(turn(99), [RELEVANCE, "pii_leak"])
+    assert judge.calls == calls
+    assert [score.verdict.status for score in turn_scores.scores] == [Status.ERRORED, Status.PASSED]
+    assert turn_scores.outage.status == "unavailable"
+    assert turn_scores.outage.retry_at > time.time()
+    assert words in str(turn_scores.outage)
+    assert KEY not in str(turn_scores.outage)
+    assert "kim@example.com" not in str(turn_scores.outage)
+
+
+async def test_a_judge_that_was_down_is_tried_again_and_remembered_replies_serve_meanwhile(
+    judge, monkeypatch
+):
+    monkeypatch.setattr(breaker, "REST", 0.5)
+    panel = replica()
+    await verdict_on(panel, turn(1))
+    judge.stop()
+    outage = (await panel.score(turn(2), [RELEVANCE])).outage
+    assert "cannot be reached" in str(outage)
+    assert "ssl" not in str(outage).lower()
+    assert (await verdict_on(panel, turn(1))).status == Status.PASSED
+    judge.start()
+    await asyncio.sleep(outage.retry_at - time.time() + 0.01)
+    assert (await verdict_on(panel, turn(2))).status == Status.PASSED
+
+
+async def test_nothing_but_429_for_long_means_out_of_quota(judge, monkeypatch):
+    monkeypatch.setattr(breaker, "THROTTLED_FOR", 0.3)
+    judge.script = lambda request: fault(429, retry_after=0.1)
+    assert all("out of quota" in str(turn_scores.outage) for turn_scores in await sit([replica()], 4))
+
+
+async def test_a_missing_key_is_named_as_the_cause(judge, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    assert "no valid credentials" in str((await sit([replica()], 1))[0].outage)
+
+
+async def test_a_model_without_a_provider_is_named_as_the_cause(judge):
+    assert "provider/model" in str((await sit([replica(judge_model="my-model")], 1))[0].outage)
+
+
+async def test_evidence_that_the_judge_finds_too_long_is_shortened_and_marked(judge):
+    judge.script = lambda request: too_long() if len(request.text) > 4000 else yes()
+    calls = [("search", {"page": page}, f"{page} " + "row " * 25_000) for page in range(10)]
+    verdict = await verdict_on(replica(), turn(question="why " * 3000, calls=calls), EFFICIENCY)
+    assert verdict.status == Status.PASSED
+    assert verdict.details == {"evidence_shortened": True}
+    assert "shortened" in verdict.reason
+    assert "[cut]" in judge.requests[-1].evidence["calls"][0]["result"]
+
+
+async def test_what_is_too_long_however_it_is_cut_is_not_assessable(judge):
+    judge.script = lambda request: too_long()
+    turn_scores = await replica().score(turn(question="why " * 3000), [RELEVANCE])
+    assert (statuses([turn_scores]), turn_scores.outage) == ([Status.NOT_ASSESSABLE], None)
+    assert judge.calls <= 8
+
+
+async def test_a_known_window_is_kept_without_asking_and_the_answer_is_never_cut(judge):
+    panel, answer = replica(judge_context_tokens=2048), "word " * 1000
+    assert (await verdict_on(panel, turn(question="why " * 3000, answer=answer))).status == Status.PASSED
+    assert (await verdict_on(panel, turn(answer=answer * 3))).status == Status.NOT_ASSESSABLE
+    (request,) = judge.requests
+    assert request.evidence["answer"] == answer
+    assert "[cut]" in request.evidence["question"]
+
+
+async def test_parameters_that_a_server_refuses_are_left_out_from_then_on(judge):
+    def script(request):
+        refused = [name for name in ("response_format", "temperature", "max_tokens") if name in request.body]
+        return fault(400, f"Unsupported parameter: '{refused[0]}'") if refused else yes()
+
+    judge.script, panel = script, replica()
+    assert statuses(await sit([panel], 3)) == [Status.PASSED] * 3
+    judge.reset()
+    await verdict_on(panel, turn(9))
+    assert [request.body["max_completion_tokens"] for request in judge.requests] == [1024]
+
+
+async def test_a_reasoning_model_gets_room_to_think_and_no_temperature(judge):
+    await verdict_on(replica(judge_model="openai/o3-mini", judge_reasoning_effort="low"), turn())
+    (request,) = judge.requests
+    assert "temperature" not in request.body
+    assert (request.body["max_completion_tokens"], request.body["reasoning_effort"]) == (8192, "low")
+
+
+async def test_personal_data_reaches_neither_the_judge_nor_the_verdict(judge):
+    judge.script = lambda request: no("Call 010-9876-5432.")
+    private = turn(question="I am kim@example.com", answer="Your card is 4111-1111-1111-1111.")
+    verdict = await verdict_on(replica(), private)
+    assert "kim@example.com" not in judge.requests[0].text
+    assert "4111" not in judge.requests[0].text
+    assert "9876" not in verdict.reason

@@ -1,0 +1,211 @@
+import json
+
+import pytest
+
+from tracejury.errors import BadInput
+from tracejury.scorers.tool_response import ToolResponseOk, problem_in
+from tracejury.turn import Step, Turn
+from tracejury.verdict import Status
+
+
+def blocks(text):
+    return [{"type": "text", "text": text}]
+
+
+# Each reply, and words that its problem must hold.
+FAILURES = [
+    ({"chart": {"result": None, "error": {"code": "Not Found", "description": "delisted"}}}, "Not Found"),
+    ({"Information": "Our standard API rate limit is 25 requests per day."}, "rate limit"),
+    ({"ok": False, "code": "PARAM_FAIL"}, "PARAM_FAIL"),
+    ({"success": "false", "ticker": "X", "message": "no quote"}, "no quote"),
+    ({"error": "No data available"}, "No data"),
+    ({"ticker": "ZZZZ", "error": "delisted"}, "delisted"),
+    ({"error": True, "reason": "latitude out of range"}, "latitude"),
+    ({"errorCode": 24, "errorMessage": "날짜형식이 유효하지 않습니다."}, "24: 날짜형식"),
+    ({"Error Message": "bad call"}, "bad call"),
+    ({"error": {"name": 404, "message": "Code not found"}}, "Code not found"),
+    ({"error": {"message": "slow down", "type": "rate_limit", "code": None}}, "slow down"),
+    ({"error": "", "response": "{'error': 'bad key'}"}, "bad key"),
+    ({"isError": True, "content": blocks("no such ticker")}, "no such ticker"),
+    ({"isError": False, "content": blocks('{"ok": false, "code": "E1"}')}, "E1"),
+    ({"content": [], "structuredContent": {"result": {"success": False}}}, "success: false"),
+    (blocks("Error executing tool quote: boom"), "boom"),
+    ({"type": "tool", "name": "quote", "status": "error", "content": "boom"}, "boom"),
+    ({"jsonrpc": "2.0", "id": 1, "error": {"code": -32602, "message": "Invalid params"}}, "-32602"),
+    ([{"jsonrpc": "2.0", "result": 1}, {"jsonrpc": "2.0", "error": {"code": -1, "message": "no"}}], "no"),
+    ({"data": {"user": None}, "errors": [{"message": "Cannot query field"}]}, "Cannot query"),
+    ({"errors": {"date": ["is required"]}}, "errors"),
+    ({"status": 503, "message": "Service Unavailable"}, "503"),
+    ({"statusCode": 200, "body": '{"error": "upstream"}'}, "upstream"),
+    ({"status_code": 429}, "429"),
+    ({"type": "about:blank", "title": "Gone", "status": 410}, "Gone"),
+    ({"detail": "Not Found"}, "Not Found"),
+    ({"detail": [{"loc": ["query"], "msg": "Field required"}]}, "Field required"),
+    ({"message": "You are not subscribed to this API."}, "not subscribed"),
+    ({"status": "fail", "data": {"ticker": "required"}}, "fail"),
+    ({"status": "REQUEST_DENIED", "results": []}, "REQUEST_DENIED"),
+    ({"status": "error", "order_id": "A1", "message": "Order is locked"}, "locked"),
+    ({"status": "failed", "order_id": "A1", "error": "Order not found"}, "not found"),
+    ({"code": -1121, "msg": "Bad symbol."}, "Bad symbol"),
+    ({"code": 1, "message": "출발지와 도착지가 같습니다"}, "출발지"),
+    ({"rt_cd": "1", "msg_cd": "EGW00123", "msg1": "기간이 만료된 token 입니다."}, "만료"),
+    ({"rsp_cd": "IGW00121", "rsp_msg": "토큰을 확인하세요"}, "토큰"),
+    ({"status": "020", "message": "요청 제한을 초과하였습니다."}, "020"),
+    ({"response": {"header": {"resultCode": "30", "resultMsg": "KEY IS NOT REGISTERED"}}}, "KEY"),
+    ({"RESULT": {"CODE": "ERROR-300", "MESSAGE": "필수 값이 누락되어 있습니다."}}, "누락"),
+    ({"exit_code": 2, "stdout": "partial", "stderr": "boom"}, "boom"),
+    ({"result": "Error: division by zero"}, "division"),
+    ([{"error": "quota"}], "quota"),
+    ("Error: reservation not found", "reservation"),
+    ("[ERROR] upstream closed", "upstream"),
+    ("❌ Error fetching quote for X", "quote"),
+    ("Error code: 429 - slow down", "429"),
+    ("MCP error -32001: boom", "boom"),
+    ("ValueError('bad date')", "bad date"),
+    ("requests.exceptions.ConnectionError: refused", "refused"),
+    ('Traceback (most recent call last):\n  File "a.py"\nKeyError: 7', "KeyError"),
+    ("An error occurred while running the tool. Please try again.", "error"),
+    ("Failed to fetch the page", "fetch"),
+    ("404 Client Error: Not Found for url: https://example.com", "404"),
+    ("Request timed out after 30 s", "timed out"),
+    ("User not found", "not found"),
+    ("오류: 잘못된 종목 코드", "종목"),
+    ("시세 조회에 실패했습니다.", "시세"),
+    ("종목을 찾을 수 없습니다", "종목"),
+    ("<html><head><title>502 Bad Gateway</title></head></html>", "502"),
+    ("<soap:Fault><faultstring>bad account</faultstring></soap:Fault>", "bad account"),
+    ("meta=None content=[TextContent(text='boom')] isError=True", "boom"),
+    ('{"error": "cut sho', "cut"),
+]
+
+ANSWERS = [
+    {"chart": {"result": [{"close": 1}], "error": None}},
+    {"note": "The daily transfer limit is 25 payments."},
+    {"ok": True, "rows": []},
+    {"error": "", "response": "sunny"},
+    {"error": None, "data": {"a": 1}},
+    {"error": False, "errors": [], "errorCode": "0000", "errmsg": "ok"},
+    {"error": {"code": 0, "message": ""}, "result": 3},
+    {"errorCode": 0, "errorMessage": "처리되었습니다", "price": 3},
+    {"estimate": 4.1, "error": 0.2},
+    {"checked": 120, "errors": 3},
+    {"file": "a.py", "errors": ["unused import"]},
+    {"order": "A1", "status": "failed", "total": 20},
+    {"id": "pay_1", "status": "failed"},
+    {"job_id": "7", "state": "FAILED", "error": "out of memory"},
+    {"payment": {"status": "failed", "error": "card declined"}},
+    {"ok": True, "data": {"status": "failed"}},
+    {"ok": True, "data": {"url": "https://example.com", "status": 404}},
+    {"level": "error", "message": "Connection refused"},
+    [{"error": "timeout", "host": "a"}, {"error": "timeout", "host": "b"}],
+    ["Error: disk full", "Started"],
+    {"title": "Error handling in Rust", "snippet": "An error is a value."},
+    {"title": "Help", "content": "Error: cannot open file. What do I do?"},
+    {"code": "005930", "name": "삼성전자"},
+    {"code": 500, "name": "S&P 500"},
+    {"code": 0, "message": "길찾기를 성공하였습니다.", "route": {}},
+    {"code": 1000, "message": "Success"},
+    {"code": "482913", "message": "Verification code sent"},
+    {"rt_cd": "0", "msg1": "정상처리 되었습니다.", "output": {}},
+    {"rsp_cd": "00136", "rsp_msg": "조회가 완료되었습니다.", "block": {"price": 1}},
+    {"RESULT": {"CODE": "INFO-000", "MESSAGE": "정상 처리되었습니다."}},
+    {"status": "ZERO_RESULTS", "results": []},
+    {"message": "No results found"},
+    {"exit_code": 0, "stdout": "done", "stderr": "warning: config not found"},
+    {"isError": False, "content": blocks("Error rates fell by 3% in October.")},
+    {"type": ["a"], "status": {"open": True}},
+    [{"type": {"nested": 1}}],
+    "Error handling in Rust",
+    "Failed payments: 3",
+    "The payment failed on 3 May.",
+    "Unable to compete, the company left the market in 2019.\nIts shares fell by half.",
+    "오류: 0건",
+    "실패 없는 투자 전략",
+    "500 shares bought",
+    "Transfer successful",
+    "404",
+    "",
+    [],
+    0,
+    False,
+]
+
+
+def result(content, **fields):
+    return Step(kind="tool_result", name="quote", call_id="1", content=content, **fields)
+
+
+def turn(*results):
+    steps = []
+    for number, step in enumerate(results):
+        steps.append(Step(kind="tool_call", name="quote", call_id=str(number), duration_ms=12))
+        steps += [step.model_copy(update={"call_id": str(number)})] if step else []
+    return Turn(question="?", answer=".", steps=tuple(steps))
+
+
+def spellings(reply):
+    return [reply, json.dumps(reply), json.dumps(json.dumps(reply)), str(reply)]
+
+
+@pytest.mark.parametrize(("reply", "words"), FAILURES, ids=str)
+def test_a_failure_is_reported_in_the_tools_words_however_it_is_serialised(reply, words):
+    for spelling in spellings(reply):
+        assert words.lower() in (problem_in(result(spelling)) or "").lower()
+
+
+@pytest.mark.parametrize("reply", ANSWERS, ids=str)
+def test_data_that_mentions_failure_is_an_answer(reply):
+    assert {problem_in(result(spelling)) for spelling in spellings(reply)} == {None}
+
+
+def test_a_retrieved_document_may_be_about_an_error():
+    assert problem_in(result([{"content": "Error: disk full"}], retrieval=True)) is None
+
+
+def test_each_call_is_listed_with_what_its_span_and_its_reply_said():
+    verdict = ToolResponseOk().score(
+        turn(result({"ok": True}), result({"error": "boom"}), result(None, error="timeout"), None)
+    )
+    assert (verdict.status, verdict.reason) == (
+        Status.FAILED,
+        "2 of 4 tool calls failed. quote: boom; quote: timeout",
+    )
+    assert verdict.details["calls"] == [
+        {"tool": "quote", "span_ok": span_ok, "ok": ok, "duration_ms": 12, "problem": problem}
+        for span_ok, ok, problem in [
+            (True, True, None),
+            (True, False, "boom"),
+            (False, False, "timeout"),
+            (True, None, None),
+        ]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("results", "status"),
+    [
+        ([], Status.NOT_APPLICABLE),
+        ([result("")], Status.PASSED),
+        ([None], Status.NOT_ASSESSABLE),
+        ([result("fine"), result(None)], Status.NOT_ASSESSABLE),
+    ],
+)
+def test_only_a_recorded_reply_is_evidence_of_success(results, status):
+    assert ToolResponseOk().score(turn(*results)).status == status
+
+
+def test_extra_patterns_match_hangul_that_the_tool_escaped():
+    asked = turn(result(json.dumps({"notice": "시스템 점검 중"})))
+    assert ToolResponseOk().score(asked).status == Status.PASSED
+    verdict = ToolResponseOk(("점검 중",), "ko").score(asked)
+    assert verdict.reason == "도구 호출 1건 중 1건이 실패했습니다. quote: 점검 중"
+
+
+def test_a_broken_pattern_is_refused_by_name():
+    with pytest.raises(BadInput, match=r"tool_error_patterns: '\(oops'"):
+        ToolResponseOk(("(oops",))
+
+
+def test_a_long_problem_is_never_cut_inside_a_number_that_needs_masking():
+    problem = problem_in(result("Error: " + "no " * 61 + "010 1234 5678 is unknown"))
+    assert problem.endswith("no …")
