@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from tests.scorer.test_service import DAY, START, shown
 
 from tests.runner.conftest import case, run  # noqa: F401
+from tests.scorer.test_app import DAY, START, shown
 from tests.support.agent import Response
 from tests.support.judge import says, yes
 from tests.support.runtime import rows, runtime_for
