@@ -61,7 +61,7 @@ async def check_file(
     """Whether no scorer errored. Sampling does not apply: every turn is checked."""
     masker = Masker(settings.mask_key.get_secret_value() if settings.mask_key else secrets.token_hex())
     meter, prices = Meter(settings, masker), read_prices(settings.prices_file)
-    judge = Judge.open(settings, None)
+    judge = Judge.open(settings)
     only = [name.strip() for names in only for name in names.split(",")]
     # A scorer that is asked for by name runs even if it is switched off.
     spare = dict.fromkeys(name for scorer in optional(settings) for name in names_of(scorer))

@@ -65,7 +65,7 @@ class Judge:
         self._loading = threading.Lock()
 
     @classmethod
-    def open(cls, settings: Settings, db: Database | None) -> "Judge | None":
+    def open(cls, settings: Settings, db: Database | None = None) -> "Judge | None":
         """None when no model is set. With no database, memory and limits last until `close`."""
         if not (model := settings.judge_model):
             return None
