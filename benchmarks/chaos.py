@@ -39,8 +39,7 @@ from tracejury.db.database import Database, DatabaseUnavailable
 from tracejury.db.queries.thumbs import CURRENT
 from tracejury.db.tables.judge import judge_gate
 from tracejury.db.tables.scoring import traces, work
-from tracejury.tracking.client import TraceStore
-from tracejury.tracking.recording import log_spans
+from tracejury.tracking.client import MlflowStore
 
 TRACEJURY = Path(sys.executable).with_name("tracejury")
 IN_FLIGHT, RPM = 12, 2400
@@ -64,7 +63,7 @@ class Fleet(ExitStack):
         # A zone where it is about noon, so that no midnight or deadline falls into the run.
         self.zone = ZoneInfo(f"Etc/GMT{datetime.now(UTC).hour - 12:+d}")
         url = self.postgres.create("tracejury")
-        self.db, self.store = Database(url), TraceStore(self.mlflow.url)
+        self.db, self.store = Database(url), MlflowStore(self.mlflow.url)
         settings = {
             "database_url": url,
             "nats_url": self.nats.url,
@@ -193,7 +192,7 @@ def play(fleet, options):
         batch = {
             each: spans_for(first + n, start_ms=start_ms) for n, each in enumerate(ids[first : first + 50])
         }
-        log_spans(fleet.store, experiment.id, batch)
+        fleet.store.log_spans(experiment.id, batch)
     fleet.wait_until_up()
     deadline = time.monotonic() + 300 + options.traces
     rated = fleet.dice.sample(ids, options.traces // 4)

@@ -23,7 +23,7 @@ from tracejury.db.database import Database
 from tracejury.db.queries.thumbs import CURRENT
 from tracejury.db.tables.scoring import work
 from tracejury.settings import load_settings
-from tracejury.tracking.client import TraceStore
+from tracejury.tracking.client import MlflowStore
 
 TOKEN = "a token for the benchmark"
 REASON = "어제 종가를 알려줬어요. 010-1234-5678로 연락 주세요 👎"
@@ -72,7 +72,7 @@ async def load(port, trace_ids, rate, seconds, kill):
 
 
 def measure(folder, rate, seconds, traces):
-    store, port = TraceStore(), free_port()
+    store, port = MlflowStore(os.environ["MLFLOW_TRACKING_URI"]), free_port()
     experiment = store.experiment("feedback", create=True)
     batches = (log_turns(store, experiment, [now_ms()] * 100) for _ in range(max(traces // 100, 1)))
     trace_ids = [each for batch in batches for each in batch]

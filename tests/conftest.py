@@ -11,6 +11,7 @@ from hypothesis import settings as hypothesis_settings
 from tests.support.servers import OFFLINE, MlflowServer, NatsServer
 from tracejury.db.database import Database
 from tracejury.settings import load_settings
+from tracejury.tracking.store import open_store
 
 pytest_plugins = [
     "tests.support.agent",
@@ -50,10 +51,8 @@ def mlflow_url(tmp_path_factory):
 
 @pytest.fixture
 def store(mlflow_url, monkeypatch):
-    from tracejury.tracking.client import TraceStore
-
     monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_url)
-    return TraceStore()
+    return open_store(load_settings())
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ from tests.support.servers import (
 )
 from tracejury.db.database import Database
 from tracejury.db.tables.scoring import work
-from tracejury.tracking.client import TraceStore
+from tracejury.tracking.client import MlflowStore
 
 TRACEJURY = Path(sys.executable).with_name("tracejury")
 IN_FLIGHT = 32
@@ -46,7 +46,7 @@ class Rig(ExitStack):
             MlflowServer(self.folder / "mlflow", self.postgres.create("mlflow"), 2)
         )
         self.judge = self.enter_context(StandInJudge(delay=0.2, record=False))
-        self.store = TraceStore(self.mlflow.url)
+        self.store = MlflowStore(self.mlflow.url)
         self.names = (f"bench{number}" for number in count())
         self.environment = {
             **{name: value for name, value in os.environ.items() if not name.startswith("TRACEJURY_")},

@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 
 from tests.support.traces import new_trace_id, span
 from tracejury.days import bounds_ms
-from tracejury.tracking.recording import log_spans
 
 DAY = date(2026, 10, 26)
 START_MS, END_MS = bounds_ms(DAY, ZoneInfo("Asia/Seoul"))
@@ -64,5 +63,5 @@ def log_day(store, name, count, history_rows=14):
     step = 50 if history_rows < 1000 else 1
     for first in range(0, count, step):
         numbers = range(first, min(first + step, count))
-        log_spans(store, experiment.id, {new_trace_id(): spans_for(each, history_rows) for each in numbers})
+        store.log_spans(experiment.id, {new_trace_id(): spans_for(each, history_rows) for each in numbers})
     return experiment

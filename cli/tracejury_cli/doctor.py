@@ -18,10 +18,11 @@ from tracejury.judge import Judge
 from tracejury.messaging.bus import Bus
 from tracejury.scorers.panel import Panel
 from tracejury.settings import Settings
+from tracejury.tracking.store import open_store
 from tracejury.turn import Turn
 from tracejury.verdict import Score, Status
 from tracejury_cli.local.private_nats import nats_url
-from tracejury_cli.wiring import open_masker, open_store
+from tracejury_cli.wiring import open_masker
 
 Level = Literal["ok", "note", "problem"]
 _STUCK_SECONDS = 3600

@@ -11,11 +11,11 @@ from tracejury.db.states import State
 from tracejury.formats import NoTurn, Reader
 from tracejury.numerals import dollars
 from tracejury.settings import Settings
-from tracejury.tracking.client import MlflowRefused
+from tracejury.tracking.store import MlflowRefused, open_store
 from tracejury_cli.output import console, plain
 from tracejury_cli.scoring_days import DayOrder
 from tracejury_cli.views.summary import accounting_line
-from tracejury_cli.wiring import open_masker, open_store
+from tracejury_cli.wiring import open_masker
 from tracejury_fetcher.fetch import Fetcher
 from tracejury_fetcher.selection import choose
 

@@ -10,7 +10,9 @@ from tracejury.errors import BadInput
 from tracejury.judge import Judge
 from tracejury.scorers.panel import Panel
 from tracejury.settings import Settings
-from tracejury_cli.wiring import open_masker, open_store
+from tracejury.tracking.store import NotInMlflow, open_store
+from tracejury.tracking.trace import GOLDEN_TAG
+from tracejury_cli.wiring import open_masker
 from tracejury_reporter.explanation import MEANINGS, explain
 from tracejury_scorer.golden_turns import call_of
 
@@ -28,9 +30,6 @@ def explain_trace(settings: Settings, trace_id: str) -> dict[str, Any]:
 
 
 def _unfetched(settings: Settings, trace_id: str) -> dict[str, Any]:
-    from tracejury.tracking.client import NotInMlflow
-    from tracejury.tracking.trace import GOLDEN_TAG
-
     store = open_store(settings)
     store.probe()
     try:

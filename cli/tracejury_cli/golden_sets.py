@@ -11,6 +11,7 @@ from tracejury.errors import BadInput
 from tracejury.golden.cases import Diff, GoldenVersion, diff
 from tracejury.scorers.rules import read_rules
 from tracejury.settings import Settings
+from tracejury.tracking.store import open_store
 from tracejury.verdict import Kind
 from tracejury_runner.sets.reading import read_cases
 from tracejury_runner.sets.writing import write_version
@@ -107,7 +108,6 @@ def export(
         write_version(version, file)
         written["file"] = str(file)
     if experiment:
-        from tracejury_cli.wiring import open_store
         from tracejury_runner.sets.dataset import export_dataset
 
         store = open_store(settings)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tracejury.errors import BadInput
 from tracejury.formats.transcripts import read_transcripts
-from tracejury.tracking.client import TraceStore
 from tracejury.tracking.recording import Recording, record_turns, trace_id_for
+from tracejury.tracking.store import TraceStore
 from tracejury.turn import Turn
 
 MAX_FILE_MB = 2000

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from tracejury.days import bounds_ms, today
 from tracejury.db.database import Database, DatabaseUnavailable
@@ -13,17 +13,16 @@ from tracejury.messaging.bus import NATS_ERRORS, Bus, BusUnavailable
 from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
 from tracejury.settings.spelling import nearest
+from tracejury.tracking.store import TraceStore, open_store
 from tracejury_cli.local.private_nats import nats_url
 from tracejury_cli.output import note
-from tracejury_cli.wiring import open_masker, open_store
+from tracejury_cli.wiring import open_masker
+from tracejury_feedback.catch_up import catch_up
 from tracejury_reporter import agreement, around
 from tracejury_reporter.delivery import by_hand, editions
 from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.scope import Scope
-
-if TYPE_CHECKING:
-    from tracejury.tracking.client import TraceStore
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ def report_agreement(settings: Settings, since: date | None) -> agreement.Agreem
         return agreement.measure_agreement(connection, experiment, first, last, opinions)
 
 
-def _open(settings: Settings) -> tuple[Database, Scope, "TraceStore | None"]:
+def _open(settings: Settings) -> tuple[Database, Scope, TraceStore | None]:
     masker, db = open_masker(settings), Database.open(settings, patience=15)
     with db.read() as connection:
         wanted, known = settings.experiment, experiments.known(connection)
@@ -108,15 +107,14 @@ def _open(settings: Settings) -> tuple[Database, Scope, "TraceStore | None"]:
     return db, Scope(experiment, settings, masker), store
 
 
-def _runtime(db: Database, scope: Scope, store: "TraceStore | None", url: str = "") -> Runtime:
+def _runtime(db: Database, scope: Scope, store: TraceStore | None, url: str = "") -> Runtime:
     # Sending never touches the store, and catching up never the bus.
-    return Runtime(scope.settings, db, Bus(url, scope.settings), cast("TraceStore", store), scope.masker)
+    return Runtime(scope.settings, db, Bus(url, scope.settings), cast(TraceStore, store), scope.masker)
 
 
-def _catch_up(db: Database, scope: Scope, store: "TraceStore | None", days: list[date]) -> None:
+def _catch_up(db: Database, scope: Scope, store: TraceStore | None, days: list[date]) -> None:
     if store is None:
         return
-    from tracejury_feedback.catch_up import catch_up  # imports MLflow
 
     try:
         for day in days:

@@ -16,8 +16,9 @@ from tracejury.messaging import work
 from tracejury.messaging.events.reviews import HumanVerdictGiven
 from tracejury.service.runtime import Runtime, Service, running
 from tracejury.settings import load_settings
+from tracejury.tracking.store import open_store
 from tracejury_cli.output import note
-from tracejury_cli.wiring import open_masker, open_store, with_runtime
+from tracejury_cli.wiring import open_masker, with_runtime
 from tracejury_reporter.review import calibration, decisions
 from tracejury_reporter.review.calibration import Proposal
 from tracejury_reporter.review.drafts import Draft, drafted_counts, load_draft

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from tracejury.service.runtime import Runtime, Service
 from tracejury.service.serving import listen, serving, stop_signal
 from tracejury.settings import Settings
-from tracejury.tracking.slim import import_mlflow_slim
 from tracejury_cli.wiring import with_runtime
 
 
@@ -44,7 +43,6 @@ SERVICES = {
 
 def serve_until_stopped(settings: Settings, ports: Mapping[str, int | None]) -> None:
     """A port of None is the service's usual one."""
-    import_mlflow_slim()
     listeners = {
         name: listen(settings.host, SERVICES[name].port if port is None else port)
         for name, port in ports.items()

@@ -1,10 +1,9 @@
 """From settings to the collaborators that services are built from."""
 
 import asyncio
-import os
 import time
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import structlog
 
@@ -14,11 +13,8 @@ from tracejury.messaging.bus import Bus
 from tracejury.service.logs import configure_logging
 from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
-from tracejury.tracking.databricks import is_databricks
+from tracejury.tracking.store import open_store
 from tracejury_cli.local.private_nats import nats_url
-
-if TYPE_CHECKING:
-    from tracejury.tracking.client import TraceStore
 
 T = TypeVar("T")
 _START_PATIENCE = 60  # seconds: enough for a restart, and a wrong address still ends in an error
@@ -29,15 +25,6 @@ def open_masker(settings: Settings, log_level: str = "warning") -> Masker:
     masker = Masker(settings.secret("mask_key"))
     configure_logging(settings, masker.text, log_level)
     return masker
-
-
-def open_store(settings: Settings) -> "TraceStore":
-    from tracejury.tracking.client import TraceStore  # MLflow takes over a second to import
-    from tracejury.tracking.databricks.store import DatabricksStore
-
-    if is_databricks(uri := os.environ.get("MLFLOW_TRACKING_URI", "")):
-        return DatabricksStore(uri, settings.mlflow_ui_url, settings.warehouse)
-    return TraceStore(ui_url=settings.mlflow_ui_url)
 
 
 def with_runtime(settings: Settings, main: Callable[[Runtime], Awaitable[T]], always_on: bool = False) -> T:

@@ -12,7 +12,7 @@ from tracejury.masking import Masker
 from tracejury.messaging.bus import Bus
 from tracejury.service.runtime import Runtime
 from tracejury.settings import load_settings
-from tracejury.tracking.client import TraceStore
+from tracejury.tracking.client import MlflowStore
 from tracejury.tracking.trace import Assessment
 from tracejury_feedback.app import feedback_service
 from tracejury_feedback.catch_up import catch_up
@@ -82,4 +82,4 @@ def quick_app(sqlite, store, experiment):
 @pytest.fixture
 def lone_app(sqlite):
     """Neither MLflow nor NATS is there."""
-    return App(sqlite, TraceStore(f"http://127.0.0.1:{free_port()}"))
+    return App(sqlite, MlflowStore(f"http://127.0.0.1:{free_port()}"))

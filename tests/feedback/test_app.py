@@ -13,7 +13,7 @@ from tracejury.db.tables.feedback import feedback
 from tracejury.db.tables.scoring import work
 from tracejury.messaging.events.feedback import FeedbackReceived
 from tracejury.service.runtime import running
-from tracejury.tracking.client import TraceStore
+from tracejury.tracking.client import MlflowStore
 
 
 @asynccontextmanager
@@ -56,7 +56,7 @@ async def test_an_outage_and_a_lost_reply_leave_one_assessment(make_app, sqlite,
         return "drop reply" if method == "POST" and path.endswith("/assessments") else None
 
     with Proxy(store.address, fault) as proxy:
-        app = make_app(sqlite, TraceStore(proxy.url), None, nats.url)
+        app = make_app(sqlite, MlflowStore(proxy.url), None, nats.url)
         async with serving(app):
             await app.send(trace_id, reason="wrong")
             await eventually(lambda: any("experiments/search" in path for path in faults))
@@ -68,7 +68,7 @@ async def test_an_outage_and_a_lost_reply_leave_one_assessment(make_app, sqlite,
 async def test_a_refused_mirror_counts_and_is_made_by_a_later_scan(make_app, sqlite, store, experiment):
     trace_id = log_turn(store, experiment)
     with Proxy(store.address, lambda _, path: "refuse" if path.endswith("/assessments") else None) as proxy:
-        app = make_app(sqlite, TraceStore(proxy.url), experiment)
+        app = make_app(sqlite, MlflowStore(proxy.url), experiment)
         await app.send(trace_id)
         await app.catch_up()
         assert (app.counted(), app.in_mlflow(trace_id)) == ([("u1", False, None)], [])

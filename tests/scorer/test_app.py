@@ -23,7 +23,7 @@ from tracejury.days import bounds_ms
 from tracejury.db.queries.accounting import of_day
 from tracejury.db.tables import scoring as tables
 from tracejury.service.runtime import running
-from tracejury.tracking.client import TraceStore
+from tracejury.tracking.client import MlflowStore
 from tracejury.tracking.trace import Assessment
 from tracejury_cli import waiting
 from tracejury_cli.retrying import retry_traces
@@ -201,7 +201,7 @@ async def test_an_unreadable_trace_is_listed_and_lost_replies_leave_no_duplicate
         return "drop reply" if method == "POST" and path.endswith("/assessments") else None
 
     with Proxy(mlflow_url, fault) as proxy:
-        summary = await run(store=TraceStore(proxy.url))
+        summary = await run(store=MlflowStore(proxy.url))
     assert list(summary.set_aside) == [broken]
     assert set(shown(store, fine)) == BY_CODE
     with sqlite.read() as connection:
@@ -219,7 +219,7 @@ async def test_when_mlflow_goes_down_the_run_stops_and_the_next_one_finishes(
         return "refuse" if down else None
 
     with Proxy(mlflow_url, fault) as proxy:
-        summary = await run(store=TraceStore(proxy.url))
+        summary = await run(store=MlflowStore(proxy.url))
     assert (summary.is_clean, summary.accounting.failed) == (False, 0)
     assert (await run()).is_clean
     assert [set(shown(store, each)) for each in ids] == [BY_CODE] * 2

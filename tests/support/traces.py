@@ -6,7 +6,6 @@ import uuid
 from dataclasses import replace
 
 from tracejury.tracking.layout import spans_of, tag_attributes
-from tracejury.tracking.recording import log_spans
 from tracejury.tracking.trace import Span, Trace, TraceInfo
 from tracejury.turn import Step, Turn
 
@@ -38,7 +37,7 @@ def log_turn(store, experiment, at_ms=None, turn=None, tags=None, trace_id=None,
     """Logs a finished trace of `turn`, or of `make_turn(**fields)`, and returns its id."""
     trace_id = trace_id or new_trace_id()
     spans = spans_of(turn or make_turn(**fields), trace_id, at_ms or now_ms(), tags or {})
-    log_spans(store, experiment.id, {trace_id: spans})
+    store.log_spans(experiment.id, {trace_id: spans})
     return trace_id
 
 
@@ -46,7 +45,7 @@ def log_turns(store, experiment, times_ms, tags=None, **fields):
     """A trace at each of the times, all in one request. Returns their ids."""
     turn = make_turn(**fields)
     traces = {(trace_id := new_trace_id()): spans_of(turn, trace_id, at, tags or {}) for at in times_ms}
-    log_spans(store, experiment.id, traces)
+    store.log_spans(experiment.id, traces)
     return list(traces)
 
 
@@ -76,7 +75,7 @@ def log_raw(store, experiment, spans, tags=None, trace_id=None):
     trace_id = trace_id or new_trace_id()
     tagged = tag_attributes(tags or {})
     spans = [each if each.parent_id else replace(each, attributes=each.attributes | tagged) for each in spans]
-    log_spans(store, experiment.id, {trace_id: spans})
+    store.log_spans(experiment.id, {trace_id: spans})
     return trace_id
 
 

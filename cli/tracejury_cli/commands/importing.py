@@ -25,9 +25,9 @@ def import_transcripts(
 
     from tracejury.days import bounds_ms, parse_day
     from tracejury.settings import load_settings
+    from tracejury.tracking.store import open_store
     from tracejury_cli.importing import import_turns, inspect
     from tracejury_cli.output import console, note, plain, print_json
-    from tracejury_cli.wiring import open_store
 
     settings = load_settings(experiment=experiment, warehouse=warehouse)
     name, day = settings.require_experiment(), parse_day(date, settings.zone)

@@ -50,10 +50,6 @@ def score_a_day(
     judge_credential: JudgeCredential = None,
     as_json: AsJson = False,
 ) -> None:
-    from tracejury.tracking.slim import import_mlflow_slim
-
-    import_mlflow_slim()
-
     from tracejury.days import parse_day
     from tracejury.settings import load_settings
     from tracejury_cli import dry_run as preview

@@ -18,7 +18,7 @@ from tracejury.messaging import work
 from tracejury.messaging.events.feedback import FeedbackReceived
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
-from tracejury.tracking.client import MlflowRefused
+from tracejury.tracking.store import MlflowRefused
 from tracejury.tracking.trace import Experiment, TraceInfo
 from tracejury_feedback import assessments
 from tracejury_feedback.counting import Reading, settle

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -13,8 +12,6 @@ from tracejury.db.tables.scoring import traces
 from tracejury.errors import TracejuryError
 from tracejury.masking.sensitive import TOKEN
 from tracejury.service.runtime import Runtime
-from tracejury.tracking.client import PAGE
-from tracejury.tracking.entities import to_info
 from tracejury.tracking.layout import TURN_TAG
 from tracejury.tracking.trace import GOLDEN_TAG, TraceInfo
 from tracejury_feedback.statements import masked
@@ -57,11 +54,7 @@ def pick(answers: Sequence[Answer], turn: int, given_at: float) -> str:
 def answers_in(runtime: Runtime, conversation_id: str, experiment: str | None) -> list[Answer]:
     """The real traffic of one conversation, whose id is masked. With no experiment, all are searched."""
     store = runtime.store
-    if experiment:
-        places = [store.experiment(experiment).id]
-    else:
-        with store.calling("list experiments"):
-            places = [each.experiment_id for each in store.client.search_experiments()]
+    places = [store.experiment(experiment).id] if experiment else store.experiment_ids()
     listed = _search(runtime, conversation_id, places)
     with runtime.db.read() as connection:
         # The scorer also finds ids in places that MLflow cannot search, such as the agent's inputs.
@@ -84,25 +77,13 @@ def _search(runtime: Runtime, conversation_id: str, places: list[str]) -> list[A
     pattern = _UNSEARCHABLE.sub("%", conversation_id)
     condition = f"metadata.`{_SESSION}` {'LIKE' if '%' in pattern else '='} '{pattern}'"
     answers: dict[str, Answer] = {}
-    token = None
-    for _ in range(MAX_SEARCHED // PAGE):
-        with runtime.store.calling("look for a conversation"):
-            page: Any = runtime.store.client.search_traces(
-                locations=places,
-                filter_string=condition,
-                order_by=["timestamp_ms ASC"],
-                max_results=PAGE,
-                page_token=token,
-                include_spans=False,
-            )
-        for info in (to_info(trace.info) for trace in page):
-            same = masked(runtime.masker, info.metadata[_SESSION]) == conversation_id
-            if same and GOLDEN_TAG not in info.tags:
-                failed = info.state == "ERROR"
-                answers[info.id] = Answer(info.id, info.experiment_id, info.started_ms, _stated(info), failed)
-        if not (token := page.token):
-            return list(answers.values())
-    return None
+    for number, info in enumerate(runtime.store.infos_where(places, condition)):
+        if number == MAX_SEARCHED:
+            return None
+        if masked(runtime.masker, info.metadata[_SESSION]) == conversation_id and GOLDEN_TAG not in info.tags:
+            failed = info.state == "ERROR"
+            answers[info.id] = Answer(info.id, info.experiment_id, info.started_ms, _stated(info), failed)
+    return list(answers.values())
 
 
 def _scored(connection: sa.Connection, conversation_id: str, places: list[str]) -> list[Answer]:

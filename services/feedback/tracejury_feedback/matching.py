@@ -12,7 +12,7 @@ from tracejury.messaging import work
 from tracejury.messaging.events.feedback import FeedbackReceived
 from tracejury.messaging.work import Job
 from tracejury.service.runtime import Runtime
-from tracejury.tracking.client import MlflowRefused, NotInMlflow
+from tracejury.tracking.store import MlflowRefused, NotInMlflow
 from tracejury_feedback.conversations import Answer, NotFound, answers_in, pick
 from tracejury_feedback.counting import Reading, settle
 from tracejury_feedback.statements import Match

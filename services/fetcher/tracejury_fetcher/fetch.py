@@ -18,7 +18,7 @@ from tracejury.db.tables.scoring import fetches, traces
 from tracejury.messaging import work
 from tracejury.messaging.events import TraceQueued
 from tracejury.messaging.work import Priority
-from tracejury.tracking.client import TraceStore
+from tracejury.tracking.store import TraceStore
 from tracejury.tracking.trace import GOLDEN_TAG, RECHECK_SECONDS, REVIEW_TAG, TraceInfo
 from tracejury_fetcher.selection import Choice, FetchOrder, choose
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from tracejury.tracking.client import MlflowRefused, TraceStore
+from tracejury.tracking.store import MlflowRefused, TraceStore
 from tracejury.tracking.trace import GOLDEN_TAG, REVIEW_TAG, TraceInfo
 from tracejury_runner.matching import Call, Clues, by_id, by_question, window
 

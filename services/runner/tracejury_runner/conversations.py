@@ -21,7 +21,7 @@ from tracejury.formats.chat.turns import history_of, turns_before
 from tracejury.golden.cases import Case, Scenario
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
-from tracejury.tracking.recording import record_turn, stored_id, trace_id_for
+from tracejury.tracking.recording import record_turn, trace_id_for
 from tracejury.tracking.trace import GOLDEN_TAG
 from tracejury.turn import Message, Turn
 from tracejury_runner.agents.base import Agent, AgentFailed, AgentRequest, Reply, Throttled
@@ -133,7 +133,7 @@ class Conversations:
             return {"turn": body}
         trace_id, tags = trace_id_for(request_id), {GOLDEN_TAG: self._lease.run_id}
         record_turn(self._runtime.store, self._experiment_id, trace_id, turn, started_ms, tags)
-        return {"turn_trace_id": stored_id(self._runtime.store, self._experiment_id, trace_id)}
+        return {"turn_trace_id": self._runtime.store.stored_id(self._experiment_id, trace_id)}
 
     def _begin(self, connection: sa.Connection, request: AgentRequest, case: Case, number: int) -> None:
         self._lease.renew(connection)

@@ -16,7 +16,7 @@ from tracejury.messaging import work
 from tracejury.messaging.events import TraceQueued
 from tracejury.messaging.work import Priority
 from tracejury.service.runtime import Runtime
-from tracejury.tracking.recording import log_spans, record_turn, stored_id
+from tracejury.tracking.recording import record_turn
 from tracejury.tracking.trace import GOLDEN_TAG, Experiment, Span, TraceInfo
 from tracejury.turn import Turn
 from tracejury_runner.agent_traces import Finder, propagated_id
@@ -113,13 +113,13 @@ class Handover:
         root = Span(
             root_id, None, "golden call", call.started_ms * 1_000_000, (call.ended_ms or 0) * 1_000_000
         )
-        log_spans(store, info.experiment_id, {info.id: [root]})
+        store.log_spans(info.experiment_id, {info.id: [root]})
         return True
 
     def _record(self, call: Call) -> TraceInfo:
         """Under the id that we propagated, so that spans which come later still join a tagged trace."""
-        trace_id = call.turn_trace_id or stored_id(
-            self._runtime.store, self._experiment.id, propagated_id(call)
+        trace_id = call.turn_trace_id or self._runtime.store.stored_id(
+            self._experiment.id, propagated_id(call)
         )
         if not call.turn_trace_id:
             with self._runtime.db.read() as connection:

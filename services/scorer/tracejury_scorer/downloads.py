@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from tracejury.service.batching import Batcher
 from tracejury.threads import in_thread
-from tracejury.tracking.client import MlflowRefused, TraceStore
+from tracejury.tracking.store import MlflowRefused, TraceStore
 from tracejury.tracking.trace import Trace
 
 _LARGE_BYTES = 500_000

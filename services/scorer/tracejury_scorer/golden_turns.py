@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from tracejury.db.tables.attempts import agent_calls
 from tracejury.formats import NoTurn, Reader
 from tracejury.settings.extraction import ExtractionSettings
-from tracejury.tracking.client import MlflowRefused, TraceStore
 from tracejury.tracking.layout import recorded_turn
+from tracejury.tracking.store import MlflowRefused, TraceStore
 from tracejury.tracking.trace import Span, Trace
 from tracejury.turn import Expectations, Message, Step, Turn
 

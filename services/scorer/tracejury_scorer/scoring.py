@@ -22,7 +22,7 @@ from tracejury.messaging.work import Job
 from tracejury.scorers.panel import Panel
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
-from tracejury.tracking.client import NotInMlflow
+from tracejury.tracking.store import NotInMlflow
 from tracejury.tracking.trace import GOLDEN_TAG, QUIET_SECONDS, RECHECK_SECONDS, Trace
 from tracejury.turn import Turn
 from tracejury_scorer.downloads import Downloader

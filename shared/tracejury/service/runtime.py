@@ -17,11 +17,10 @@ from tracejury.messaging.bus import NATS_ERRORS, Bus
 from tracejury.messaging.consumer import Consumer
 from tracejury.messaging.relay import publish_owed
 from tracejury.settings import Settings
+from tracejury.tracking.store import TraceStore
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
-
-    from tracejury.tracking.client import TraceStore
 
 log = structlog.get_logger()
 
@@ -33,7 +32,7 @@ class Runtime:
     settings: Settings
     db: Database
     bus: Bus
-    store: "TraceStore"
+    store: TraceStore
     masker: Masker
 
 

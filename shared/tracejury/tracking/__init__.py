@@ -1,1 +1,1 @@
-"""MLflow, where the traces are. `trace` holds plain data; `client` talks to the server."""
+"""MLflow, where the traces are. `trace` holds plain data; `store` says what is asked of the server."""

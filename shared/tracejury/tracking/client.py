@@ -1,14 +1,12 @@
-"""Reading from and writing to MLflow. Every call blocks, and fails within seconds."""
+"""The trace store over an MLflow server."""
 
-import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import getproxies
 
 from mlflow import MlflowClient
 from mlflow.entities import AssessmentSource, Feedback, Metric, RunTag
@@ -16,31 +14,19 @@ from mlflow.exceptions import MlflowException
 from mlflow.tracing.client import TracingClient
 
 from tracejury.db.tables.base import storable
-from tracejury.errors import BadInput, TracejuryError, Unavailable, first_line
+from tracejury.errors import BadInput, first_line
 from tracejury.settings.spelling import nearest
-from tracejury.tracking.entities import to_info, to_trace
-from tracejury.tracking.trace import Assessment, Experiment, Trace, TraceInfo
+from tracejury.tracking.entities import to_info, to_mlflow, to_trace
+from tracejury.tracking.store import PAGE, MlflowRefused, MlflowUnavailable, NotInMlflow, TraceStore
+from tracejury.tracking.trace import Assessment, Experiment, Span, Trace, TraceInfo
 
-PAGE = 500  # the most that MLflow returns
-PROBE_SECONDS = 8
+_RECORDS_AT_ONCE = 200
 _TRACE_ID = re.compile(r"[\w:/.\-]{1,200}", re.ASCII)
 
 
-class MlflowUnavailable(Unavailable):
-    pass
-
-
-class MlflowRefused(TracejuryError):
-    """The server is up, and refuses this one request."""
-
-
-class NotInMlflow(MlflowRefused):
-    pass
-
-
-class TraceStore:
-    def __init__(self, uri: str | None = None, ui_url: str | None = None) -> None:
-        uri = uri or os.environ.get("MLFLOW_TRACKING_URI")
+class MlflowStore(TraceStore):
+    def __init__(self, uri: str, ui_url: str | None = None, probe_seconds: float = 8) -> None:
+        self._probe_seconds = probe_seconds
         if not uri:
             raise BadInput(
                 "MLFLOW_TRACKING_URI is not set: set it to the MLflow server that holds the traces."
@@ -52,9 +38,6 @@ class TraceStore:
         if uri.startswith("http") and "/#/" in uri:
             server = self.address.partition("/#/")[0]
             raise BadInput(f"MLFLOW_TRACKING_URI is a page of MLflow's UI: set it to {server}.")
-        if (host := urlsplit(uri).hostname) and uri.startswith("http") and not getproxies():
-            # True anyway, and it stops the client from searching all variables for a proxy at each request.
-            os.environ["no_proxy"] = host
         try:
             self.client = MlflowClient(uri)
             # What mlflow.log_assessment calls, bound to this server instead of the global one.
@@ -66,7 +49,7 @@ class TraceStore:
         """Raises unless the server answers. A silent one would hold a plain request for a minute."""
         pool = ThreadPoolExecutor(1)
         try:
-            pool.submit(self.client.search_experiments, max_results=1).result(PROBE_SECONDS)
+            pool.submit(self.client.search_experiments, max_results=1).result(self._probe_seconds)
         except (MlflowException, OSError) as error:
             raise MlflowUnavailable(
                 f"MLflow at {self.address} cannot be reached ({_cause(error)}): "
@@ -101,19 +84,30 @@ class TraceStore:
             raise BadInput(f"Experiment {name_or_id!r} is deleted in MLflow: restore it, or name another.")
         return Experiment(found.experiment_id, found.name, found.creation_time, self.ui_url)
 
+    def experiment_ids(self) -> list[str]:
+        with self.calling("list experiments"):
+            return [each.experiment_id for each in self.client.search_experiments()]
+
+    def has_experiment(self, experiment: Experiment) -> bool:
+        try:
+            with self.calling(f"look up experiment {experiment.id}"):
+                found = self._experiment_by_id(experiment.id)
+        except NotInMlflow:
+            return False
+        except MlflowRefused as refusal:  # which says nothing of whether it is there
+            raise MlflowUnavailable(str(refusal)) from None
+        return found is not None and found.creation_time == experiment.created_ms
+
     def infos_between(
         self, experiment_id: str, start_ms: int, end_ms: int, where: str = "", page: int = PAGE
     ) -> Iterator[TraceInfo]:
-        """Each trace that started in the period, once, oldest first.
-
-        MLflow's page token is a row offset, which skips rows when earlier ones leave the result. So each
-        page starts at a time instead, and tokens are used only within one millisecond.
-        """
+        # MLflow's page token is a row offset, which skips rows when earlier ones leave the result. So each
+        # page starts at a time instead, and tokens are used only within one millisecond.
         cursor, token = start_ms, None
         seen: set[str] = set()
         while True:
             condition = f"timestamp_ms >= {cursor} AND timestamp_ms < {end_ms}{where and ' AND '}{where}"
-            found = self._search(experiment_id, condition, page, token)
+            found = self._search([experiment_id], condition, page, token)
             infos = [to_info(trace.info) for trace in found]
             yield from (info for info in infos if info.id not in seen)
             if not infos or not found.token:
@@ -124,18 +118,24 @@ class TraceStore:
                 cursor, token, seen = infos[-1].started_ms, None, set()
             seen.update(info.id for info in infos if info.started_ms == cursor)
 
+    def infos_where(self, experiment_ids: Sequence[str], condition: str) -> Iterator[TraceInfo]:
+        token = None
+        while True:
+            found = self._search(experiment_ids, condition, PAGE, token)
+            yield from (to_info(trace.info) for trace in found)
+            if not (token := found.token):
+                return
+
     def infos(self, experiment_id: str, trace_ids: Sequence[str]) -> dict[str, TraceInfo]:
-        """Up to 100 traces in one request. Unknown ids are left out."""
         return {
             each.info.trace_id: to_info(each.info) for each in self._by_id(experiment_id, trace_ids, False)
         }
 
     def traces(self, experiment_id: str, trace_ids: Sequence[str]) -> dict[str, Trace]:
-        """With their spans. Unknown and unreadable ones are left out."""
         return {each.info.trace_id: to_trace(each) for each in self._by_id(experiment_id, trace_ids, True)}
 
     def newest(self, experiment_id: str, count: int) -> list[TraceInfo]:
-        return [to_info(trace.info) for trace in self._search(experiment_id, "", count, None, "DESC")]
+        return [to_info(trace.info) for trace in self._search([experiment_id], "", count, None, "DESC")]
 
     def info(self, trace_id: str) -> TraceInfo:
         if not _TRACE_ID.fullmatch(trace_id) or ".." in trace_id:  # it becomes part of a URL
@@ -147,13 +147,23 @@ class TraceStore:
         with self.calling(f"read the spans of trace {trace_id}"):
             return to_trace(self.tracing.get_trace(trace_id))
 
+    def log_spans(self, experiment_id: str, traces: Mapping[str, Sequence[Span]]) -> None:
+        spans = [to_mlflow(trace_id, span) for trace_id, spans in traces.items() for span in spans]
+        with self.calling("store traces"):
+            try:
+                self.tracing.log_spans(experiment_id, spans)
+            except NotImplementedError as error:  # also what the client raises when the server is down
+                self.probe()
+                raise MlflowRefused(f"MLflow could not store traces: {first_line(error)}") from None
+
+    def stored_id(self, experiment_id: str, trace_id: str) -> str:
+        return trace_id
+
     def add_assessment(self, trace_id: str, assessment: Assessment) -> None:
-        """The id is the caller's, so a write that is made twice cannot leave two."""
         with self.calling(f"store {assessment.name} on trace {trace_id}"):
             self.tracing.log_assessment(trace_id, _to_feedback(assessment))
 
     def update_assessment(self, trace_id: str, assessment: Assessment) -> None:
-        """Changes value, rationale and metadata. MLflow keeps the source."""
         with self.calling(f"update {assessment.name} on trace {trace_id}"):
             self.tracing.update_assessment(trace_id, assessment.id, _to_feedback(assessment))
 
@@ -201,21 +211,30 @@ class TraceStore:
             self.client.delete_run(run_id)
 
     def link(self, run_id: str, trace_ids: Sequence[str]) -> None:
-        """Up to 100 traces. Linking one again changes nothing."""
         with self.calling(f"link traces to run {run_id}"):
             self.client.link_traces_to_run(list(trace_ids), run_id)
+
+    def fill_dataset(
+        self, experiment_id: str, name: str, tags: dict[str, str], records: Sequence[dict[str, Any]]
+    ) -> str:
+        with self.calling(f"store the dataset {name}"):
+            found = self.client.search_datasets([experiment_id], f"name = '{name}'")
+            dataset = found[0] if found else self.client.create_dataset(name, experiment_id, tags)
+            for start in range(0, len(records), _RECORDS_AT_ONCE):
+                dataset.merge_records(list(records[start : start + _RECORDS_AT_ONCE]))
+        return str(dataset.dataset_id)
 
     def _by_id(self, experiment_id: str, trace_ids: Sequence[str], spans: bool) -> Any:
         quoted = ", ".join(f"'{each}'" for each in trace_ids if _TRACE_ID.fullmatch(each))
         return (
-            self._search(experiment_id, f"request_id IN ({quoted})", PAGE, None, spans=spans)
+            self._search([experiment_id], f"request_id IN ({quoted})", PAGE, None, spans=spans)
             if quoted
             else []
         )
 
     def _search(
         self,
-        experiment_id: str,
+        experiment_ids: Sequence[str],
         condition: str,
         page: int,
         token: str | None,
@@ -224,7 +243,7 @@ class TraceStore:
     ) -> Any:
         with self.calling("list traces"):
             return self.client.search_traces(
-                locations=[experiment_id],
+                locations=list(experiment_ids),
                 filter_string=condition,
                 order_by=[f"timestamp_ms {order}"],
                 max_results=page,

@@ -1,8 +1,14 @@
-"""From MLflow's classes to ours."""
+"""Between MLflow's classes and ours."""
 
+import json
 from typing import Any
 
+from mlflow.entities import Span as MlflowSpan
+
+from tracejury.db.tables.base import storable
 from tracejury.tracking.trace import Assessment, Span, Trace, TraceInfo
+
+_MAX_NAME = 250
 
 
 def to_info(info: Any) -> TraceInfo:
@@ -20,6 +26,26 @@ def to_info(info: Any) -> TraceInfo:
 
 def to_trace(trace: Any) -> Trace:
     return Trace(to_info(trace.info), tuple(_to_span(span) for span in trace.data.spans))
+
+
+def to_mlflow(trace_id: str, span: Span) -> Any:
+    attributes = {**span.attributes, "mlflow.traceRequestId": trace_id}
+    return MlflowSpan.from_dict(
+        {
+            "trace_id": trace_id,
+            "span_id": span.id,
+            "parent_span_id": span.parent_id,
+            "name": storable(span.name)[:_MAX_NAME],
+            "start_time_unix_nano": span.start_ns,
+            "end_time_unix_nano": span.end_ns,
+            "status": {"code": "ERROR" if span.error else "OK", "message": storable(span.error or "")},
+            "attributes": {
+                key: storable(json.dumps(value, ensure_ascii=False, default=str))
+                for key, value in attributes.items()
+                if value is not None
+            },
+        }
+    )
 
 
 def _to_assessment(feedback: Any) -> Assessment:

@@ -1,4 +1,5 @@
 import socket
+from dataclasses import replace
 
 import pytest
 from mlflow.exceptions import MlflowException
@@ -6,8 +7,8 @@ from mlflow.exceptions import MlflowException
 from tests.support.servers import free_port
 from tests.support.traces import log_turn, log_turns
 from tracejury.errors import BadInput
-from tracejury.tracking import client
-from tracejury.tracking.client import MlflowUnavailable, NotInMlflow, TraceStore
+from tracejury.tracking.client import MlflowStore
+from tracejury.tracking.store import MlflowUnavailable, NotInMlflow
 
 T = 1_793_000_000_000
 
@@ -45,19 +46,26 @@ def test_an_experiment_is_found_by_name_or_id_and_a_misspelt_one_gets_a_hint(sto
         store.experiment(experiment.name + "x")
 
 
+def test_an_experiment_belongs_to_the_server_that_has_its_id_and_creation_time(store, experiment):
+    assert store.has_experiment(replace(experiment, name="renamed since"))
+    assert not store.has_experiment(replace(experiment, created_ms=experiment.created_ms + 1))
+    assert not store.has_experiment(replace(experiment, id="987654321"))
+    with pytest.raises(MlflowUnavailable):
+        MlflowStore(f"http://127.0.0.1:{free_port()}").has_experiment(experiment)
+
+
 def test_a_server_that_is_down_is_not_mistaken_for_a_missing_trace():
     with pytest.raises(MlflowUnavailable, match="connection refused") as raised:
-        TraceStore(f"http://me:hunter2@127.0.0.1:{free_port()}").trace("tr-1")
+        MlflowStore(f"http://me:hunter2@127.0.0.1:{free_port()}").trace("tr-1")
     assert "hunter2" not in str(raised.value)
 
 
-def test_a_silent_server_is_given_up_on(monkeypatch):
-    monkeypatch.setattr(client, "PROBE_SECONDS", 0.3)
+def test_a_silent_server_is_given_up_on():
     with (
         socket.create_server(("127.0.0.1", 0)) as silent,
         pytest.raises(MlflowUnavailable, match="no answer"),
     ):
-        TraceStore(f"http://127.0.0.1:{silent.getsockname()[1]}").experiment("any")
+        MlflowStore(f"http://127.0.0.1:{silent.getsockname()[1]}", probe_seconds=0.3).experiment("any")
 
 
 def test_a_tag_that_another_writer_adds_at_the_same_moment_is_no_failure(store, experiment, monkeypatch):
@@ -76,4 +84,4 @@ def test_a_tag_that_another_writer_adds_at_the_same_moment_is_no_failure(store, 
 
 def test_an_address_copied_from_the_browser_is_corrected():
     with pytest.raises(BadInput, match=r"set it to http://127\.0\.0\.1:5000\.$"):
-        TraceStore("http://127.0.0.1:5000/#/experiments/1")
+        MlflowStore("http://127.0.0.1:5000/#/experiments/1")

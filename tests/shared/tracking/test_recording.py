@@ -6,9 +6,10 @@ from tests.support.servers import free_port
 from tests.support.traces import make_turn
 from tracejury.formats import Reader
 from tracejury.settings import load_settings
-from tracejury.tracking.client import MlflowUnavailable, TraceStore
+from tracejury.tracking.client import MlflowStore
 from tracejury.tracking.layout import spans_of
-from tracejury.tracking.recording import log_spans, record_turn, trace_id_for
+from tracejury.tracking.recording import record_turn, trace_id_for
+from tracejury.tracking.store import MlflowUnavailable
 from tracejury.turn import Message, Step, Turn, Usage
 
 AT = 1_790_000_000_000
@@ -105,7 +106,7 @@ def test_the_first_recording_stands(stored):
 def test_a_write_that_is_repeated_after_a_lost_reply_leaves_one_trace(store, experiment):
     trace_id = trace_id_for(experiment.id)
     for _ in range(2):
-        log_spans(store, experiment.id, {trace_id: spans_of(FULL, trace_id, AT, {})})
+        store.log_spans(experiment.id, {trace_id: spans_of(FULL, trace_id, AT, {})})
     trace = store.trace(trace_id)
     assert (read(trace), len(trace.spans)) == (FULL, 5)
     assert json.loads(trace.info.metadata["mlflow.trace.tokenUsage"])["total_tokens"] == 120
@@ -114,6 +115,6 @@ def test_a_write_that_is_repeated_after_a_lost_reply_leaves_one_trace(store, exp
 def test_a_server_that_is_down_is_an_outage():
     trace_id = trace_id_for("down")
     with pytest.raises(MlflowUnavailable):
-        log_spans(
-            TraceStore(f"http://127.0.0.1:{free_port()}"), "1", {trace_id: spans_of(FULL, trace_id, AT, {})}
+        MlflowStore(f"http://127.0.0.1:{free_port()}").log_spans(
+            "1", {trace_id: spans_of(FULL, trace_id, AT, {})}
         )

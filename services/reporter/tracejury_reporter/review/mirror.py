@@ -10,7 +10,7 @@ from tracejury.db.database import Database
 from tracejury.db.tables.reviews import human_verdicts
 from tracejury.messaging.events.reviews import HumanVerdictGiven
 from tracejury.messaging.work import Job
-from tracejury.tracking.client import NotInMlflow, TraceStore
+from tracejury.tracking.store import NotInMlflow, TraceStore
 from tracejury.tracking.trace import Assessment
 
 REVIEWER_KEY = "tracejury.reviewer"  # marks it as a copy, which `agreement` must not count again

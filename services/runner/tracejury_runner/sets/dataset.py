@@ -3,10 +3,9 @@
 from typing import Any
 
 from tracejury.golden.cases import Case, GoldenVersion
-from tracejury.tracking.client import TraceStore
+from tracejury.tracking.store import TraceStore
 from tracejury_runner.sets.writing import record_of
 
-_BATCH = 200
 # MLflow's own scorers look for the answer under this name.
 _RENAMED = {"expected_answer": "expected_response"}
 
@@ -14,15 +13,9 @@ _RENAMED = {"expected_answer": "expected_response"}
 def export_dataset(store: TraceStore, experiment_id: str, version: GoldenVersion) -> tuple[str, str]:
     """The dataset's name and id. MLflow's datasets have no versions, so each version gets its own."""
     name = f"{version.set_name}-v{version.number}"
-    records = list(map(_record, version.cases))
-    with store.calling(f"store the dataset {name}"):
-        # A set's name has no quotes. Exporting again fills the same dataset, which mends a broken export.
-        found = store.client.search_datasets([experiment_id], f"name = '{name}'")
-        tags = {"golden_set": version.set_name, "golden_version": str(version.number)}
-        dataset = found[0] if found else store.client.create_dataset(name, experiment_id, tags)
-        for start in range(0, len(records), _BATCH):
-            dataset.merge_records(records[start : start + _BATCH])
-    return name, dataset.dataset_id
+    tags = {"golden_set": version.set_name, "golden_version": str(version.number)}
+    # A set's name has no quotes. Exporting again fills the same dataset, which mends a broken export.
+    return name, store.fill_dataset(experiment_id, name, tags, list(map(_record, version.cases)))
 
 
 def _record(case: Case) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from tracejury.db.queries.tallies import tally
 from tracejury.db.states import State
 from tracejury.db.tables.scoring import runs, traces
 from tracejury.threads import in_thread
-from tracejury.tracking.client import MlflowRefused, TraceStore
+from tracejury.tracking.store import MlflowRefused, TraceStore
 
 log = structlog.get_logger()
 

@@ -15,7 +15,7 @@ from tracejury.messaging.work import Job, Priority
 from tracejury.service.batching import Batcher
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
-from tracejury.tracking.client import MlflowRefused
+from tracejury.tracking.store import MlflowRefused
 from tracejury.tracking.trace import REVIEW_TAG, Assessment, TraceInfo
 from tracejury.verdict import Kind, Score, Verdict
 from tracejury_scorer.writeback.changes import Changes, changes_for

@@ -69,8 +69,9 @@ def _trace(turn: Turn) -> Any:
     """The trace that `tracejury import` would make of the turn."""
     from mlflow.entities import Trace, TraceData, TraceInfo, TraceLocation, TraceState
 
+    from tracejury.tracking.entities import to_mlflow
     from tracejury.tracking.layout import spans_of
-    from tracejury.tracking.recording import to_mlflow, trace_id_for
+    from tracejury.tracking.recording import trace_id_for
 
     trace_id, now_ms = trace_id_for(turn.question, turn.answer), int(time.time() * 1000)
     info = TraceInfo(

@@ -7,43 +7,37 @@ from typing import Any
 from mlflow.entities import TraceData, TraceInfo, TraceLocation, TraceState
 from mlflow.exceptions import MlflowException
 from mlflow.utils.databricks_tracing_utils import parse_uc_location
+from mlflow.utils.mlflow_tags import MLFLOW_EXPERIMENT_DATABRICKS_TRACE_DESTINATION_PATH as LOCATION_TAG
 from mlflow.utils.mlflow_tags import MLFLOW_EXPERIMENT_DATABRICKS_TRACE_SPAN_STORAGE_TABLE as SPANS_TAG
 
-from tracejury.tracking.client import MlflowRefused
-from tracejury.tracking.databricks.store import DatabricksStore
+from tracejury.tracking.entities import to_mlflow
 from tracejury.tracking.layout import tag_attributes
+from tracejury.tracking.store import MlflowRefused
 from tracejury.tracking.trace import Span
 
 (_TAG_PREFIX,) = tag_attributes({"": ""})
 
 
-def id_in(store: DatabricksStore, experiment_id: str, trace_id: str) -> str:
-    location = store.location(experiment_id)
-    in_catalog = location and trace_id.startswith("tr-")
-    return f"trace:/{location}/{trace_id.removeprefix('tr-')}" if in_catalog else trace_id
-
-
 def write_trace(
-    store: DatabricksStore, experiment_id: str, trace_id: str, root: Span, spans: Sequence[Any]
+    tracing: Any, experiment_id: str, tags: dict[str, str], trace_id: str, spans: Sequence[Span]
 ) -> None:
-    """`spans` are MLflow's. No head is left without them, because a trace with a head counts as written."""
-    location = store.location(experiment_id)
+    """Leaves no head without its spans, because that would count as written. `tags` are the experiment's."""
+    location, theirs = tags.get(LOCATION_TAG), [to_mlflow(trace_id, span) for span in spans]
+    root = next(span for span in spans if span.parent_id is None)
     info = _head(trace_id, root, _place(experiment_id, location))
     if location:
-        if not (table := store.tags_of(experiment_id).get(SPANS_TAG)):
+        if not (table := tags.get(SPANS_TAG)):
             raise MlflowRefused(f"Experiment {experiment_id} does not name its table of spans ({SPANS_TAG}).")
-        with store.calling("store traces"):
-            store.tracing.log_spans(table, list(spans))
-            store.tracing.start_trace(info)
+        tracing.log_spans(table, theirs)
+        tracing.start_trace(info)
         return
-    with store.calling("store traces"):
-        stored = store.tracing.start_trace(info)  # its reply says where the spans go
-        try:
-            store.tracing._upload_trace_data(stored, TraceData(list(spans)))
-        except BaseException:
-            with suppress(MlflowException, OSError):
-                store.tracing.delete_traces(experiment_id, trace_ids=[trace_id])
-            raise
+    stored = tracing.start_trace(info)  # its reply says where the spans go
+    try:
+        tracing._upload_trace_data(stored, TraceData(theirs))
+    except BaseException:
+        with suppress(MlflowException, OSError):
+            tracing.delete_traces(experiment_id, trace_ids=[trace_id])
+        raise
 
 
 def _place(experiment_id: str, location: str | None) -> Any:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -13,10 +13,12 @@ from mlflow.utils.mlflow_tags import MLFLOW_EXPERIMENT_DATABRICKS_TRACE_DESTINAT
 from mlflow.utils.rest_utils import MlflowHostCreds
 
 from tracejury.errors import BadInput, first_line
-from tracejury.tracking.client import PAGE, MlflowRefused, MlflowUnavailable, NotInMlflow, TraceStore
+from tracejury.tracking.client import MlflowStore
 from tracejury.tracking.databricks import assessment_ids
+from tracejury.tracking.databricks.recording import write_trace
 from tracejury.tracking.databricks.workspace import Workspace
-from tracejury.tracking.trace import WORKSPACE_PAGES, Assessment, Experiment, Trace, TraceInfo
+from tracejury.tracking.store import PAGE, MlflowRefused, MlflowUnavailable, NotInMlflow
+from tracejury.tracking.trace import WORKSPACE_PAGES, Assessment, Experiment, Span, Trace, TraceInfo
 
 T = TypeVar("T")
 
@@ -24,7 +26,7 @@ _READ_AT_ONCE = 8
 _IN_CATALOG = re.compile(r"trace:/([\w\-]+(?:\.[\w\-]+){1,2})/\w+", re.ASCII)
 
 
-class DatabricksStore(TraceStore):
+class DatabricksStore(MlflowStore):
     def __init__(self, uri: str, ui_url: str | None = None, warehouse: str | None = None) -> None:
         self._workspace = Workspace(uri)
         self._warehouse = warehouse or os.environ.get("MLFLOW_TRACING_SQL_WAREHOUSE_ID")
@@ -118,6 +120,19 @@ class DatabricksStore(TraceStore):
         found = super().trace(trace_id)
         return replace(found, info=self._as_ours(found.info))
 
+    def log_spans(self, experiment_id: str, traces: Mapping[str, Sequence[Span]]) -> None:
+        """A trace that is there stays as it is: writing would replace its spans, not add to them."""
+        known, tags = self.infos(experiment_id, list(traces)), self.tags_of(experiment_id)
+        for trace_id, spans in traces.items():
+            if trace_id not in known:
+                with self.calling("store traces"):
+                    write_trace(self.tracing, experiment_id, tags, trace_id, spans)
+
+    def stored_id(self, experiment_id: str, trace_id: str) -> str:
+        location = self.location(experiment_id)
+        in_catalog = location and trace_id.startswith("tr-")
+        return f"trace:/{location}/{trace_id.removeprefix('tr-')}" if in_catalog else trace_id
+
     def add_assessment(self, trace_id: str, assessment: Assessment) -> None:
         """Reads back, whatever the reply was, and removes all copies but one."""
         try:
@@ -128,12 +143,12 @@ class DatabricksStore(TraceStore):
         self._remove_copies(trace_id, assessment.id)
 
     def update_assessment(self, trace_id: str, assessment: Assessment) -> None:
-        stored_id = self._stored_id(trace_id, assessment.id) or assessment.id
+        stored_id = self._assessment_id(trace_id, assessment.id) or assessment.id
         super().update_assessment(trace_id, assessment_ids.marked(assessment, stored_id))
 
     def delete_assessment(self, trace_id: str, assessment_id: str) -> None:
         # A copy's name ends in its stored id, which holds even when the first copy has gone meanwhile.
-        if stored_id := assessment_id.partition("~")[2] or self._stored_id(trace_id, assessment_id):
+        if stored_id := assessment_id.partition("~")[2] or self._assessment_id(trace_id, assessment_id):
             super().delete_assessment(trace_id, stored_id)
 
     def _credentials(self) -> Any:
@@ -150,7 +165,7 @@ class DatabricksStore(TraceStore):
             raise NotInMlflow(f"{trace_id!r} is not a trace id")
         return super().info(trace_id)
 
-    def _stored_id(self, trace_id: str, our_id: str) -> str | None:
+    def _assessment_id(self, trace_id: str, our_id: str) -> str | None:
         names = assessment_ids.our_ids(self._stored_head(trace_id))
         return our_id.partition("~")[2] or next((each for each in names if names[each] == our_id), None)
 

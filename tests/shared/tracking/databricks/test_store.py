@@ -14,12 +14,11 @@ from tracejury.days import bounds_ms
 from tracejury.db.tables.feedback import thumbs
 from tracejury.errors import BadInput
 from tracejury.settings import load_settings
-from tracejury.tracking.client import MlflowRefused, MlflowUnavailable, NotInMlflow
-from tracejury.tracking.recording import log_spans, record_turn, stored_id
+from tracejury.tracking.recording import record_turn
+from tracejury.tracking.store import MlflowRefused, MlflowUnavailable, NotInMlflow, open_store
 from tracejury.tracking.trace import Assessment
 from tracejury_cli.main import app
 from tracejury_cli.scoring_days import DayOrder, score_days
-from tracejury_cli.wiring import open_store
 from tracejury_feedback.assessments import mirror_changes, written_directly
 from tracejury_feedback.catch_up import catch_up
 from tracejury_feedback.statements import Origin, Statement
@@ -38,7 +37,7 @@ def one_trace(workspace, in_catalog=True):
     store = connect()
     experiment, trace_id = store.experiment(workspace.new_experiment(in_catalog)), new_trace_id()
     assert record_turn(store, experiment.id, trace_id, make_turn(), START, {"team": "a"})
-    return store, experiment, stored_id(store, experiment.id, trace_id)
+    return store, experiment, store.stored_id(experiment.id, trace_id)
 
 
 async def test_a_day_in_unity_catalog_is_scored_and_written_back_once(workspace, sqlite, nats):
@@ -63,7 +62,7 @@ def test_a_recorded_trace_is_read_tagged_and_never_overwritten(workspace, in_cat
     store, experiment, trace_id = one_trace(workspace, in_catalog)
     assert trace_id.startswith("trace:/main.agents." if in_catalog else "tr-")
     assert not record_turn(store, experiment.id, trace_id, make_turn(answer="other"), START)
-    log_spans(store, experiment.id, {trace_id: [span("another root")]})
+    store.log_spans(experiment.id, {trace_id: [span("another root")]})
     store.set_tag(trace_id, "agent.review", "run")
     store.delete_tag(trace_id, "team")
     (info,) = store.infos_between(experiment.id, START, START + 1)
@@ -71,7 +70,7 @@ def test_a_recorded_trace_is_read_tagged_and_never_overwritten(workspace, in_cat
     assert (info.tags["agent.review"], "team" in info.tags) == ("run", False)
     (root,) = [each for each in store.traces(experiment.id, [trace_id])[trace_id].spans if not each.parent_id]
     assert "71,500" in str(root.outputs)
-    unknown = stored_id(store, experiment.id, new_trace_id())
+    unknown = store.stored_id(experiment.id, new_trace_id())
     assert list(store.infos(experiment.id, [unknown, trace_id, "trace:/x", "no'id"])) == [trace_id]
     assert store.infos(store.experiment(workspace.new_experiment(in_catalog)).id, [trace_id]) == {}
 
