@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from tracejury.catalog import Catalog
 from tracejury.formats.transcripts import turns_of
 from tracejury.turn import Step, Turn
 from tracejury_cli.sample import tools
 from tracejury_cli.sample.intent import Intent, Mention, understand
-from tracejury_cli.sample.phrases import PHRASES
 from tracejury_cli.sample.tools import Record
 
 _EOK_PER_JO = 10_000
@@ -82,9 +82,8 @@ class _Assistant:
     def _say(self, phrase: str, mention: Mention | None = None, **values: Any) -> str:
         if mention:
             values["name"] = mention.company["name"][self.intent.language]
-        return PHRASES[self.intent.language][phrase if values.get("ok", True) else "unavailable"].format(
-            **values
-        )
+        say = Catalog(__file__, self.intent.language)
+        return say(phrase if values.get("ok", True) else "unavailable", **values)
 
     def _price(self, mention: Mention) -> str:
         quote = self._look_up(tools.get_quote, mention)
@@ -111,7 +110,8 @@ class _Assistant:
         # Flaw: Korean units step by ten thousand, not by a thousand.
         jo = eok / (_EOK_PER_JO if self.careful else 1000)
         phrase = "large_cap" if eok >= _EOK_PER_JO else "small_cap"
-        return self._say(phrase, mention, eok=eok, jo=jo, billions=eok / 10)
+        amount = eok if self.intent.language == "ko" else eok / 10  # English counts in billions
+        return self._say(phrase, mention, amount=amount, jo=jo)
 
     def _per(self, mention: Mention) -> str:
         return self._say("per", mention, **self._look_up(tools.get_fundamentals, mention))

@@ -1,6 +1,5 @@
 import html
 import json
-from string import Formatter
 
 import pytest
 from markdown_it import MarkdownIt
@@ -8,12 +7,12 @@ from markdown_it import MarkdownIt
 from tests.support.slack import breach, text_objects, words
 from tracejury_cli.views.digest import show_digest
 from tracejury_reporter.delivery.message import to_message
-from tracejury_reporter.digest.catalog import Catalog
 from tracejury_reporter.digest.categories import BUILT_IN
 from tracejury_reporter.digest.figures import percent
 from tracejury_reporter.digest.markdown import to_markdown
 from tracejury_reporter.digest.outline import outline
 from tracejury_reporter.digest.slack import to_slack
+from tracejury_reporter.digest.wording import Wording
 
 MARKUP = "<!channel> *a* & b _c_ `d` [red]e[/red] [f](g) <b> :smile: {count} ~~h~~ | &lt;"
 
@@ -80,13 +79,8 @@ def test_without_the_reporter_s_address_links_lead_to_mlflow(marked_up):
     )
 
 
-def test_both_languages_say_everything():
-    def blanks(language):
-        messages = Catalog(language).messages
-        return {key: {part[1] for part in Formatter().parse(text)} - {None} for key, text in messages.items()}
-
-    assert blanks("ko") == blanks("en")
-    assert {f"category_{name}" for name in BUILT_IN} <= set(blanks("en"))
+def test_every_built_in_category_has_a_name():
+    assert {f"category_{name}" for name in BUILT_IN} <= set(Wording("en").texts)
 
 
 def test_rounding_does_not_hide_a_failure():

@@ -7,7 +7,6 @@ from tests.support.browser import TOKEN, pages, signed_in, stranger
 from tracejury.errors import BadInput
 from tracejury.settings import load_settings
 from tracejury_reporter.web.access import entry_link
-from tracejury_reporter.web.rendering import words
 
 OPEN = {"/healthz", "/readyz", "/metrics", "/sign-in", "/preferences", "/static/{name}"}
 INSIDE = "/no-such-page"  # 404 once signed in
@@ -111,15 +110,3 @@ def test_pages_forbid_inline_scripts_and_frames(client):
 def test_the_language_and_theme_are_remembered(client):
     client.get("/preferences?language=ko&theme=dark&next=/healthz")
     assert '<html lang="ko" data-theme="dark">' in client.get(INSIDE).text
-
-
-def test_both_languages_have_the_same_messages_with_the_same_fields():
-    english, korean = (
-        {
-            key: set(re.findall(r"{(\w+)", text))
-            for key, text in words(code).messages.items()
-            if key[-4:] != "_one"
-        }
-        for code in ("en", "ko")
-    )
-    assert english == korean

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from tracejury.db.queries.tallies import Tally
 from tracejury.numerals import dollars, number
-from tracejury_reporter.digest.catalog import Catalog, one_line
 from tracejury_reporter.digest.model import Digest
+from tracejury_reporter.digest.wording import Wording, one_line
 
 
 class RateRow(NamedTuple):
@@ -22,7 +22,7 @@ def percent(rate: float | None) -> str:
     return f"{min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate:.1%}"
 
 
-def alerts(digest: Digest, say: Catalog) -> list[str]:
+def alerts(digest: Digest, say: Wording) -> list[str]:
     accounting, found = digest.accounting, []
     if digest.fetch != "complete":
         found.append(say("not_fetched" if digest.fetch == "none" else "fetch_incomplete", date=digest.date))
@@ -42,7 +42,7 @@ def alerts(digest: Digest, say: Catalog) -> list[str]:
     return found
 
 
-def facts(digest: Digest, say: Catalog) -> list[str]:
+def facts(digest: Digest, say: Wording) -> list[str]:
     accounting, found = digest.accounting, []
     if accounting.found or digest.fetch != "none":
         found.append(say("accounting", **{**accounting.as_json(), "skipped": accounting.skipped.total()}))
@@ -57,7 +57,7 @@ def facts(digest: Digest, say: Catalog) -> list[str]:
     return [line for line in (*found, _usage(digest, say), _judge(digest, say)) if line]
 
 
-def rate_rows(digest: Digest, say: Catalog) -> list[RateRow]:
+def rate_rows(digest: Digest, say: Wording) -> list[RateRow]:
     rows = []
     for name, each in digest.scorers.items():
         flags = (("remark_dropped", each.dropped), ("remark_changed", each.changed))
@@ -75,7 +75,7 @@ def _rate(tally: Tally | None) -> str:
     return f"{percent(tally.rate)} ({tally.passed:,}/{tally.passed + tally.failed:,})"
 
 
-def _usage(digest: Digest, say: Catalog) -> str:
+def _usage(digest: Digest, say: Wording) -> str:
     def total(key: str, value: object, known: int) -> str:
         figure = say(key, value=value)
         return say("known_for", figure=figure, count=known) if known < digest.accounting.scored else figure
@@ -90,7 +90,7 @@ def _usage(digest: Digest, say: Catalog) -> str:
     return " · ".join(parts)
 
 
-def _judge(digest: Digest, say: Catalog) -> str:
+def _judge(digest: Digest, say: Wording) -> str:
     if digest.judge_status != "ok" or not digest.scorers:
         return ""
     spend = digest.judge_spend

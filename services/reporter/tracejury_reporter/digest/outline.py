@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from tracejury.db.queries.attempts import NightlyResult
 from tracejury_reporter.digest import figures
-from tracejury_reporter.digest.catalog import Catalog, one_line
 from tracejury_reporter.digest.figures import RateRow
 from tracejury_reporter.digest.model import Answer, Candidate, Digest, Dislike, Rising
+from tracejury_reporter.digest.wording import Wording, one_line
 
 _QUESTION, _REASON = 200, 500  # characters
 
@@ -44,7 +44,7 @@ class Section(NamedTuple):
 
 @dataclass(frozen=True)
 class Outline:
-    say: Catalog
+    say: Wording
     title: str
     alerts: list[str] = field(default_factory=list)
     facts: list[str] = field(default_factory=list)
@@ -64,7 +64,7 @@ class Outline:
 
 
 def outline(digest: Digest, language: str) -> Outline:
-    say = Catalog(language)
+    say = Wording(language)
     items = _Items(say, digest.labels)
     own, late = ([each for each in digest.dislikes if each.late == late] for late in (False, True))
     sections = [
@@ -102,7 +102,7 @@ def _names(owner: str) -> list[str]:
 
 @dataclass(frozen=True)
 class _Items:
-    say: Catalog
+    say: Wording
     labels: dict[str, str]
 
     def rising(self, rising: Rising) -> Item:

@@ -7,10 +7,11 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, HTTPException, Query, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
+from tracejury.catalog import LANGUAGES
 from tracejury_reporter.review.reviewers import reviewer_name
 from tracejury_reporter.web.access import SESSION_COOKIE, SESSION_SECONDS
 from tracejury_reporter.web.page import THEMES, Page
-from tracejury_reporter.web.rendering import LANGUAGES, static_files
+from tracejury_reporter.web.rendering import static_files
 
 # Browsers read "//host" and "/\host" as other sites, and drop tabs and line breaks before they look.
 _OWN_PATH = re.compile(r"/(?![/\\])[^\s\\]*")

@@ -8,15 +8,16 @@ from urllib.parse import urlencode
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from tracejury.catalog import LANGUAGES, Catalog
 from tracejury.db.queries import experiments
 from tracejury.errors import BadInput
 from tracejury.service.runtime import Runtime
 from tracejury.tracking.trace import Experiment
-from tracejury_reporter.digest.catalog import Catalog
 from tracejury_reporter.digest.categories import Categories
 from tracejury_reporter.digest.scope import Scope
+from tracejury_reporter.digest.wording import Wording
 from tracejury_reporter.web.access import Access, Visitor
-from tracejury_reporter.web.rendering import LANGUAGES, templates, words
+from tracejury_reporter.web.rendering import templates
 
 THEMES = ("light", "dark")
 _YEAR = 365 * 86_400
@@ -36,7 +37,7 @@ class Visit:
         language, theme = (request.cookies.get(f"tracejury_{name}") for name in ("language", "theme"))
         self.language = language if language in LANGUAGES else self.settings.language
         self.theme = theme if theme in THEMES else None  # None: the device's
-        self.t = words(self.language)
+        self.t = Catalog(__file__, self.language)
         self._chosen: Experiment | None = None
 
     @property
@@ -120,9 +121,9 @@ class Visit:
 
     @cached_property
     def _category_labels(self) -> dict[str, str]:
-        table, catalog = Categories(self.settings).table, Catalog(self.language)
+        table, wording = Categories(self.settings).table, Wording(self.language)
         own = {name: each.label for name, each in table.items() if each.label}
-        return {name: catalog.category(name, own) for name in table}
+        return {name: wording.category(name, own) for name in table}
 
 
 Page = Annotated[Visit, Depends(Visit)]

@@ -1,7 +1,6 @@
-"""Templates, wording and static files, by area."""
+"""Templates and static files, by area."""
 
 import hashlib
-import tomllib
 from functools import cache
 from pathlib import Path
 
@@ -11,30 +10,7 @@ from tracejury.numerals import number
 from tracejury_reporter.experiments.excerpts import apart
 
 AREAS = ("desk", "trends")
-LANGUAGES = ("en", "ko")
 _ROOT = Path(__file__).parent
-
-
-class Words:
-    """The messages of one language. A key `x_one` stands in for `x` when `count` is 1."""
-
-    def __init__(self, language: str) -> None:
-        self.messages: dict[str, str] = {}
-        for prefix, folder in {"": _ROOT, **{f"{area}.": _ROOT / area for area in AREAS}}.items():
-            listed = tomllib.loads((folder / "messages" / f"{language}.toml").read_text(encoding="utf-8"))
-            self.messages |= {prefix + key: text for key, text in listed.items()}
-
-    def __call__(self, key: str, /, **values: object) -> str:
-        if values.get("count") == 1 and f"{key}_one" in self.messages:
-            key += "_one"
-        shown = {name: f"{value:,}" if isinstance(value, int) else value for name, value in values.items()}
-        return self.messages[key].format(**shown)
-
-    def get(self, key: str, default: str) -> str:
-        return self.messages.get(key, default)
-
-
-words = cache(Words)
 
 
 @cache

@@ -1,6 +1,5 @@
 """Trends, digests, golden runs and the ledger."""
 
-import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib import import_module
@@ -23,7 +22,6 @@ async def _warmed_up(app: FastAPI) -> AsyncIterator[None]:
         import_module(module)
     for name in templates().list_templates():
         templates().get_template(name)
-    gc.freeze()  # or a full collection would walk all that, during somebody's request
     with suppress(DatabaseUnavailable):
         await in_thread(catch_up, app.state.runtime.db, WARM_UP_SECONDS)
     yield

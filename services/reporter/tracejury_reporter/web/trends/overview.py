@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from tracejury_reporter.digest.catalog import one_line
+from tracejury_reporter.digest.wording import one_line
 from tracejury_reporter.trends.failures import PAGE, Fault, failures
 from tracejury_reporter.trends.figures import tools_over
 from tracejury_reporter.trends.period import period
