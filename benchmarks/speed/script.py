@@ -15,8 +15,7 @@ from mlflow.genai.scorers import Guidelines, RelevanceToQuery, ToolCallEfficienc
 
 from benchmarks.speed.traces import END_MS, START_MS
 from tracejury.formats import Reader
-from tracejury.masking import Masker
-from tracejury.scorers.panel import Panel
+from tracejury.scorers.selection import select_scorers
 from tracejury.settings import load_settings
 from tracejury.tracking.entities import to_trace
 from tracejury.verdict import Kind
@@ -27,8 +26,8 @@ MODEL = "openai:/gpt-4o-mini"
 def main(experiment_id, workers):
     os.environ.update(MLFLOW_GENAI_EVAL_MAX_WORKERS=workers, MLFLOW_GENAI_EVAL_SCORER_RATE_LIMIT="0")
     settings = load_settings()
-    panel, turns = Panel(settings, Masker("key"), None), {}
-    ours = {name: panel.scorers[name] for name in panel.versions("")}
+    selection, turns = select_scorers(settings), {}
+    ours = {name: selection.scorers[name] for name in selection.versions("")}
 
     def wrapped(name):
         return scorer(name=name)(lambda trace: ours[name].score(turns[trace.info.trace_id]).result)

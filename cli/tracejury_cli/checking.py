@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections import Counter, defaultdict, deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,10 +15,11 @@ from tracejury.errors import BadInput
 from tracejury.formats.transcripts import read_transcripts
 from tracejury.judge import Judge
 from tracejury.masking import Masker
+from tracejury.scorers.catalog import optional_scorers
 from tracejury.scorers.metrics.meter import Meter
-from tracejury.scorers.panel import NO_JUDGE, Panel, TurnScores
 from tracejury.scorers.prices import read_prices
-from tracejury.scorers.roster import names_of, optional, require_known
+from tracejury.scorers.running import NO_JUDGE, TurnScores, score_turn
+from tracejury.scorers.selection import names_of, require_known, select_scorers
 from tracejury.settings import Settings
 from tracejury.turn import Turn
 from tracejury.verdict import Kind, Score, Status
@@ -64,7 +65,7 @@ async def check_file(
     judge = Judge.open(settings)
     only = [name.strip() for names in only for name in names.split(",")]
     # A scorer that is asked for by name runs even if it is switched off.
-    spare = dict.fromkeys(name for scorer in optional(settings) for name in names_of(scorer))
+    spare = dict.fromkeys(names_of(optional_scorers(settings)))
     wanted = {
         "scorers_off": [
             name for name in settings.scorers_off if name not in only and not (only and name in spare)
@@ -73,11 +74,14 @@ async def check_file(
     }
     tally = Tally()
     try:
-        panel = Panel(settings.model_copy(update=wanted), masker, judge, rules)
-        require_known(only, dict.fromkeys(panel.names) | spare, "--scorer")
-        names = [name for name in panel.names if not only or set(only) & {*names_of(panel.scorers[name])}]
+        selection = select_scorers(settings.model_copy(update=wanted), rules)
+        require_known(only, dict.fromkeys(selection.names) | spare, "--scorer")
+        names = [name for name in selection.names if not only or selection.scorers[name].is_among(only)]
         async for name, number, turn, turn_scores in _scored_turns(
-            path, panel, names, settings.judge_parallel, tally
+            path,
+            lambda turn: score_turn(turn, selection, names, masker, judge),
+            settings.judge_parallel,
+            tally,
         ):
             tally.add(name, number, turn_scores)
             if as_json:
@@ -102,7 +106,7 @@ async def check_file(
 
 
 async def _scored_turns(
-    path: Path, panel: Panel, names: list[str], at_once: int, tally: Tally
+    path: Path, score: Callable[[Turn], Coroutine[None, None, TurnScores]], at_once: int, tally: Tally
 ) -> AsyncIterator[tuple[str, int, Turn, TurnScores]]:
     """In the file's order. The turns above a broken line are still given."""
     begun: deque[tuple[str, int, Turn, asyncio.Task[TurnScores]]] = deque()
@@ -116,7 +120,7 @@ async def _scored_turns(
                         transcript.id,
                         turn.number or position,
                         turn,
-                        asyncio.create_task(panel.score(turn, names)),
+                        asyncio.create_task(score(turn)),
                     )
                 )
                 if len(begun) >= at_once:

@@ -16,7 +16,8 @@ from tracejury.errors import TracejuryError
 from tracejury.formats import NoTurn, Reader
 from tracejury.judge import Judge
 from tracejury.messaging.bus import Bus
-from tracejury.scorers.panel import Panel
+from tracejury.scorers.running import score_turn
+from tracejury.scorers.selection import select_scorers
 from tracejury.settings import Settings
 from tracejury.tracking.store import open_store
 from tracejury.turn import Turn
@@ -58,7 +59,7 @@ def examine(settings: Settings) -> list[Check]:
 
 
 def _scorers(settings: Settings) -> tuple[Level, str]:
-    return "ok", ", ".join(Panel(settings, open_masker(settings), None).names)
+    return "ok", ", ".join(select_scorers(settings).names)
 
 
 def _database(settings: Settings) -> tuple[Level, str]:
@@ -105,12 +106,13 @@ def _judge(settings: Settings) -> tuple[Level, str]:
     judge = Judge.open(settings, None)
     if judge is None:
         return "note", NO_JUDGE
-    panel = Panel(settings.model_copy(update={"scorers_off": []}), open_masker(settings), judge)
+    selection = select_scorers(settings.model_copy(update={"scorers_off": []}))
     turn = Turn(question="What is a dividend?", answer="A share of profit that a company pays to its owners.")
 
     async def ask() -> Score:
         try:
-            return (await panel.score(turn, ["relevance_to_query"])).scores[0]
+            scored = await score_turn(turn, selection, ["relevance_to_query"], open_masker(settings), judge)
+            return scored.scores[0]
         finally:
             await judge.close()
 

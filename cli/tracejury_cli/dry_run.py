@@ -9,7 +9,9 @@ from tracejury.db.queries import verdicts
 from tracejury.db.queries.accounting import NO_JUDGE, Accounting
 from tracejury.db.states import State
 from tracejury.formats import NoTurn, Reader
+from tracejury.judge import Judge
 from tracejury.numerals import dollars
+from tracejury.scorers.estimate import estimate
 from tracejury.settings import Settings
 from tracejury.tracking.store import MlflowRefused, open_store
 from tracejury_cli.output import console, plain
@@ -33,8 +35,9 @@ def dry_run(settings: Settings, order: DayOrder) -> dict[str, Any]:
 def _preview(settings: Settings, order: DayOrder) -> dict[str, Any]:
     masker, store, db = open_masker(settings), open_store(settings), Database.open(settings)
     experiment = store.experiment(settings.require_experiment())
-    panel, reader = order.panel(settings, masker, db), Reader(settings)
-    request = order.request(settings, experiment, panel, waited_for=True)
+    selection, reader = order.selection(settings, db), Reader(settings)
+    judge = Judge.open(settings, db)
+    request = order.request(settings, experiment, selection, waited_for=True)
     infos = Fetcher(db, store, settings.zone).listing(request)
     with db.read() as connection:
         choices = choose(connection, request, infos)
@@ -57,8 +60,8 @@ def _preview(settings: Settings, order: DayOrder) -> dict[str, Any]:
             continue
         words = {"question": masker.text(turn.question), "answer": masker.text(turn.answer)}
         samples.append({"trace_id": trace_id, **words, "tools": [use.call.name for use in turn.tool_uses]})
-        owed = verdicts.owed(panel.versions(trace_id), choice.stamps, request.redo, run_id="new")
-        estimates.append(panel.estimate(turn, owed))
+        owed = verdicts.owed(selection.versions(trace_id), choice.stamps, request.redo, run_id="new")
+        estimates.append(estimate(turn, selection, owed, masker, judge))
     scale = len(queued) / count if count else 0
     costs = [each.cost_usd for each in estimates if each.calls]
     return {

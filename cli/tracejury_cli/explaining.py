@@ -7,26 +7,24 @@ from tracejury.db.database import Database
 from tracejury.db.queries.calibration import adopted_examples
 from tracejury.db.states import Reason
 from tracejury.errors import BadInput
-from tracejury.judge import Judge
-from tracejury.scorers.panel import Panel
+from tracejury.scorers.selection import select_scorers
 from tracejury.settings import Settings
 from tracejury.tracking.store import NotInMlflow, open_store
 from tracejury.tracking.trace import GOLDEN_TAG
-from tracejury_cli.wiring import open_masker
 from tracejury_reporter.explanation import MEANINGS, explain
 from tracejury_scorer.golden_turns import call_of
 
 
 def explain_trace(settings: Settings, trace_id: str) -> dict[str, Any]:
-    masker, db = open_masker(settings), Database.open(settings)
+    db = Database.open(settings)
     with db.read() as connection:
         explanation, examples = explain(connection, trace_id), adopted_examples(connection)
         call = call_of(connection, trace_id)
     if explanation is None:
         return _unfetched(settings, trace_id)
-    panel = Panel(settings, masker, Judge.open(settings, db), explanation.rules).with_examples(examples)
+    selection = select_scorers(settings, explanation.rules).with_examples(examples)
     grader = call.expectations.get("grader") if call else None
-    return explanation.as_json(panel.versions(trace_id, golden=bool(call), grader=grader))
+    return explanation.as_json(selection.versions(trace_id, golden=bool(call), grader=grader))
 
 
 def _unfetched(settings: Settings, trace_id: str) -> dict[str, Any]:

@@ -31,9 +31,10 @@ def import_file(
     settings: Settings, file: Path, set_name: str | None, rules_file: Path | None, approved_by: str | None
 ) -> tuple[golden.Publication, list[str]]:
     """Also returns notes on what was left out."""
-    from tracejury.scorers.roster import roster
+    from tracejury.scorers.selection import select_scorers
 
-    graders = [name for name, scorer in roster(settings, None).items() if scorer.kind != Kind.MEASUREMENT]
+    scorers = select_scorers(settings).scorers
+    graders = [name for name, scorer in scorers.items() if scorer.kind != Kind.MEASUREMENT]
     read = read_cases(file, graders, approved_by)
     with Database.open(settings).write() as connection:
         name = golden.resolve_set(connection, None) if set_name is None else set_name

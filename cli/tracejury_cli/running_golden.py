@@ -13,8 +13,7 @@ from tracejury.db.states import Reason
 from tracejury.db.tables.scoring import traces
 from tracejury.errors import BadInput, TracejuryError
 from tracejury.golden.cases import graders_of
-from tracejury.judge import Judge
-from tracejury.scorers.panel import Panel
+from tracejury.scorers.selection import Selection, select_scorers
 from tracejury.service.runtime import Runtime, Timer
 from tracejury.settings.spelling import nearest
 from tracejury.threads import in_thread
@@ -48,9 +47,9 @@ class GoldenOutcome:
 async def run_golden(runtime: Runtime, plan: Plan, agent: Agent, scoring: bool = True) -> GoldenOutcome:
     try:
         settings = runtime.settings
-        panel = Panel(settings, runtime.masker, Judge.open(settings, runtime.db), plan.version.rules)
-        _require_graders(panel, plan)
-        plan = _with_known_target(panel, plan)
+        selection = select_scorers(settings, plan.version.rules)
+        _require_graders(selection, plan)
+        plan = _with_known_target(selection, plan)
         await agent.sign_in()
         experiment = await in_thread(runtime.store.experiment, runtime.settings.require_experiment(), True)
         lease = await open_run(runtime, experiment, plan, agent.identity)
@@ -67,16 +66,16 @@ async def run_golden(runtime: Runtime, plan: Plan, agent: Agent, scoring: bool =
         await agent.close()
 
 
-def _require_graders(panel: Panel, plan: Plan) -> None:
+def _require_graders(selection: Selection, plan: Plan) -> None:
     """Answers that nobody can grade would cost the agent's tokens for nothing."""
     for case in (case for scenario in plan.scenarios for case in scenario.turns):
         for name in graders_of(case):
-            versions = panel.versions("", golden=True, grader=name)
+            versions = selection.versions("", golden=True, grader=name)
             graded = f"Case {case.id!r} is graded by {name}"
             if name not in versions:
-                hint = nearest(name, panel.scorers) or " Check scorers_off and own_scorers."
+                hint = nearest(name, selection.scorers) or " Check scorers_off and own_scorers."
                 raise BadInput(f"{graded}, and no such scorer is switched on.{hint}")
-            if panel.scorers[name].kind == Kind.MEASUREMENT:
+            if selection.scorers[name].kind == Kind.MEASUREMENT:
                 raise BadInput(f"{graded}, which measures but never passes or fails: name another grader.")
             if versions[name] is None:
                 raise BadInput(
@@ -84,13 +83,13 @@ def _require_graders(panel: Panel, plan: Plan) -> None:
                 )
 
 
-def _with_known_target(panel: Panel, plan: Plan) -> Plan:
+def _with_known_target(selection: Selection, plan: Plan) -> Plan:
     """A target that this run will not measure cannot be named again afterwards."""
     graders = {name for scenario in plan.scenarios for case in scenario.turns for name in graders_of(case)}
     scorers = {
-        name: panel.scorers[name].kind
+        name: selection.scorers[name].kind
         for grader in graders
-        for name, version in panel.versions("", golden=True, grader=grader).items()
+        for name, version in selection.versions("", golden=True, grader=grader).items()
         if version
     }
     target = target_named(plan.declared.target, scorers)

@@ -13,10 +13,8 @@ from tracejury.db.retention import expire_text
 from tracejury.db.states import Redo
 from tracejury.db.tables.scoring import traces
 from tracejury.formats import Reader
-from tracejury.judge import Judge
-from tracejury.masking import Masker
 from tracejury.messaging.relay import publish_owed
-from tracejury.scorers.panel import Panel
+from tracejury.scorers.selection import Selection, select_scorers
 from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
 from tracejury.threads import in_thread
@@ -38,18 +36,18 @@ class DayOrder:
     run_kind: str | None = None
     trigger: str = "manual"
 
-    def panel(self, settings: Settings, masker: Masker, db: Database) -> Panel:
+    def selection(self, settings: Settings, db: Database) -> Selection:
         with db.read() as connection:
             examples = adopted_examples(connection)
-        return Panel(settings, masker, Judge.open(settings, db), self.rules).with_examples(examples)
+        return select_scorers(settings, self.rules).with_examples(examples)
 
     def request(
-        self, settings: Settings, experiment: Experiment, panel: Panel, waited_for: bool
+        self, settings: Settings, experiment: Experiment, selection: Selection, waited_for: bool
     ) -> FetchOrder:
         return FetchOrder(
             experiment,
             self.day,
-            panel.versions,
+            selection.versions,
             Reader(settings).version,
             redo=Redo.ALL if self.force else Redo.OUTDATED,
             limit=self.limit,
@@ -64,7 +62,7 @@ async def fetch_days(runtime: Runtime, order: DayOrder, waited_for: bool) -> tup
     """The day itself first, then the days that a scheduled fetch sweeps."""
     settings, db = runtime.settings, runtime.db
     experiment = await in_thread(runtime.store.experiment, settings.require_experiment())
-    request = order.request(settings, experiment, order.panel(settings, runtime.masker, db), waited_for)
+    request = order.request(settings, experiment, order.selection(settings, db), waited_for)
     if waited_for:
         await outlast_killed_runs(db, traces.c.experiment_id == experiment.id)
     fetcher = Fetcher(db, runtime.store, settings.zone)

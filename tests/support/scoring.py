@@ -1,20 +1,35 @@
-"""Panels and turns for tests of the judge and the scorers that use it."""
+"""Replicas and turns for tests of the judge and the scorers that use it."""
 
 import asyncio
 
 from tracejury.judge import Judge
 from tracejury.masking import Masker
-from tracejury.scorers.panel import Panel
+from tracejury.scorers.estimate import estimate
+from tracejury.scorers.running import score_turn
+from tracejury.scorers.selection import select_scorers
 from tracejury.settings import load_settings
 from tracejury.turn import Step, Turn
 
 RELEVANCE = "relevance_to_query"
 
 
+class Replica:
+    """Selected scorers with a judge of their own, as each scorer process has."""
+
+    def __init__(self, selection, judge):
+        self.selection, self.judge, self.masker = selection, judge, Masker("a key for tests")
+        self.scorers, self.names, self.versions = selection.scorers, selection.names, selection.versions
+
+    async def score(self, turn, names, **options):
+        return await score_turn(turn, self.selection, names, self.masker, self.judge, **options)
+
+    def estimate(self, turn, names):
+        return estimate(turn, self.selection, names, self.masker, self.judge)
+
+
 def replica(db=None, rules=None, **settings):
-    """A panel with a judge of its own, as each scorer process has."""
     loaded = load_settings(**settings)
-    return Panel(loaded, Masker("a key for tests"), Judge.open(loaded, db), rules)
+    return Replica(select_scorers(loaded, rules), Judge.open(loaded, db))
 
 
 def turn(number=0, answer="It closed at 71,000 won.", calls=(), **fields):
@@ -26,16 +41,16 @@ def turn(number=0, answer="It closed at 71,000 won.", calls=(), **fields):
     return Turn(**{"question": f"Price of stock {number}?", "answer": answer, "steps": steps, **fields})
 
 
-async def verdict_on(panel, one_turn, scorer=RELEVANCE, **options):
-    (score,) = (await panel.score(one_turn, [scorer], **options)).scores
+async def verdict_on(one_replica, one_turn, scorer=RELEVANCE, **options):
+    (score,) = (await one_replica.score(one_turn, [scorer], **options)).scores
     return score.verdict
 
 
-async def sit(panels, count, first=0, **options):
-    """Different turns all at once, dealt out among the panels."""
+async def sit(replicas, count, first=0, **options):
+    """Different turns all at once, dealt out among the replicas."""
     turns = enumerate(map(turn, range(first, first + count)))
     return await asyncio.gather(
-        *(panels[n % len(panels)].score(each, [RELEVANCE], **options) for n, each in turns)
+        *(replicas[n % len(replicas)].score(each, [RELEVANCE], **options) for n, each in turns)
     )
 
 

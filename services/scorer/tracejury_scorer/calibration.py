@@ -3,13 +3,13 @@
 import asyncio
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import sqlalchemy as sa
 
 from tracejury.db.queries import turns
-from tracejury.db.queries.calibration import Example, ExampleState, Replay, Trial, adopted_examples
+from tracejury.db.queries.calibration import ExampleState, Replay, Trial, adopted_examples
 from tracejury.db.tables.calibration import judge_examples
 from tracejury.db.tables.reviews import human_verdicts
 from tracejury.db.tables.scoring import runs, traces
@@ -19,8 +19,9 @@ from tracejury.messaging.consumer import Consumer
 from tracejury.messaging.events.reviews import ExampleProposed
 from tracejury.messaging.work import Job
 from tracejury.scorers.base import Inquiry
-from tracejury.scorers.examples import evidence_of
-from tracejury.scorers.panel import Panel
+from tracejury.scorers.examples import Example, evidence_of
+from tracejury.scorers.running import score_turn
+from tracejury.scorers.selection import Selection, select_scorers
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury.turn import Turn
@@ -63,7 +64,7 @@ class _Replayer:
         self._runtime, self._settings = runtime, runtime.settings
         self._judge = Judge.open(runtime.settings, runtime.db)
         self._judging = asyncio.Semaphore(runtime.settings.judge_parallel)
-        self._panel = lru_cache(maxsize=16)(self._seat_panel)
+        self._selection = lru_cache(maxsize=16)(partial(select_scorers, runtime.settings))
 
     async def handle(self, job: Job[ExampleProposed]) -> None:
         db = self._runtime.db
@@ -84,8 +85,8 @@ class _Replayer:
             raise _CannotReplay("No judge is configured for the scorer service: set TRACEJURY_JUDGE_MODEL.")
         if own is None:
             raise _CannotReplay("The text of this turn is no longer kept.")
-        panel = await in_thread(self._panel, own.rules)
-        inquiry = panel.scorers[name].score(own.turn) if name in panel.scorers else None
+        selection = await in_thread(self._selection, own.rules)
+        inquiry = selection.scorers[name].score(own.turn) if name in selection.scorers else None
         if not isinstance(inquiry, Inquiry):
             raise _CannotReplay(f"{name} is switched off, or no longer asks a judge about this turn.")
         evidence = await in_thread(evidence_of, inquiry, self._runtime.masker, self._settings.language)
@@ -93,10 +94,10 @@ class _Replayer:
         before, after = {name: material.adopted}, {name: sorted([*material.adopted, example])}
 
         async def trial(each: _Reviewed) -> Trial | None:
-            seated = self._panel(each.rules)
+            scorers = self._selection(each.rules)
             async with self._judging:
-                old = await _rule(seated.with_examples(before), name, each.turn)
-                new = await _rule(seated.with_examples(after), name, each.turn)
+                old = await self._score(scorers.with_examples(before), name, each.turn)
+                new = await self._score(scorers.with_examples(after), name, each.turn)
             if {old.verdict.status, new.verdict.status} & {None, Status.ERRORED}:
                 return None
             people = Status.PASSED if each.passed else Status.FAILED
@@ -114,7 +115,7 @@ class _Replayer:
             raise _CannotReplay(
                 "The judge gave no verdict on any of the reviewed turns: run `tracejury doctor`."
             )
-        old, new = (panel.with_examples(each).versions("", golden=True)[name] for each in (before, after))
+        old, new = (selection.with_examples(each).version[name] for each in (before, after))
         replay = Replay(
             beside=[each.id for each in material.adopted],
             version_before=old,
@@ -128,17 +129,11 @@ class _Replayer:
             "replay": replay.model_dump(mode="json"),
         }
 
-    def _seat_panel(self, rules: tuple[str, ...] | None) -> Panel:
-        return Panel(
-            self._settings, self._runtime.masker, self._judge, None if rules is None else list(rules)
-        )
-
-
-async def _rule(panel: Panel, name: str, turn: Turn) -> Score:
-    turn_scores = await panel.score(turn, [name])
-    if turn_scores.outage:
-        raise _CannotReplay(str(turn_scores.outage))
-    return turn_scores.scores[0]
+    async def _score(self, selection: Selection, name: str, turn: Turn) -> Score:
+        turn_scores = await score_turn(turn, selection, [name], self._runtime.masker, self._judge)
+        if turn_scores.outage:
+            raise _CannotReplay(str(turn_scores.outage))
+        return turn_scores.scores[0]
 
 
 def _gather(connection: sa.Connection, example_id: int) -> _Material:

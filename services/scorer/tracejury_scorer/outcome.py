@@ -16,7 +16,7 @@ from tracejury.messaging import work
 from tracejury.messaging.events import TraceQueued, VerdictsStored
 from tracejury.messaging.work import Job
 from tracejury.scorers.metrics.model import TraceMetrics
-from tracejury.scorers.panel import TurnScores
+from tracejury.scorers.running import TurnScores
 from tracejury.verdict import Score, Status
 
 MAX_ERRORED_ROUNDS = 5

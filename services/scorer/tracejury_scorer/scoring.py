@@ -4,14 +4,14 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import sqlalchemy as sa
 import structlog
 
 from tracejury.db.queries import turns, verdicts
-from tracejury.db.queries.calibration import Example, adopted_examples
+from tracejury.db.queries.calibration import adopted_examples
 from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import Reason, Redo, State, Traffic
 from tracejury.db.tables.scoring import runs, traces
@@ -19,7 +19,9 @@ from tracejury.formats import NoTurn, Reader
 from tracejury.judge import Judge, JudgeUnavailable
 from tracejury.messaging.events import TraceQueued
 from tracejury.messaging.work import Job
-from tracejury.scorers.panel import Panel
+from tracejury.scorers.examples import Example
+from tracejury.scorers.running import score_turn
+from tracejury.scorers.selection import select_scorers
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury.tracking.store import NotInMlflow
@@ -61,8 +63,8 @@ class Scoring:
         self.judge_is_down = False  # as the last trace found it
         self._fetching = asyncio.Semaphore(settings.fetch_parallel)
         self._judging = asyncio.Semaphore(settings.judge_parallel)
-        self._panel = lru_cache(maxsize=16)(self._seat_panel)
-        self._panel(None)  # wrong scorer settings stop the start, not each trace
+        self._selection = lru_cache(maxsize=16)(partial(select_scorers, settings))
+        self._selection(())  # wrong scorer settings stop the start, not each trace
 
     async def handle(self, job: Job[TraceQueued]) -> None:
         order = await self._runtime.db.reading(load_order, job.event.trace_id)
@@ -108,17 +110,19 @@ class Scoring:
 
     async def _score(self, order: Order, turn: Turn, facts: dict[str, Any]) -> Outcome:
         row, masker = order.row, self._runtime.masker
-        panel = self._panel(None if row.rules is None else tuple(row.rules)).with_examples(order.examples)
+        selection = self._selection(tuple(row.rules or ())).with_examples(order.examples)
         # Verdicts on a trace that read differently then are about other text.
         stamps = order.stamps if all(getattr(row, name) == value for name, value in facts.items()) else {}
         grader = order.call.expectations.get("grader") if order.call else None
-        wanted = panel.versions(row.id, golden=bool(order.call), grader=grader)
+        wanted = selection.versions(row.id, golden=bool(order.call), grader=grader)
         names = verdicts.owed(wanted, stamps, Redo(row.redo), row.run_id)
         fresh_since = row.created_at if row.redo == Redo.ALL else None
         basis = await self._measuring.basis(row, scored_before=bool(order.stamps))
         turn = basis.prices.with_cost(turn)
         async with self._judging:
-            turn_scores = await panel.score(turn, names, run_id=row.run_id, fresh_since=fresh_since)
+            turn_scores = await score_turn(
+                turn, selection, names, masker, self._judge, run_id=row.run_id, fresh_since=fresh_since
+            )
         self.judge_is_down = turn_scores.outage is not None
         text, metrics = await in_thread(
             lambda: (turns.to_row(turn, masker), self._measuring.measure(turn, basis, turn_scores.scores))
@@ -126,10 +130,6 @@ class Scoring:
         place = {"conversation_id": text["context"].get("conversation_id"), "turn_number": turn.number}
         outcome = after_scoring(turn_scores, stamps, row.errored_rounds, {**facts, **place}, text)
         return replace(outcome, metrics=metrics)
-
-    def _seat_panel(self, rules: tuple[str, ...] | None) -> Panel:
-        runtime = self._runtime
-        return Panel(runtime.settings, runtime.masker, self._judge, None if rules is None else list(rules))
 
     def _too_large(self, size_bytes: int | None) -> Outcome | None:
         limit = self._runtime.settings.max_trace_mb

@@ -1,6 +1,7 @@
 """What a scorer is: a frozen dataclass whose fields are its settings, with one method over a turn."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -56,7 +57,7 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Inquiry:
-    """A question for the judge. The scorer only words it; the panel masks, sends and pays for it."""
+    """A question for the judge. The scorer only words it; `score_turn` masks and sends it."""
 
     rubric: str
     evidence: dict[str, Any]  # JSON values, sent whole except where they are an Excerpt
@@ -74,6 +75,14 @@ class Scorer(ABC):
 
     @abstractmethod
     def score(self, turn: Turn) -> Verdict | Inquiry: ...
+
+    @property
+    def group(self) -> str:
+        return self.joint or self.name
+
+    def is_among(self, names: Collection[str]) -> bool:
+        """Whether a setting names it, or its group."""
+        return self.name in names or self.group in names
 
     def part_of(self, whole: Verdict) -> Verdict:
         return whole

@@ -2,15 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from tracejury.db.queries.calibration import Example
 from tracejury.judge.request import JudgeRequest
 from tracejury.masking import Masker
 from tracejury.scorers.base import Excerpt, Inquiry, prompt
 
 GUIDANCE = prompt("examples")
 _PART_CHARS = 1_500  # of each part of an example, since every later request carries it
+
+
+class Example(NamedTuple):
+    id: int
+    trace_id: str
+    passed: bool
+    note: str | None
+    evidence: dict[str, Any]
 
 
 def shown(examples: Sequence[Example]) -> list[dict[str, Any]]:

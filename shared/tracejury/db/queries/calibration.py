@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from enum import StrEnum
-from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from pydantic import BaseModel
 
 from tracejury.db.tables.calibration import judge_examples
+from tracejury.scorers.examples import Example
 from tracejury.verdict import Status
 
 
@@ -17,14 +17,6 @@ class ExampleState(StrEnum):
     FAILED = "failed"
     ADOPTED = "adopted"
     DISCARDED = "discarded"
-
-
-class Example(NamedTuple):
-    id: int
-    trace_id: str
-    passed: bool
-    note: str | None
-    evidence: dict[str, Any]
 
 
 class Trial(BaseModel):

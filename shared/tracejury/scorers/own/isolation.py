@@ -34,7 +34,7 @@ class OwnCode(Scorer):
         return self.source_hash
 
     def score(self, turn: Turn) -> Verdict:
-        return _crew(self).score(turn)
+        return _pool(self).score(turn)
 
 
 class _Worker:
@@ -75,19 +75,19 @@ class _Worker:
         return verdict
 
 
-class _Crew:
+class _Pool:
     """The processes of one scorer. Each ends by itself when this process does."""
 
     def __init__(self, scorer: OwnCode) -> None:
         self._scorer = scorer
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
-        self._seats = threading.Semaphore(_PROCESSES)
-        self._hiring = threading.Lock()  # one at a time: a quick scorer is free again before a second starts
+        self._slots = threading.Semaphore(_PROCESSES)
+        self._starting = threading.Lock()  # one at a time: a quick scorer is free before a second starts
         self._strikes, self._rests_until = 0, 0.0
 
     def score(self, turn: Turn) -> Verdict:
         timeout = self._scorer.timeout
-        with self._seats:
+        with self._slots:
             if time.monotonic() < self._rests_until:
                 return Verdict(
                     Status.ERRORED, reason=f"The scorer was not run: it hung {_STRIKES} times in a row."
@@ -110,7 +110,7 @@ class _Crew:
     def _worker(self) -> _Worker:
         if worker := self._idle_worker(0):
             return worker
-        with self._hiring:
+        with self._starting:
             return self._idle_worker(0.05) or _Worker(self._scorer.where)
 
     def _idle_worker(self, patience: float) -> _Worker | None:
@@ -122,4 +122,4 @@ class _Crew:
         return worker
 
 
-_crew = cache(_Crew)  # panels with other rules share the processes
+_pool = cache(_Pool)  # selections with other rules share the processes

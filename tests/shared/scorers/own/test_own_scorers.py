@@ -68,22 +68,22 @@ def workers():
 
 
 async def test_a_function_that_raises_hangs_or_crashes_is_errored_and_harms_nothing(capfd):
-    panel = replica(own_scorers=["checks.py:moody"], own_scorer_timeout=0.5)
+    scoring = replica(own_scorers=["checks.py:moody"], own_scorer_timeout=0.5)
     for answer, words in [("raise", "KeyError"), ("hang", "timed out"), ("crash", "died")]:
-        own, other = (await panel.score(turn(answer=answer), ["moody", "tool_response_ok"])).scores
+        own, other = (await scoring.score(turn(answer=answer), ["moody", "tool_response_ok"])).scores
         assert (own.verdict.status, other.verdict.status) == (Status.ERRORED, Status.NOT_APPLICABLE)
         assert words in own.verdict.reason
         assert "kim@" not in own.verdict.reason
     assert workers() == []
-    assert await verdict_on(panel, turn(), "moody") == Verdict(Status.PASSED, reason="Names the currency.")
+    assert await verdict_on(scoring, turn(), "moody") == Verdict(Status.PASSED, reason="Names the currency.")
     assert "chatter" not in capfd.readouterr().out
 
 
 async def test_a_function_that_keeps_hanging_stops_holding_traces_up(monkeypatch):
     monkeypatch.setattr(isolation, "_STRIKES", 1)
-    panel = replica(own_scorers=["checks.py:moody"], own_scorer_timeout=0.3)
-    assert "timed out" in (await verdict_on(panel, turn(answer="hang"), "moody")).reason
-    assert "was not run" in (await verdict_on(panel, turn(answer="hang"), "moody")).reason
+    scoring = replica(own_scorers=["checks.py:moody"], own_scorer_timeout=0.3)
+    assert "timed out" in (await verdict_on(scoring, turn(answer="hang"), "moody")).reason
+    assert "was not run" in (await verdict_on(scoring, turn(answer="hang"), "moody")).reason
 
 
 async def test_an_installed_entry_point_is_a_scorer_and_a_broken_one_can_be_switched_off(
@@ -156,10 +156,10 @@ def test_a_result_that_would_have_to_be_guessed_at_is_refused(result):
 async def test_a_rubric_file_is_a_judge_that_sees_what_its_header_allows(judge):
     write("faithful.md", "Is the answer true to the tools?")
     write("b.md", "\ufeff---\r\nname: 말투\r\nsees: []\r\n---\r\n존댓말인가?\r\n")
-    panel = replica(own_scorers=["faithful.md", "b.md"])
+    scoring = replica(own_scorers=["faithful.md", "b.md"])
     history = [Message(role="system", content="Be brief."), Message(role="user", content="Hi")]
     for name in ("faithful", "말투"):
-        verdict = await verdict_on(panel, turn(history=history, calls=[("price", {}, 71000)]), name)
+        verdict = await verdict_on(scoring, turn(history=history, calls=[("price", {}, 71000)]), name)
         assert verdict.status == Status.PASSED
     full, bare = judge.requests
     assert list(full.evidence) == ["system_prompt", "earlier", "question", "calls", "answer"]
@@ -179,14 +179,16 @@ def test_mlflow_scorers_get_inputs_outputs_and_a_trace():
     )
     assert several == Verdict(Status.FAILED, reason="kind: Curt.")
     assert leak.status == Status.FAILED
-    panel = replica(own_scorers=["theirs.py:priced", "theirs.py:tone", "mlflow.genai.scorers:PIIDetection"])
-    assert [panel.scorers[name].asks_a_model for name in panel.names[-3:]] == [False, True, False]
+    scoring = replica(own_scorers=["theirs.py:priced", "theirs.py:tone", "mlflow.genai.scorers:PIIDetection"])
+    assert [scoring.scorers[name].asks_a_model for name in scoring.names[-3:]] == [False, True, False]
 
 
 async def test_an_mlflow_judge_is_given_masked_text(judge, monkeypatch):
     monkeypatch.setenv("OPENAI_API_BASE", judge.url)
     monkeypatch.setenv("OPENAI_BASE_URL", judge.url)
     write("theirs.py", MLFLOW_CHECKS)
-    panel = replica(own_scorers=["theirs.py:tone"])
-    assert (await verdict_on(panel, turn(answer="Write to kim@example.com"), "tone")).status == Status.PASSED
+    scoring = replica(own_scorers=["theirs.py:tone"])
+    assert (
+        await verdict_on(scoring, turn(answer="Write to kim@example.com"), "tone")
+    ).status == Status.PASSED
     assert "Write to [email:" in judge.requests[0].text

@@ -9,14 +9,14 @@ NAMES = [scorer.name for scorer in GOLDEN_SCORERS]
 EARLIER = [Message(role="user", content="Samsung?"), Message(role="assistant", content="71,500 won.")]
 
 
-async def statuses(panel, names, **fields):
-    return {each.scorer: each.verdict.status for each in (await panel.score(turn(**fields), names)).scores}
+async def statuses(scoring, names, **fields):
+    return {each.scorer: each.verdict.status for each in (await scoring.score(turn(**fields), names)).scores}
 
 
 def test_only_golden_traffic_gets_golden_scorers_and_it_is_never_sampled():
-    panel = replica(sample_rates={"compliance": 0})
-    assert not set(NAMES) & {*panel.versions("t"), *panel.names}
-    assert set(panel.versions("t", golden=True)) - set(panel.versions("t")) == {*NAMES, "compliance"}
+    scoring = replica(sample_rates={"compliance": 0})
+    assert not set(NAMES) & {*scoring.versions("t"), *scoring.names}
+    assert set(scoring.versions("t", golden=True)) - set(scoring.versions("t")) == {*NAMES, "compliance"}
 
 
 async def test_a_case_without_the_expectation_is_not_applicable():

@@ -42,18 +42,20 @@ def test_versions_are_the_same_in_another_process_which_needs_no_litellm():
 
 
 async def test_with_no_judge_code_decides_what_it_can_and_nothing_is_faked():
-    panel = replica()
-    assert {name for name, version in panel.versions("t").items() if version is None} == JUDGED
-    score, repeat = (await panel.score(turn(calls=TWO_CALLS * 2), [RELEVANCE, "tool_call_efficiency"])).scores
+    scoring = replica()
+    assert {name for name, version in scoring.versions("t").items() if version is None} == JUDGED
+    score, repeat = (
+        await scoring.score(turn(calls=TWO_CALLS * 2), [RELEVANCE, "tool_call_efficiency"])
+    ).scores
     assert (score.verdict, score.judge_model) == (Verdict(reason="no judge is configured"), None)
     assert score.version != replica(**MODEL).versions("t")[RELEVANCE]
     assert repeat.verdict.status == Status.FAILED
 
 
 async def test_a_turns_inquiries_go_together_and_scores_keep_the_order_asked(judge):
-    judge.delay, panel = 0.3, replica()
-    turn_scores = await panel.score(turn(calls=TWO_CALLS), panel.names)
-    assert [score.scorer for score in turn_scores.scores] == panel.names
+    judge.delay, scoring = 0.3, replica()
+    turn_scores = await scoring.score(turn(calls=TWO_CALLS), scoring.names)
+    assert [score.scorer for score in turn_scores.scores] == scoring.names
     assert {score.scorer for score in turn_scores.scores if score.judge_model} == JUDGED
     assert judge.peak_in_flight == 3
 
@@ -75,8 +77,8 @@ async def test_reasons_and_details_come_back_masked():
 
 def test_sampling_picks_the_same_traces_every_time_and_a_higher_rate_only_adds():
     def picked(rate):
-        panel = replica(sample_rates={"compliance": rate})
-        return {n for n in range(1000) if "compliance" in panel.versions(f"tr-{n}")}
+        scoring = replica(sample_rates={"compliance": rate})
+        return {n for n in range(1000) if "compliance" in scoring.versions(f"tr-{n}")}
 
     assert picked(0) == set()
     assert picked(0.2) == picked(0.2) < picked(0.5) < picked(1) == set(range(1000))
@@ -97,9 +99,9 @@ def test_a_misspelt_scorer_is_an_error_that_suggests_the_name(setting):
 
 
 def test_an_estimate_counts_only_what_would_be_asked_and_asks_nothing(judge):
-    panel = replica()
-    one, two = (panel.estimate(turn(calls=calls), panel.names) for calls in ([], TWO_CALLS))
+    scoring = replica()
+    one, two = (scoring.estimate(turn(calls=calls), scoring.names) for calls in ([], TWO_CALLS))
     assert (one.calls, two.calls, judge.calls) == (2, 3, 0)
     assert 200 < one.prompt_tokens < two.prompt_tokens
     assert 0 < one.cost_usd < two.cost_usd < 0.001
-    assert replica(judge_model="openai/private").estimate(turn(), panel.names).cost_usd is None
+    assert replica(judge_model="openai/private").estimate(turn(), scoring.names).cost_usd is None

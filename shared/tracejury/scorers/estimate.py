@@ -1,0 +1,36 @@
+"""What judging a turn would take if no reply were remembered."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tracejury.judge import Judge
+from tracejury.judge.request import JudgeRequest
+from tracejury.masking import Masker
+from tracejury.scorers.running import run_code
+from tracejury.scorers.selection import Selection
+from tracejury.turn import Turn
+from tracejury.verdict import Kind
+
+_TYPICAL_REPLY_TOKENS = 80
+
+
+@dataclass(frozen=True)
+class Estimate:
+    calls: int = 0
+    prompt_tokens: int = 0
+    cost_usd: float | None = None  # None: the price is unknown, or there is no judge
+
+
+def estimate(
+    turn: Turn, selection: Selection, names: Iterable[str], masker: Masker, judge: Judge | None
+) -> Estimate:
+    """Counts the requests and prices them, and sends none. It blocks while litellm is imported."""
+    if not judge:
+        return Estimate()
+    model = judge.model()
+    groups = {(selection.scorers[name].group, selection.version[name]): name for name in names}
+    scorers = [selection.scorers[name] for name in groups.values()]
+    outcomes = [run_code(each, turn, selection, masker) for each in scorers if each.kind == Kind.JUDGE]
+    requests = [model.fit(each) for each in outcomes if isinstance(each, JudgeRequest)]
+    tokens = [model.tokens(request) for request in requests if request]
+    return Estimate(len(tokens), sum(tokens), model.cost(sum(tokens), len(tokens) * _TYPICAL_REPLY_TOKENS))

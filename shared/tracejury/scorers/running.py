@@ -1,0 +1,133 @@
+"""Runs scorers on a turn. Whatever one of them does, the others give their verdicts."""
+
+import asyncio
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from tracejury.errors import Unavailable
+from tracejury.judge import Judge, JudgeUnavailable
+from tracejury.judge.request import JudgeRequest
+from tracejury.masking import Masker
+from tracejury.scorers.base import Inquiry, Scorer
+from tracejury.scorers.examples import taught
+from tracejury.scorers.own.isolation import OwnCode
+from tracejury.scorers.selection import Selection
+from tracejury.threads import in_thread
+from tracejury.turn import Turn
+from tracejury.verdict import Score, Status, Verdict
+
+NO_JUDGE = "no judge is configured"
+
+_LONG_NUMBER = re.compile(r"\d(?:[ -]?\d){7}")
+_REASON_LENGTH = 2000
+
+
+@dataclass(frozen=True)
+class TurnScores:
+    scores: list[Score]
+    outage: JudgeUnavailable | None = None
+
+
+async def score_turn(
+    turn: Turn,
+    selection: Selection,
+    names: Iterable[str],
+    masker: Masker,
+    judge: Judge | None,
+    *,
+    run_id: str | None = None,
+    fresh_since: float | None = None,
+) -> TurnScores:
+    """The masked verdicts of the named scorers, in that order.
+
+    Replies of the judge that were remembered before `fresh_since` are asked for again.
+    """
+    wanted = [selection.scorers[name] for name in names]
+    scorers = {(each.group, selection.version[each.name]): each for each in wanted}  # a group asks once
+    if _LONG_NUMBER.search(f"{turn.question}\n{turn.answer}"):
+        # Only a tool's reply may say that it is an account, and not every judge is shown those.
+        masker = await in_thread(lambda: masker.aware_of(turn.model_dump()))
+    # Built-in scorers share one thread. A user's code waits for its process, so it gets its own.
+    built_in = [each for each in scorers.values() if not isinstance(each, OwnCode)]
+    ready = await in_thread(lambda: {each.name: run_code(each, turn, selection, masker) for each in built_in})
+    outages: list[JudgeUnavailable] = []
+
+    async def score(scorer: Scorer) -> Score:
+        outcome = ready.get(scorer.name) or await in_thread(run_code, scorer, turn, selection, masker)
+        version = selection.version[scorer.name]
+        if isinstance(outcome, Verdict):
+            return Score(scorer.name, version, scorer.kind, outcome)
+        assert judge
+        try:
+            verdict = await judge.ask(outcome, version, masker, run_id, fresh_since)
+        except JudgeUnavailable as outage:
+            outages.append(outage)
+            verdict = Verdict(Status.ERRORED, reason=str(outage))
+        except Unavailable:
+            raise  # the database: nothing could be stored anyway
+        except Exception as error:
+            verdict = _errored(error, masker)
+        model = None if verdict.status == Status.ERRORED else judge.name
+        return Score(scorer.name, version, scorer.kind, verdict, model)
+
+    reached = dict(zip(scorers, await asyncio.gather(*map(score, scorers.values())), strict=True))
+    scores = [_part(each, reached[each.group, selection.version[each.name]]) for each in wanted]
+    return TurnScores(scores, outages[0] if outages else None)
+
+
+def run_code(scorer: Scorer, turn: Turn, selection: Selection, masker: Masker) -> Verdict | JudgeRequest:
+    """All that a scorer can do without a judge: the verdict, or the request for one. Either is masked."""
+    try:
+        sends_it_out = isinstance(scorer, OwnCode) and scorer.asks_a_model
+        outcome = scorer.score(_masked_turn(turn, masker) if sends_it_out else turn)
+        if not isinstance(outcome, Inquiry):
+            return _masked(outcome, masker)
+        if not selection.settings.judge_model:
+            return Verdict(reason=NO_JUDGE)
+        inquiry = taught(outcome, selection.examples.get(scorer.name, ()))
+        return JudgeRequest.of(inquiry, masker, selection.settings.language)
+    except Exception as error:
+        return _errored(error, masker)
+
+
+def _part(scorer: Scorer, whole: Score) -> Score:
+    return replace(whole, scorer=scorer.name, verdict=scorer.part_of(whole.verdict))
+
+
+def _masked_turn(turn: Turn, masker: Masker) -> Turn:
+    question, answer, said, done, wanted = masker.value(
+        [
+            turn.question,
+            turn.answer,
+            [message.content for message in turn.history],
+            [{"name": step.name, "content": step.content, "error": step.error} for step in turn.steps],
+            turn.expectations and turn.expectations.model_dump(mode="json"),
+        ]
+    )
+    return Turn(
+        question=question,
+        answer=answer,
+        history=tuple(
+            each.model_copy(update={"content": text}) for each, text in zip(turn.history, said, strict=True)
+        ),
+        steps=tuple(step.model_copy(update=fields) for step, fields in zip(turn.steps, done, strict=True)),
+        usage=turn.usage,
+        latency_ms=turn.latency_ms,
+        number=turn.number,
+        expectations=wanted,
+    )
+
+
+def _masked(verdict: Verdict, masker: Masker) -> Verdict:
+    if not verdict.reason and not verdict.details:
+        return verdict
+    # Together, so that a number which the details name as an account is known in the reason too.
+    reason, details = masker.value([verdict.reason[: 2 * _REASON_LENGTH], verdict.details])
+    return replace(verdict, reason=reason[:_REASON_LENGTH], details=details)
+
+
+def _errored(error: Exception, masker: Masker) -> Verdict:
+    return _masked(
+        Verdict(Status.ERRORED, reason=f"The scorer raised {type(error).__name__}: {error}"), masker
+    )

@@ -1,0 +1,109 @@
+"""Which scorers an experiment's settings select, their versions, and which traces each one sees."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from tracejury.errors import BadInput
+from tracejury.judge.request import FRAME
+from tracejury.scorers.base import Scorer, YesOrNo
+from tracejury.scorers.catalog import default_scorers, optional_scorers
+from tracejury.scorers.examples import GUIDANCE, Example, shown
+from tracejury.scorers.golden.base import GoldenScorer
+from tracejury.scorers.own.loading import installed, own_scorers
+from tracejury.scorers.rules import read_rules
+from tracejury.settings import Settings
+from tracejury.settings.spelling import nearest
+from tracejury.verdict import Kind
+
+
+@dataclass(frozen=True)
+class Selection:
+    settings: Settings
+    scorers: Mapping[str, Scorer]  # all that are not switched off
+    graders_only: frozenset[str]  # optional and not switched on: run only on a golden case that they grade
+    examples: Mapping[str, Sequence[Example]] = field(default_factory=dict)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The scorers of production traffic."""
+        return [
+            name
+            for name, scorer in self.scorers.items()
+            if not (isinstance(scorer, GoldenScorer) or name in self.graders_only)
+        ]
+
+    @cached_property
+    def version(self) -> dict[str, str]:
+        """By scorer, a hash of all that its verdicts depend on."""
+        return {name: self._version(scorer) for name, scorer in self.scorers.items()}
+
+    def with_examples(self, examples: Mapping[str, Sequence[Example]]) -> "Selection":
+        """The same scorers, with these examples by name. A judge that has any is another version."""
+        return self if examples == self.examples else replace(self, examples=examples)
+
+    def versions(
+        self, trace_id: str, golden: bool = False, grader: str | None = None
+    ) -> dict[str, str | None]:
+        """The scorers that apply to a trace. None: no judge is configured, so any stored verdict will do."""
+        rates, grading = self.settings.sample_rates, self.scorers.get(grader or "")
+
+        def applies(scorer: Scorer) -> bool:
+            if scorer.name in self.graders_only:
+                return grading is not None and grading.group == scorer.group
+            rate = rates.get(scorer.name, rates.get(scorer.group))
+            return golden or (scorer.name in self.names and (rate is None or is_sampled(trace_id, rate)))
+
+        return {
+            name: None if scorer.kind == Kind.JUDGE and not self.settings.judge_model else self.version[name]
+            for name, scorer in self.scorers.items()
+            if applies(scorer)
+        }
+
+    def _version(self, scorer: Scorer) -> str:
+        parts = [scorer.group, scorer.revision, scorer.identity()]
+        if scorer.kind == Kind.JUDGE:
+            settings = self.settings
+            parts += [FRAME, YesOrNo.instructions, settings.language]
+            parts += [settings.judge_model, settings.judge_reasoning_effort]
+            if examples := self.examples.get(scorer.name):
+                parts += [GUIDANCE, shown(examples)]
+        return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+
+def select_scorers(settings: Settings, rules: Sequence[str] | None = None) -> Selection:
+    """Loads the built-in scorers and the user's own. `rules` take the place of the rules file."""
+    if not rules and settings.rules_file:
+        rules = read_rules(settings.rules_file)
+    default, plugins = default_scorers(settings, rules), installed()
+    own = own_scorers(settings, plugins, taken=[scorer.name for scorer in default])
+    # An optional scorer gives way to a user's own of the same name.
+    optional = [each for each in optional_scorers(settings) if each.name not in {one.name for one in own}]
+    every = (*default, *optional, *own)
+    known = [*names_of(every), *plugins]
+    for setting in ("scorers_on", "scorers_off", "sample_rates"):
+        require_known(getattr(settings, setting), known, setting)
+    return Selection(
+        settings,
+        {each.name: each for each in every if not each.is_among(settings.scorers_off)},
+        frozenset(each.name for each in optional if not each.is_among(settings.scorers_on)),
+    )
+
+
+def names_of(scorers: Iterable[Scorer]) -> list[str]:
+    """What a setting may call them."""
+    return list(dict.fromkeys(name for scorer in scorers for name in (scorer.name, scorer.group)))
+
+
+def require_known(names: Iterable[str], known: Collection[str], where: str) -> None:
+    for name in names:
+        if name not in known:
+            hint = nearest(name, known) or f" The scorers are {', '.join(known)}."
+            raise BadInput(f"{where} names an unknown scorer, {name!r}.{hint}")
+
+
+def is_sampled(trace_id: str, rate: float) -> bool:
+    """By the id alone: a higher rate only adds traces, and sampled scorers see the same ones."""
+    return int.from_bytes(hashlib.sha256(trace_id.encode()).digest()[:6]) < rate * 2**48
