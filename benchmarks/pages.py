@@ -23,10 +23,10 @@ from tests.support.browser import TOKEN, pages, served
 from tests.support.golden_results import golden_run
 from tests.support.record import DAY, Record
 from tracejury.db.database import Database
-from tracejury.db.queries import ledger
 from tracejury.db.tables.scoring import traces, verdicts
 from tracejury.settings import load_settings
 from tracejury_reporter.delivery.editions import issue
+from tracejury_reporter.experiments import ledger
 from tracejury_reporter.trends.rollup import catch_up
 
 TRACES, CASES = 100_000, 100

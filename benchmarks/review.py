@@ -16,9 +16,9 @@ from tests.support.browser import signed_in
 from tests.support.record import DAY, Record
 from tracejury.db.database import Database
 from tracejury.db.queries.golden import import_cases
-from tracejury.db.queries.reviews import Review, ReviewStatus, save_review
 from tracejury.golden.cases import Case
 from tracejury.settings import load_settings
+from tracejury_reporter.review.reviews import Review, ReviewStatus, save_review
 
 OTHERS = dict.fromkeys(("pii_leak", "tool_response_ok", "tool_call_efficiency"), "passed")
 OTHERS |= {"compliance": "passed", "latency_ms": 900, "tokens": 1200, "tool_calls": 2, "llm_calls": 2}

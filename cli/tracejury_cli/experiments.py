@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 
 from tracejury.db.database import Database
-from tracejury.db.queries import ledger
 from tracejury.db.queries.attempts import attempts_of, find_runs, trials_by_case
 from tracejury.db.queries.variants import Declaration
 from tracejury.errors import BadInput
@@ -18,6 +17,7 @@ from tracejury.golden.variants import checked_label, read_variant
 from tracejury.masking import Masker
 from tracejury.settings import Settings
 from tracejury_cli.commands.options import rate_of
+from tracejury_reporter.experiments import ledger
 
 if TYPE_CHECKING:
     from tracejury_reporter.experiments.comparison import Comparison  # SciPy is slow to import

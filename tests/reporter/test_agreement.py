@@ -1,10 +1,10 @@
 import pytest
 
 from tests.support.record import DAY
-from tracejury.db.queries.reviews import give_verdict
 from tracejury.tracking.trace import Assessment, TraceInfo
 from tracejury_cli.views.agreement import show_agreement
 from tracejury_reporter.agreement import Confusion, measure_agreement, opinions_in
+from tracejury_reporter.review.reviews import give_verdict
 
 SCORER = "relevance_to_query"
 

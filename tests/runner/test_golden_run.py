@@ -195,7 +195,7 @@ async def test_a_killed_command_goes_on_where_it_was(cli, spawn, case, agent, sq
     process.wait()
     killed.set()
     with sqlite.write() as connection:  # instead of waiting for the dead process's hold to run out
-        connection.execute(result_runs.update().values(held_until=0))
+        connection.execute(metadata.tables["runs"].update().values(held_until=0))
     done = cli(*command, "--json", "--fail-under", "60%", "--junit", "out/junit.xml", code=1)
     assert [each.question for each in agent.requests] == ["질문 a", "질문 b", "질문 b"]
     figures = json.loads(done.stdout)

@@ -9,7 +9,6 @@ from tests.support.runtime import eventually, rows, runtime_for
 from tests.support.traces import log_turn
 from tracejury.days import bounds_ms
 from tracejury.db.queries.calibration import adopted_examples
-from tracejury.db.queries.reviews import give_verdict
 from tracejury.db.tables.scoring import verdicts, work
 from tracejury.errors import BadInput
 from tracejury.service.runtime import running
@@ -17,6 +16,7 @@ from tracejury_cli.reviewing import Desk, replayed
 from tracejury_cli.scoring_days import DayOrder, fetch_only
 from tracejury_reporter.agreement import measure_agreement
 from tracejury_reporter.review import calibration
+from tracejury_reporter.review.reviews import give_verdict
 from tracejury_scorer.app import scorer_service
 
 SCORER = "compliance"

@@ -135,10 +135,10 @@ def ledger(
 ) -> None:
     """What every comparison decided, oldest first."""
     from tracejury.db.database import Database
-    from tracejury.db.queries.ledger import entries, load_entry
     from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
     from tracejury_cli.views.ledger import entry_json, show_entry, show_ledger
+    from tracejury_reporter.experiments.ledger import entries, load_entry
 
     settings = load_settings()
     with Database.open(settings).read() as connection:

@@ -42,11 +42,11 @@ def list_queue(
     """List the dislikes and candidates that wait for review."""
     from tracejury.days import parse_day
     from tracejury.db.queries import experiments
-    from tracejury.db.queries.reviews import ReviewStatus
     from tracejury_cli.reviewing import Desk
     from tracejury_cli.views.review import show_queue
     from tracejury_reporter.digest.scope import Scope
     from tracejury_reporter.review.queue import Filters, queue
+    from tracejury_reporter.review.reviews import ReviewStatus
 
     desk = Desk(experiment=experiment)
     day = parse_day(date, desk.settings.zone) if date else None

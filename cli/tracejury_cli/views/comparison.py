@@ -7,13 +7,13 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from tracejury.db.queries.ledger import Appended
 from tracejury.db.queries.turns import MAX_TEXT
 from tracejury_cli.output import console, plain
 from tracejury_cli.views.figures import show_change, show_decision, show_doubts, show_figures
 from tracejury_cli.views.results import show_behaviour, title
 from tracejury_reporter.experiments.comparison import CaseChange, Comparison
 from tracejury_reporter.experiments.excerpts import apart
+from tracejury_reporter.experiments.ledger import Appended
 from tracejury_reporter.experiments.trajectories import Move, Parting
 
 _CASES_SHOWN, _STEPS_SHOWN, _STEP_WIDTH = 3, 6, 100

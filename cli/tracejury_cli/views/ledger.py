@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import Any
 
-from tracejury.db.queries.ledger import Entry
 from tracejury_cli.output import console, plain
 from tracejury_cli.views.figures import show_change, show_decision, show_doubts, show_figures, signed
+from tracejury_reporter.experiments.ledger import Entry
 
 
 def entry_json(entry: Entry, zone: tzinfo) -> dict[str, Any]:

@@ -126,27 +126,12 @@ def _record(connection: sa.Connection, order: FetchOrder, choices: list[Choice],
 
 def _note_listed(connection: sa.Connection, order: FetchOrder, choices: list[Choice]) -> None:
     """Adds new traces. Of known ones, only those that no replica has read take the fetch's word."""
-    rows = [
-        {
-            "id": info.id,
-            "experiment_id": order.experiment.id,
-            "day": order.day,
-            "started_ms": info.started_ms,
-            "size_bytes": info.size_bytes,
-            "source_state": info.state,
-            "traffic": Traffic.GOLDEN if reason == Reason.GOLDEN else Traffic.PRODUCTION,
-            "state": state,
-            "reason": reason,
-            "first_seen_at": time.time(),
-        }
+    changed = [
+        (info, state, reason)
         for info, known, _, state, reason in choices
         if known is None or (known.run_id is None and (known.state, known.reason) != (state, reason))
     ]
-    if rows:
-        insert = upsert(connection, traces)
-        said = {name: insert.excluded[name] for name in ("state", "reason", "size_bytes", "source_state")}
-        unread = traces.c.run_id.is_(None)
-        connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=said, where=unread), rows)
+    queueing.add_traces(connection, order.experiment.id, order.day, changed)
     for info, known, _, _, reason in choices:
         if known and (known.day, known.started_ms) != (order.day, info.started_ms):
             moved = {"day": order.day, "started_ms": info.started_ms}

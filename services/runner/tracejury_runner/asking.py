@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from tracejury.db.queries.attempts import attempts_of
 from tracejury.db.tables.attempts import result_runs
+from tracejury.db.tables.scoring import runs
 from tracejury.errors import TracejuryError, Unavailable
 from tracejury.messaging.relay import publish_owed
 from tracejury.service.runtime import Runtime
@@ -63,10 +64,10 @@ async def ask_agent(
 def sweep(runtime: Runtime, experiment: Experiment, run_id: str) -> None:
     """Tags the late traces of this run, and of earlier runs that may have left some."""
     columns = result_runs.c
-    unsure = columns.swept_at.is_(None) | (columns.swept_at < columns.held_until + _EXPORTED_SECONDS)
-    idle = (columns.id == run_id) | (columns.held_until < time.time())
+    unsure = columns.swept_at.is_(None) | (columns.swept_at < runs.c.held_until + _EXPORTED_SECONDS)
+    idle = (columns.id == run_id) | (runs.c.held_until < time.time())
     with runtime.db.read() as connection:
-        query = sa.select(columns.id).where(columns.experiment_id == experiment.id, unsure, idle)
+        query = sa.select(columns.id).join(runs).where(columns.experiment_id == experiment.id, unsure, idle)
         due = connection.scalars(query.order_by(columns.created_at.desc())).all()
     for each in due:
         now = time.time()

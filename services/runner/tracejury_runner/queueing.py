@@ -7,7 +7,6 @@ from dataclasses import dataclass, fields
 import sqlalchemy as sa
 
 from tracejury.days import day_of
-from tracejury.db.database import upsert
 from tracejury.db.queries import experiments, queueing
 from tracejury.db.states import Reason, State, Traffic
 from tracejury.db.tables.attempts import agent_calls, attempts
@@ -148,19 +147,7 @@ class Handover:
     def _know(self, connection: sa.Connection, home: Experiment, info: TraceInfo) -> None:
         experiments.remember(connection, home)  # takes turns with fetches
         day = day_of(info.started_ms, self._runtime.settings.zone)
-        row = upsert(connection, traces).values(
-            id=info.id,
-            experiment_id=home.id,
-            day=day,
-            started_ms=info.started_ms,
-            size_bytes=info.size_bytes,
-            source_state=info.state,
-            traffic=Traffic.GOLDEN,
-            state=State.SKIPPED,
-            reason=Reason.GOLDEN,
-            first_seen_at=time.time(),
-        )
-        connection.execute(row.on_conflict_do_nothing())
+        queueing.add_traces(connection, home.id, day, [(info, State.SKIPPED, Reason.GOLDEN)])
         if connection.scalar(sa.select(traces.c.traffic).where(traces.c.id == info.id)) == Traffic.PRODUCTION:
             queueing.mark_golden(connection, info.id, day)
 

@@ -1,6 +1,5 @@
 """Beginning a golden run, or taking up one that was left unfinished."""
 
-import asyncio
 import hashlib
 import json
 import time
@@ -14,7 +13,7 @@ import sqlalchemy as sa
 from tracejury.db.queries import experiments
 from tracejury.db.queries.accounting import Accounting
 from tracejury.db.queries.attempts import ResultRun, find_runs
-from tracejury.db.queries.runs import HOLD_SECONDS, Run, add_run
+from tracejury.db.queries.runs import HOLD_SECONDS, Run, add_run, hold, outlast_holds, take_over
 from tracejury.db.queries.variants import Declaration, declare, require_same_content
 from tracejury.db.states import Redo, Traffic
 from tracejury.db.tables.attempts import agent_calls, attempts, result_runs
@@ -65,10 +64,8 @@ class Lease:
     resumed: bool
 
     def renew(self, connection: sa.Connection, seconds: float = HOLD_SECONDS) -> None:
-        """Comes first in every write of results, so that a process which was taken for dead adds none."""
-        mine = (result_runs.c.id == self.run_id) & (result_runs.c.holder == self.holder)
-        renewal = result_runs.update().where(mine).values(held_until=time.time() + seconds)
-        if not connection.execute(renewal).rowcount and seconds:
+        """Extends the hold. It comes first in every write, so that a process taken for dead adds nothing."""
+        if not hold(connection, [self.run_id], seconds, self.holder):
             raise TracejuryError(f"Another command took run {self.run_id} over while this one was stalled.")
 
 
@@ -123,7 +120,7 @@ async def open_run(runtime: Runtime, experiment: Experiment, plan: Plan, agent_i
 
 
 async def _take_over(runtime: Runtime, command: str, holder: str) -> str | None:
-    """A living holder renews its hold; a killed one's runs out. Only waiting tells them apart."""
+    """Takes this command's unfinished run, if there is one that nobody works on, and returns its id."""
     db = runtime.db
     latest = (await db.reading(find_runs, result_runs.c.command == command))[-1:]
     if not latest or latest[0].finished_at or latest[0].created_at < time.time() - RESUMABLE_SECONDS:
@@ -131,16 +128,13 @@ async def _take_over(runtime: Runtime, command: str, holder: str) -> str | None:
     run_id = latest[0].id
     if not await in_thread(runtime.store.has_run, run_id):
         return None
-    this = (result_runs.c.id == run_id) & result_runs.c.finished_at.is_(None)
-    hold = sa.select(result_runs.c.held_until).where(this)
-    first = await db.reading(lambda connection: connection.scalar(hold))
-    while first and time.time() < first:
-        await asyncio.sleep(0.2)
-        if await db.reading(lambda connection: connection.scalar(hold)) != first:
-            return None
-    take = result_runs.update().where(this, result_runs.c.held_until == first)
-    take = take.values(holder=holder, held_until=time.time() + HOLD_SECONDS)
-    return run_id if await db.writing(lambda connection: connection.execute(take).rowcount) else None
+    await outlast_holds(db, runs.c.id == run_id)
+
+    def take(connection: sa.Connection) -> bool:
+        unfinished = find_runs(connection, result_runs.c.id == run_id, result_runs.c.finished_at.is_(None))
+        return bool(unfinished) and take_over(connection, run_id, holder)
+
+    return run_id if await db.writing(take) else None
 
 
 def _add(
@@ -156,8 +150,8 @@ def _add(
     add_run(connection, scoring, 0, Accounting(), held=False)
     # Replicas end a run in MLflow once its revision is ahead and nothing is queued: not between two answers.
     connection.execute(runs.update().where(runs.c.id == scoring.id).values(revision=0))
-    hold = {"command": command, "holder": holder, "held_until": time.time() + HOLD_SECONDS}
-    connection.execute(result_runs.insert().values(**asdict(results), **hold))
+    take_over(connection, scoring.id, holder)
+    connection.execute(result_runs.insert().values(**asdict(results), command=command))
     declare(connection, results.id, results.variant, declared)
 
 

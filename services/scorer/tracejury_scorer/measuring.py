@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from tracejury.db.queries import prices
 from tracejury.db.states import Redo
 from tracejury.db.tables.metrics import trace_metrics
 from tracejury.db.tables.scoring import verdicts
@@ -15,6 +14,7 @@ from tracejury.scorers.prices import Snapshot, read_prices
 from tracejury.service.runtime import Runtime
 from tracejury.turn import Turn
 from tracejury.verdict import Score, Status
+from tracejury_scorer import prices
 
 
 class Basis(NamedTuple):

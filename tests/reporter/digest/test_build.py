@@ -6,13 +6,13 @@ from tests.support.golden_results import scoring_run
 from tests.support.record import DAY
 from tracejury.db.queries import golden
 from tracejury.db.queries.judge_spend import Spend, add_spend
-from tracejury.db.queries.reviews import Review, ReviewStatus, save_review
 from tracejury.db.tables.attempts import attempts, result_runs
 from tracejury.golden.cases import Case
 from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.candidates import candidates_between
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.outline import outline
+from tracejury_reporter.review.reviews import Review, ReviewStatus, save_review
 from tracejury_reporter.summary import day_summary
 
 

@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
-from tracejury.db.queries.ledger import append, entries
 from tracejury.db.tables.ledger import ledger
 from tracejury.errors import BadInput
+from tracejury_reporter.experiments.ledger import append, entries
 
 
 @pytest.fixture

@@ -1,12 +1,12 @@
 from tests.support.record import Record
 from tests.support.runtime import eventually, rows, runtime_for
 from tests.support.traces import log_turn
-from tracejury.db.queries.reviews import give_verdict
 from tracejury.db.tables.scoring import work
 from tracejury.service.runtime import running
 from tracejury.verdict import Kind, Score, Status, Verdict
 from tracejury_reporter.agreement import opinions_in
 from tracejury_reporter.app import reporter_service
+from tracejury_reporter.review.reviews import give_verdict
 from tracejury_scorer.writeback.changes import changes_for
 
 

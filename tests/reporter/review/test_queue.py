@@ -2,10 +2,10 @@ from datetime import timedelta
 
 from tests.support.record import DAY
 from tracejury.db.queries.golden import add_to_draft
-from tracejury.db.queries.reviews import Review, ReviewStatus, save_review
 from tracejury.golden.cases import Case
 from tracejury_reporter.review import queue as queueing
 from tracejury_reporter.review.queue import Filters, queue
+from tracejury_reporter.review.reviews import Review, ReviewStatus, save_review
 
 
 def listed(record, **filters):

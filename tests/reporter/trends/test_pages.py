@@ -8,13 +8,13 @@ from tests.support.browser import chromium, pages, served, sign_in, signed_in
 from tests.support.golden_results import golden_run, scoring_run
 from tests.support.record import DAY, Record
 from tracejury.days import today
-from tracejury.db.queries import ledger
 from tracejury.db.queries.attempts import Attempt
 from tracejury.db.queries.judge_spend import Spend, add_spend
 from tracejury.db.tables.metrics import tool_calls
 from tracejury.settings import load_settings
 from tracejury.tracking.trace import Experiment
 from tracejury_reporter.delivery.editions import issue
+from tracejury_reporter.experiments import ledger
 from tracejury_reporter.experiments.comparison import compare
 from tracejury_reporter.experiments.importing import import_results
 from tracejury_reporter.trends.figures import FEW

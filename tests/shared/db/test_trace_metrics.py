@@ -4,12 +4,13 @@ import pytest
 import sqlalchemy as sa
 
 from tests.support.record import DAY, Record
-from tracejury.db.queries import metrics, prices
+from tracejury.db.queries import metrics
 from tracejury.db.queries.accounting import Accounting
 from tracejury.db.queries.runs import Run, add_run
 from tracejury.db.tables.scoring import traces
 from tracejury.scorers.metrics.model import FailureClass, FailureEvent, ToolCall, TraceMetrics
 from tracejury.scorers.prices import Snapshot
+from tracejury_scorer import prices
 
 BROKEN = TraceMetrics(
     grounded=False,

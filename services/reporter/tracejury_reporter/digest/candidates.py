@@ -6,13 +6,13 @@ from datetime import date
 import sqlalchemy as sa
 
 from tracejury.db.queries.golden import known_questions
-from tracejury.db.queries.reviews import ReviewStatus
 from tracejury.db.tables.reviews import reviews
 from tracejury.db.tables.scoring import traces, turns
 from tracejury_reporter.digest import answers
 from tracejury_reporter.digest.model import Answer, Candidate, Dislike
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.digest.similar import group
+from tracejury_reporter.review.reviews import ReviewStatus
 
 _DISLIKE_WEIGHT = 3  # a person's complaint, against one answer that a scorer failed
 

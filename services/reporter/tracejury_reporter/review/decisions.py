@@ -6,12 +6,12 @@ import sqlalchemy as sa
 
 from tracejury.db.queries import golden
 from tracejury.db.queries.calibration import ExampleState
-from tracejury.db.queries.reviews import Review, ReviewStatus, give_verdict, save_review
 from tracejury.db.tables.calibration import judge_examples
 from tracejury.db.tables.reviews import reviews
 from tracejury_reporter.review.cases import FIRST_SET, GRADERS, Cells, case_id
 from tracejury_reporter.review.item import Item
 from tracejury_reporter.review.refusals import ActionRefused, within
+from tracejury_reporter.review.reviews import Review, ReviewStatus, give_verdict, save_review
 
 MAX_OWNER, MAX_NOTE = 100, 1_000
 

@@ -10,7 +10,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from tracejury.db.queries.golden import known_questions
-from tracejury.db.queries.reviews import ReviewStatus
 from tracejury.db.queries.thumbs import CURRENT
 from tracejury.db.tables.feedback import rated_answers, thumbs
 from tracejury.db.tables.reviews import FAILED, reviews
@@ -19,6 +18,7 @@ from tracejury.masking import Masker
 from tracejury_reporter.digest.answers import MAX_QUESTION, production_between, thumbs_between
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.digest.similar import group
+from tracejury_reporter.review.reviews import ReviewStatus
 
 # These bound a page's work. Older answers come up as newer ones are decided, or when a day is chosen.
 NEWEST = 300

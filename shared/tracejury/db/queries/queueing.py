@@ -1,17 +1,50 @@
 """Putting traces before the scorers, and taking them away."""
 
+import time
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import date
 
 import sqlalchemy as sa
 
+from tracejury.db.database import upsert
 from tracejury.db.queries import metrics, verdicts
 from tracejury.db.states import Reason, State, Traffic
 from tracejury.db.tables.scoring import runs, traces
 from tracejury.messaging import work
 from tracejury.messaging.events import TraceQueued, VerdictsStored
+from tracejury.tracking.trace import TraceInfo
 
 QUEUED = {"state": State.QUEUED, "reason": None, "detail": None, "retry_at": None}
+
+
+def add_traces(
+    connection: sa.Connection,
+    experiment_id: str,
+    day: date,
+    found: Iterable[tuple[TraceInfo, State, str | None]],
+) -> None:
+    """Stores traces, each with its state and reason. A known one takes these only if no run has queued it."""
+    rows = [
+        {
+            "id": info.id,
+            "experiment_id": experiment_id,
+            "day": day,
+            "started_ms": info.started_ms,
+            "size_bytes": info.size_bytes,
+            "source_state": info.state,
+            "traffic": Traffic.GOLDEN if reason == Reason.GOLDEN else Traffic.PRODUCTION,
+            "state": state,
+            "reason": reason,
+            "first_seen_at": time.time(),
+        }
+        for info, state, reason in found
+    ]
+    if rows:
+        insert = upsert(connection, traces)
+        said = {name: insert.excluded[name] for name in ("state", "reason", "size_bytes", "source_state")}
+        unread = traces.c.run_id.is_(None)
+        connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=said, where=unread), rows)
 
 
 def requeue(connection: sa.Connection, which: sa.ColumnElement[bool]) -> set[str]:

@@ -1,15 +1,19 @@
 """Runs: one for each time that traces were put before the scorers."""
 
+import asyncio
 import time
-from collections.abc import Collection
-from dataclasses import asdict, dataclass, fields
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, suppress
+from dataclasses import asdict, dataclass
 from datetime import date
 
 import sqlalchemy as sa
 
+from tracejury.db.database import Database
 from tracejury.db.queries.accounting import Accounting
 from tracejury.db.states import Redo, Traffic
 from tracejury.db.tables.scoring import runs
+from tracejury.errors import Unavailable
 
 HOLD_SECONDS = 10
 
@@ -29,7 +33,7 @@ class Run:
 
 
 def recorded_kind(kind: str | None, trigger: str) -> str:
-    """Only the schedule makes a daily run, so that manual ones stay out of run-by-run trends."""
+    """The kind to store. Only the schedule makes a daily run, so that manual ones stay out of trends."""
     if kind in (None, "daily"):
         return "daily" if trigger == "periodic" else "manual"
     return str(kind)
@@ -49,11 +53,54 @@ def add_run(connection: sa.Connection, run: Run, queued: int, left_out: Accounti
     )
 
 
-def load_run(connection: sa.Connection, run_id: str) -> Run:
-    columns = (runs.c[each.name] for each in fields(Run))
-    return Run(*connection.execute(sa.select(*columns).where(runs.c.id == run_id)).one())
+def hold(
+    connection: sa.Connection,
+    run_ids: Collection[str],
+    seconds: float = HOLD_SECONDS,
+    holder: str | None = None,
+) -> bool:
+    """Says that a command still works on these runs, so that no other takes them over.
+
+    A run that has a holder is held by that one alone. Returns whether any run is held.
+    """
+    mine = runs.c.id.in_(run_ids) & runs.c.holder.is_not_distinct_from(holder)
+    return connection.execute(runs.update().where(mine).values(held_until=time.time() + seconds)).rowcount > 0
 
 
-def hold(connection: sa.Connection, run_ids: Collection[str], seconds: float = HOLD_SECONDS) -> None:
-    """Says that a command still waits for these runs, so that no other takes their traces over."""
-    connection.execute(runs.update().where(runs.c.id.in_(run_ids)).values(held_until=time.time() + seconds))
+def take_over(connection: sa.Connection, run_id: str, holder: str) -> bool:
+    """Makes `holder` the run's only one. False while another's hold lasts."""
+    free = sa.func.coalesce(runs.c.held_until, 0) <= time.time()
+    connection.execute(runs.update().where(runs.c.id == run_id, free).values(holder=holder))
+    return hold(connection, [run_id], holder=holder)
+
+
+@asynccontextmanager
+async def holding(db: Database, run_ids: Collection[str], holder: str | None = None) -> AsyncIterator[None]:
+    """Renews the hold until the block ends, and then lets it go."""
+
+    async def renew() -> None:
+        while True:
+            await asyncio.sleep(HOLD_SECONDS / 10)
+            with suppress(Unavailable):
+                await db.writing(hold, run_ids, holder=holder)
+
+    renewing = asyncio.create_task(renew())
+    try:
+        yield
+    finally:
+        renewing.cancel()
+        with suppress(Unavailable), db.write() as connection:
+            hold(connection, run_ids, 0, holder)
+
+
+async def outlast_holds(db: Database, which: sa.ColumnElement[bool]) -> None:
+    """Waits until each selected run's hold is renewed or has lapsed, which tells a killed command's."""
+
+    def holds(connection: sa.Connection) -> set[object]:
+        held = sa.select(runs.c.id, runs.c.held_until).where(which, runs.c.held_until > time.time())
+        return set(connection.execute(held))
+
+    doubtful = await db.reading(holds)
+    while doubtful:
+        await asyncio.sleep(0.2)
+        doubtful &= await db.reading(holds)

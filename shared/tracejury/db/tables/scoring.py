@@ -42,6 +42,7 @@ runs = sa.Table(
     sa.Column("left_out", Json, nullable=False),  # the accounting of the day's other traces
     sa.Column("created_at", Instant, nullable=False),
     sa.Column("held_until", Instant),  # renewed while a command waits for this run
+    sa.Column("holder", Text),  # the one command that may write a golden run's results
     sa.Column("revision", sa.Integer, nullable=False),  # rises when traces are queued again
     sa.Column("summarised", sa.Integer, nullable=False),  # the revision that MLflow's run shows
     sa.Index(None, "experiment_id", "day"),

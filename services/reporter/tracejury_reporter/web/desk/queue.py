@@ -8,10 +8,10 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Depends, Query, Response
 
 from tracejury.days import parse_day
-from tracejury.db.queries.reviews import ReviewStatus
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.review.drafts import drafted_counts
 from tracejury_reporter.review.queue import NEWEST, Filters, queue
+from tracejury_reporter.review.reviews import ReviewStatus
 from tracejury_reporter.web.page import Page
 
 PER_PAGE = 50

@@ -7,10 +7,10 @@ import sqlalchemy as sa
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from tracejury.db.queries.attempts import find_runs
-from tracejury.db.queries.ledger import entries, load_entry
 from tracejury.db.tables.attempts import result_runs
 from tracejury.db.tables.ledger import ledger
 from tracejury.errors import BadInput
+from tracejury_reporter.experiments.ledger import entries, load_entry
 from tracejury_reporter.web.page import Page
 from tracejury_reporter.web.trends import formats
 
