@@ -1,6 +1,6 @@
 """The experiments that the record knows, so that reports need no MLflow."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 
 import sqlalchemy as sa
 
@@ -29,7 +29,8 @@ def remember(connection: sa.Connection, experiment: Experiment) -> None:
 
 
 def known(connection: sa.Connection) -> list[Experiment]:
-    return [Experiment(*row) for row in connection.execute(experiments.select().order_by(experiments.c.name))]
+    columns = sa.select(*(experiments.c[each.name] for each in fields(Experiment)))
+    return [Experiment(*row) for row in connection.execute(columns.order_by(experiments.c.name))]
 
 
 def find(connection: sa.Connection, name_or_id: str | None) -> Experiment:

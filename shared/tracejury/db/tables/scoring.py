@@ -13,6 +13,21 @@ experiments = sa.Table(
     sa.Column("name", Text, nullable=False),
     sa.Column("created_ms", sa.BigInteger),  # tells one server's experiment 1 from another's
     sa.Column("ui_url", Text),
+    # As the latest fetch had them.
+    sa.Column("project", Text),  # its working directory
+    sa.Column("timezone", Text),
+    sa.Column("webhook_hash", Text),  # keyed
+)
+
+# One experiment's scoring settings. Only a process that has the same ones does the work ordered under them.
+setups = sa.Table(
+    "setups",
+    metadata,
+    sa.Column("id", Text, primary_key=True),  # a keyed hash, so that no secret is stored
+    sa.Column("project", Text, nullable=False),  # the working directory of the last command that ordered work
+    sa.Column("judge_model", Text),
+    sa.Column("first_seen_at", Instant, nullable=False),
+    sa.Column("served_until", Instant, nullable=False),  # renewed while such a process scores
 )
 
 # The latest listing of each day.
@@ -36,6 +51,7 @@ runs = sa.Table(
     sa.Column("kind", Text, nullable=False),
     sa.Column("trigger", Text, nullable=False),
     sa.Column("redo", Text, nullable=False),
+    sa.Column("setup_id", Text),  # under which its remaining work is done
     sa.Column("rules", Json),  # null: the replica's own
     sa.Column("queued", sa.Integer, nullable=False),
     sa.Column("priority", sa.Integer, nullable=False),
