@@ -1,28 +1,41 @@
 """The record: SQLite in the home, or PostgreSQL for a fleet."""
 
 import asyncio
+import fcntl
 import json
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
+from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
 
+from tracejury.db import migrations
 from tracejury.db.tables.base import storable
-from tracejury.errors import BadInput, Unavailable, first_line
+from tracejury.errors import BadInput, TracejuryError, Unavailable, first_line
 from tracejury.settings import Settings
 from tracejury.threads import in_thread
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_MIGRATION_LOCK = 0x7472_6163
+# What passes with time. For PostgreSQL: a lost connection, a deadlock, no room, a restart, I/O, a lock.
+_PASSING_POSTGRES = ("08", "40", "53", "57", "58030", "55P03", "55006")
+_PASSING_SQLITE = tuple(f"SQLITE_{each}" for each in ("BUSY", "LOCKED", "PROTOCOL", "FULL", "NOMEM", "IOERR"))
 
-class DatabaseUnavailable(Unavailable):
-    pass
+
+class DatabaseError(TracejuryError):
+    """A statement cannot run: a table or column is missing, say, or the file is damaged or read-only."""
+
+
+class DatabaseUnavailable(DatabaseError, Unavailable):
+    """The cause passes with time, so the work waits."""
 
 
 class Database:
@@ -49,12 +62,38 @@ class Database:
     @classmethod
     def open(cls, settings: Settings, patience: float = 0) -> "Database":
         """Connects, and brings the schema up to date."""
-        from tracejury.db.migrations import upgrade
-
         url = settings.database_url.get_secret_value() if settings.database_url else None
         database = cls(url or f"sqlite:///{settings.state_dir() / 'tracejury.db'}", patience)
-        upgrade(database)
+        database.upgrade()
         return database
+
+    def upgrade(self, revision: str = "head") -> None:
+        """Runs the migrations. Every process does at start, so they take turns under a lock."""
+        try:
+            with self._explaining(), ExitStack() as stack:
+                if self.is_sqlite:
+                    # Switching to WAL ignores the busy time-out, so SQLite's own lock is not enough.
+                    fcntl.flock(
+                        stack.enter_context(Path(f"{self.url.database}.lock").open("a")), fcntl.LOCK_EX
+                    )
+                    with self.engine.connect() as connection:
+                        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                connection = stack.enter_context(self.write())
+                if not self.is_sqlite:
+                    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+                migrations.upgrade(connection, revision)
+        except DatabaseUnavailable:
+            raise
+        except CommandError as error:
+            raise BadInput(
+                f"The database at {self.url} was written by a newer tracejury or by another program "
+                f"({error}): upgrade tracejury, or give it a database of its own."
+            ) from None
+        except DatabaseError as error:
+            raise BadInput(str(error)) from None
+        except (OSError, sa.exc.DatabaseError) as error:
+            cause = first_line(getattr(error, "orig", error))
+            raise BadInput(f"The database at {self.url} cannot be opened: {cause}.") from None
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
@@ -100,19 +139,42 @@ class Database:
 
     @contextmanager
     def _transaction(self, sqlite_begin: str) -> Iterator[sa.Connection]:
+        with self._explaining(), self.engine.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql(sqlite_begin)
+            yield connection
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """Turns the drivers' errors into ours."""
         try:
-            with self.engine.begin() as connection:
-                if self.is_sqlite:
-                    connection.exec_driver_sql(sqlite_begin)
-                yield connection
-        except (sa.exc.OperationalError, sa.exc.TimeoutError) as error:
+            yield
+        except (sa.exc.IntegrityError, sa.exc.DataError):
+            raise  # the fault of a row, not of the database
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
             cause = first_line(getattr(error, "orig", error))
-            raise DatabaseUnavailable(f"The database at {self.url} cannot be used: {cause}") from error
+            sentence = f"The database at {self.url} cannot be used: {cause}"
+            if _passes(error):
+                raise DatabaseUnavailable(sentence) from error
+            raise DatabaseError(
+                f"{sentence}. Check that tracejury may write to it and that no other release or program has "
+                "changed it; if it is damaged, restore a backup."
+            ) from error
 
 
 def upsert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
     """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update` on either database."""
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def _passes(error: sa.exc.DBAPIError | sa.exc.TimeoutError) -> bool:
+    """Whether waiting can help. The drivers' classes do not say: SQLite's for a lock is also for a typo."""
+    if isinstance(error, sa.exc.TimeoutError) or error.connection_invalidated:
+        return True
+    if isinstance(error.orig, sqlite3.Error):
+        return getattr(error.orig, "sqlite_errorname", "").startswith(_PASSING_SQLITE)
+    state = getattr(error.orig, "sqlstate", None)  # None if no server answered
+    return state.startswith(_PASSING_POSTGRES) if state else isinstance(error, sa.exc.OperationalError)
 
 
 def _parse(text: str) -> sa.URL:

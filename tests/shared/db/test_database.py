@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -6,10 +7,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from tests.support.servers import free_port
-from tracejury.db.database import Database, DatabaseUnavailable
+from tracejury.db.database import Database, DatabaseError, DatabaseUnavailable
 from tracejury.db.queries import experiments
 from tracejury.db.tables import metadata
-from tracejury.errors import BadInput
+from tracejury.errors import BadInput, Unavailable
 from tracejury.settings import load_settings
 from tracejury.tracking.trace import Experiment
 
@@ -60,3 +61,68 @@ def test_an_unreachable_database_is_named_without_its_password():
     with pytest.raises(DatabaseUnavailable, match=r"127\.0\.0\.1.*refused") as raised:
         Database.open(load_settings(database_url=url))
     assert "hunter2" not in str(raised.value)
+
+
+def run(connection, *statements):
+    for each in statements:
+        connection.exec_driver_sql(each)
+
+
+@pytest.mark.parametrize(
+    "damage", ["ALTER TABLE experiments DROP COLUMN ui_url", "ALTER TABLE experiments RENAME TO x"]
+)
+async def test_a_missing_column_or_table_fails_at_once_however_patient_the_caller(db, damage):
+    await db.writing(run, damage)
+    db.patience = 10_000
+    with pytest.raises(DatabaseError, match=r"(ui_url|experiments).*restore a backup") as raised:
+        await db.reading(experiments.known)
+    assert not isinstance(raised.value, Unavailable)
+
+
+async def test_a_database_that_may_only_be_read_is_no_outage(db):
+    read_only = "PRAGMA query_only = ON" if db.is_sqlite else "SET TRANSACTION READ ONLY"
+    with pytest.raises(DatabaseError, match=r"read-?only") as raised, db.write() as connection:
+        run(connection, read_only, "DELETE FROM work")
+    assert not isinstance(raised.value, Unavailable)
+
+
+def test_a_damaged_file_is_no_outage_in_use_or_on_opening(sqlite):
+    sqlite.close()
+    file = Path(sqlite.url.database)
+    file.write_bytes(file.read_bytes()[:4096].ljust(file.stat().st_size, b"x"))
+    with pytest.raises(DatabaseError, match="malformed") as raised, sqlite.read() as connection:
+        experiments.known(connection)
+    assert not isinstance(raised.value, Unavailable)
+    with pytest.raises(BadInput, match=r"malformed.*restore a backup"):
+        Database.open(load_settings())
+
+
+def test_a_lock_is_an_outage(db):
+    other = Database(db.url.render_as_string(hide_password=False))
+    impatient = "PRAGMA busy_timeout = 1" if db.is_sqlite else "SET lock_timeout = 1"
+    with other.write() as holder:
+        run(holder, "DELETE FROM work" if db.is_sqlite else "LOCK TABLE work")
+        with pytest.raises(DatabaseUnavailable, match="lock"), db.read() as connection:
+            run(connection, impatient, "DELETE FROM work")
+    other.close()
+
+
+def test_a_full_disk_is_an_outage(sqlite):
+    with pytest.raises(DatabaseUnavailable, match="full"), sqlite.write() as connection:
+        run(connection, "PRAGMA max_page_count = 1", "CREATE TABLE big AS SELECT zeroblob(1000000)")
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize(
+    "state", ["deadlock_detected", "disk_full", "cannot_connect_now", "serialization_failure"]
+)
+def test_what_passes_on_postgresql_is_an_outage(postgres_url, state):
+    with pytest.raises(DatabaseUnavailable), Database(postgres_url).write() as connection:
+        run(connection, f"DO $$ BEGIN RAISE {state}; END $$")
+
+
+@pytest.mark.postgres
+async def test_a_lost_connection_is_waited_for(postgres_url):
+    statements = ["SELECT 1", "SELECT pg_terminate_backend(pg_backend_pid())"]
+    await Database(postgres_url, patience=30).writing(lambda connection: run(connection, statements.pop()))
+    assert statements == []

@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import IO, Any
 
 import sqlalchemy as sa
-from alembic import command
-from alembic.script import ScriptDirectory
 
+from tracejury.db import migrations
 from tracejury.db.backup import archive
 from tracejury.db.backup.archive import Manifest
 from tracejury.db.backup.saving import stored_tables
 from tracejury.db.database import Database
-from tracejury.db.migrations import alembic_config
 from tracejury.db.tables import metadata
 from tracejury.db.tables.base import Json
 from tracejury.db.tables.scoring import work
@@ -68,9 +66,7 @@ def _require_key(settings: Settings, manifest: Manifest) -> None:
 def _restore(db: Database, file: IO[bytes], manifest: Manifest, replace: bool) -> None:
     try:
         with db.write() as connection:
-            config = alembic_config(connection)
-            known = {each.revision for each in ScriptDirectory.from_config(config).walk_revisions()}
-            if manifest.revision not in known:
+            if not migrations.is_known(manifest.revision):
                 raise archive.Unreadable("was written by a newer tracejury: upgrade, then restore it")
             if not db.is_sqlite:  # nothing may arrive between finding it empty and dropping it
                 connection.exec_driver_sql(f"LOCK TABLE {', '.join(_quoted(connection))}")
@@ -82,9 +78,9 @@ def _restore(db: Database, file: IO[bytes], manifest: Manifest, replace: bool) -
                     "or add --replace to discard all that it holds."
                 )
             _drop_schema(connection)
-            command.upgrade(config, manifest.revision)
+            migrations.upgrade(connection, manifest.revision)
             _load(connection, file, manifest)
-            command.upgrade(config, "head")
+            migrations.upgrade(connection)
             # The processes and the messages that these marks stood for are gone.
             connection.execute(work.update().values(lease=None, leased_until=0, published_at=None))
     except sa.exc.StatementError as error:

@@ -11,7 +11,6 @@ import zstandard
 from tracejury.db.backup import archive, saving
 from tracejury.db.backup.restoring import restore
 from tracejury.db.database import Database
-from tracejury.db.migrations import upgrade
 from tracejury.db.tables import metadata, scoring
 from tracejury.db.tables.ledger import ledger
 from tracejury.errors import BadInput
@@ -153,14 +152,14 @@ def test_a_database_in_use_is_replaced_only_when_asked_and_only_whole(place, tmp
 def test_a_backup_of_the_first_schema_is_restored_and_migrated(place, tmp_path, monkeypatch, kind):
     old, new = place(), place(kind)
     first = Database(old.database_url.get_secret_value())
-    upgrade(first, "0001")
+    first.upgrade("0001")
     tables = [each for each in saving.stored_tables() if sa.inspect(first.engine).has_table(each.name)]
     fill(first, tables)
     with monkeypatch.context() as as_then:
         as_then.setattr(saving, "stored_tables", lambda: tables)
         file = backup(old, tmp_path / "backups", first).file
     assert restore(new, file).revision == "0001"
-    upgrade(first)
+    first.upgrade()
     assert everything(Database(new.database_url.get_secret_value())) == everything(first)
 
 
