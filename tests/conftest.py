@@ -10,6 +10,7 @@ from hypothesis import settings as hypothesis_settings
 
 from tests.support.servers import OFFLINE, MlflowServer, NatsServer
 from tracejury.db.database import Database
+from tracejury.environment import set_process_defaults
 from tracejury.settings import load_settings
 from tracejury.tracking.store import open_store
 
@@ -20,6 +21,7 @@ pytest_plugins = [
     "tests.support.slack",
 ]
 os.environ.update(OFFLINE)
+set_process_defaults()
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=100
 )

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import typer
 
+from tracejury.environment import set_process_defaults
 from tracejury.errors import TracejuryError
 from tracejury_cli.commands import (
     check,
@@ -44,6 +45,7 @@ app.add_typer(experiments.app)
 
 
 def main() -> NoReturn:
+    set_process_defaults()
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` starts us with it ignored
     # A scheduler's SIGTERM then ends a command as cleanly as Ctrl-C does.

@@ -18,8 +18,7 @@ import httpx
 from google.protobuf.json_format import MessageToDict
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from tracejury.tracking.databricks.recording import SPANS_TAG
-from tracejury.tracking.databricks.store import LOCATION_TAG
+from tracejury.tracking.mlflow_internals import LOCATION_TAG, SPANS_TAG
 
 TOKEN, WAREHOUSE, CREDENTIAL = "made-up-token", "0123abcd", "bedrock-judge"
 _V4 = "/api/4.0/mlflow/traces"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from tracejury.environment import OFFLINE
 from tracejury_cli.local.shared_server import shared_server, wait_until_open
 
 
@@ -15,8 +16,7 @@ def private_mlflow(folder: Path) -> Iterator[str]:
         # Nothing of the user's own MLflow; and no `docker` on the PATH, or the server calls its socket.
         **{name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")},
         "PATH": str(folder),
-        "MLFLOW_DISABLE_TELEMETRY": "true",
-        "MLFLOW_MODEL_CATALOG_URI": "",
+        **OFFLINE,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # 2 processes instead of 16
         "AWS_EC2_METADATA_DISABLED": "true",
     }

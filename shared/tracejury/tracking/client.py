@@ -11,12 +11,12 @@ from urllib.parse import urlsplit
 from mlflow import MlflowClient
 from mlflow.entities import AssessmentSource, Feedback, Metric, RunTag
 from mlflow.exceptions import MlflowException
-from mlflow.tracing.client import TracingClient
 
 from tracejury.db.tables.base import storable
 from tracejury.errors import BadInput, first_line
 from tracejury.settings.spelling import nearest
 from tracejury.tracking.entities import to_info, to_mlflow, to_trace
+from tracejury.tracking.mlflow_internals import TracingClient
 from tracejury.tracking.store import PAGE, MlflowRefused, MlflowUnavailable, NotInMlflow, TraceStore
 from tracejury.tracking.trace import Assessment, Experiment, Span, Trace, TraceInfo
 
@@ -39,11 +39,12 @@ class MlflowStore(TraceStore):
             server = self.address.partition("/#/")[0]
             raise BadInput(f"MLFLOW_TRACKING_URI is a page of MLflow's UI: set it to {server}.")
         try:
-            self.client = MlflowClient(uri)
-            # What mlflow.log_assessment calls, bound to this server instead of the global one.
-            self.tracing = TracingClient(uri)
+            self.client, self.tracing = self._clients(uri)
         except MlflowException as error:
             raise BadInput(f"MLFLOW_TRACKING_URI ({self.address}) is wrong: {first_line(error)}") from None
+
+    def _clients(self, uri: str) -> tuple[Any, Any]:
+        return MlflowClient(uri), TracingClient(uri)
 
     def probe(self) -> None:
         """Raises unless the server answers. A silent one would hold a plain request for a minute."""

@@ -11,6 +11,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+from tracejury.environment import set_process_defaults
 from tracejury.scorers.own import mlflow_scorers
 from tracejury.scorers.own.importing import import_scorer
 from tracejury.scorers.own.results import as_verdict
@@ -49,6 +50,7 @@ def _end_with(parent: int) -> None:
 
 
 if __name__ == "__main__":
+    set_process_defaults()  # the parent may be a user's program, which has not
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback on Ctrl-C
     threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     with suppress(EOFError, OSError):

@@ -6,12 +6,10 @@ from typing import Any
 
 from mlflow.entities import TraceData, TraceInfo, TraceLocation, TraceState
 from mlflow.exceptions import MlflowException
-from mlflow.utils.databricks_tracing_utils import parse_uc_location
-from mlflow.utils.mlflow_tags import MLFLOW_EXPERIMENT_DATABRICKS_TRACE_DESTINATION_PATH as LOCATION_TAG
-from mlflow.utils.mlflow_tags import MLFLOW_EXPERIMENT_DATABRICKS_TRACE_SPAN_STORAGE_TABLE as SPANS_TAG
 
 from tracejury.tracking.entities import to_mlflow
 from tracejury.tracking.layout import tag_attributes
+from tracejury.tracking.mlflow_internals import LOCATION_TAG, SPANS_TAG, parse_uc_location, upload_spans
 from tracejury.tracking.store import MlflowRefused
 from tracejury.tracking.trace import Span
 
@@ -33,7 +31,7 @@ def write_trace(
         return
     stored = tracing.start_trace(info)  # its reply says where the spans go
     try:
-        tracing._upload_trace_data(stored, TraceData(theirs))
+        upload_spans(tracing, stored, TraceData(theirs))
     except BaseException:
         with suppress(MlflowException, OSError):
             tracing.delete_traces(experiment_id, trace_ids=[trace_id])

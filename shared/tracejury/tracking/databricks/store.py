@@ -8,15 +8,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from mlflow.tracing.utils import parse_trace_id_v4
-from mlflow.utils.mlflow_tags import MLFLOW_EXPERIMENT_DATABRICKS_TRACE_DESTINATION_PATH as LOCATION_TAG
-from mlflow.utils.rest_utils import MlflowHostCreds
-
 from tracejury.errors import BadInput, first_line
 from tracejury.tracking.client import MlflowStore
 from tracejury.tracking.databricks import assessment_ids
 from tracejury.tracking.databricks.recording import write_trace
 from tracejury.tracking.databricks.workspace import Workspace
+from tracejury.tracking.mlflow_internals import (
+    LOCATION_TAG,
+    MlflowHostCreds,
+    parse_trace_id_v4,
+    workspace_clients,
+)
 from tracejury.tracking.store import PAGE, MlflowRefused, MlflowUnavailable, NotInMlflow
 from tracejury.tracking.trace import WORKSPACE_PAGES, Assessment, Experiment, Span, Trace, TraceInfo
 
@@ -32,15 +34,10 @@ class DatabricksStore(MlflowStore):
         self._warehouse = warehouse or os.environ.get("MLFLOW_TRACING_SQL_WAREHOUSE_ID")
         self._tags: dict[str, dict[str, str]] = {}  # by experiment
         self._experiment_at: dict[str, str] = {}  # by location in Unity Catalog
-        if self._warehouse:
-            os.environ["MLFLOW_TRACING_SQL_WAREHOUSE_ID"] = self._warehouse  # MLflow takes it no other way
-        # MLflow would start the warehouse in the default profile's workspace, whichever the URI names.
-        os.environ["MLFLOW_SQL_WAREHOUSE_AUTO_START"] = "false"
-        os.environ.setdefault("MLFLOW_DATABRICKS_ENDPOINT_HTTP_RETRY_TIMEOUT", "20")  # for span files
         super().__init__(uri, ui_url)
-        # Left alone, MLflow signs in anew for every request and sends it through the SDK, which repeats
-        # writes and ignores our time-outs. All clients of one URI share this store.
-        self.tracing.store.get_host_creds = self._credentials
+
+    def _clients(self, uri: str) -> tuple[Any, Any]:
+        return workspace_clients(uri, self._credentials, self._warehouse)
 
     @contextmanager
     def calling(self, action: str) -> Iterator[None]:

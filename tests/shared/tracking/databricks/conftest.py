@@ -23,7 +23,7 @@ def workspace(mlflow_url, tmp_path, monkeypatch):
         return resolve(host, *rest, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
-    with mock.patch.dict(os.environ):  # the store sets MLflow's variables
+    with mock.patch.dict(os.environ):
         for name in [
             each for each in os.environ if each.startswith(("DATABRICKS_", "AWS_PROFILE", "AWS_BEARER"))
         ]:
