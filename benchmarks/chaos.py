@@ -2,123 +2,75 @@
 
 import argparse
 import json
-import os
 import random
-import re
-import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import httpx
 import sqlalchemy as sa
 
+from benchmarks.fleet import TOKEN, Fleet, environment_for, new_folder
 from benchmarks.speed.traces import spans_for
 from tests.support import judge as says
 from tests.support.nats_cluster import NatsCluster
 from tests.support.proxy import Proxy
-from tests.support.servers import (
-    OFFLINE,
-    MlflowServer,
-    NatsServer,
-    PostgresServer,
-    answers,
-    free_port,
-    wait_for,
-)
+from tests.support.servers import MlflowServer, NatsServer, PostgresServer, answers, wait_for
 from tests.support.slack import SlackServer
 from tests.support.traces import new_trace_id
 from tracejury.days import bounds_ms, parse_day
-from tracejury.db.database import Database, DatabaseUnavailable
+from tracejury.db.database import DatabaseUnavailable
 from tracejury.db.queries.thumbs import CURRENT
 from tracejury.db.tables.judge import judge_gate
-from tracejury.db.tables.scoring import traces, work
+from tracejury.db.tables.scoring import traces
 from tracejury.tracking.client import MlflowStore
 
-TRACEJURY = Path(sys.executable).with_name("tracejury")
 IN_FLIGHT, RPM = 12, 2400
-_EXPECTED = re.compile(r'"level": "(info|warning)"')
 SCORERS = ("scorer-1", "scorer-2", "scorer-3")
 
 
-class Fleet(ExitStack):
-    def __init__(self, seed, cluster, outage):
-        super().__init__()
-        self.dice, self.outage = random.Random(seed), outage
-        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
-        self.folder.chmod(0o755)
-        self.postgres = self.enter_context(PostgresServer(self.folder / "postgres"))
-        self.nats = self.enter_context((NatsCluster if cluster else NatsServer)(self.folder / "nats"))
-        self.mlflow = self.enter_context(MlflowServer(self.folder / "mlflow"))
-        self.slack = self.enter_context(SlackServer())
-        self.judge = self.enter_context(says.StandInJudge(delay=0.05))
+class Chaos(Fleet):
+    """A fleet with servers of its own, and the faults that strike them."""
+
+    def __init__(self, servers, seed, cluster, outage):
+        self.dice, self.outage, self.in_flight_at_kills = random.Random(seed), outage, 0
+        folder = new_folder(servers)
+        self.postgres = servers.enter_context(PostgresServer(folder / "postgres"))
+        self.nats = servers.enter_context((NatsCluster if cluster else NatsServer)(folder / "nats"))
+        self.mlflow = servers.enter_context(MlflowServer(folder / "mlflow"))
+        self.slack = servers.enter_context(SlackServer())
+        self.judge = servers.enter_context(says.StandInJudge(delay=0.05))
         self.judge.script, self.paid, self.dropped = self._judging(random.Random(seed)), Counter(), 0
-        proxy = self.enter_context(Proxy(self.mlflow.url, self._spoiling(random.Random(seed))))
+        proxy = servers.enter_context(Proxy(self.mlflow.url, self._spoiling(random.Random(seed))))
         # A zone where it is about noon, so that no midnight or deadline falls into the run.
         self.zone = ZoneInfo(f"Etc/GMT{datetime.now(UTC).hour - 12:+d}")
-        url = self.postgres.create("tracejury")
-        self.db, self.store = Database(url), MlflowStore(self.mlflow.url)
-        settings = {
-            "database_url": url,
-            "nats_url": self.nats.url,
-            "nats_replicas": 3 if cluster else 1,
-            "experiment": "chaos",
-            "timezone": self.zone.key,
-            "digest_deadline": "23:00",
-            "slack_webhook_url": self.slack.url,
-            "judge_max_in_flight": IN_FLIGHT,
-            "judge_rpm": RPM,
-            "judge_timeout": 5,
-            "mask_key": "a key for the chaos run",
-            "feedback_token": "a-feedback-token-for-the-chaos-run",
-            "review_token": "a-review-token-for-the-chaos-run",
-        }
-        self.environment = {
-            **{name: value for name, value in os.environ.items() if not name.startswith("TRACEJURY_")},
-            **{f"TRACEJURY_{name.upper()}": str(value) for name, value in settings.items()},
-            **OFFLINE,
-            **self.judge.environment,
-            "MLFLOW_TRACKING_URI": proxy.url,
-        }
-        self.ports = {name: free_port() for name in (*SCORERS, "feedback", "reporter")}
-        self.processes, self.in_flight_at_kills = {}, 0
-        self.callback(lambda: [self.kill(name) for name in list(self.processes)])
+        self.store = MlflowStore(self.mlflow.url)
+        environment = environment_for(
+            proxy.url,
+            self.judge,
+            nats_replicas=3 if cluster else 1,
+            experiment="chaos",
+            timezone=self.zone.key,
+            digest_deadline="23:00",
+            slack_webhook_url=self.slack.url,
+            judge_max_in_flight=IN_FLIGHT,
+            judge_rpm=RPM,
+            judge_timeout=5,
+        )
+        super().__init__(environment, self.postgres.create("tracejury"), self.nats.url)
 
-    def start(self, name):
-        command = [TRACEJURY, "serve", name.partition("-")[0], "--port", str(self.ports[name])]
-        with (self.folder / f"{name}.log").open("a") as log:
-            self.processes[name] = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
-
-    def wait_until_up(self):
-        def all_answer():
-            assert all(each.poll() is None for each in self.processes.values()), "a service ended by itself"
-            return all(answers(f"http://127.0.0.1:{port}/healthz") for port in self.ports.values())
-
-        wait_for(all_answer, 180, "the services")
-
-    def kill(self, name):
-        process = self.processes.pop(name)
-        process.kill()
-        process.wait()
-
-    def command(self, *arguments):
-        done = subprocess.run([TRACEJURY, *arguments, "--json"], env=self.environment, capture_output=True)
-        return json.loads(done.stdout)
-
-    def count(self, source, *where):
-        with suppress(DatabaseUnavailable), self.db.read() as connection:
-            return connection.scalar(sa.select(sa.func.count()).select_from(source).where(*where))
+    def scored(self):
+        """None are known while the database is down."""
+        with suppress(DatabaseUnavailable):
+            return self.count(traces, traces.c.state == "scored")
+        return 0
 
     def kill_a_scorer(self):
-        up = wait_for(
-            lambda: [each for each in SCORERS if answers(f"http://127.0.0.1:{self.ports[each]}/healthz")]
-        )
+        up = wait_for(lambda: [each for each in SCORERS if answers(f"{self.url(each)}/healthz")])
         name = self.dice.choice(up)
         self.kill(name)
         time.sleep(3)  # by then only the dead replica's entry in the gate is stale
@@ -168,8 +120,8 @@ class Fleet(ExitStack):
 
 def send_thumbs(fleet, trace_ids, deadline):
     """As an app would: again and again until each is accepted."""
-    headers = {"Authorization": f"Bearer {fleet.environment['TRACEJURY_FEEDBACK_TOKEN']}"}
-    with httpx.Client(base_url=f"http://127.0.0.1:{fleet.ports['feedback']}", headers=headers) as client:
+    headers = {"Authorization": f"Bearer {TOKEN}"}
+    with httpx.Client(base_url=fleet.url("feedback"), headers=headers) as client:
         for number, trace_id in enumerate(trace_ids):
             body = {"trace_id": trace_id, "liked": number % 3 > 0, "user": f"user-{number}"}
             while time.monotonic() < deadline:
@@ -186,14 +138,14 @@ def play(fleet, options):
         fleet.store.experiment("chaos", create=True),
         [new_trace_id() for _ in range(options.traces)],
     )
-    for name in fleet.ports:
+    for name in (*SCORERS, "feedback", "reporter"):
         fleet.start(name)
     for first in range(0, len(ids), 50):
         batch = {
             each: spans_for(first + n, start_ms=start_ms) for n, each in enumerate(ids[first : first + 50])
         }
         fleet.store.log_spans(experiment.id, batch)
-    fleet.wait_until_up()
+    fleet.wait_until_up("healthz")
     deadline = time.monotonic() + 300 + options.traces
     rated = fleet.dice.sample(ids, options.traces // 4)
     sender = threading.Thread(target=send_thumbs, args=(fleet, rated, deadline), daemon=True)
@@ -210,27 +162,25 @@ def play(fleet, options):
     order = [name for _ in range(options.rounds) for name in fleet.dice.sample(list(faults), len(faults))]
     for number, name in enumerate(order, 1):
         due = 0.7 * options.traces * number / len(order)
-        while (
-            scored := fleet.count(traces, traces.c.state == "scored") or 0
-        ) < due and time.monotonic() < deadline:
+        while (scored := fleet.scored()) < due and time.monotonic() < deadline:
             time.sleep(0.2)
-        print(f"{scored:5} scored, {fleet.count(work)} events owed: {name}", flush=True)
+        print(f"{scored:5} scored: {name}", flush=True)
         faults[name]()
 
     sender.join()
     wait_for(lambda: fleet.slack.messages, deadline - time.monotonic(), "the digest")
     # Slack cannot recognise a repeat, so a kill between its reply and our commit would rightly post again.
-    wait_for(lambda: fleet.count(work, work.c.topic == "deliveries") == 0, what="the delivery's commit")
+    fleet.wait_until_done("deliveries", seconds=60)
     fleet.kill_the_reporter()  # a new one must not send it again
-    fleet.wait_until_up()
-    wait_for(lambda: time.sleep(1) or fleet.count(work) == 0, deadline - time.monotonic(), "the write-back")
+    fleet.wait_until_up("healthz")
+    fleet.wait_until_done(seconds=deadline - time.monotonic())
     time.sleep(4)
     return list(fleet.store.infos_between(experiment.id, start_ms, end_ms)), rated
 
 
 def findings(fleet, infos, rated):
     """(what, measured, whether it is right)"""
-    status, count = fleet.command("status"), len(infos)
+    status, count = fleet.command("status", check=False), len(infos)
     names = [Counter(each.name for each in info.assessments) for info in infos]
     lost = sum(len(each.keys() - {"user_feedback"}) != 11 for each in names)
     untagged = sum("agent.review" not in info.tags for info in infos)
@@ -271,15 +221,8 @@ if __name__ == "__main__":
     parser.add_argument("--cluster", action="store_true", help="three NATS nodes, which lose their leader")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    with Fleet(options.seed, options.cluster, options.outage) as fleet:
-        try:
-            results = findings(fleet, *play(fleet, options))
-        finally:
-            for log in sorted(fleet.folder.glob("*.log")):
-                errors = [line for line in log.read_text().splitlines() if not _EXPECTED.search(line)]
-                print(
-                    *(f"{log.stem}: {line[:1500]}\n" for line in errors[-8:]), sep="", end="", file=sys.stderr
-                )
+    with ExitStack() as servers, Chaos(servers, options.seed, options.cluster, options.outage) as fleet:
+        results = findings(fleet, *play(fleet, options))
     for what, measured, right in results:
         print(f"{'ok   ' if right else 'WRONG'} {what}: {measured}")
     sys.exit(not all(right for _, _, right in results))

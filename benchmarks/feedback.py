@@ -7,37 +7,23 @@ import argparse
 import asyncio
 import os
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
+from contextlib import ExitStack
 
 import aiohttp
-import psutil
 import sqlalchemy as sa
 
-from tests.support.servers import MlflowServer, NatsServer, answers, free_port, wait_for
+from benchmarks.fleet import TOKEN, Fleet, environment_for, new_folder
+from tests.support.servers import MlflowServer, NatsServer
 from tests.support.traces import log_turns, now_ms
-from tracejury.db.database import Database
 from tracejury.db.queries.thumbs import CURRENT
-from tracejury.db.tables.scoring import work
-from tracejury.settings import load_settings
 from tracejury.tracking.client import MlflowStore
 
-TOKEN = "a token for the benchmark"
 REASON = "어제 종가를 알려줬어요. 010-1234-5678로 연락 주세요 👎"
 
 
-def start_service(port, folder):
-    command = [Path(sys.executable).with_name("tracejury"), "serve", "feedback", "--port", str(port)]
-    with (folder / "service.log").open("a") as log:
-        process = subprocess.Popen(command, cwd=folder, stderr=log)
-    wait_for(lambda: answers(f"http://127.0.0.1:{port}/readyz"), what="the service")
-    return process
-
-
-async def load(port, trace_ids, rate, seconds, kill):
+async def load(url, trace_ids, rate, seconds, kill):
     """Requests leave on a schedule and are timed from it, so a slow reply cannot hide those behind it.
 
     Returns the latency of each accepted request by its number. The last 50 straddle the kill.
@@ -59,7 +45,7 @@ async def load(port, trace_ids, rate, seconds, kill):
             pass  # never accepted, so nothing was promised
 
     headers = {"Authorization": f"Bearer {TOKEN}"}
-    async with aiohttp.ClientSession(f"http://127.0.0.1:{port}", headers=headers) as session:
+    async with aiohttp.ClientSession(url, headers=headers) as session:
         start = time.monotonic()
         async with asyncio.TaskGroup() as group:
             for number in range(count + 50):
@@ -71,42 +57,35 @@ async def load(port, trace_ids, rate, seconds, kill):
     return accepted
 
 
-def measure(folder, rate, seconds, traces):
-    store, port = MlflowStore(os.environ["MLFLOW_TRACKING_URI"]), free_port()
+def measure(fleet, store, rate, seconds, traces):
     experiment = store.experiment("feedback", create=True)
     batches = (log_turns(store, experiment, [now_ms()] * 100) for _ in range(max(traces // 100, 1)))
     trace_ids = [each for batch in batches for each in batch]
-    db, service, cpu = Database.open(load_settings()), start_service(port, folder), []
+    fleet.start("feedback")
+    fleet.wait_until_up()
+    service, cpu = fleet.processes["feedback"], []
 
     def note_cpu():
-        cpu.append(sum(psutil.Process(service.pid).cpu_times()[:2]))
+        cpu.append(sum(service.cpu_times()[:2]))
 
     def kill():
         note_cpu()
-        service.kill()
+        fleet.kill("feedback")
 
-    def count(table):
-        with db.read() as connection:
-            return connection.scalar(sa.select(sa.func.count()).select_from(table))
+    note_cpu()
+    accepted = asyncio.run(load(fleet.url("feedback"), trace_ids, rate, seconds, kill))
+    steady = [latency * 1000 for number, latency in accepted.items() if number < rate * seconds]
+    cuts = statistics.quantiles(steady, n=100)
+    print(f"accepted {len(steady):,} of {rate * seconds:,} at {rate} a second, on {len(trace_ids):,} traces")
+    print(f"p50 {cuts[49]:.0f} ms, p99 {cuts[98]:.0f} ms, slowest {max(steady):.0f} ms")
+    print(f"the service used {(cpu[1] - cpu[0]) / seconds:.0%} of a core", flush=True)
+    fleet.start("feedback")
+    fleet.wait_until_up()
+    restarted = time.monotonic()
+    fleet.wait_until_done()
+    drained = time.monotonic() - restarted
 
-    try:
-        note_cpu()
-        accepted = asyncio.run(load(port, trace_ids, rate, seconds, kill))
-        steady = [latency * 1000 for number, latency in accepted.items() if number < rate * seconds]
-        cuts = statistics.quantiles(steady, n=100)
-        print(
-            f"accepted {len(steady):,} of {rate * seconds:,} at {rate} a second, on {len(trace_ids):,} traces"
-        )
-        print(f"p50 {cuts[49]:.0f} ms, p99 {cuts[98]:.0f} ms, slowest {max(steady):.0f} ms")
-        print(f"the service used {(cpu[1] - cpu[0]) / seconds:.0%} of a core", flush=True)
-        service.wait()
-        service, restarted = start_service(port, folder), time.monotonic()
-        wait_for(lambda: not count(work), 1800, "the backlog")
-        drained = time.monotonic() - restarted
-    finally:
-        service.kill()
-
-    with db.read() as connection:
+    with fleet.db.read() as connection:
         counted = set(connection.scalars(sa.select(CURRENT.c.user)))
     infos = store.infos_between(experiment.id, 0, now_ms())
     mirrored = [each.source_id for info in infos for each in info.assessments]
@@ -123,18 +102,14 @@ def main():
     parser.add_argument("--seconds", type=int, default=20)
     parser.add_argument("--traces", type=int, default=2000)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        with MlflowServer(folder / "mlflow") as mlflow, NatsServer(folder / "nats") as nats:
-            os.environ.update(
-                MLFLOW_TRACKING_URI=mlflow.url,
-                TRACEJURY_HOME=str(folder / "home"),
-                TRACEJURY_NATS_URL=nats.url,
-                TRACEJURY_EXPERIMENT="feedback",
-                TRACEJURY_FEEDBACK_TOKEN=TOKEN,
-                TRACEJURY_MASK_KEY=TOKEN,
-            )
-            met = measure(folder, options.rate, options.seconds, options.traces)
+    with ExitStack() as stack:
+        folder = new_folder(stack)
+        mlflow = stack.enter_context(MlflowServer(folder / "mlflow"))
+        nats = stack.enter_context(NatsServer(folder / "nats"))
+        database = os.environ.get("TRACEJURY_DATABASE_URL", f"sqlite:///{folder}/tracejury.db")
+        environment = environment_for(mlflow.url, experiment="feedback")
+        fleet = stack.enter_context(Fleet(environment, database, nats.url))
+        met = measure(fleet, MlflowStore(mlflow.url), options.rate, options.seconds, options.traces)
     sys.exit(not met)
 
 
