@@ -4,21 +4,11 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 
+from tracejury.catalog import Catalog
 from tracejury.scorers.base import Inquiry, Scorer, prompt
 from tracejury.scorers.evidence import exchange, tool_calls
 from tracejury.turn import ToolUse, Turn
 from tracejury.verdict import Kind, Status, Verdict
-
-_REASONS = {
-    "en": {
-        "few": "Fewer than two tool calls were made.",
-        "repeat": "Call {again} repeats call {first}: {tool} with the same arguments.",
-    },
-    "ko": {
-        "few": "도구 호출이 두 번 미만입니다.",
-        "repeat": "{again}번째 호출이 {first}번째 호출과 같습니다: {tool}, 동일한 인자.",
-    },
-}
 
 
 @dataclass(frozen=True)
@@ -30,11 +20,11 @@ class ToolCallEfficiency(Scorer):
     rubric: str = prompt("tool_call_efficiency")
 
     def score(self, turn: Turn) -> Verdict | Inquiry:
-        reasons = _REASONS[self.language]
+        say = Catalog(__file__, self.language)
         if len(turn.tool_uses) < 2:
-            return Verdict(Status.NOT_APPLICABLE, reason=reasons["few"])
+            return Verdict(Status.NOT_APPLICABLE, reason=say("tool_call_efficiency.few"))
         if repeat := _exact_repeat(turn.tool_uses):
-            return Verdict(Status.FAILED, reason=reasons["repeat"].format(**repeat), details=repeat)
+            return Verdict(Status.FAILED, reason=say("tool_call_efficiency.repeat", **repeat), details=repeat)
         return Inquiry(self.rubric, exchange(turn, earlier=2) | {"calls": tool_calls(turn, result_chars=200)})
 
 

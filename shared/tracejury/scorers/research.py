@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from pydantic import field_validator
 
+from tracejury.catalog import Catalog
 from tracejury.scorers.base import Excerpt, Inquiry, Reply, Scorer, prompt
 from tracejury.scorers.evidence import exchange, tool_calls
 from tracejury.scorers.golden.sources import Sources
@@ -17,10 +18,6 @@ THRESHOLD = 0.7
 CRITERIA = ("factual_accuracy", "citation_accuracy", "completeness", "source_quality", "tool_efficiency")
 OVERALL = "overall_pass"
 
-_NO_EVIDENCE = {
-    "en": "There is no evidence to judge by: no tool gave a result, and no source is quoted.",
-    "ko": "판단할 근거가 없습니다. 결과를 돌려준 도구도, 인용문도 없습니다.",
-}
 _REPLIES_CHARACTERS = 24_000  # shared among the calls
 _CITATIONS = 50
 
@@ -74,7 +71,8 @@ class OverallPass(Scorer):
         quotes = {step.name: step.content for step in turn.steps if step.kind == "citation" and step.content}
         replies = [result for _, result in turn.tool_uses if result and not problem_in(result)]
         if not (quotes or any(has_results(reply.content) for reply in replies)):
-            return Verdict(Status.NOT_ASSESSABLE, reason=_NO_EVIDENCE[self.language])
+            say = Catalog(__file__, self.language)
+            return Verdict(Status.NOT_ASSESSABLE, reason=say("research.no_evidence"))
         sources = Sources(turn)
         citations = [
             {"source": each, "retrieved": sources.was_retrieved(each)}

@@ -5,26 +5,13 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from tracejury.catalog import Catalog
 from tracejury.errors import BadInput
 from tracejury.scorers.base import Scorer
 from tracejury.scorers.envelopes import decoded, failure_in
 from tracejury.turn import Step, ToolUse, Turn
 from tracejury.verdict import Kind, Status, Verdict
 
-_WORDING = {
-    "en": {
-        "no_calls": "No tool was called.",
-        "failed": "{failed} of {calls} tool calls failed. {problems}",
-        "unrecorded": "No reply was recorded for {unrecorded} of {calls} tool calls.",
-        "passed": "{calls} of {calls} tool calls answered without an error.",
-    },
-    "ko": {
-        "no_calls": "도구를 호출하지 않았습니다.",
-        "failed": "도구 호출 {calls}건 중 {failed}건이 실패했습니다. {problems}",
-        "unrecorded": "도구 호출 {calls}건 중 {unrecorded}건의 응답이 기록되지 않았습니다.",
-        "passed": "도구 호출 {calls}건 모두 오류 없이 응답했습니다.",
-    },
-}
 _PROBLEM_LENGTH = 200
 _PROBLEMS_NAMED = 3
 
@@ -79,19 +66,21 @@ class ToolResponseOk(Scorer):
                 ) from None
 
     def score(self, turn: Turn) -> Verdict:
-        wording = _WORDING[self.language]
+        say = Catalog(__file__, self.language)
         calls = [self._outcome(use) for use in turn.tool_uses]
         details = {"calls": calls}
         if not calls:
-            return Verdict(Status.NOT_APPLICABLE, reason=wording["no_calls"], details=details)
+            return Verdict(Status.NOT_APPLICABLE, reason=say("tool_response_ok.no_calls"), details=details)
         if problems := [f"{call['tool']}: {call['problem']}" for call in calls if call["ok"] is False]:
             named = "; ".join(list(dict.fromkeys(problems))[:_PROBLEMS_NAMED])
-            reason = wording["failed"].format(failed=len(problems), calls=len(calls), problems=named)
+            reason = say("tool_response_ok.failed", failed=len(problems), calls=len(calls), problems=named)
             return Verdict(Status.FAILED, reason=reason, details=details)
         if unrecorded := sum(call["ok"] is None for call in calls):
-            reason = wording["unrecorded"].format(unrecorded=unrecorded, calls=len(calls))
+            reason = say("tool_response_ok.unrecorded", unrecorded=unrecorded, calls=len(calls))
             return Verdict(Status.NOT_ASSESSABLE, reason=reason, details=details)
-        return Verdict(Status.PASSED, reason=wording["passed"].format(calls=len(calls)), details=details)
+        return Verdict(
+            Status.PASSED, reason=say("tool_response_ok.passed", calls=len(calls)), details=details
+        )
 
     def _outcome(self, use: ToolUse) -> dict[str, Any]:
         call, result = use

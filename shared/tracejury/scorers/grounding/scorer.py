@@ -5,11 +5,12 @@ import threading
 from dataclasses import dataclass
 from typing import ClassVar
 
+from tracejury.catalog import Catalog
 from tracejury.scorers.base import Scorer
 from tracejury.scorers.golden.base import shows_its_work
 from tracejury.scorers.grounding.answer import MOST_CLAIMS, Answer
 from tracejury.scorers.grounding.audit import CheckedFigure, audit
-from tracejury.scorers.grounding.wording import phrase, reason
+from tracejury.scorers.grounding.wording import reason
 from tracejury.turn import Turn
 from tracejury.verdict import Kind, Status, Verdict
 
@@ -25,23 +26,20 @@ class NumericGrounding(Scorer):
     language: str = "en"
 
     def score(self, turn: Turn) -> Verdict:
-        answer = Answer(turn.answer)
+        answer, say = Answer(turn.answer), Catalog(__file__, self.language)
         if not answer.claims:
-            return Verdict(
-                Status.NOT_APPLICABLE, reason=phrase(self.language, "none"), details={"figures": []}
-            )
+            return Verdict(Status.NOT_APPLICABLE, reason=say("none"), details={"figures": []})
         if len(answer.claims) > MOST_CLAIMS:
-            too_many = phrase(self.language, "too_many", limit=MOST_CLAIMS)
+            too_many = say("too_many", limit=MOST_CLAIMS)
             return Verdict(Status.NOT_ASSESSABLE, reason=too_many, details={"figures": []})
         findings = _audit_within_memory(turn, answer)
         supported = all(finding.supported for finding in findings)
         if not supported and turn.expectations and not shows_its_work(turn):
             # The runner saw only the reply, so the agent may well have looked the figure up.
-            opaque = phrase(self.language, "opaque")
-            return Verdict(Status.NOT_ASSESSABLE, reason=opaque, details={"figures": []})
+            return Verdict(Status.NOT_ASSESSABLE, reason=say("opaque"), details={"figures": []})
         return Verdict(
             Status.PASSED if supported else Status.FAILED,
-            reason=reason(self.language, findings),
+            reason=reason(say, findings),
             details={"figures": [vars(finding) for finding in findings]},
         )
 
