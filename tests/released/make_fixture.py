@@ -22,10 +22,10 @@ CHECKOUT = Path(sys.argv[1]).resolve()
 sys.path.insert(0, str(CHECKOUT))
 
 from surfaces import OFFLINE, Installation, figures_in, page_text  # noqa: E402
-
-from tests.support import agent, judge, servers, slack, traces  # noqa: E402
 from tracejury.store.client import TraceStore  # noqa: E402
 from tracejury.store.trace import Assessment  # noqa: E402
+
+from tests.support import agent, judge, servers, slack, traces  # noqa: E402
 from tracejury.turn import Message, Usage  # noqa: E402
 
 TARGET = Path(__file__).resolve().with_name("0.1.0")
