@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import cast
 
 from tracejury.days import bounds_ms, today
-from tracejury.db.database import Database, DatabaseUnavailable
+from tracejury.db.database import Database, DatabaseError
 from tracejury.db.queries import experiments
 from tracejury.errors import BadInput, TracejuryError, first_line
 from tracejury.messaging.bus import NATS_ERRORS, Bus, BusUnavailable
@@ -97,7 +97,7 @@ def _open(settings: Settings) -> tuple[Database, Scope, TraceStore | None]:
         with db.write() as connection:
             experiments.remember(connection, experiment)
     except TracejuryError as problem:
-        if isinstance(problem, DatabaseUnavailable):
+        if isinstance(problem, DatabaseError):
             raise
         if stored is None:
             hint = nearest(str(wanted), (each.name for each in known))
@@ -119,7 +119,7 @@ def _catch_up(db: Database, scope: Scope, store: TraceStore | None, days: list[d
     try:
         for day in days:
             asyncio.run(catch_up(_runtime(db, scope, store), scope.experiment, day))
-    except DatabaseUnavailable:
+    except DatabaseError:
         raise
     except TracejuryError as problem:
         _note_without_mlflow(problem)

@@ -1,4 +1,4 @@
-"""`backup` and `restore`."""
+"""`export`, `backup` and `restore`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,9 +6,29 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from tracejury_cli.commands.options import AsJson
+from tracejury_cli.commands.options import AsJson, Experiment
 
 app = typer.Typer()
+
+
+@app.command()
+def export(
+    file: Annotated[Path, Argument(help="Ends in .csv, .jsonl or .parquet.")],
+    experiment: Experiment = None,
+    since: Annotated[str | None, Option(help="The first day (default: the earliest).", metavar="DAY")] = None,
+    until: Annotated[str | None, Option(help="The last day (default: the latest).", metavar="DAY")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the current verdicts to a file, a row for each trace and scorer."""
+    from tracejury.export import export_verdicts
+    from tracejury.settings import load_settings
+    from tracejury_cli.output import plain, print_json
+
+    rows = export_verdicts(load_settings(experiment=experiment), file.expanduser(), since, until)
+    if as_json:
+        print_json({"file": file, "rows": rows})
+    else:
+        print(plain(f"Wrote {rows:,} rows to {file}"))
 
 
 @app.command()

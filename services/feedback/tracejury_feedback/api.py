@@ -13,7 +13,7 @@ from prometheus_client import Counter
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
-from tracejury.db.database import DatabaseUnavailable
+from tracejury.db.database import DatabaseError
 from tracejury.errors import BadInput
 from tracejury_feedback.inbox import Inbox
 from tracejury_feedback.submission import MAX_BODY, Submission, parse
@@ -60,7 +60,7 @@ def feedback_app(inbox: Inbox, token: str) -> FastAPI:
             thumb_id = await inbox.accept(parse(await _body(request)))
         except BadInput as problem:
             raise _refusal(422, str(problem)) from None
-        except DatabaseUnavailable as outage:
+        except DatabaseError as outage:
             log.warning("A thumb was refused", cause=str(outage))
             raise _refusal(503, headers={"Retry-After": "5"}) from None
         REQUESTS.labels(202).inc()

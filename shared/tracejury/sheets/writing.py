@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tracejury.errors import BadInput
+from tracejury.files import replacing
 from tracejury.sheets.formulas import guarded
 
 Rows = Sequence[Mapping[str, Any]]
@@ -30,7 +31,8 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
         case _:
             raise BadInput(f"{path.name} names no format: end it in .csv, .xlsx or .jsonl.")
     try:
-        path.write_bytes(data)
+        with replacing(path) as file:
+            file.write(data)
     except OSError as error:
         raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
 

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -17,6 +16,7 @@ from tracejury.db.backup.archive import Manifest
 from tracejury.db.database import Database
 from tracejury.db.tables import metadata
 from tracejury.errors import BadInput
+from tracejury.files import replacing
 
 KEEP_DAYS = 14
 _STAMP = "%Y%m%dT%H%M%SZ"
@@ -42,15 +42,8 @@ def save(db: Database, folder: Path, fingerprint: str) -> Saved:
     target = folder / f"tracejury-{now:{_STAMP}}-{source}.tar.zst"
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(prefix=f".{target.name}.", dir=folder)  # only we can read it
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                manifest = _write(db, file, now, fingerprint)
-                file.flush()
-                os.fsync(descriptor)
-            Path(draft).replace(target)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        with replacing(target, mode=0o600) as file:
+            manifest = _write(db, file, now, fingerprint)
         _sync(folder)
     except OSError as error:
         raise BadInput(
