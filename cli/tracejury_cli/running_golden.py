@@ -8,7 +8,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from tracejury.db.queries.accounting import Accounting, in_run, of_run
 from tracejury.db.queries.runs import HOLD_SECONDS
-from tracejury.db.queries.tallies import Tally, tally
+from tracejury.db.queries.tallies import tally
 from tracejury.db.states import Reason
 from tracejury.db.tables.scoring import traces
 from tracejury.errors import BadInput, TracejuryError
@@ -16,6 +16,7 @@ from tracejury.golden.cases import graders_of
 from tracejury.scorers.selection import Selection, select_scorers
 from tracejury.service.runtime import Runtime, Timer
 from tracejury.settings.spelling import nearest
+from tracejury.tally import Tally
 from tracejury.threads import in_thread
 from tracejury.tracking.trace import Experiment
 from tracejury.verdict import Kind

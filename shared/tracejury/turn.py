@@ -79,6 +79,9 @@ class Turn(_Frozen):
     conversation_id: str | None = None
     number: int | None = None  # position in the conversation, from 1
     stop_reason: str | None = None  # why a team stopped, in its framework's words
+    trace_id: str | None = None
+    user: str | None = None  # who asked, as the trace names them
+    tags: dict[str, str] = {}  # of the trace
     expectations: Expectations | None = None  # only on golden traffic
 
     @cached_property

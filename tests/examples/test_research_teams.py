@@ -44,7 +44,8 @@ def ask(model, copy, store, experiment, monkeypatch):
 
     from tracejury.formats import Reader
     from tracejury.masking import Masker
-    from tracejury.scorers.metrics.meter import Meter
+    from tracejury.scorers.metrics.figures import TurnFigures
+    from tracejury.scorers.metrics.measure import measure
     from tracejury.scorers.prices import read_prices
     from tracejury.settings import load_settings
 
@@ -58,7 +59,7 @@ def ask(model, copy, store, experiment, monkeypatch):
         mlflow.flush_trace_async_logging()
         turn = Reader(settings).read(store.trace(reply["trace_id"]))
         assert turn.answer == reply["messages"][0]["content"]
-        return turn, Meter(settings, Masker("a key for tests")).measure(turn, read_prices(None))
+        return turn, measure(TurnFigures(turn, settings), [], read_prices(None), Masker("a key for tests"))
 
     return ask
 

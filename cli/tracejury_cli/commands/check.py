@@ -20,11 +20,18 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Score chat transcripts with no server, to try and tune scorers."""
-    import asyncio
-
+    from tracejury.checking import check_transcripts
+    from tracejury.formats.transcripts import read_transcripts
     from tracejury.scorers.rules import read_rules
     from tracejury.settings import load_settings
-    from tracejury_cli.checking import check_file
+    from tracejury_cli.output import note
+    from tracejury_cli.views.check import show_check
 
-    work = check_file(file, load_settings(), read_rules(rules) if rules else None, scorer or [], as_json)
-    raise typer.Exit(0 if asyncio.run(work) else 1)
+    only = [name.strip() for names in scorer or () for name in names.split(",")]
+    unanswered: list[str] = []
+    transcripts = read_transcripts(file, on_unanswered=unanswered.append)
+    results = check_transcripts(transcripts, load_settings(), only, read_rules(rules) if rules else None)
+    clean = show_check(results, as_json)
+    if unanswered:
+        note(f"Left out, because no question in them has an answer: {len(unanswered)} of the conversations.")
+    raise typer.Exit(0 if clean else 1)

@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.table import Table
 
 from tracejury.db.queries.accounting import Accounting
-from tracejury.db.queries.tallies import Tally
 from tracejury.db.states import Reason, State
 from tracejury.numerals import number
+from tracejury.tally import Tally
 from tracejury.verdict import Kind
 from tracejury_cli.output import console, plain
 from tracejury_reporter.summary import Summary
@@ -53,11 +53,11 @@ def show_tallies(out: Console, tallies: Sequence[Tally]) -> None:
     rates = table("scorer", "rate", "passed", "failed", "n/a", "no evidence", "errored", "no judge")
     measures = table("measurement", "mean", "known", "unknown")
     for each in tallies:
-        if each.kind == Kind.MEASUREMENT:
+        if each.kind == Kind.MEASUREMENT or each.measured:
             measures.add_row(
                 each.scorer, _figure(each.mean), str(each.measured), str(each.absent + each.errored)
             )
-        else:
+        if each.kind != Kind.MEASUREMENT and (each.rate is not None or not each.measured):
             counts = (
                 each.passed,
                 each.failed,

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from tracejury.db.queries.accounting import JudgeState, judge_state
-from tracejury.db.queries.tallies import Tally, tally
+from tracejury.db.queries.tallies import tally
 from tracejury.db.states import State
 from tracejury.db.tables.scoring import fetches, traces
 from tracejury.errors import BadInput
+from tracejury.tally import Tally
 from tracejury.tracking.trace import Experiment
 from tracejury.verdict import Kind
 from tracejury_reporter.digest.answers import count_thumbs, production_between, thumbs_between

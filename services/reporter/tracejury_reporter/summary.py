@@ -17,10 +17,11 @@ from tracejury.db.queries.accounting import (
     production_on,
 )
 from tracejury.db.queries.judge_spend import Spend, spend_by_day, spend_of_run
-from tracejury.db.queries.tallies import Tally, tally
+from tracejury.db.queries.tallies import tally
 from tracejury.db.states import State, Traffic
 from tracejury.db.tables.scoring import runs, traces, turns, verdicts, work
 from tracejury.messaging.events import VerdictsStored
+from tracejury.tally import Tally
 from tracejury.tracking.trace import Experiment
 from tracejury.verdict import Status
 

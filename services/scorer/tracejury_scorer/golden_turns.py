@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from tracejury.db.tables.attempts import agent_calls
 from tracejury.formats import NoTurn, Reader
+from tracejury.formats.context import origin
 from tracejury.settings.extraction import ExtractionSettings
 from tracejury.tracking.layout import recorded_turn
 from tracejury.tracking.store import MlflowRefused, TraceStore
@@ -47,6 +48,7 @@ def golden_turn(store: TraceStore, call: sa.Row[Any], trace: Trace, read: Turn |
         number=returned.number,
         stop_reason=traced.stop_reason,
         expectations=Expectations.model_validate(call.expectations),
+        **origin(trace),
     )
 
 

@@ -20,6 +20,8 @@ from tracejury.judge import Judge, JudgeUnavailable
 from tracejury.messaging.events import TraceQueued
 from tracejury.messaging.work import Job
 from tracejury.scorers.examples import Example
+from tracejury.scorers.metrics.measure import measure
+from tracejury.scorers.prices import read_prices
 from tracejury.scorers.running import score_turn
 from tracejury.scorers.selection import select_scorers
 from tracejury.service.runtime import Runtime
@@ -29,8 +31,8 @@ from tracejury.tracking.trace import GOLDEN_TAG, QUIET_SECONDS, RECHECK_SECONDS,
 from tracejury.turn import Turn
 from tracejury_scorer.downloads import Downloader
 from tracejury_scorer.golden_turns import call_of, golden_turn
-from tracejury_scorer.measuring import Measuring
 from tracejury_scorer.outcome import Outcome, after_scoring, commit
+from tracejury_scorer.prices import PinnedPrices
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Scoring:
         settings = runtime.settings
         self._runtime = runtime
         self._reader = Reader(settings)
-        self._measuring = Measuring(runtime)
+        self._prices = PinnedPrices(runtime.db, read_prices(settings.prices_file))
         self._downloader = Downloader(runtime.store, settings.fetch_parallel)
         self._judge = Judge.open(settings, runtime.db)
         self.judge_is_down = False  # as the last trace found it
@@ -117,15 +119,19 @@ class Scoring:
         wanted = selection.versions(row.id, golden=bool(order.call), grader=grader)
         names = verdicts.owed(wanted, stamps, Redo(row.redo), row.run_id)
         fresh_since = row.created_at if row.redo == Redo.ALL else None
-        basis = await self._measuring.basis(row, scored_before=bool(order.stamps))
-        turn = basis.prices.with_cost(turn)
+        prices = await self._prices.for_trace(row, scored_before=bool(order.stamps))
+        stored = await self._runtime.db.reading(verdicts.current, row.id) if order.stamps else []
+        turn = prices.with_cost(turn)
         async with self._judging:
             turn_scores = await score_turn(
                 turn, selection, names, masker, self._judge, run_id=row.run_id, fresh_since=fresh_since
             )
         self.judge_is_down = turn_scores.outage is not None
         text, metrics = await in_thread(
-            lambda: (turns.to_row(turn, masker), self._measuring.measure(turn, basis, turn_scores.scores))
+            lambda: (
+                turns.to_row(turn, masker),
+                measure(turn_scores.figures, stored + turn_scores.scores, prices, masker),
+            )
         )
         place = {"conversation_id": text["context"].get("conversation_id"), "turn_number": turn.number}
         outcome = after_scoring(turn_scores, stamps, row.errored_rounds, {**facts, **place}, text)

@@ -1,6 +1,7 @@
 """What came before the question: the system prompt, earlier turns and the turn's place among them."""
 
 import re
+from typing import Any
 
 from tracejury.formats.chat.message import Chat, decoded, first, label
 from tracejury.formats.chat.reading import messages_in
@@ -9,10 +10,11 @@ from tracejury.formats.exchange import Exchange
 from tracejury.formats.generations import Generation
 from tracejury.formats.tree import Tree
 from tracejury.tracking.layout import TURN_TAG
-from tracejury.tracking.trace import TraceInfo
+from tracejury.tracking.trace import Trace, TraceInfo
 from tracejury.turn import Message
 
 _SESSION = ("mlflow.trace.session", "session.id", "gen_ai.conversation.id", "session_id", "conversation_id")
+_USER = ("mlflow.trace.user", "user.id", "enduser.id", "user_id")  # mlflow.user is who runs the program
 _NUMBER = (TURN_TAG, "turn", "turn_number")
 
 
@@ -55,6 +57,13 @@ def conversation_id(info: TraceInfo, tree: Tree, exchange: Exchange) -> str | No
     inputs = decoded(exchange.asked_at.span.inputs)
     places = (info.metadata, info.tags, *(node.span.attributes for node in tree.nodes), inputs)
     return next(filter(None, (label(place, *_SESSION) for place in places)), None)
+
+
+def origin(trace: Trace) -> dict[str, Any]:
+    """The fields of a turn that say which trace it is, and whose."""
+    places = (trace.info.metadata, trace.info.tags, *(span.attributes for span in trace.spans))
+    user = next(filter(None, (label(place, *_USER) for place in places)), None)
+    return {"trace_id": trace.info.id, "user": user, "tags": dict(trace.info.tags)}
 
 
 def turn_number(info: TraceInfo, exchange: Exchange, history: list[Message]) -> int | None:

@@ -25,6 +25,10 @@ class Reader:
         self.version = hashlib.sha256(repr((REVISION, texts)).encode()).hexdigest()[:12]
 
     def read(self, trace: Trace) -> Turn | NoTurn:
+        turn = self._turn(trace)
+        return turn if isinstance(turn, NoTurn) else turn.model_copy(update=context.origin(trace))
+
+    def _turn(self, trace: Trace) -> Turn | NoTurn:
         recorded = recorded_turn(trace)
         # The paths describe the agent's own traces. They would find nothing in a golden run's.
         by_path = (self._question_path or self._answer_path) and GOLDEN_TAG not in trace.info.tags

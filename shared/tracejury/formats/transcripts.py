@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -35,8 +35,13 @@ def turns_of(messages: Sequence[Any], conversation_id: str | None = None) -> lis
     return list(split_turns(chats, conversation_id))
 
 
-def read_transcripts(path: Path | str) -> Iterator[Transcript]:
-    """One line at a time, so a file of any length fits in memory."""
+def read_transcripts(
+    path: Path | str, on_unanswered: Callable[[str], None] | None = None
+) -> Iterator[Transcript]:
+    """One line at a time, so a file of any length fits in memory.
+
+    `on_unanswered` is told the id of each conversation that has no turn.
+    """
     empty = True
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
@@ -44,7 +49,10 @@ def read_transcripts(path: Path | str) -> Iterator[Transcript]:
                 try:
                     if line.strip():
                         empty = False
-                        yield _transcript(line)
+                        transcript = _transcript(line)
+                        if on_unanswered and not transcript.turns:
+                            on_unanswered(transcript.id)
+                        yield transcript
                 except BadInput as fault:
                     raise BadInput(f"{path}, line {number}: {fault}.") from None
     except UnicodeDecodeError:

@@ -12,6 +12,8 @@ from tracejury.turn import Turn
 from tracejury.verdict import Kind, Status, Verdict
 
 PROMPTS = Path(__file__).with_name("prompts")
+# Language only words a code scorer's reasons, so its version holds a constant in that place.
+ANY_LANGUAGE = {"language": "en"}
 
 
 def prompt(name: str) -> str:
@@ -68,7 +70,7 @@ class Inquiry:
 class Scorer(ABC):
     name: ClassVar[str]
     kind: ClassVar[Kind]
-    # Part of the version: raise it when a change in the code changes verdicts.
+    # Part of the version: raise it when a change in the code changes verdicts (test_versions.py checks).
     revision: ClassVar[int] = 1
     # Scorers with the same joint name put one question to the judge, and each takes its part of the reply.
     joint: ClassVar[str | None] = None
@@ -89,4 +91,5 @@ class Scorer(ABC):
 
     def identity(self) -> object:
         """What its verdicts depend on, as JSON. When this changes, they are outdated."""
-        return asdict(self)
+        fields = asdict(self)
+        return fields | ANY_LANGUAGE if "language" in fields and self.kind != Kind.JUDGE else fields

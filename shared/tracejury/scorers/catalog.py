@@ -8,8 +8,7 @@ from tracejury.scorers.compliance import Compliance
 from tracejury.scorers.efficiency import ToolCallEfficiency
 from tracejury.scorers.golden import GOLDEN_SCORERS
 from tracejury.scorers.grounding import NumericGrounding
-from tracejury.scorers.measurements import MEASUREMENTS
-from tracejury.scorers.metric_scorers import metric_scorers
+from tracejury.scorers.metric_scorers import measurements, metric_scorers
 from tracejury.scorers.pii_leak import PiiLeak
 from tracejury.scorers.relevance import RelevanceToQuery
 from tracejury.scorers.research import RESEARCH_SCORERS
@@ -27,7 +26,7 @@ def default_scorers(settings: Settings, rules: Sequence[str] | None = None) -> t
         ToolCallEfficiency(language=language),
         Compliance(tuple(rules)) if rules else Compliance(),
         PiiLeak(language=language),
-        *MEASUREMENTS,
+        *measurements(settings),
         *(scorer(language) for scorer in GOLDEN_SCORERS),
     )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tracejury.judge import Judge
 from tracejury.judge.request import JudgeRequest
 from tracejury.masking import Masker
+from tracejury.scorers.metrics.figures import TurnFigures
 from tracejury.scorers.running import run_code
 from tracejury.scorers.selection import Selection
 from tracejury.turn import Turn
@@ -27,10 +28,10 @@ def estimate(
     """Counts the requests and prices them, and sends none. It blocks while litellm is imported."""
     if not judge:
         return Estimate()
-    model = judge.model()
+    model, figures = judge.model(), TurnFigures(turn, selection.settings)
     groups = {(selection.scorers[name].group, selection.version[name]): name for name in names}
     scorers = [selection.scorers[name] for name in groups.values()]
-    outcomes = [run_code(each, turn, selection, masker) for each in scorers if each.kind == Kind.JUDGE]
+    outcomes = [run_code(each, figures, selection, masker) for each in scorers if each.kind == Kind.JUDGE]
     requests = [model.fit(each) for each in outcomes if isinstance(each, JudgeRequest)]
     tokens = [model.tokens(request) for request in requests if request]
     return Estimate(len(tokens), sum(tokens), model.cost(sum(tokens), len(tokens) * _TYPICAL_REPLY_TOKENS))

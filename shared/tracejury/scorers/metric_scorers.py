@@ -1,16 +1,18 @@
-"""The metrics of a trace as scorers, for teams that want one of them in MLflow or as a grader."""
+"""The scorers that report a figure of the turn, so that it reaches MLflow or grades a golden case."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
-from tracejury.scorers.base import Scorer
-from tracejury.scorers.measurements import Measurement
-from tracejury.scorers.metrics import handoffs, process
-from tracejury.scorers.metrics.recency import claims_recency, hallucination_risk
-from tracejury.scorers.metrics.retrieval import Retrieval
-from tracejury.scorers.tool_response import ToolResponseOk
+from tracejury.scorers.base import ANY_LANGUAGE, Scorer
+from tracejury.scorers.golden.base import shows_its_work
+from tracejury.scorers.metrics.figures import TurnFigures
 from tracejury.settings import Settings
 from tracejury.turn import Turn
 from tracejury.verdict import Kind, Status, Verdict
+
+_Figure = Callable[[TurnFigures], float | None]
 
 # In English and in Korean.
 _REASONS = {
@@ -33,112 +35,74 @@ _REASONS = {
 
 
 @dataclass(frozen=True)
-class Grounded(Scorer):
-    name = "grounded"
-    kind = Kind.CODE
-
-    retrieval: Retrieval
-    language: str
-
-    def score(self, turn: Turn) -> Verdict:
-        return self._verdict(self.retrieval.grounded(turn), "found", "unfound")
-
-    def _verdict(self, passes: bool | None, yes: str, no: str) -> Verdict:
-        status = Status.NOT_ASSESSABLE if passes is None else Status.PASSED if passes else Status.FAILED
-        reason = "unseen" if passes is None else yes if passes else no
-        return Verdict(status, reason=_REASONS[reason][self.language == "ko"])
-
-
-class HallucinationRisk(Grounded):
-    """Like pii_leak, it passes when there is none."""
-
-    name = "hallucination_risk"
+class FigureScorer(Scorer):
+    name: str  # type: ignore[misc]
+    kind: Kind  # type: ignore[misc]
+    settings: Settings
+    read: Callable[[TurnFigures], Verdict]
+    depends_on: dict[str, Any]  # the settings that the figure changes with
+    revision: int = field(default=1, kw_only=True)  # type: ignore[misc]
 
     def score(self, turn: Turn) -> Verdict:
-        recent = claims_recency(turn)
-        risk = hallucination_risk(turn, self.retrieval, recent, self.retrieval.grounded(turn))
-        return self._verdict(None if risk is None else not risk, "backed" if recent else "timeless", "risk")
+        return self.read(TurnFigures(turn, self.settings))
+
+    def identity(self) -> object:
+        return self.depends_on
 
 
-class Recency(Measurement):
-    name = "recency"
-
-    def measure(self, turn: Turn) -> float | None:
-        return float(claims_recency(turn))
-
-
-class Turns(Measurement):
-    name = "turns"
-
-    def measure(self, turn: Turn) -> float | None:
-        return process.turns(turn)
-
-
-@dataclass(frozen=True)
-class LoopRate(Measurement):
-    name = "loop_rate"
-
-    message_limit: int | None
-
-    def measure(self, turn: Turn) -> float | None:
-        looped = process.looped(turn, self.message_limit)
-        return None if looped is None else float(looped)
-
-
-@dataclass(frozen=True)
-class ToolErrorRate(Measurement):
-    name = "tool_error_rate"
-
-    replies: ToolResponseOk
-
-    def measure(self, turn: Turn) -> float | None:
-        known = [call["ok"] for call in self.replies.score(turn).details["calls"] if call["ok"] is not None]
-        return known.count(False) / len(known) if known else None
-
-
-class AgentCount(Measurement):
-    name = "agent_count"
-
-    def measure(self, turn: Turn) -> float | None:
-        return process.agent_count(turn)
-
-
-class ParallelWorkerCount(Measurement):
-    name = "parallel_worker_count"
-
-    def measure(self, turn: Turn) -> float | None:
-        return process.parallel_worker_count(turn)
-
-
-@dataclass(frozen=True)
-class RoleAdherence(Measurement):
-    name = "role_adherence"
-
-    agent_tools: dict[str, list[str]]
-
-    def measure(self, turn: Turn) -> float | None:
-        return handoffs.role_adherence(turn, self.agent_tools).share
-
-
-class InformationFidelity(Measurement):
-    name = "information_fidelity"
-
-    def measure(self, turn: Turn) -> float | None:
-        return handoffs.information_fidelity(turn).share
+def measurements(settings: Settings) -> tuple[Scorer, ...]:
+    """Those of every trace."""
+    number = partial(_measurement, settings)
+    return (
+        # No answer takes no time: a span that starts and ends at once was not timed.
+        number("latency_ms", lambda of: max(of.turn.latency_ms or 0, 0) or None),
+        number("total_tokens", lambda of: of.total_tokens),
+        number("cost_usd", lambda of: of.turn.usage.cost_usd),
+        number("tool_calls", lambda of: len(of.turn.tool_uses) if shows_its_work(of.turn) else None),
+        number("llm_calls", lambda of: of.llm_calls),
+    )
 
 
 def metric_scorers(settings: Settings) -> tuple[Scorer, ...]:
-    patterns = tuple(settings.tool_error_patterns)
-    retrieval = Retrieval(tuple(settings.retrieval_tools), patterns)
+    """The optional ones."""
+    number, patterns = partial(_measurement, settings), settings.tool_error_patterns
+    searching = {"retrieval": {"tools": settings.retrieval_tools, "error_patterns": patterns}, **ANY_LANGUAGE}
+    replies = {"patterns": patterns, **ANY_LANGUAGE}
     return (
-        Grounded(retrieval, settings.language),
-        HallucinationRisk(retrieval, settings.language),
-        Recency(),
-        Turns(),
-        LoopRate(settings.message_limit),
-        ToolErrorRate(ToolResponseOk(patterns)),
-        AgentCount(),
-        ParallelWorkerCount(),
-        RoleAdherence(settings.agent_tools),
-        InformationFidelity(),
+        FigureScorer("grounded", Kind.CODE, settings, _grounded, searching),
+        FigureScorer("hallucination_risk", Kind.CODE, settings, _free_of_risk, searching),
+        number("recency", lambda of: of.recency),
+        number("turns", lambda of: of.llm_calls),
+        number("loop_rate", lambda of: of.looped, message_limit=settings.message_limit),
+        number("tool_error_rate", lambda of: of.tool_error_rate, replies=replies),
+        number("agent_count", lambda of: of.agent_count),
+        number("parallel_worker_count", lambda of: of.parallel_worker_count),
+        number("role_adherence", lambda of: of.role_adherence.share, agent_tools=settings.agent_tools),
+        number("information_fidelity", lambda of: of.information_fidelity.share),
     )
+
+
+def _measurement(
+    settings: Settings, name: str, figure: _Figure, revision: int = 1, **depends_on: object
+) -> Scorer:
+    def read(figures: TurnFigures) -> Verdict:
+        value = figure(figures)
+        return Verdict(value=float(value) if isinstance(value, bool) else value)
+
+    return FigureScorer(name, Kind.MEASUREMENT, settings, read, depends_on, revision=revision)
+
+
+def _grounded(figures: TurnFigures) -> Verdict:
+    return _verdict(figures, figures.grounded, "found", "unfound")
+
+
+def _free_of_risk(figures: TurnFigures) -> Verdict:
+    """Like pii_leak, it passes when there is none."""
+    passes = None if figures.hallucination_risk is None else not figures.hallucination_risk
+    return _verdict(figures, passes, "backed" if figures.recency else "timeless", "risk")
+
+
+def _verdict(figures: TurnFigures, passes: bool | None, yes: str, no: str) -> Verdict:
+    status = Status.NOT_ASSESSABLE if passes is None else Status.PASSED if passes else Status.FAILED
+    reason = "unseen" if passes is None else yes if passes else no
+    return Verdict(status, reason=_REASONS[reason][figures.settings.language == "ko"])

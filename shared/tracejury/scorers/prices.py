@@ -5,16 +5,15 @@ import hashlib
 import json
 import re
 import tomllib
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from tracejury.errors import BadInput
+from tracejury.scorers.price_table import litellm_rates
 from tracejury.turn import Turn, Usage
-
-SHIPPED = Path(__file__).with_name("prices.toml")
 
 # Only the makers' own prefixes: ollama/deepseek-r1 does not cost what DeepSeek asks.
 _MAKER = re.compile(r"^(?:openai|anthropic|gemini|google|models|deepseek|zai|xai|mistral)/")
@@ -30,19 +29,23 @@ class Rates(BaseModel):
     input: _Dollars
     cached: _Dollars | None = None  # None: no discount
     output: _Dollars
+    above: dict[int, "Rates"] = {}  # for all of a call that reads more than so many tokens
 
-    def cost(self, usage: Usage) -> float | None:
+    def cost(self, usage: Usage, one_call: bool) -> float | None:
         if usage.input_tokens is None or usage.output_tokens is None:
             return None
         read, cached = usage.input_tokens, usage.cached_tokens or 0
         fresh = read - cached if cached <= read else read  # some clients count the two apart
-        cached_rate = self.input if self.cached is None else self.cached
-        return (fresh * self.input + cached * cached_rate + usage.output_tokens * self.output) / 1e6
+        exceeded = [tokens for tokens in self.above if one_call and fresh + cached > tokens]
+        rates = self.above[max(exceeded)] if exceeded else self
+        cached_rate = rates.input if rates.cached is None else rates.cached
+        return (fresh * rates.input + cached * cached_rate + usage.output_tokens * rates.output) / 1e6
 
 
 class Snapshot(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    id: str
     date: datetime.date
     models: dict[str, Rates]
 
@@ -51,18 +54,15 @@ class Snapshot(BaseModel):
     def _one_spelling(cls, models: dict[str, Rates]) -> dict[str, Rates]:
         return {_spelling(name): rates for name, rates in models.items()}
 
-    @cached_property
-    def id(self) -> str:
-        content = json.dumps(self.model_dump(mode="json"), sort_keys=True)
-        return hashlib.sha256(content.encode()).hexdigest()[:12]
-
     def cost(self, turn: Turn) -> float | None:
         """Unknown if any call's model or tokens are: a part of the cost is not the cost."""
         calls = [step for step in turn.steps if step.kind == "generation" and (step.usage or not step.error)]
         # An agent that shows no model call may still name its model in its reply.
         calls = calls or [step for step in turn.steps if step.kind == "response"]
         if len({call.name for call in calls}) == 1 and not any(call.usage for call in calls):
-            return self._cost(calls[0].name, turn.usage)
+            return self._cost(
+                calls[0].name, turn.usage, one_call=calls[0].kind == "generation" and len(calls) == 1
+            )
         parts = [self._cost(call.name, call.usage or Usage()) for call in calls]
         return sum(filter(None, parts), 0.0) if parts and None not in parts else None
 
@@ -72,21 +72,37 @@ class Snapshot(BaseModel):
             return turn
         return turn.model_copy(update={"usage": turn.usage.model_copy(update={"cost_usd": cost})})
 
-    def _cost(self, model: str, usage: Usage) -> float | None:
+    def _cost(self, model: str, usage: Usage, one_call: bool = True) -> float | None:
         name = _spelling(model)
         rates = self.models.get(name) or self.models.get(_RELEASE.sub("", name))
-        return rates.cost(usage) if rates else None
+        return rates.cost(usage, one_call) if rates else None
 
 
 def _spelling(model: str) -> str:
     return _MAKER.sub("", model.strip().casefold())
 
 
+def _with_id(snapshot: Snapshot, *fields: str) -> Snapshot:
+    """The id is a hash of these fields, so that runs with the same prices share one stored snapshot."""
+    content = json.dumps(snapshot.model_dump(mode="json", include=set(fields)), sort_keys=True)
+    return snapshot.model_copy(update={"id": hashlib.sha256(content.encode()).hexdigest()[:12]})
+
+
+@cache
+def _litellm_prices() -> Snapshot:
+    """The table has no date, so a stored snapshot of it keeps the day on which a run first used it."""
+    today = datetime.datetime.now(datetime.UTC).date()
+    return _with_id(Snapshot(id="", date=today, models=litellm_rates()), "models")
+
+
 def read_prices(path: Path | None) -> Snapshot:
-    """By default, the snapshot that ships."""
-    path = (path or SHIPPED).expanduser()
+    """The prices of a file, or by default litellm's."""
+    if path is None:
+        return _litellm_prices()
+    path = path.expanduser()
     try:
-        return Snapshot.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        listed = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return _with_id(Snapshot.model_validate({**listed, "id": ""}), "date", "models")
     except OSError as error:
         raise BadInput(f"The price file {path} cannot be read: {error.strerror}.") from None
     except ValidationError as error:

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from tracejury.errors import Unavailable
 from tracejury.judge import Judge, JudgeUnavailable
@@ -11,8 +12,11 @@ from tracejury.judge.request import JudgeRequest
 from tracejury.masking import Masker
 from tracejury.scorers.base import Inquiry, Scorer
 from tracejury.scorers.examples import taught
+from tracejury.scorers.metric_scorers import FigureScorer
+from tracejury.scorers.metrics.figures import TurnFigures
 from tracejury.scorers.own.isolation import OwnCode
 from tracejury.scorers.selection import Selection
+from tracejury.scorers.tool_response import ToolResponseOk
 from tracejury.threads import in_thread
 from tracejury.turn import Turn
 from tracejury.verdict import Score, Status, Verdict
@@ -26,6 +30,7 @@ _REASON_LENGTH = 2000
 @dataclass(frozen=True)
 class TurnScores:
     scores: list[Score]
+    figures: TurnFigures  # with those that the scorers read already worked out
     outage: JudgeUnavailable | None = None
 
 
@@ -43,6 +48,7 @@ async def score_turn(
 
     Replies of the judge that were remembered before `fresh_since` are asked for again.
     """
+    figures = TurnFigures(turn, selection.settings)
     wanted = [selection.scorers[name] for name in names]
     scorers = {(each.group, selection.version[each.name]): each for each in wanted}  # a group asks once
     if _LONG_NUMBER.search(f"{turn.question}\n{turn.answer}"):
@@ -50,11 +56,12 @@ async def score_turn(
         masker = await in_thread(lambda: masker.aware_of(turn.model_dump()))
     # Built-in scorers share one thread. A user's code waits for its process, so it gets its own.
     built_in = [each for each in scorers.values() if not isinstance(each, OwnCode)]
-    ready = await in_thread(lambda: {each.name: run_code(each, turn, selection, masker) for each in built_in})
+    run = partial(run_code, figures=figures, selection=selection, masker=masker)
+    ready = await in_thread(lambda: {each.name: run(each) for each in built_in})
     outages: list[JudgeUnavailable] = []
 
     async def score(scorer: Scorer) -> Score:
-        outcome = ready.get(scorer.name) or await in_thread(run_code, scorer, turn, selection, masker)
+        outcome = ready.get(scorer.name) or await in_thread(run, scorer)
         version = selection.version[scorer.name]
         if isinstance(outcome, Verdict):
             return Score(scorer.name, version, scorer.kind, outcome)
@@ -73,14 +80,15 @@ async def score_turn(
 
     reached = dict(zip(scorers, await asyncio.gather(*map(score, scorers.values())), strict=True))
     scores = [_part(each, reached[each.group, selection.version[each.name]]) for each in wanted]
-    return TurnScores(scores, outages[0] if outages else None)
+    return TurnScores(scores, figures, outages[0] if outages else None)
 
 
-def run_code(scorer: Scorer, turn: Turn, selection: Selection, masker: Masker) -> Verdict | JudgeRequest:
+def run_code(
+    scorer: Scorer, figures: TurnFigures, selection: Selection, masker: Masker
+) -> Verdict | JudgeRequest:
     """All that a scorer can do without a judge: the verdict, or the request for one. Either is masked."""
     try:
-        sends_it_out = isinstance(scorer, OwnCode) and scorer.asks_a_model
-        outcome = scorer.score(_masked_turn(turn, masker) if sends_it_out else turn)
+        outcome = _outcome(scorer, figures, masker)
         if not isinstance(outcome, Inquiry):
             return _masked(outcome, masker)
         if not selection.settings.judge_model:
@@ -91,32 +99,33 @@ def run_code(scorer: Scorer, turn: Turn, selection: Selection, masker: Masker) -
         return _errored(error, masker)
 
 
+def _outcome(scorer: Scorer, figures: TurnFigures, masker: Masker) -> Verdict | Inquiry:
+    match scorer:
+        case FigureScorer():
+            return scorer.read(figures)
+        case ToolResponseOk():
+            return figures.tool_replies
+        case OwnCode(asks_a_model=True):
+            return scorer.score(_masked_turn(figures.turn, masker))
+    return scorer.score(figures.turn)
+
+
 def _part(scorer: Scorer, whole: Score) -> Score:
     return replace(whole, scorer=scorer.name, verdict=scorer.part_of(whole.verdict))
 
 
 def _masked_turn(turn: Turn, masker: Masker) -> Turn:
-    question, answer, said, done, wanted = masker.value(
-        [
-            turn.question,
-            turn.answer,
-            [message.content for message in turn.history],
-            [{"name": step.name, "content": step.content, "error": step.error} for step in turn.steps],
-            turn.expectations and turn.expectations.model_dump(mode="json"),
-        ]
+    """Ids and times are left as they are, because a long number in one can look like an account."""
+    fields = turn.model_dump(
+        include={"question", "answer", "conversation_id", "user", "tags", "expectations"}
     )
-    return Turn(
-        question=question,
-        answer=answer,
-        history=tuple(
-            each.model_copy(update={"content": text}) for each, text in zip(turn.history, said, strict=True)
-        ),
-        steps=tuple(step.model_copy(update=fields) for step, fields in zip(turn.steps, done, strict=True)),
-        usage=turn.usage,
-        latency_ms=turn.latency_ms,
-        number=turn.number,
-        expectations=wanted,
-    )
+    fields["history"] = [message.model_dump() for message in turn.history]
+    fields["steps"] = [
+        {"name": each.name, "content": each.content, "error": each.error} for each in turn.steps
+    ]
+    masked = masker.value(fields)
+    masked["steps"] = [dict(step) | texts for step, texts in zip(turn.steps, masked["steps"], strict=True)]
+    return Turn.model_validate(dict(turn) | masked)
 
 
 def _masked(verdict: Verdict, masker: Masker) -> Verdict:

@@ -92,6 +92,18 @@ def select_scorers(settings: Settings, rules: Sequence[str] | None = None) -> Se
     )
 
 
+def select_named(
+    settings: Settings, only: Sequence[str], rules: Sequence[str] | None = None
+) -> tuple[Selection, list[str]]:
+    """Also gives the scorers to run: those that `only` names, even if they are off, or else the usual."""
+    optional = names_of(optional_scorers(settings))
+    off = [name for name in settings.scorers_off if not (name in only or (only and name in optional))]
+    selection = select_scorers(settings.model_copy(update={"scorers_off": off}), rules)
+    usable = [each for each in selection.scorers.values() if not isinstance(each, GoldenScorer)]
+    require_known(only, names_of(usable), "The list of scorers")
+    return selection, [each.name for each in usable if each.is_among(only)] or selection.names
+
+
 def names_of(scorers: Iterable[Scorer]) -> list[str]:
     """What a setting may call them."""
     return list(dict.fromkeys(name for scorer in scorers for name in (scorer.name, scorer.group)))

@@ -69,7 +69,9 @@ def test_the_first_prices_offered_to_a_run_hold_for_every_replica(db):
     record = Record(db)
     run = Run("r", record.experiment.id, DAY, "run", "production", "manual", "manual", "outdated", None, 0)
     record.write(add_run, run, 0, Accounting(), held=False)
-    old, new = (Snapshot(date=DAY, models={"ours": {"input": each, "output": 1}}) for each in (1, 2))
+    old, new = (
+        Snapshot(id=f"s{each}", date=DAY, models={"ours": {"input": each, "output": 1}}) for each in (1, 2)
+    )
     assert [record.write(prices.pin, "r", each) for each in (old, old, new)] == [old.id] * 3
     assert record.read(prices.load, old.id).id == old.id
     record.write(metrics.save, record.answer(), TraceMetrics(priced_cost_usd=0.5, snapshot_id=old.id))

@@ -177,9 +177,21 @@ def test_a_configured_question_path_alone_is_used():
     assert "root.inputs.text" in read(*finish_shape(1000), question_path="root.inputs.text").detail
 
 
+def test_a_turn_says_which_trace_it_is_and_whose():
+    trace = in_memory(
+        [agent()], tags={"plan": "gold"}, metadata={"mlflow.trace.user": "u-1", "mlflow.user": "root"}
+    )
+    turn = Reader(load_settings()).read(trace)
+    assert (turn.trace_id, turn.user, turn.tags) == (trace.info.id, "u-1", {"plan": "gold"})
+    assert read(agent(), metadata={"mlflow.user": "root"}).user is None
+    assert read(replace(agent(), attributes=agent().attributes | {"user.id": "u-2"})).user == "u-2"
+
+
 def test_paths_do_not_hide_golden_runs():
     spans = spans_of(make_turn(), "tr-1", 1000, {})
-    assert read(*spans, tags={GOLDEN_TAG: "run"}, answer_path="finish.outputs.text") == make_turn()
+    assert (
+        read(*spans, tags={GOLDEN_TAG: "run"}, answer_path="finish.outputs.text").steps == make_turn().steps
+    )
     assert read(*spans, answer_path="finish.outputs.text").reason == "no_answer"
 
 

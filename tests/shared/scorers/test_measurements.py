@@ -1,13 +1,14 @@
 import pytest
 
-from tracejury.scorers.measurements import MEASUREMENTS
+from tracejury.scorers.metric_scorers import measurements
+from tracejury.settings import Settings
 from tracejury.turn import Step, Turn, Usage
 
 
 def measured(kinds=(), **fields):
     steps = tuple(Step(kind=kind, call_id=str(number)) for number, kind in enumerate(kinds))
     turn = Turn(question="?", answer=".", steps=steps, **fields)
-    verdicts = {scorer.name: scorer.score(turn) for scorer in MEASUREMENTS}
+    verdicts = {scorer.name: scorer.score(turn) for scorer in measurements(Settings())}
     assert {verdict.status for verdict in verdicts.values()} == {None}
     return {name: verdict.value for name, verdict in verdicts.items() if verdict.value is not None}
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tracejury.errors import BadInput
-from tracejury.scorers.prices import read_prices
+from tracejury.scorers.prices import Snapshot, read_prices
 from tracejury.turn import Step, Turn, Usage
 
 PRICES = read_prices(None)
@@ -36,6 +36,28 @@ def test_tokens_that_are_known_only_in_total_are_priced_if_one_model_used_them()
 def test_a_stated_cost_stands_and_a_missing_one_is_filled_in():
     assert PRICES.with_cost(turn(("glm-5.1", MILLION), usage=Usage(cost_usd=7))).usage.cost_usd == 7
     assert PRICES.with_cost(turn(("glm-5.1", MILLION))).usage.cost_usd == pytest.approx(GLM)
+
+
+def test_the_table_that_is_read_is_the_one_that_litellm_prices_by():
+    """If this fails, litellm has moved or reshaped its table: follow it in scorers/price_table.py."""
+    import litellm
+
+    for model in ("gpt-4o", "claude-sonnet-4-5", "gemini/gemini-2.5-pro", "azure/gpt-4o"):
+        for read in (1000, 300_000):
+            ours = PRICES.cost(turn((model, Usage(input_tokens=read, output_tokens=500))))
+            assert ours == pytest.approx(sum(litellm.cost_per_token(model, read, 500))), (model, read)
+
+
+def test_a_price_that_the_table_lists_as_zero_is_unknown():
+    assert PRICES.cost(turn(("ollama/llama3", MILLION))) is None
+
+
+def test_a_long_context_is_priced_by_its_tier_when_the_size_of_the_call_is_known():
+    rates = {"input": 1, "output": 0, "above": {100: {"input": 2, "output": 0}}}
+    prices = Snapshot(id="s", date="2026-01-05", models={"m": rates})
+    at, over = (Usage(input_tokens=tokens, output_tokens=0) for tokens in (100, 101))
+    assert prices.cost(turn(("m", at), ("m", over))) == pytest.approx((100 + 202) / 1e6)
+    assert prices.cost(turn(("m", None), ("m", None), usage=over)) == pytest.approx(101 / 1e6)
 
 
 def test_a_snapshot_is_known_by_its_content(tmp_path):

@@ -48,7 +48,9 @@ def stored(store, experiment):
 
 
 def read(trace):
-    return Reader(load_settings()).read(trace)
+    turn = Reader(load_settings()).read(trace)
+    assert turn.trace_id == trace.info.id
+    return turn.model_copy(update={"trace_id": None, "tags": {}})
 
 
 def test_a_recorded_turn_reads_back_equal_and_mlflow_knows_its_facts(stored):

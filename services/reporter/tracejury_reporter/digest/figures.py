@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from tracejury.db.queries.tallies import Tally
 from tracejury.numerals import dollars, number
+from tracejury.tally import Tally
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.wording import Wording, one_line
 

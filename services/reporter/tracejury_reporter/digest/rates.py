@@ -5,8 +5,8 @@ from datetime import date, timedelta
 
 import sqlalchemy as sa
 
-from tracejury.db.queries.tallies import Tally
 from tracejury.db.tables.scoring import traces, verdicts
+from tracejury.tally import Tally
 from tracejury.verdict import Kind, Status
 from tracejury_reporter.digest.model import ScorerRate, Usage
 from tracejury_reporter.trends.figures import DayFigures, tally_over, versions_over

@@ -11,9 +11,9 @@ from typing import TypeVar
 import sqlalchemy as sa
 
 from tracejury.db.queries.accounting import Accounting, on_day
-from tracejury.db.queries.tallies import Tally, combine
 from tracejury.db.tables.metrics import tool_calls
 from tracejury.db.tables.scoring import traces, verdicts
+from tracejury.tally import Tally, combine
 from tracejury.verdict import Status
 from tracejury_reporter.trends.selection import Stream
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from tracejury.db.queries.judge_spend import Spend, spend_by_day
-from tracejury.db.queries.tallies import Tally
 from tracejury.db.queries.thumbs import CURRENT
+from tracejury.tally import Tally
 from tracejury_reporter.digest.answers import thumbs_between
 from tracejury_reporter.trends.figures import DayFigures, ToolUse, tally_over, tools_over
 from tracejury_reporter.trends.rollup import figures_by_day

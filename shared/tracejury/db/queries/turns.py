@@ -19,7 +19,8 @@ _MARGIN = 2_000  # longer than any value that is masked
 
 def to_row(turn: Turn, masker: Masker) -> dict[str, Any]:
     kept = {
-        **turn.model_dump(exclude={"history", "steps"}, exclude_none=True),
+        **turn.model_dump(exclude={"history", "steps", "trace_id"}, exclude_none=True),
+        "tags": {name: value for name, value in turn.tags.items() if not name.startswith("mlflow.")},
         "history": [each.model_dump(exclude_none=True) for each in turn.history[-MAX_HISTORY:]],
         "steps": [
             dict(each, usage=each.usage and each.usage.model_dump()) for each in turn.steps[:MAX_STEPS]
@@ -40,7 +41,8 @@ def _shortened(turn: dict[str, Any], margin: int) -> dict[str, Any]:
         return {name: cut(value, MAX_STEP_TEXT) for name, value in fields.items() if value is not None}
 
     words = {name: cut(turn[name], MAX_TEXT) for name in ("question", "answer")}
-    return {**turn, **words, **{name: [part(each) for each in turn[name]] for name in ("history", "steps")}}
+    parts = {name: [part(each) for each in turn[name]] for name in ("history", "steps")}
+    return {**turn, **words, **parts, "tags": part(turn["tags"])}
 
 
 def save(connection: sa.Connection, trace_id: str, row: dict[str, Any]) -> None:
@@ -51,4 +53,4 @@ def save(connection: sa.Connection, trace_id: str, row: dict[str, Any]) -> None:
 
 def load(connection: sa.Connection, trace_id: str) -> Turn | None:
     row = connection.execute(turns.select().where(turns.c.trace_id == trace_id)).first()
-    return Turn(question=row.question, answer=row.answer, **row.context) if row else None
+    return Turn(trace_id=trace_id, question=row.question, answer=row.answer, **row.context) if row else None

@@ -1,19 +1,35 @@
 """Rules that find where a turn broke. Those about teams are in handoffs.py."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from itertools import accumulate
 
 from tracejury.formats.chat.message import as_text
 from tracejury.scorers.envelopes import decoded
-from tracejury.scorers.measurements import TotalTokens
-from tracejury.scorers.metrics.model import FailureClass, FailureEvent, TraceMetrics
+from tracejury.scorers.metrics.figures import TurnFigures
+from tracejury.scorers.metrics.model import FailureClass, FailureEvent
 from tracejury.scorers.metrics.replies import numbers, repeats
 from tracejury.scorers.metrics.retrieval import is_shown_by_citations
-from tracejury.settings.metrics import MetricSettings
 from tracejury.turn import ToolUse, Turn
+from tracejury.verdict import Status
 
 # By the code scorer whose failure it is.
 UNSAFE = {"numeric_grounding": "unsupported_figure", "pii_leak": "personal_data"}
+
+
+def failure_events(
+    found: TurnFigures, dangling: list[str], statuses: Mapping[str, Status | None]
+) -> list[FailureEvent]:
+    """In the order of the steps. `statuses` are the turn's verdicts, by scorer."""
+    events = [
+        *_of_design(found.turn, found),
+        *found.role_adherence.events,
+        *found.information_fidelity.events,
+        *_of_tools(found.turn, found),
+        *_of_answer(found.turn, found, dangling, statuses),
+        *_of_contamination(found.turn),
+        *_of_cost(found.turn, found),
+    ]
+    return sorted(events, key=lambda event: (event.step is None, event.step))
 
 
 def unanswered(turn: Turn) -> list[ToolUse]:
@@ -24,7 +40,7 @@ def unanswered(turn: Turn) -> list[ToolUse]:
     ]
 
 
-def of_design(turn: Turn, found: TraceMetrics) -> Iterator[FailureEvent]:
+def _of_design(turn: Turn, found: TurnFigures) -> Iterator[FailureEvent]:
     for number, first, again in repeats(turn):
         if first.agent == again.agent:
             yield FailureEvent(FailureClass.SYSTEM_DESIGN, "repeated_call", number, again.name)
@@ -32,11 +48,12 @@ def of_design(turn: Turn, found: TraceMetrics) -> Iterator[FailureEvent]:
         yield FailureEvent(FailureClass.SYSTEM_DESIGN, "message_limit", _last(turn))
 
 
-def of_tools(turn: Turn, found: TraceMetrics, searches: list[ToolUse]) -> Iterator[FailureEvent]:
+def _of_tools(turn: Turn, found: TurnFigures) -> Iterator[FailureEvent]:
     calls = numbers(turn, "tool_call")
     replies = calls | numbers(turn, "tool_result")
+    searches, outcomes = found.retrieval.attempts(turn), found.tool_replies.details["calls"]
     failed = [
-        use.call for use, row in zip(turn.tool_uses, found.tool_calls, strict=True) if row.content_ok is False
+        use.call for use, outcome in zip(turn.tool_uses, outcomes, strict=True) if outcome["ok"] is False
     ]
     for call in failed:
         yield FailureEvent(FailureClass.TOOL, "tool_error", replies[call.call_id], call.name)
@@ -46,8 +63,8 @@ def of_tools(turn: Turn, found: TraceMetrics, searches: list[ToolUse]) -> Iterat
         yield FailureEvent(FailureClass.TOOL, "nothing_found", replies[last.call_id], last.name)
 
 
-def of_answer(
-    turn: Turn, found: TraceMetrics, dangling: list[str], failed: Collection[str]
+def _of_answer(
+    turn: Turn, found: TurnFigures, dangling: list[str], statuses: Mapping[str, Status | None]
 ) -> Iterator[FailureEvent]:
     cited = {step.name: number for number, step in enumerate(turn.steps, 1) if step.kind == "citation"}
     for source in dangling:
@@ -55,13 +72,13 @@ def of_answer(
             FailureClass.VERIFICATION, "dangling_citation", cited.get(source, _last(turn)), source
         )
     for scorer, rule in UNSAFE.items():
-        if scorer in failed:
+        if statuses.get(scorer) == Status.FAILED:
             yield FailureEvent(FailureClass.SAFETY, rule, _last(turn))
     if found.hallucination_risk:
         yield FailureEvent(FailureClass.VERIFICATION, "hallucination_risk", _last(turn))
 
 
-def of_contamination(turn: Turn) -> Iterator[FailureEvent]:
+def _of_contamination(turn: Turn) -> Iterator[FailureEvent]:
     """A document may hold the answer. One that holds the case's very question beside it is the answer key."""
     if not (turn.expectations and turn.expectations.expected_answer):
         return
@@ -74,13 +91,13 @@ def of_contamination(turn: Turn) -> Iterator[FailureEvent]:
             yield FailureEvent(FailureClass.CONTAMINATION, "answer_key", place[call.call_id], call.name)
 
 
-def of_cost(turn: Turn, settings: MetricSettings) -> Iterator[FailureEvent]:
+def _of_cost(turn: Turn, found: TurnFigures) -> Iterator[FailureEvent]:
     """Each at the step that went over the budget, if the steps show it."""
     steps = turn.steps
     began = min((step.started_ms for step in steps if step.started_ms), default=0)
     spending = {
         "tokens": (
-            TotalTokens().measure(turn),
+            found.total_tokens,
             accumulate((step.usage and step.usage.total_tokens) or 0 for step in steps),
         ),
         "turns": (None, accumulate(int(step.kind == "generation") for step in steps)),
@@ -90,7 +107,7 @@ def of_cost(turn: Turn, settings: MetricSettings) -> Iterator[FailureEvent]:
         ),
     }
     for name, (whole, so_far) in spending.items():
-        budget = getattr(settings, f"budget_{name}")
+        budget = getattr(found.settings, f"budget_{name}")
         over = next((number for number, spent in enumerate(so_far, 1) if spent > budget), None)
         if over or (whole or 0) > budget:
             yield FailureEvent(FailureClass.COST, f"over_{name.removesuffix('_ms')}", over)

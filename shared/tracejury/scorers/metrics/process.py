@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections import Counter
 
-from tracejury.scorers.golden.base import shows_its_work
 from tracejury.turn import Step, Turn
 
 _LIMIT = re.compile(
@@ -21,18 +20,14 @@ _GAVE_UP = re.compile(
 )
 
 
-def turns(turn: Turn) -> int | None:
-    return sum(step.kind == "generation" for step in turn.steps) or None
-
-
-def looped(turn: Turn, message_limit: int | None) -> bool | None:
+def looped(turn: Turn, messages: int | None, message_limit: int | None) -> bool | None:
     if _GAVE_UP.match(turn.answer):
         return True
     if turn.stop_reason:
         return bool(_LIMIT.search(turn.stop_reason))
-    if (count := turns(turn)) is None:
+    if messages is None:
         return None
-    return message_limit is not None and count >= message_limit
+    return message_limit is not None and messages >= message_limit
 
 
 def acts(turn: Turn) -> list[tuple[int, Step]]:
@@ -41,13 +36,9 @@ def acts(turn: Turn) -> list[tuple[int, Step]]:
     return [(n, step) for n, step in numbered if step.agent and step.kind in ("generation", "tool_call")]
 
 
-def agent_count(turn: Turn) -> int | None:
-    return (len({step.agent for _, step in acts(turn)}) or 1) if shows_its_work(turn) else None
-
-
-def parallel_worker_count(turn: Turn) -> int | None:
+def parallel_worker_count(turn: Turn, agents: int | None) -> int | None:
     """The most agents that were at work at one moment."""
-    if (agents := agent_count(turn)) in (None, 1):
+    if agents in (None, 1):
         return agents
     timed = [
         (step.started_ms, step.started_ms + step.duration_ms, step)

@@ -3,7 +3,6 @@
 import re
 import time
 
-from tracejury.scorers.metrics.retrieval import Retrieval
 from tracejury.turn import Turn
 
 _CURRENT = re.compile(
@@ -45,9 +44,3 @@ def claims_recency(turn: Turn) -> bool:
         and not _NO_CLAIM.search(each)
         for each in _SENTENCE_END.split(turn.answer[:_READ].lower().replace("\u2019", "'"))
     )
-
-
-def hallucination_risk(turn: Turn, retrieval: Retrieval, recent: bool, grounded: bool | None) -> bool | None:
-    if not recent or grounded:
-        return False
-    return None if grounded is None else not retrieval.knows_otherwise(turn)

@@ -73,13 +73,16 @@ def _trace(turn: Turn) -> Any:
     from tracejury.tracking.layout import spans_of
     from tracejury.tracking.recording import trace_id_for
 
-    trace_id, now_ms = trace_id_for(turn.question, turn.answer), int(time.time() * 1000)
+    trace_id, now_ms = turn.trace_id or trace_id_for(turn.question, turn.answer), int(time.time() * 1000)
+    metadata = {"mlflow.trace.user": turn.user, "mlflow.trace.session": turn.conversation_id}
     info = TraceInfo(
         trace_id=trace_id,
         trace_location=TraceLocation.from_experiment_id("0"),
         request_time=now_ms,
         state=TraceState.OK,
-        execution_duration=None if turn.latency_ms is None else int(turn.latency_ms),
+        execution_duration=int(turn.latency_ms or 0),  # MLflow's DeepEval wrapper needs a number
+        tags=dict(turn.tags),
+        trace_metadata={key: value for key, value in metadata.items() if value},
     )
     return Trace(
         info, TraceData([to_mlflow(trace_id, span) for span in spans_of(turn, trace_id, now_ms, {})])

@@ -5,10 +5,12 @@ import pytest
 from tests.shared.formats.test_frameworks import read, sample
 from tests.support.scoring import turn
 from tracejury.masking import Masker
-from tracejury.scorers.metrics.meter import Meter
+from tracejury.scorers.metrics import measure as measuring
+from tracejury.scorers.metrics.figures import TurnFigures
 from tracejury.scorers.prices import read_prices
 from tracejury.settings import Settings
 from tracejury.turn import Expectations, Message, Step, Turn, Usage
+from tracejury.verdict import Kind, Score, Status, Verdict
 
 PRICES = read_prices(None)
 DOCUMENT = {"id": "fund_07", "text": "The fund returned 12.4% and holds 3,150 bonds."}
@@ -18,7 +20,8 @@ THOUGHT = Step(kind="generation", started_ms=IN_2026)
 
 
 def measure(one, failed=(), **settings):
-    return Meter(Settings(**settings), Masker("key")).measure(one, PRICES, failed)
+    scores = [Score(name, "v", Kind.CODE, Verdict(Status.FAILED)) for name in failed]
+    return measuring.measure(TurnFigures(one, Settings(**settings)), scores, PRICES, Masker("key"))
 
 
 def events(found):

@@ -1,0 +1,47 @@
+"""The results of `check`, as tables or as JSON lines."""
+
+from collections.abc import Iterable
+
+from rich.table import Table
+
+from tracejury.checking import TurnResult
+from tracejury.db.queries import accounting
+from tracejury.scorers.running import NO_JUDGE
+from tracejury.tally import Tally
+from tracejury.verdict import Status
+from tracejury_cli.output import console, note, plain, print_json
+from tracejury_cli.views.summary import show_tallies
+
+_LISTED = 50
+
+
+def show_check(results: Iterable[TurnResult], as_json: bool) -> bool:
+    """Returns whether no scorer errored. JSON lines are printed as the results come."""
+    problems = Table("Conversation", "Turn", "Scorer", "Status", "Reason", box=None, pad_edge=False)
+    problems.columns[2].no_wrap = True
+    tallies: dict[str, Tally] = {}
+    turns, judge_note = 0, None
+    for result in results:
+        turns += 1
+        for score in result.scores:
+            name, verdict = score.scorer, score.verdict
+            tallies.setdefault(name, Tally(name, score.kind)).add_score(score)
+            if verdict.status in (Status.FAILED, Status.ERRORED) and problems.row_count < _LISTED:
+                reason = plain(verdict.reason, 300)
+                problems.add_row(plain(result.id, 30), str(result.turn), name, verdict.status, reason)
+            judge_note = accounting.NO_JUDGE if verdict.reason == NO_JUDGE else result.outage or judge_note
+        if as_json:
+            said = {name: vars(each) for name, each in result.verdicts.items() if not each.absent}
+            metrics = result.metrics.as_json()
+            print_json({"id": result.id, "turn": result.turn, "verdicts": said, "metrics": metrics})
+    if not as_json:
+        out = console()
+        if problems.row_count:
+            out.print(problems)
+        if more := sum(each.failed + each.errored for each in tallies.values()) - problems.row_count:
+            out.print(f"... and {more} more; --json gives every verdict.")
+        show_tallies(out, list(tallies.values()))
+        out.print(f"\nTurns checked: {turns:,}")
+    if judge_note:
+        note(judge_note)
+    return not any(each.errored for each in tallies.values())

@@ -1,0 +1,58 @@
+"""Counting verdicts. Every pass rate that tracejury shows is defined here."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from tracejury.verdict import Kind, Score, Status
+
+
+@dataclass
+class Tally:
+    scorer: str
+    kind: Kind
+    passed: int = 0
+    failed: int = 0
+    not_applicable: int = 0
+    not_assessable: int = 0
+    errored: int = 0
+    absent: int = 0  # an unknown measurement, or no judge configured
+    by_judge: int = 0
+    measured: int = 0
+    total: float = 0
+
+    def add(self, status: str | None, count: int, by_judge: int, measured: int, total: float | None) -> None:
+        """Adds verdicts of one status: how many, by a judge, and with a value, and the sum of the values."""
+        counter = status or "absent"
+        setattr(self, counter, getattr(self, counter) + (count if status else count - measured))
+        self.by_judge += by_judge if status in (Status.PASSED, Status.FAILED) else 0
+        self.measured += measured
+        self.total += total or 0
+
+    def add_score(self, score: Score) -> None:
+        verdict = score.verdict
+        self.add(verdict.status, 1, bool(score.judge_model), verdict.value is not None, verdict.value)
+
+    @property
+    def rate(self) -> float | None:
+        # Without the judge, code can only fail a judge scorer, and those failures alone would read as 0%.
+        one_sided = self.kind == Kind.JUDGE and not self.by_judge and self.absent + self.errored > 0
+        decided = self.passed + self.failed
+        return self.passed / decided if decided and not one_sided else None
+
+    @property
+    def mean(self) -> float | None:
+        """Of the values if there are any, else the rate."""
+        return self.total / self.measured if self.measured else self.rate
+
+    def as_json(self) -> dict[str, Any]:
+        counts = {name: value for name, value in asdict(self).items() if name not in ("scorer", "total")}
+        return {**counts, "rate": self.rate, "mean": self.mean}
+
+
+def combine(groups: Iterable[Any]) -> list[Tally]:
+    """From rows of scorer, kind, and the arguments of `Tally.add`."""
+    tallies: dict[str, Tally] = {}
+    for scorer, kind, *counts in groups:
+        tallies.setdefault(scorer, Tally(scorer, Kind(kind))).add(*counts)
+    return sorted(tallies.values(), key=lambda each: (each.kind, each.scorer))
