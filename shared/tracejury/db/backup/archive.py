@@ -46,8 +46,8 @@ class Unreadable(Exception):
 
 
 class Writer:
-    def __init__(self, tar: tarfile.TarFile) -> None:
-        self._tar = tar
+    def __init__(self, tar: tarfile.TarFile, part_bytes: int) -> None:
+        self._tar, self._part_bytes = tar, part_bytes
 
     def add_table(self, name: str, rows: Iterable[Mapping[Any, Any]]) -> Contents:
         checksum, count, parts, part = hashlib.sha256(), 0, 0, bytearray()
@@ -56,7 +56,7 @@ class Writer:
             checksum.update(line)
             count += 1
             part += line
-            if len(part) >= PART_BYTES:
+            if len(part) >= self._part_bytes:
                 self._add(f"tables/{name}/{parts:06}.jsonl", part)
                 parts, part = parts + 1, bytearray()
         if part:
@@ -73,12 +73,12 @@ class Writer:
 
 
 @contextmanager
-def writing(file: IO[bytes]) -> Iterator[Writer]:
+def writing(file: IO[bytes], part_bytes: int) -> Iterator[Writer]:
     with (
         zstandard.ZstdCompressor(write_checksum=True).stream_writer(file, closefd=False) as packed,
         tarfile.open(fileobj=packed, mode="w|") as tar,
     ):
-        yield Writer(tar)
+        yield Writer(tar, part_bytes)
 
 
 def verify(file: IO[bytes]) -> Manifest:

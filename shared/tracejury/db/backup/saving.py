@@ -35,7 +35,7 @@ def stored_tables() -> list[sa.Table]:
     return [table for table in metadata.sorted_tables if not table.info.get("derived")]
 
 
-def save(db: Database, folder: Path, fingerprint: str) -> Saved:
+def save(db: Database, folder: Path, fingerprint: str, part_bytes: int = archive.PART_BYTES) -> Saved:
     now = datetime.now(UTC)
     # In the name, so that databases which share a folder never remove each other's files.
     source = hashlib.sha256(f"{db.url.host} {db.url.port} {db.url.database}".encode()).hexdigest()[:6]
@@ -43,7 +43,7 @@ def save(db: Database, folder: Path, fingerprint: str) -> Saved:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with replacing(target, mode=0o600) as file:
-            manifest = _write(db, file, now, fingerprint)
+            manifest = _write(db, file, now, fingerprint, part_bytes)
         _sync(folder)
     except OSError as error:
         raise BadInput(
@@ -55,8 +55,8 @@ def save(db: Database, folder: Path, fingerprint: str) -> Saved:
     return Saved(target, manifest, removed)
 
 
-def _write(db: Database, file: IO[bytes], now: datetime, fingerprint: str) -> Manifest:
-    with db.read() as connection, archive.writing(file) as writer:
+def _write(db: Database, file: IO[bytes], now: datetime, fingerprint: str, part_bytes: int) -> Manifest:
+    with db.read() as connection, archive.writing(file, part_bytes) as writer:
         if not db.is_sqlite:  # where any transaction is a snapshot
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         revision = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one()

@@ -62,8 +62,9 @@ def everything(db):
     return found
 
 
-def backup(settings, folder, db=None):
-    return saving.save(db or Database.open(settings), folder, Masker(settings.secret("mask_key")).fingerprint)
+def backup(settings, folder, db=None, **options):
+    fingerprint = Masker(settings.secret("mask_key")).fingerprint
+    return saving.save(db or Database.open(settings), folder, fingerprint, **options)
 
 
 def repack(file, change):
@@ -97,12 +98,11 @@ def saved(place, tmp_path):
 
 @pytest.mark.parametrize("target", KINDS)
 @pytest.mark.parametrize("source", KINDS)
-def test_every_table_comes_back_as_it_was(place, tmp_path, monkeypatch, source, target):
-    monkeypatch.setattr(archive, "PART_BYTES", 1)  # each row is a part, so a reference crosses parts
+def test_every_table_comes_back_as_it_was(place, tmp_path, source, target):
     old, new = place(source), place(target)
     before = fill(Database.open(old))
-    file = backup(old, tmp_path / "backups", before).file
-    monkeypatch.setattr(archive, "PART_BYTES", 1_000_000)
+    # Each row is a part, so a reference crosses parts.
+    file = backup(old, tmp_path / "backups", before, part_bytes=1).file
     assert restore(new, file).rows == ROWS * len(saving.stored_tables())
     after = Database.open(new)
     assert everything(after) == everything(before)
