@@ -25,7 +25,7 @@ from tests.support.traces import new_trace_id
 from tracejury.days import bounds_ms, parse_day
 from tracejury.db.database import DatabaseUnavailable
 from tracejury.db.queries.thumbs import CURRENT
-from tracejury.db.tables.judge import judge_gate
+from tracejury.db.tables.judge import judge_limits
 from tracejury.db.tables.scoring import traces
 from tracejury.tracking.client import MlflowStore
 
@@ -73,9 +73,9 @@ class Chaos(Fleet):
         up = wait_for(lambda: [each for each in SCORERS if answers(f"{self.url(each)}/healthz")])
         name = self.dice.choice(up)
         self.kill(name)
-        time.sleep(3)  # by then only the dead replica's entry in the gate is stale
+        time.sleep(3)  # by then only the dead replica's entry in the limits is stale
         with self.db.read() as connection:
-            replicas = json.loads(connection.scalar(sa.select(judge_gate.c.state)))["replicas"].values()
+            replicas = json.loads(connection.scalar(sa.select(judge_limits.c.state)))["replicas"].values()
         silent = [each for each in replicas if 2.9 < time.time() - each["seen_at"] < 12]
         self.in_flight_at_kills += sum(len(each["calls"]) for each in silent)
         self.start(name)

@@ -21,7 +21,7 @@ from tracejury.scorers.selection import select_scorers
 from tracejury.settings import Settings
 from tracejury.tracking.store import open_store
 from tracejury.turn import Turn
-from tracejury.verdict import Score, Status
+from tracejury.verdict import Status
 from tracejury_cli.local.private_nats import nats_url
 from tracejury_cli.wiring import open_masker
 
@@ -103,20 +103,13 @@ def _traces(settings: Settings) -> tuple[Level, str]:
 
 def _judge(settings: Settings) -> tuple[Level, str]:
     """Costs one small request."""
-    judge = Judge.open(settings, None)
+    judge = Judge.open(settings)
     if judge is None:
         return "note", NO_JUDGE
     selection = select_scorers(settings.model_copy(update={"scorers_off": []}))
     turn = Turn(question="What is a dividend?", answer="A share of profit that a company pays to its owners.")
-
-    async def ask() -> Score:
-        try:
-            scored = await score_turn(turn, selection, ["relevance_to_query"], open_masker(settings), judge)
-            return scored.scores[0]
-        finally:
-            await judge.close()
-
-    score = asyncio.run(ask())
+    asking = score_turn(turn, selection, ["relevance_to_query"], open_masker(settings), judge)
+    (score,) = asyncio.run(asking).scores
     if score.verdict.status == Status.ERRORED:
         return "problem", score.verdict.reason
     return "ok", f"{settings.judge_model} answers"

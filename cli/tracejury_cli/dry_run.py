@@ -36,7 +36,7 @@ def _preview(settings: Settings, order: DayOrder) -> dict[str, Any]:
     masker, store, db = open_masker(settings), open_store(settings), Database.open(settings)
     experiment = store.experiment(settings.require_experiment())
     selection, reader = order.selection(settings, db), Reader(settings)
-    judge = Judge.open(settings, db)
+    judge = Judge.open(settings)
     request = order.request(settings, experiment, selection, waited_for=True)
     infos = Fetcher(db, store, settings.zone).listing(request)
     with db.read() as connection:

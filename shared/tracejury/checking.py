@@ -93,8 +93,6 @@ def check_transcripts(
     finally:
         for future in begun:
             future.cancel()
-        if judge:
-            asyncio.run_coroutine_threadsafe(judge.close(), _loop(os.getpid())).result()
 
 
 def _read(source: Any, settings: Settings) -> Iterable[Transcript]:

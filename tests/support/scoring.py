@@ -3,14 +3,18 @@
 import asyncio
 
 from tracejury.judge import Judge
+from tracejury.judge.breaker import Waits
 from tracejury.masking import Masker
 from tracejury.scorers.estimate import estimate
 from tracejury.scorers.running import score_turn
 from tracejury.scorers.selection import select_scorers
 from tracejury.settings import load_settings
 from tracejury.turn import Step, Turn
+from tracejury_scorer.judge import open_judge
+from tracejury_scorer.judge.state import LEASE
 
 RELEVANCE = "relevance_to_query"
+QUICK_RETRIES = Waits(first_retry=0.01)
 
 
 class Replica:
@@ -27,9 +31,11 @@ class Replica:
         return estimate(turn, self.selection, names, self.masker, self.judge)
 
 
-def replica(db=None, rules=None, **settings):
+def replica(db=None, rules=None, waits=QUICK_RETRIES, lease=LEASE, **settings):
+    """With a database it shares the fleet's limits. Without one, `waits` apply."""
     loaded = load_settings(**settings)
-    return Replica(select_scorers(loaded, rules), Judge.open(loaded, db))
+    judge = loaded.judge_model and (open_judge(loaded, db, lease) if db else Judge(loaded, waits=waits))
+    return Replica(select_scorers(loaded, rules), judge)
 
 
 def turn(number=0, answer="It closed at 71,000 won.", calls=(), **fields):

@@ -10,6 +10,7 @@ from tracejury.db.database import DatabaseUnavailable, upsert
 from tracejury.db.tables.feedback import feedback
 from tracejury.messaging import work
 from tracejury.messaging.events.feedback import FeedbackReceived
+from tracejury.service.batching import Batcher
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury_feedback.statements import Match, Origin, masked
@@ -23,8 +24,7 @@ _Accepted = tuple[str, float, Submission]
 class Inbox:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._committing = asyncio.Lock()
-        self._next: tuple[list[_Accepted], asyncio.Task[None]] | None = None
+        self._commits = Batcher(self._commit, linger=lambda: _LINGER, serial=True)
         self._last_at = 0.0
         self._strained_until = 0.0
 
@@ -32,30 +32,22 @@ class Inbox:
         """Returns the thumb's id once it is committed."""
         # This time alone orders a user's thumbs, so it rises even if the clock is set back.
         self._last_at = max(time.time(), self._last_at + 1e-6)
-        if self._next is None:
-            batch: list[_Accepted] = []
-            self._next = (batch, asyncio.create_task(self._commit(batch)))
-        batch, commit = self._next
-        batch.append((thumb_id := uuid.uuid4().hex, self._last_at, submission))
-        await asyncio.shield(commit)  # one caller's cancellation is not the others'
+        thumb_id, began = uuid.uuid4().hex, time.monotonic()
+        await self._commits.add((thumb_id, self._last_at, submission))
+        if time.monotonic() - began > _SLOW_SECONDS:
+            self._strained_until = time.monotonic() + 0.5
         return thumb_id
 
     async def give_way(self) -> None:
         """Holds background work back for a moment while replies are slow: an app is waiting for those."""
         await asyncio.sleep(self._strained_until - time.monotonic())
 
-    async def _commit(self, batch: list[_Accepted]) -> None:
+    async def _commit(self, _group: str, batch: list[_Accepted]) -> None:
         # Not `db.writing`, which waits minutes for a database: the app should hear of that at once.
-        opened_at = time.monotonic()
-        async with self._committing:
-            await asyncio.sleep(_LINGER)
-            self._next = None
-            try:
-                await in_thread(self._store, batch)
-            except DatabaseUnavailable:
-                await in_thread(self._store, batch)  # a pooled connection may have outlived its server
-        if time.monotonic() - opened_at > _SLOW_SECONDS:
-            self._strained_until = time.monotonic() + 0.5
+        try:
+            await in_thread(self._store, batch)
+        except DatabaseUnavailable:
+            await in_thread(self._store, batch)  # a pooled connection may have outlived its server
 
     def _store(self, batch: list[_Accepted]) -> None:
         rows = [self._row(*each) for each in batch]

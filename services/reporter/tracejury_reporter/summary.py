@@ -16,11 +16,12 @@ from tracejury.db.queries.accounting import (
     of_run,
     production_on,
 )
-from tracejury.db.queries.judge_spend import Spend, spend_by_day, spend_of_run
+from tracejury.db.queries.judge_spend import spend_by_day, spend_of_run
 from tracejury.db.queries.tallies import tally
 from tracejury.db.states import State, Traffic
 from tracejury.db.tables.scoring import runs, traces, turns, verdicts, work
 from tracejury.messaging.events import VerdictsStored
+from tracejury.spend import Spend
 from tracejury.tally import Tally
 from tracejury.tracking.trace import Experiment
 from tracejury.verdict import Status

@@ -14,7 +14,6 @@ from tracejury.db.tables.calibration import judge_examples
 from tracejury.db.tables.reviews import human_verdicts
 from tracejury.db.tables.scoring import runs, traces
 from tracejury.errors import TracejuryError
-from tracejury.judge import Judge
 from tracejury.messaging.consumer import Consumer
 from tracejury.messaging.events.reviews import ExampleProposed
 from tracejury.messaging.work import Job
@@ -26,6 +25,7 @@ from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury.turn import Turn
 from tracejury.verdict import Score, Status
+from tracejury_scorer.judge import open_judge
 
 MOST_TURNS = 200  # the most recently reviewed; each costs up to two requests
 
@@ -62,7 +62,7 @@ def replay_consumer(runtime: Runtime) -> Consumer[ExampleProposed]:
 class _Replayer:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._settings = runtime, runtime.settings
-        self._judge = Judge.open(runtime.settings, runtime.db)
+        self._judge = open_judge(runtime.settings, runtime.db)
         self._judging = asyncio.Semaphore(runtime.settings.judge_parallel)
         self._selection = lru_cache(maxsize=16)(partial(select_scorers, runtime.settings))
 

@@ -16,7 +16,7 @@ from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import Reason, Redo, State, Traffic
 from tracejury.db.tables.scoring import runs, traces
 from tracejury.formats import NoTurn, Reader
-from tracejury.judge import Judge, JudgeUnavailable
+from tracejury.judge import JudgeUnavailable
 from tracejury.messaging.events import TraceQueued
 from tracejury.messaging.work import Job
 from tracejury.scorers.examples import Example
@@ -31,6 +31,7 @@ from tracejury.tracking.trace import GOLDEN_TAG, QUIET_SECONDS, RECHECK_SECONDS,
 from tracejury.turn import Turn
 from tracejury_scorer.downloads import Downloader
 from tracejury_scorer.golden_turns import call_of, golden_turn
+from tracejury_scorer.judge import open_judge
 from tracejury_scorer.outcome import Outcome, after_scoring, commit
 from tracejury_scorer.prices import PinnedPrices
 
@@ -61,7 +62,7 @@ class Scoring:
         self._reader = Reader(settings)
         self._prices = PinnedPrices(runtime.db, read_prices(settings.prices_file))
         self._downloader = Downloader(runtime.store, settings.fetch_parallel)
-        self._judge = Judge.open(settings, runtime.db)
+        self._judge = open_judge(settings, runtime.db)
         self.judge_is_down = False  # as the last trace found it
         self._fetching = asyncio.Semaphore(settings.fetch_parallel)
         self._judging = asyncio.Semaphore(settings.judge_parallel)

@@ -1,4 +1,4 @@
-"""Asking a model for a verdict: once, within the fleet's limits, and with no guess when it fails."""
+"""Asks a model for a verdict: once, within its limits, and with no guess when it fails."""
 
 from tracejury.judge.asking import Judge
 from tracejury.judge.faults import JudgeUnavailable

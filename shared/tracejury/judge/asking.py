@@ -2,25 +2,20 @@
 
 import asyncio
 import random
-import tempfile
 import threading
 import time
-import uuid
 from collections import Counter
-from contextlib import ExitStack
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from tracejury.db.database import Database
-from tracejury.db.tables.judge import judge_gate, judge_replies, judge_spend
+from tracejury.errors import BadInput
 from tracejury.judge import metrics
-from tracejury.judge.breaker import REST, Breaker
-from tracejury.judge.credentials import Credentials, ProviderDefaults
+from tracejury.judge.breaker import Breaker, Waits
+from tracejury.judge.credentials import ApiKey, Credentials
 from tracejury.judge.databricks_keys import TemporaryKeys
 from tracejury.judge.faults import Cause, Fault, JudgeUnavailable
-from tracejury.judge.limit_store import LimitStore, Receipt, Remembered
-from tracejury.judge.limiter import Limiter
-from tracejury.judge.limits import Ask, Limits
+from tracejury.judge.limits import Call, CallResult, Limiter, MemoryLimiter, Remembered
 from tracejury.judge.model import Model
 from tracejury.judge.reading import read_reply
 from tracejury.judge.request import JudgeRequest
@@ -28,8 +23,6 @@ from tracejury.masking import Masker
 from tracejury.settings import Settings
 from tracejury.threads import in_thread
 from tracejury.verdict import Status, Verdict
-
-FIRST_WAIT = 0.3  # seconds before a request that met a server error is sent again; it doubles
 
 _SLOW_TO_SEARCH = 20_000  # bytes
 _TRIES = {
@@ -52,33 +45,33 @@ _WORDS = {
 
 
 class Judge:
-    def __init__(self, name: str, settings: Settings, db: Database | None, credentials: Credentials) -> None:
-        self.name = name
-        self._settings, self._credentials = settings, credentials
+    def __init__(
+        self,
+        settings: Settings,
+        limiter: Callable[[Settings, Breaker], Limiter] = MemoryLimiter,
+        waits: Waits = Waits(),  # noqa: B008 - it is frozen
+    ) -> None:
+        self.name = name = str(settings.judge_model)
+        self._settings, self._waits = settings, waits
         self._words = _WORDS[settings.language]
-        self._cleanup = ExitStack()
-        self._breaker = Breaker(name, settings.judge_timeout, self._credentials.advice)
-        limits = Limits(settings.judge_max_in_flight, settings.judge_rpm, settings.judge_daily_usd)
-        limit_store = LimitStore(uuid.uuid4().hex[:12], name, limits, settings.zone)
-        self._limiter = Limiter(db or self._scratch_database(), limit_store, self._breaker)
+        named = settings.judge_credential
+        if named and settings.judge_api_key:
+            raise BadInput("judge_api_key would be used instead of --judge-credential: unset one of them.")
+        self._credentials: Credentials = (
+            TemporaryKeys(named, name) if named else ApiKey(settings.judge_api_key)
+        )
+        self._breaker = Breaker(name, settings.judge_timeout, self._credentials.advice, waits)
+        self._limiter = limiter(settings, self._breaker)
         self._model: Model | None = None
         self._loading = threading.Lock()
 
     @classmethod
-    def open(cls, settings: Settings, db: Database | None = None) -> "Judge | None":
-        """None when no model is set. With no database, memory and limits last until `close`."""
-        if not (model := settings.judge_model):
-            return None
-        named = settings.judge_credential
-        return cls(model, settings, db, TemporaryKeys(named, model) if named else ProviderDefaults())
-
-    async def close(self) -> None:
-        """Call it when no request is out. It leaves the given database open."""
-        await self._limiter.finish()
-        self._cleanup.close()
+    def open(cls, settings: Settings) -> "Judge | None":
+        """A judge whose limits hold within this process. None when the settings name no model."""
+        return cls(settings) if settings.judge_model else None
 
     def model(self) -> Model:
-        """Blocks for seconds the first time."""
+        """Loads the model, which blocks for seconds the first time."""
         with self._loading:
             if self._model is None:
                 try:
@@ -95,58 +88,59 @@ class Judge:
         run_id: str | None = None,
         fresh_since: float | None = None,
     ) -> Verdict:
-        """A request that fails gives an errored verdict; a judge that fails raises JudgeUnavailable."""
+        """Asks for a verdict, which is errored if the request fails. A judge that is down raises."""
         model = self._model or await in_thread(self.model)
-        ask = Ask(request.key(version), time.time(), fresh_since=fresh_since or 0)
+        call = Call(request.key(version), time.time(), fresh_since=fresh_since or 0)
         fitted = request if request.size <= model.room else await in_thread(model.fit, request)
         tries: Counter[Cause] = Counter()
         while fitted:
-            ask = replace(ask, highest_usd=self._highest_cost(model, fitted))
-            leave = await self._limiter.enter(ask)
-            if isinstance(leave, dict):
+            call = replace(call, highest_usd=self._highest_cost(model, fitted))
+            granted = await self._limiter.acquire(call)
+            if isinstance(granted, dict):
                 metrics.REMEMBERED.inc()
-                return self._verdict(leave, request)
-            receipt = Receipt(ask, leave, run_id)
+                return self._verdict(granted, request)
+            result = CallResult(call, granted, run_id)
             try:
-                return await self._call(model, fitted, receipt, masker, first=not tries)
+                return await self._call(model, fitted, result, masker, first=not tries)
             except Fault as raw:
                 fault = Fault(raw.cause, masker.text(str(raw))[:300], raw.retry_after)
                 metrics.ERRORS.labels(fault.cause).inc()
                 tries[fault.cause] += 1
                 gave_up = tries[fault.cause] >= _TRIES.get(fault.cause, 1)
                 if fault.cause != Cause.TIMEOUT:
-                    receipt.charged_usd = 0
-                self._breaker.failed(ask.key, fault, gave_up)
+                    result.charged_usd = 0
+                self._breaker.failed(call.key, fault, gave_up)
                 if fault.cause == Cause.THROTTLED:
-                    receipt.pause = self._breaker.pause_after(fault)
+                    result.pause = self._breaker.pause_after(fault)
             finally:
-                await self._limiter.leave(receipt)
+                await self._limiter.release(result)
             if fault.cause == Cause.TOO_LONG:
                 fitted = None if gave_up else fitted.shorter()
             elif gave_up:
                 return Verdict(Status.ERRORED, reason=f"The judge gave no verdict: {fault}")
             elif fault.cause in (Cause.UNREACHABLE, Cause.SERVER_ERROR):
-                await asyncio.sleep(FIRST_WAIT * 2 ** (tries[fault.cause] - 1) * random.uniform(1, 1.5))
+                wait = self._waits.first_retry * 2 ** (tries[fault.cause] - 1)
+                await asyncio.sleep(wait * random.uniform(1, 1.5))
         return Verdict(Status.NOT_ASSESSABLE, reason=self._words["too_long"])
 
     async def _call(
-        self, model: Model, request: JudgeRequest, receipt: Receipt, masker: Masker, first: bool
+        self, model: Model, request: JudgeRequest, result: CallResult, masker: Masker, first: bool
     ) -> Verdict:
-        await asyncio.sleep(receipt.started_at - time.time())
+        await asyncio.sleep(result.started_at - time.time())
         if first:
-            self._breaker.sending(receipt.ask.key)
-        receipt.charged_usd = receipt.ask.highest_usd  # a call that is never answered may still be billed
+            self._breaker.sending(result.call.key)
+        result.charged_usd = result.call.highest_usd  # a call that is never answered may still be billed
         metrics.CALLS.inc()
         began = time.monotonic()
         completion = await model.complete(request)
         metrics.LATENCY.observe(time.monotonic() - began)
         self._breaker.answered()
 
-        receipt.spend = spend = completion.spend
+        result.spend = spend = completion.spend
         metrics.TOKENS.labels("prompt").inc(spend.prompt_tokens)
         metrics.TOKENS.labels("completion").inc(spend.completion_tokens)
         if spend.cost_usd is not None:
-            receipt.charged_usd = spend.cost_usd
+            result.charged_usd = spend.cost_usd
             metrics.SPEND.inc(spend.cost_usd)
 
         read = partial(read_reply, completion.text, request)  # it searches the evidence for forged verdicts
@@ -157,11 +151,11 @@ class Judge:
             return Verdict(
                 Status.ERRORED, reason=f"The judge's reply {fault}: {masker.text(completion.text)[:200]!r}"
             )
-        receipt.reply = {
+        result.reply = {
             "fields": masker.value(reply.model_dump(mode="json")),
             "shortened": request.share < 1,
         }
-        return self._verdict(receipt.reply, request)
+        return self._verdict(result.reply, request)
 
     def _verdict(self, remembered: Remembered, request: JudgeRequest) -> Verdict:
         verdict = request.form.model_validate(remembered["fields"]).verdict()
@@ -177,15 +171,6 @@ class Judge:
             raise JudgeUnavailable(
                 f"TRACEJURY_JUDGE_DAILY_USD cannot be kept, because the price of {self.name} is unknown: "
                 "set judge_input_price and judge_output_price, in dollars a million tokens.",
-                time.time() + REST,
+                time.time() + self._waits.outage,
             )
         return cost
-
-    def _scratch_database(self) -> Database:
-        folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tracejury-"))
-        db = Database(f"sqlite:///{folder}/judge.db")
-        self._cleanup.callback(db.close)
-        with db.write() as connection:
-            for table in (judge_gate, judge_replies, judge_spend):
-                table.create(connection)
-        return db

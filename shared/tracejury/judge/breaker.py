@@ -1,15 +1,14 @@
 """Tells a judge that is down from a request that is bad, and spares later requests the wait."""
 
 import time
+from dataclasses import dataclass
 
 from tracejury.judge.faults import Cause, Fault, JudgeUnavailable
 
-REST = 20.0  # seconds until a judge that was down is tried again
-THROTTLED_FOR = 40.0  # nothing but 429 for this long means that the quota is used up
 LONGEST_PAUSE = 65.0  # per-minute limits ask for less
 
 # How many different requests must fail, with no reply between, before the judge is blamed and not they.
-_WITNESSES = {Cause.UNREACHABLE: 1, Cause.SERVER_ERROR: 2, Cause.FORBIDDEN: 6, Cause.REJECTED: 6}
+_FAILURES_TO_TRIP = {Cause.UNREACHABLE: 1, Cause.SERVER_ERROR: 2, Cause.FORBIDDEN: 6, Cause.REJECTED: 6}
 _ADVICE = {
     Cause.FORBIDDEN: ("refuses access", "Check the provider's key and what it is allowed."),
     Cause.UNKNOWN_MODEL: ("was not found", "Check TRACEJURY_JUDGE_MODEL and TRACEJURY_JUDGE_API_BASE."),
@@ -23,9 +22,18 @@ _ADVICE = {
 }
 
 
+@dataclass(frozen=True)
+class Waits:
+    """In seconds."""
+
+    first_retry: float = 0.3  # before a request that met a server error is sent again; it doubles
+    outage: float = 20  # until a judge that was down is tried again
+    throttled: float = 40  # nothing but 429 for this long means that the quota is used up
+
+
 class Breaker:
-    def __init__(self, model: str, timeout: float, key_advice: str) -> None:
-        self._model, self._timeout = model, timeout
+    def __init__(self, model: str, timeout: float, key_advice: str, waits: Waits) -> None:
+        self._model, self._timeout, self._waits = model, timeout, waits
         self._advice = {**_ADVICE, Cause.CREDENTIALS: ("has no valid credentials", key_advice)}
         self._outage: JudgeUnavailable | None = None
         self._has_answered = False
@@ -35,7 +43,9 @@ class Breaker:
         self._throttled: tuple[float, float] | None = None  # the first and the latest 429
 
     def outage(self) -> JudgeUnavailable | None:
-        return self._outage if self._outage and time.time() < self._outage.retry_at else None
+        if self._outage and time.time() < self._outage.retry_at:
+            return JudgeUnavailable(str(self._outage), self._outage.retry_at)  # a traceback of its own
+        return None
 
     def sending(self, key: str) -> None:
         if len(self._sent) < 10_000:
@@ -63,7 +73,8 @@ class Breaker:
             fault.cause, ("fails every request", "Check the model and its provider.")
         )
         message = f"The judge {self._model} {state} ({str(fault).rstrip('.')}). {advice}"
-        self._outage = JudgeUnavailable(message, time.time() + min(max(REST, fault.retry_after or 0), 3600))
+        wait = min(max(self._waits.outage, fault.retry_after or 0), 3600)
+        self._outage = JudgeUnavailable(message, time.time() + wait)
         return self._outage
 
     def _is_down(self, key: str, fault: Fault, gave_up: bool) -> bool:
@@ -76,12 +87,12 @@ class Breaker:
             first, latest = self._throttled or (now, now)
             first = first if now - latest < 2 * LONGEST_PAUSE else now
             self._throttled = (first, now)
-            return now - first >= THROTTLED_FOR or (fault.retry_after or 0) > LONGEST_PAUSE
+            return now - first >= self._waits.throttled or (fault.retry_after or 0) > LONGEST_PAUSE
         if key not in self._sent:
             return False  # another request was answered while this one was out
         if fault.cause == Cause.TIMEOUT:
             return sum(now - since > self._timeout / 2 for since in self._sent.values()) >= 2
-        if fault.cause not in _WITNESSES:
+        if fault.cause not in _FAILURES_TO_TRIP:
             return False
         self._failed.add(key)
-        return gave_up and len(self._failed) >= _WITNESSES[fault.cause]
+        return gave_up and len(self._failed) >= _FAILURES_TO_TRIP[fault.cause]

@@ -5,12 +5,10 @@ an empty account as a rate limit, and "too long" as a plain 400 unless it knows 
 """
 
 import re
-import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 
 from tracejury.judge.faults import Cause
+from tracejury.retry_after import seconds_to_wait
 
 _BY_WORDING = {
     Cause.QUOTA: (
@@ -89,8 +87,5 @@ def _retry_after(error: Exception) -> float | None:
             getattr(link, "response", None), "headers", None
         )
         if value := (headers or {}).get("retry-after"):
-            with suppress(ValueError):
-                return max(0.0, float(value))
-            with suppress(ValueError):
-                return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+            return seconds_to_wait(value)
     return None

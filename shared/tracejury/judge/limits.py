@@ -1,109 +1,144 @@
-"""The fleet's limits, as arithmetic on one shared record. No SQL and no clock here."""
+"""When a call to the judge may start: its limits on calls in flight, pace and spend."""
 
+import asyncio
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date
-from typing import Literal
+from typing import Any, Protocol
 
 from pydantic import BaseModel
 
-LEASE = 20.0  # seconds after which a silent replica's slots are free again
-POLL = 0.1  # how often a waiting replica looks, and so how far ahead a start may be booked
+from tracejury.days import bounds_ms, day_of
+from tracejury.judge.breaker import Breaker
+from tracejury.judge.faults import JudgeUnavailable
+from tracejury.settings import Settings
+from tracejury.spend import Spend
 
-_PLACE_KEPT = 2.5  # a replica that stops looking loses its place in the queue
-_FORGOTTEN = 900.0
+POLL = 0.1  # how often a waiting call looks, at least, and so how far ahead a start may be granted
+
 _MINUTE = 62.0  # requests do not arrive exactly when they start, and the provider counts arrivals
+_QUARTER, _LONGEST_DAY = 900, 26 * 3600
 # A 429 doubles the gap between starts and every start narrows it, which settles near the provider's rate.
 _FIRST_GAP, _NARROWING, _NO_GAP = 0.25, 0.85, 0.005
 
-
-@dataclass(frozen=True)
-class Limits:
-    in_flight: int | None = None
-    rpm: int | None = None
-    daily_usd: float | None = None
+Remembered = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Ask:
+class Call:
     key: str  # equal for identical requests
     queued_at: float
     highest_usd: float = 0  # set aside from the budget until the true cost is known
-    fresh_since: float = 0
+    fresh_since: float = 0  # a reply that is older will not do
 
 
-class Replica(BaseModel):
-    seen_at: float = 0
-    calls: dict[str, float] = {}  # in flight: key and dollars set aside
-    queue: list[float] = []  # since when each of its asks has waited
-    settled: int = 0  # its last receipt that is booked, so that a repeated commit books nothing twice
+@dataclass
+class CallResult:
+    call: Call
+    started_at: float
+    run_id: str | None = None
+    spend: Spend | None = None
+    charged_usd: float = 0  # against the budget: the cost, or the most that it can have been
+    reply: Remembered | None = None
+    pause: float | None = None  # after a 429
 
 
-class LimitState(BaseModel):
-    replicas: dict[str, Replica] = {}
+class Limiter(Protocol):
+    async def acquire(self, call: Call) -> Remembered | float:
+        """Waits for a remembered reply, or for the time at which the call may start."""
+
+    async def release(self, result: CallResult) -> None:
+        """Frees the slot of a call that was given a time, and records what became of it."""
+
+
+class Usage(BaseModel):
+    """One judge's pace and spend. It is told the time, and does no I/O."""
+
     next_start: float = 0
     gap: float = 0
     throttled_at: float = 0
-    day: date | None = None
-    spent_usd: float = 0
+    spent: dict[int, float] = {}  # dollars by quarter of an hour, so that any zone's day can be summed
 
-    def attend(self, name: str, now: float, today: date) -> Replica:
-        """Notes that this replica is alive, and clears away what dead ones held."""
-        if self.day is None or today > self.day:
-            self.day, self.spent_usd = today, 0
-        me = self.replicas.setdefault(name, Replica())
-        me.seen_at = now
-        for other, replica in list(self.replicas.items()):
-            if now - replica.seen_at > _PLACE_KEPT:
-                replica.queue = []
-            if now - replica.seen_at > LEASE:
-                self.spent_usd += sum(replica.calls.values())  # the provider may have charged for them
-                replica.calls = {}
-            if now - replica.seen_at > _FORGOTTEN:
-                del self.replicas[other]
-        if now - self.next_start > _MINUTE:
-            self.gap = 0
-        return me
-
-    def back_off(self, started_at: float, now: float, pause: float) -> None:
-        self.next_start = max(self.next_start, now + pause)
-        if started_at > self.throttled_at:  # a burst that is refused together is one signal
-            self.gap = min(max(self.gap * 2, _FIRST_GAP), pause)
-            self.throttled_at = now
+    def gap_under(self, settings: Settings) -> float:
+        return max(self.gap, _MINUTE / settings.judge_rpm if settings.judge_rpm else 0)
 
     def admit(
-        self, me: Replica, asks: list[Ask], limits: Limits, now: float
-    ) -> dict[Ask, float | Literal["budget_spent"]]:
-        """When each ask may start, by turns across the fleet. One that is left out must wait."""
-        me.queue = []
-        calls = {key: usd for replica in self.replicas.values() for key, usd in replica.calls.items()}
-        queued = [since for replica in self.replicas.values() for since in replica.queue]
-        # Handing a slot over idles it until the other replica looks, so each keeps up to its share.
-        busy = 1 + sum(bool(each.calls or each.queue) for each in self.replicas.values() if each is not me)
-        share = (limits.in_flight or 0) // busy
-        left = float("inf") if limits.daily_usd is None else limits.daily_usd - self.spent_usd
-        decided: dict[Ask, float | Literal["budget_spent"]] = {}
-        waiting: dict[str, float] = {}
-        for ask in sorted(asks, key=lambda ask: ask.queued_at):
-            if ask.key in calls or ask.key in waiting:
-                continue  # its twin's reply will serve both
-            if ask.highest_usd > left:
-                decided[ask] = "budget_spent"
-                continue
-            gap = max(self.gap, _MINUTE / limits.rpm if limits.rpm else 0)
-            start = max(now, self.next_start)
-            yields = gap or (limits.in_flight and len(me.calls) >= share)
-            ahead = sum(since < ask.queued_at for since in queued) if yields else 0
-            if (
-                waiting
-                or (limits.in_flight and len(calls) + ahead >= limits.in_flight)
-                or start + ahead * gap > now + POLL
-                or ask.highest_usd + sum(calls.values()) > left
-            ):
-                waiting[ask.key] = ask.queued_at
-                continue
-            decided[ask] = start
-            calls[ask.key] = me.calls[ask.key] = ask.highest_usd
-            self.next_start = start + gap if gap else self.next_start
-            self.gap = self.gap * _NARROWING if self.gap > _NO_GAP else 0
-        me.queue = list(waiting.values())[: limits.in_flight or 8]
-        return decided
+        self, call: Call, settings: Settings, in_flight: Mapping[str, float], now: float, ahead: int = 0
+    ) -> float | JudgeUnavailable | None:
+        """When the call may start, if `ahead` others go first. None: it must wait.
+
+        `in_flight` holds the dollars that are set aside for each call that is out, by key.
+        """
+        if call.key in in_flight:
+            return None  # its twin's reply will serve both
+        if (budget := settings.judge_daily_usd) is not None:
+            began_ms, ends_ms = bounds_ms(day_of(int(now * 1000), settings.zone), settings.zone)
+            left = budget - sum(usd for at, usd in self.spent.items() if at * 1000 >= began_ms)
+            if call.highest_usd > left:
+                message = (
+                    f"The judge's daily budget of ${budget:g} is spent: the rest waits until midnight "
+                    f"in {settings.timezone}, unless TRACEJURY_JUDGE_DAILY_USD is raised."
+                )
+                return JudgeUnavailable(message, ends_ms / 1000, "budget_spent")
+            if call.highest_usd + sum(in_flight.values()) > left:
+                return None
+        if now - self.next_start > _MINUTE:
+            self.gap = 0
+        start, gap, slots = max(now, self.next_start), self.gap_under(settings), settings.judge_max_in_flight
+        if (slots and len(in_flight) + ahead >= slots) or start + ahead * gap > now + POLL:
+            return None
+        self.next_start = start + gap if gap else self.next_start
+        self.gap = self.gap * _NARROWING if self.gap > _NO_GAP else 0
+        return start
+
+    def record(self, result: CallResult, now: float) -> None:
+        self.charge(result.charged_usd, now)
+        if result.pause is not None:
+            self.next_start = max(self.next_start, now + result.pause)
+            if result.started_at > self.throttled_at:  # a burst that is refused together is one signal
+                self.gap = min(max(self.gap * 2, _FIRST_GAP), result.pause)
+                self.throttled_at = now
+
+    def charge(self, usd: float, now: float) -> None:
+        quarter = int(now - now % _QUARTER)
+        if quarter not in self.spent:
+            self.spent = {at: paid for at, paid in self.spent.items() if at > now - _LONGEST_DAY}
+        self.spent[quarter] = self.spent.get(quarter, 0) + usd
+
+
+# By judge and for the whole process: a loop of `tracejury.check` calls opens a judge for each.
+_shared: dict[str, tuple[Usage, dict[str, float]]] = defaultdict(lambda: (Usage(), {}))
+_lock = threading.Lock()
+
+
+class MemoryLimiter:
+    """Keeps the limits within this process, from any thread or event loop."""
+
+    def __init__(self, settings: Settings, breaker: Breaker) -> None:
+        self._settings, self._breaker = settings, breaker
+        self._replies: dict[str, tuple[float, Remembered]] = {}
+        with _lock:
+            self._usage, self._in_flight = _shared[settings.judge_id]
+
+    async def acquire(self, call: Call) -> Remembered | float:
+        while True:
+            with _lock:
+                if (known := self._replies.get(call.key)) and known[0] >= call.fresh_since:
+                    return known[1]
+                outage = self._breaker.outage()
+                start = outage or self._usage.admit(call, self._settings, self._in_flight, time.time())
+                if isinstance(start, JudgeUnavailable):
+                    raise start
+                if start is not None:
+                    self._in_flight[call.key] = call.highest_usd
+                    return start
+            await asyncio.sleep(POLL / 5)
+
+    async def release(self, result: CallResult) -> None:
+        with _lock:
+            del self._in_flight[result.call.key]
+            self._usage.record(result, time.time())
+            if result.reply:
+                self._replies[result.call.key] = time.time(), result.reply

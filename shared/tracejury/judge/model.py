@@ -1,23 +1,25 @@
-"""One request to one model. All use of litellm is here."""
+"""One request to one model."""
 
 import asyncio
-import gc
-import logging
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from tracejury.db.queries.judge_spend import Spend
-from tracejury.judge.credentials import Credentials, without_secrets
+from tracejury.judge.credentials import Credentials
 from tracejury.judge.diagnosis import diagnose, refused_parameter
 from tracejury.judge.faults import Cause, Fault
+from tracejury.judge.litellm_setup import load_litellm, model_facts, quiet_litellm
 from tracejury.judge.request import JudgeRequest
+from tracejury.masking.secrets import secret_stripper
 from tracejury.scorers.base import Reply
 from tracejury.settings import Settings
+from tracejury.spend import Spend
 
 _REPLY_TOKENS = 1024
 _THINKING_TOKENS = 8192  # a reasoning model's thoughts count against the limit on its reply
 _ADDED_TOKENS = 600  # what a provider may add to the prompt for roles and the reply schema
+# A retry inside the client would slip past the limits. The cache and the callbacks are the host program's.
+_PLAIN_CALL = {"max_retries": 0, "num_retries": 0, "caching": False, "no-log": True, "drop_params": True}
 
 
 @dataclass(frozen=True)
@@ -31,19 +33,14 @@ class Model:
     """Making one imports litellm, which takes seconds: do it off the event loop."""
 
     def __init__(self, name: str, settings: Settings, credentials: Credentials) -> None:
-        self._litellm = litellm = _import_litellm()
         self._name, self._settings, self._credentials = name, settings, credentials
-        try:
-            litellm.get_llm_provider(name, api_base=settings.judge_api_base)
-        except litellm.BadRequestError:
-            raise Fault(
-                Cause.UNKNOWN_MODEL, "write it as provider/model, such as openai/gpt-4o-mini"
-            ) from None
-        try:
-            # get_model_info would ask Ollama's default port and Hugging Face, which nobody configured.
-            facts = litellm.utils.get_model_info_helper(name, catalog_only=True)
-        except Exception:
-            facts = {}
+        with quiet_litellm() as litellm:
+            try:
+                litellm.get_llm_provider(name, api_base=settings.judge_api_base)
+            except litellm.BadRequestError:
+                advice = "write it as provider/model, such as openai/gpt-4o-mini"
+                raise Fault(Cause.UNKNOWN_MODEL, advice) from None
+        facts = model_facts(name)
         # litellm gives 0 for a price that it does not know.
         self._is_priced = bool(facts.get("input_cost_per_token") or facts.get("output_cost_per_token"))
         window: int | None = settings.judge_context_tokens or facts.get("max_input_tokens")
@@ -60,7 +57,7 @@ class Model:
 
     def tokens(self, request: JudgeRequest) -> int:
         """By litellm's bundled tokenizer, so only an estimate for most models."""
-        return int(self._litellm.token_counter(messages=request.messages))
+        return int(load_litellm().token_counter(messages=request.messages))
 
     def fit(self, request: JudgeRequest) -> JudgeRequest | None:
         """Shortened until it fits the model's window. None if it never does."""
@@ -78,7 +75,7 @@ class Model:
             return (prompt_tokens * given[0] + completion_tokens * given[1]) / 1e6
         if not self._is_priced:
             return None
-        parts = self._litellm.cost_per_token(
+        parts = load_litellm().cost_per_token(
             self._name, prompt_tokens=prompt_tokens, completion_tokens=completion_tokens
         )
         return float(sum(parts))
@@ -93,16 +90,14 @@ class Model:
         try:
             # litellm's own timeout is per read, so a reply that trickles would hold its slot for good.
             async with asyncio.timeout(timeout):
-                response = await self._litellm.acompletion(
-                    model=self._name,
-                    messages=request.messages,
-                    api_base=self._settings.judge_api_base,
-                    timeout=timeout + 5,
-                    max_retries=0,  # a retry inside the client would slip past the limits
-                    drop_params=True,
-                    **optional,
-                    **credentials,
-                )
+                with quiet_litellm() as litellm:
+                    response = await litellm.acompletion(
+                        model=self._name,
+                        messages=request.messages,
+                        api_base=self._settings.judge_api_base,
+                        timeout=timeout + 5,
+                        **_PLAIN_CALL | optional | dict(credentials),
+                    )
             choice = response.choices[0]
         except TimeoutError:
             raise Fault(Cause.TIMEOUT, f"no reply within {timeout:g} s") from None
@@ -111,7 +106,8 @@ class Model:
             if cause == Cause.REJECTED and (parameter := refused_parameter(message, optional)):
                 self._refused.add(parameter)
                 cause = Cause.PARAMETER
-            raise Fault(cause, without_secrets(message, credentials), retry_after) from None
+            strip = secret_stripper(self._settings, credentials.values())
+            raise Fault(cause, strip(message), retry_after) from None
         usage = response.usage
         cost = self.cost(usage.prompt_tokens, usage.completion_tokens) if usage.prompt_tokens else None
         spend = Spend(1, usage.prompt_tokens, usage.completion_tokens, cost)
@@ -135,13 +131,3 @@ class Model:
 def _schema(form: type[Reply]) -> dict[str, Any]:
     schema = form.model_json_schema() | {"additionalProperties": False}
     return {"type": "json_schema", "json_schema": {"name": "verdict", "strict": True, "schema": schema}}
-
-
-def _import_litellm() -> Any:
-    import litellm
-
-    litellm.suppress_debug_info = True  # it prints advice on standard output
-    litellm.disable_hf_tokenizer_download = True
-    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # its lines quote prompts and keys
-    gc.freeze()  # or every full collection walks its modules, for a tenth of a second
-    return litellm

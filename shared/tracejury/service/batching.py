@@ -1,52 +1,57 @@
 """Turns concurrent calls for one item each into one call for many."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+import contextvars
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from tracejury.threads import in_thread
-
-T = TypeVar("T")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @dataclass
-class _Batch(Generic[T]):
-    keys: list[str] = field(default_factory=list)
-    full: asyncio.Event = field(default_factory=asyncio.Event)
-    results: asyncio.Task[Mapping[str, T] | None] = field(init=False)
+class _Batch(Generic[Item, Result]):
+    items: list[Item] = field(default_factory=list)
+    full: asyncio.Future[None] = field(default_factory=asyncio.Future)
+    result: asyncio.Task[Result] = field(init=False)
 
 
-class Batcher(Generic[T]):
-    """`call(group, keys)` blocks, and returns results by key. A key that it leaves out gives None.
+class Batcher(Generic[Item, Result]):
+    """Collects a group's items for `linger()` seconds, or up to `most`, and calls `send(group, items)`.
 
-    A batch waits `linger()` seconds for company, or until it is full.
+    With `serial`, a batch also goes on collecting until the one before it has been sent.
     """
 
     def __init__(
         self,
-        call: Callable[[str, Sequence[str]], Mapping[str, T] | None],
-        linger: Callable[[], float],
-        most: int = 100,
+        send: Callable[[str, list[Item]], Awaitable[Result]],
+        linger: Callable[[], float] = lambda: 0,
+        most: int | None = None,
+        serial: bool = False,
     ) -> None:
-        self._call, self._linger, self._most = call, linger, most
-        self._open: dict[str, _Batch[T]] = {}
+        self._send, self._linger, self._most, self._serial = send, linger, most, serial
+        self._open: dict[str, _Batch[Item, Result]] = {}
+        self._latest: asyncio.Task[Result] | None = None
 
-    async def __call__(self, group: str, key: str) -> T | None:
-        if group not in self._open:
-            self._open[group] = _Batch()
-            self._open[group].results = asyncio.create_task(self._send(group, self._open[group]))
-        batch = self._open[group]
-        batch.keys.append(key)
-        if len(batch.keys) == self._most:
-            self._open.pop(group).full.set()
-        # Shielded: one caller's cancellation is not the others'.
-        return (await asyncio.shield(batch.results) or {}).get(key)
+    def add(self, item: Item, group: str = "") -> asyncio.Future[Result]:
+        """The result of the batch that the item joins."""
+        batch = self._open.get(group)
+        if batch is None or batch.result.done():  # cancelled with its event loop
+            batch = self._open[group] = _Batch()
+            sending = self._collect(group, batch, self._latest)
+            batch.result = self._latest = asyncio.create_task(sending, context=contextvars.Context())
+        batch.items.append(item)
+        if len(batch.items) == self._most:
+            self._open.pop(group).full.set_result(None)
+        return asyncio.shield(batch.result)  # one caller's cancellation is not the others'
 
-    async def _send(self, group: str, batch: _Batch[T]) -> Mapping[str, T] | None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(batch.full.wait(), self._linger())
-        if not batch.full.is_set():
+    async def _collect(
+        self, group: str, batch: _Batch[Item, Result], previous: asyncio.Task[Result] | None
+    ) -> Result:
+        if self._serial and previous and not previous.done():
+            await asyncio.wait([previous])
+        await asyncio.wait([batch.full], timeout=self._linger())
+        if not batch.full.done():
             del self._open[group]
-        return await in_thread(self._call, group, batch.keys)
+        return await self._send(group, batch.items)

@@ -1,19 +1,14 @@
 """Logging to standard error: readable on a terminal, JSON otherwise, and free of secrets."""
 
 import logging
-import os
-import re
 import sys
 from collections.abc import Callable
 
 import structlog
-from pydantic import SecretStr
 from structlog.typing import EventDict, Processor, WrappedLogger
 
+from tracejury.masking.secrets import secret_stripper
 from tracejury.settings import Settings
-
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_ID)?$")
-_URL_PASSWORD = re.compile(r"(?<=://)[^/\s@]+@")
 
 
 class _Stderr(logging.Handler):
@@ -49,6 +44,7 @@ def configure_logging(settings: Settings, mask: Callable[[str], str], default_le
     level = (settings.log_level or default_level).upper()
     logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
     logging.getLogger("tracejury").setLevel(level)
+    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # its own handler would quote prompts and keys
     structlog.configure(
         processors=[*stamps, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         wrapper_class=structlog.make_filtering_bound_logger(level),
@@ -57,16 +53,9 @@ def configure_logging(settings: Settings, mask: Callable[[str], str], default_le
 
 
 def _cleaner(settings: Settings, mask: Callable[[str], str]) -> Processor:
-    given = [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
-    given += [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
-    secrets = sorted({secret for secret in given if len(secret) >= 8}, key=len, reverse=True)
-
-    def clean(text: str) -> str:
-        for secret in secrets:
-            text = text.replace(secret, "***")
-        return mask(_URL_PASSWORD.sub("***@", text))
+    strip = secret_stripper(settings)
 
     def processor(_logger: WrappedLogger, _method: str, line: EventDict) -> EventDict:
-        return {key: clean(value) if isinstance(value, str) else value for key, value in line.items()}
+        return {key: mask(strip(value)) if isinstance(value, str) else value for key, value in line.items()}
 
     return processor

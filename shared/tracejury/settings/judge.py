@@ -1,13 +1,17 @@
 """Which model judges, and the limits on asking it."""
 
+import hashlib
+import os
+import re
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import BaseModel, Field, SecretStr, field_validator, model_validator
 
 
 class JudgeSettings(BaseModel):
     judge_model: str | None = None
     judge_api_base: str | None = None
+    judge_api_key: SecretStr | None = None  # instead of the provider's usual variable
     judge_timeout: float = Field(45, gt=0, le=3600)  # seconds
     judge_reasoning_effort: Literal["none", "minimal", "low", "medium", "high"] | None = None
 
@@ -16,10 +20,18 @@ class JudgeSettings(BaseModel):
     judge_input_price: float | None = Field(None, ge=0, allow_inf_nan=False)  # dollars a million tokens
     judge_output_price: float | None = Field(None, ge=0, allow_inf_nan=False)
 
-    # For the whole fleet.
+    # For the whole fleet, and for each judge.
     judge_max_in_flight: int | None = Field(None, ge=1)
     judge_rpm: int | None = Field(None, ge=1)
     judge_daily_usd: float | None = Field(None, ge=0, allow_inf_nan=False)
+
+    @property
+    def judge_id(self) -> str:
+        """Tells judges apart by model and address. It is a hash, because an address may hold a secret."""
+        provider = str(self.judge_model).partition("/")[0].upper()
+        by_litellm = os.environ.get(f"{provider}_BASE_URL") or os.environ.get(f"{provider}_API_BASE")
+        address = re.sub(r"(?<=://)[^/]*@", "", self.judge_api_base or by_litellm or "").rstrip("/")
+        return hashlib.sha256(f"{self.judge_model} {address}".encode()).hexdigest()[:16]
 
     @field_validator("judge_model")
     @classmethod

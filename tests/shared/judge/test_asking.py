@@ -9,15 +9,10 @@ from prometheus_client import REGISTRY
 
 from tests.support.judge import KEY, fault, garbage, no, says, silence, too_long, yes
 from tests.support.scoring import RELEVANCE, replica, sit, statuses, turn, verdict_on
-from tracejury.judge import asking, breaker
+from tracejury.judge.breaker import Waits
 from tracejury.verdict import Status
 
 EFFICIENCY = "tool_call_efficiency"
-
-
-@pytest.fixture(autouse=True)
-def _short_waits(monkeypatch):
-    monkeypatch.setattr(asking, "FIRST_WAIT", 0.01)
 
 
 @pytest.fixture
@@ -119,11 +114,8 @@ async def test_a_judge_that_fails_everyone_is_found_out_and_then_left_alone(judg
     assert "kim@example.com" not in str(turn_scores.outage)
 
 
-async def test_a_judge_that_was_down_is_tried_again_and_remembered_replies_serve_meanwhile(
-    judge, monkeypatch
-):
-    monkeypatch.setattr(breaker, "REST", 0.5)
-    panel = replica()
+async def test_a_judge_that_was_down_is_tried_again_and_remembered_replies_serve_meanwhile(judge):
+    panel = replica(waits=Waits(first_retry=0.01, outage=0.5))
     await verdict_on(panel, turn(1))
     judge.stop()
     outage = (await panel.score(turn(2), [RELEVANCE])).outage
@@ -135,10 +127,10 @@ async def test_a_judge_that_was_down_is_tried_again_and_remembered_replies_serve
     assert (await verdict_on(panel, turn(2))).status == Status.PASSED
 
 
-async def test_nothing_but_429_for_long_means_out_of_quota(judge, monkeypatch):
-    monkeypatch.setattr(breaker, "THROTTLED_FOR", 0.3)
+async def test_nothing_but_429_for_long_means_out_of_quota(judge):
+    panel = replica(waits=Waits(throttled=0.3))
     judge.script = lambda request: fault(429, retry_after=0.1)
-    assert all("out of quota" in str(turn_scores.outage) for turn_scores in await sit([replica()], 4))
+    assert all("out of quota" in str(turn_scores.outage) for turn_scores in await sit([panel], 4))
 
 
 async def test_a_missing_key_is_named_as_the_cause(judge, monkeypatch):
@@ -202,3 +194,12 @@ async def test_personal_data_reaches_neither_the_judge_nor_the_verdict(judge):
     assert "kim@example.com" not in judge.requests[0].text
     assert "4111" not in judge.requests[0].text
     assert "9876" not in verdict.reason
+
+
+async def test_each_judge_sends_its_own_key_and_an_error_does_not_quote_it(judge):
+    judge.script = lambda request: fault(401, f"Wrong key: {request.headers['Authorization']}")
+    for key in ("first-made-up", "second-made-up"):
+        (turn_scores,) = await sit([replica(judge_api_key=key)], 1)
+        assert judge.requests[-1].headers["Authorization"] == f"Bearer {key}"
+        assert "Check judge_api_key" in str(turn_scores.outage)
+        assert key not in str(turn_scores.outage)

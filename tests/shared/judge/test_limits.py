@@ -1,71 +1,50 @@
-from datetime import date, timedelta
+"""The limits without a database, as `check` keeps them."""
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+import asyncio
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
-from tracejury.judge.limits import POLL, Ask, Limits, LimitState
-
-DAY = date(2026, 10, 26)
-NOW = 1_000_000.0
-
-
-def admit(gate, name, asks, limits, now=NOW, day=DAY):
-    return gate.admit(gate.attend(name, now, day), asks, limits, now)
+from tests.support.scoring import replica, sit, statuses, turn, verdict_on
+from tracejury.verdict import Status
 
 
-def asks(prefix, count, usd=0.0, since=NOW):
-    return [Ask(f"{prefix}{n}", since + n / 1e6, usd) for n in range(count)]
+def test_calls_in_flight_are_limited_across_threads_and_their_event_loops(judge):
+    judge.delay = 0.1
+    with ThreadPoolExecutor() as pool:
+        runs = pool.map(
+            lambda n: asyncio.run(sit([replica(judge_max_in_flight=3)], 4, first=4 * n)), range(2)
+        )
+    assert [statuses(each) for each in runs] == [[Status.PASSED] * 4] * 2
+    assert judge.peak_in_flight == 3
 
 
-def test_a_killed_replicas_slots_are_free_within_thirty_seconds():
-    gate, limits = LimitState(), Limits(in_flight=4)
-    assert len(admit(gate, "killed", asks("a", 9), limits)) == 4
-    assert admit(gate, "alive", asks("b", 9), limits, NOW + 10) == {}
-    assert len(admit(gate, "alive", asks("b", 9), limits, NOW + 29)) == 4
+async def test_requests_a_minute_are_spread_out(judge):
+    await sit([replica()], 1, first=99)
+    began = time.monotonic()
+    await sit([replica(judge_rpm=600)], 5)
+    assert all(request.at - began >= n * 0.1 for n, request in enumerate(judge.requests[1:]))
 
 
-def test_a_busy_replica_does_not_keep_the_only_slot_to_itself():
-    gate, limits = LimitState(), Limits(in_flight=1)
-    admit(gate, "busy", asks("a", 1), limits)
-    other = asks("b", 1, since=NOW + 0.1)
-    assert admit(gate, "other", other, limits, NOW + 0.1) == {}
-    gate.replicas["busy"].calls.clear()
-    assert admit(gate, "busy", asks("c", 1, since=NOW + 0.2), limits, NOW + 0.2) == {}
-    assert admit(gate, "other", other, limits, NOW + 0.3)
+async def test_the_budget_holds_over_all_the_judges_that_a_process_opens(judge):
+    prices = {"judge_input_price": 0, "judge_output_price": 1000}  # a reply costs 2 cents, at most $1.024
+    results = [each for _ in range(2) for each in await sit([replica(judge_daily_usd=1.09, **prices)], 3)]
+    assert Counter(statuses(results)) == {Status.PASSED: 4, Status.ERRORED: 2}
+    assert {each.outage.status for each in results if each.outage} == {"budget_spent"}
 
 
-def test_a_replica_keeps_its_share_of_the_slots_and_gives_up_the_rest():
-    gate, limits = LimitState(), Limits(in_flight=8)
-    admit(gate, "first", asks("a", 8), limits)
-    other = asks("b", 8, since=NOW + 0.1)
-    assert admit(gate, "other", other, limits, NOW + 0.1) == {}
-    gate.replicas["first"].calls.clear()
-    assert len(admit(gate, "first", asks("c", 8, since=NOW + 0.2), limits, NOW + 0.2)) == 4
-    assert len(admit(gate, "other", other, limits, NOW + 0.3)) == 4
+async def test_identical_requests_are_paid_once(judge):
+    panel = replica()
+    await asyncio.gather(*(verdict_on(panel, turn()) for _ in range(3)))
+    assert judge.calls == 1
 
 
-def test_what_a_killed_replica_may_have_spent_counts_until_midnight():
-    gate, limits = LimitState(), Limits(daily_usd=1)
-    admit(gate, "killed", asks("a", 1, usd=0.7), limits)
-    (ask,) = waiting = asks("b", 1, usd=0.7)
-    assert admit(gate, "alive", waiting, limits) == {}
-    assert admit(gate, "alive", waiting, limits, NOW + 30) == {ask: "budget_spent"}
-    assert admit(gate, "alive", waiting, limits, NOW + 31, DAY + timedelta(days=1)) == {ask: NOW + 31}
-
-
-@settings(max_examples=20)
-@given(st.integers(1, 90), st.integers(1, 3))
-def test_no_minute_holds_more_starts_than_the_limit_and_few_are_lost(rpm, replicas):
-    gate, starts, now = LimitState(), [], NOW
-    waiting = {name: [] for name in map(str, range(replicas))}
-    while now < NOW + 63:
-        for name, mine in waiting.items():
-            mine += [] if mine else asks(f"{name}{now}", 1, since=now)
-            for ask, start in admit(gate, name, mine, Limits(rpm=rpm), now).items():
-                mine.remove(ask)
-                starts.append(start)
-            gate.replicas[name].calls.clear()
-        now = max(now + POLL, gate.next_start - POLL / 2)
-    starts.sort()
-    assert all(later - earlier > 60 for earlier, later in zip(starts, starts[rpm:], strict=False))
-    assert len(starts) >= 0.9 * rpm
+async def test_a_cancelled_call_gives_its_slot_back(judge):
+    judge.delay = 60
+    stopping = asyncio.create_task(sit([replica(judge_max_in_flight=1)], 2))
+    while not judge.calls:  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+    stopping.cancel()
+    judge.delay = 0
+    async with asyncio.timeout(20):
+        assert statuses(await sit([replica(judge_max_in_flight=1)], 1)) == [Status.PASSED]

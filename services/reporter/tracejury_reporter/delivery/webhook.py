@@ -9,6 +9,7 @@ from pydantic import SecretStr
 from slack_sdk.webhook import WebhookClient
 
 from tracejury.errors import TracejuryError, Unavailable
+from tracejury.retry_after import seconds_to_wait
 
 TIMEOUT_SECONDS = 10
 _LONGEST_WAIT = 3600
@@ -40,8 +41,8 @@ def post(url: SecretStr, payload: dict[str, Any]) -> None:
     # Slack's errors are single words. Anything else comes from a proxy, whose page may quote the address.
     answer = f"HTTP {status} {body}" if re.fullmatch(r"[a-z_]{1,60}", body) else f"HTTP {status}"
     if status in (408, 429) or status >= 500:
-        wait = str(reply.headers.get("Retry-After", ""))
-        raise SlackUnavailable(answer, min(int(wait), _LONGEST_WAIT) if wait.isdecimal() else 0)
+        wait = seconds_to_wait(reply.headers.get("Retry-After"))
+        raise SlackUnavailable(answer, min(wait or 0, _LONGEST_WAIT))
     raise SlackRefused(
         f"Slack refused the digest ({answer if status >= 300 else 'a web page answered'}): "
         "check TRACEJURY_SLACK_WEBHOOK_URL and its channel, then run `tracejury report --send` for that day."

@@ -7,9 +7,10 @@ import sqlalchemy as sa
 
 from tracejury.db.queries.accounting import judge_state, of_day, production_on
 from tracejury.db.queries.attempts import nightly_results
-from tracejury.db.queries.judge_spend import Spend, spend_by_day
+from tracejury.db.queries.judge_spend import spend_by_day
 from tracejury.db.queries.thumbs import CURRENT
 from tracejury.db.tables.scoring import fetches, traces
+from tracejury.spend import Spend
 from tracejury_reporter.digest import answers
 from tracejury_reporter.digest.candidates import candidates
 from tracejury_reporter.digest.lateness import late_for

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from tracejury.db.queries.accounting import Accounting
 from tracejury.db.queries.attempts import NightlyResult
-from tracejury.db.queries.judge_spend import Spend
+from tracejury.spend import Spend
 from tracejury.tally import Tally
 
 

@@ -1,16 +1,14 @@
 """An agent behind HTTP."""
 
 import json
-import re
-import time
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
 
 from tracejury.errors import first_line
 from tracejury.formats.chat.message import as_text, decoded, first, label
+from tracejury.retry_after import seconds_to_wait
 from tracejury.settings.agent import AgentSettings
 from tracejury_runner.agents.base import (
     AgentFailed,
@@ -56,7 +54,7 @@ class Endpoint:
             advice = "check its credentials" if token else "set TRACEJURY_AGENT_TOKEN, or OAuth credentials"
             raise AgentRefused(f"The agent at {self._address} refused the request (HTTP {status}): {advice}.")
         if status == 429:
-            raise Throttled(_retry_after(response.headers.get("retry-after", "").strip()))
+            raise Throttled(seconds_to_wait(response.headers.get("retry-after")))
         trace_id = trace_id_in(body, response.headers, self._settings.agent_trace_id_path)
         if not response.is_success:
             words = _complaint(body).replace(token, "[token]") if token else _complaint(body)
@@ -106,12 +104,3 @@ class Endpoint:
 def _complaint(body: Any) -> str:
     error = first(body, "error", "detail", "message") or body
     return label(error, "message") or as_text(error)
-
-
-def _retry_after(text: str) -> float | None:
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", text):
-        return float(text)
-    try:
-        return max(0, parsedate_to_datetime(text).timestamp() - time.time())
-    except ValueError:
-        return None

@@ -3,8 +3,13 @@
 from tracejury.db.database import Database
 from tracejury.judge import Judge
 from tracejury.settings import Settings
+from tracejury_scorer.judge.limiter import FleetLimiter
+from tracejury_scorer.judge.state import LEASE
+from tracejury_scorer.judge.store import LimitStore
 
 
-def open_judge(settings: Settings, db: Database) -> Judge | None:
+def open_judge(settings: Settings, db: Database, lease: float = LEASE) -> Judge | None:
     """Opens the judge that these settings name, under the fleet's limits. None when they name no model."""
-    return Judge.open(settings, db)
+    if not settings.judge_model:
+        return None
+    return Judge(settings, lambda _, breaker: FleetLimiter(db, LimitStore(settings, lease), breaker))

@@ -49,8 +49,14 @@ class Writer:
     def __init__(self, runtime: Runtime, figures: RunFigures, courtesy: Courtesy) -> None:
         self._db, self._store, self._masker = runtime.db, runtime.store, runtime.masker
         self._figures, self._courtesy = figures, courtesy
-        self._infos = Batcher(runtime.store.infos, self._linger, most=_BATCH)
-        self._link: Batcher[None] = Batcher(runtime.store.link, self._linger, most=_BATCH)
+        self._infos: Batcher[str, dict[str, TraceInfo]] = Batcher(
+            lambda experiment_id, ids: in_thread(self._store.infos, experiment_id, ids),
+            self._linger,
+            most=_BATCH,
+        )
+        self._link: Batcher[str, None] = Batcher(
+            lambda run_id, ids: in_thread(self._store.link, run_id, ids), self._linger, most=_BATCH
+        )
         self._writing = asyncio.Semaphore(WRITING_AT_ONCE)
 
     async def handle(self, job: Job[VerdictsStored]) -> None:
@@ -59,7 +65,7 @@ class Writer:
         current = await self._db.reading(_load, job.event.trace_id)
         structlog.contextvars.bind_contextvars(run_id=current.row.run_id)
         # A trace that was deleted in MLflow has nothing to mirror.
-        if info := await self._infos(current.row.experiment_id, current.row.id):
+        if info := (await self._infos.add(current.row.id, current.row.experiment_id)).get(current.row.id):
             await self._mirror(info, current)
         await self._db.writing(job.finish)
 
@@ -79,7 +85,7 @@ class Writer:
         async with self._writing:
             await in_thread(self._apply, info.id, changes)
         if current.scores:
-            await self._link(run_id, info.id)
+            await self._link.add(info.id, run_id)
         if current.reviewed and info.tags.get(REVIEW_TAG) != run_id:
             await self._figures.log_finished(run_id)
             await in_thread(self._store.set_tag, info.id, REVIEW_TAG, run_id)

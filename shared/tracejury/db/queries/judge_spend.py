@@ -1,6 +1,5 @@
 """What judging has cost."""
 
-from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
@@ -10,24 +9,9 @@ from tracejury.db.database import upsert
 from tracejury.db.states import Traffic
 from tracejury.db.tables.judge import judge_spend
 from tracejury.db.tables.scoring import runs
+from tracejury.spend import Spend
 
 _PRODUCTION = runs.c.traffic == Traffic.PRODUCTION
-
-
-@dataclass(frozen=True)
-class Spend:
-    calls: int = 0
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    cost_usd: float | None = 0.0  # None: the price of some call is unknown
-
-    def __add__(self, other: "Spend") -> "Spend":
-        return Spend(
-            self.calls + other.calls,
-            self.prompt_tokens + other.prompt_tokens,
-            self.completion_tokens + other.completion_tokens,
-            None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
-        )
 
 
 def add_spend(connection: sa.Connection, run_id: str | None, paid_on: date, model: str, spend: Spend) -> None:
@@ -41,12 +25,6 @@ def add_spend(connection: sa.Connection, run_id: str | None, paid_on: date, mode
 
 def spend_of_run(connection: sa.Connection, run_id: str) -> Spend:
     rows = connection.execute(judge_spend.select().where(judge_spend.c.run_id == run_id))
-    return sum(map(_spend, rows), Spend())
-
-
-def spend_paid_on(connection: sa.Connection, day: date) -> Spend:
-    """All that was paid on a calendar day, for any experiment."""
-    rows = connection.execute(judge_spend.select().where(judge_spend.c.paid_on == day))
     return sum(map(_spend, rows), Spend())
 
 

@@ -8,7 +8,7 @@ from tracejury.db.tables.base import Instant, Json, Text, metadata
 judge_replies = sa.Table(
     "judge_replies",
     metadata,
-    sa.Column("key", Text, primary_key=True),  # a hash of the scorer's version and the request
+    sa.Column("key", Text, primary_key=True),  # the judge, and a hash of the scorer's version and request
     sa.Column("reply", Json, nullable=False),
     sa.Column("created_at", Instant, nullable=False, index=True),
 )
@@ -25,10 +25,10 @@ judge_spend = sa.Table(
     sa.Column("cost_usd", sa.Double),  # null once the price of any call is unknown
 )
 
-# One row, which replicas lock in turn: calls in flight, the pace, and what is left of the day's budget.
-judge_gate = sa.Table(
-    "judge_gate",
+# A row for each judge, which replicas lock in turn: calls in flight, the pace, and the last day's spend.
+judge_limits = sa.Table(
+    "judge_limits",
     metadata,
-    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("judge", Text, primary_key=True),  # empty for 0.1.0's spend, with which each judge begins
     sa.Column("state", Text, nullable=False),  # JSON
 )

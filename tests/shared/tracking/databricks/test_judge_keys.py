@@ -8,7 +8,6 @@ from tests.shared.judge.test_providers import BEDROCK, VERDICT, _keys, provider 
 from tests.support.scoring import RELEVANCE, replica, turn
 from tests.support.workspace import CREDENTIAL
 from tracejury.errors import BadInput
-from tracejury.judge import databricks_keys
 from tracejury.judge.databricks_keys import TemporaryKeys
 from tracejury.judge.faults import Fault
 
@@ -38,14 +37,13 @@ async def test_keys_that_are_refused_make_the_judge_unavailable(workspace):
     assert str(turn_scores.outage).endswith(TemporaryKeys.advice)
 
 
-async def test_keys_are_renewed_once_for_all_callers_before_they_end(workspace, monkeypatch):
-    keys, began = TemporaryKeys(CREDENTIAL, BEDROCK), time.time()
+async def test_keys_are_renewed_once_for_all_callers_before_they_end(workspace):
+    began = now = time.time()
+    keys = TemporaryKeys(CREDENTIAL, BEDROCK, clock=lambda: now)
 
     async def after(minutes):
-        class Clock:
-            time = staticmethod(lambda: began + minutes * 60)
-
-        monkeypatch.setattr(databricks_keys, "time", Clock)
+        nonlocal now
+        now = began + minutes * 60
         workspace.key_seconds = minutes * 60 + 3600
         given = await asyncio.gather(*(keys.arguments() for _ in range(20)))
         return {each["aws_access_key_id"] for each in given}
@@ -66,6 +64,8 @@ async def test_keys_are_renewed_once_for_all_callers_before_they_end(workspace, 
 def test_a_credential_that_would_go_unused_is_refused(monkeypatch):
     with pytest.raises(BadInput, match="keys for Bedrock"):
         TemporaryKeys(CREDENTIAL, "openai/gpt-4o-mini")
+    with pytest.raises(BadInput, match="judge_api_key"):
+        replica(judge_model=BEDROCK, judge_credential=CREDENTIAL, judge_api_key="made-up")
     monkeypatch.setenv("AWS_PROFILE_NAME", "mine")
     with pytest.raises(BadInput, match="AWS_PROFILE_NAME"):
         TemporaryKeys(CREDENTIAL, BEDROCK)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tracejury.db.queries.judge_spend import Spend
+from tracejury.spend import Spend
 from tracejury.tally import Tally
 from tracejury.verdict import Kind
 from tracejury_reporter.trends.figures import EDGES, buckets_over, tools_over

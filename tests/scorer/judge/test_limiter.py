@@ -1,26 +1,42 @@
 """What replicas share through the database: memory, spend and limits."""
 
 import asyncio
+import json
 import time
 from collections import Counter
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+import sqlalchemy as sa
 
-from tests.support.judge import fault, garbage, no, yes
+from tests.support.judge import StandInJudge, fault, garbage, no, yes
 from tests.support.scoring import RELEVANCE, replica, sit, statuses, turn, verdict_on
 from tracejury.days import today
-from tracejury.db.queries.judge_spend import Spend, add_spend, spend_by_day, spend_of_run, spend_paid_on
+from tracejury.db.database import Database
+from tracejury.db.queries.judge_spend import add_spend, spend_by_day, spend_of_run
 from tracejury.db.tables.base import Text
-from tracejury.db.tables.judge import judge_gate
+from tracejury.db.tables.judge import judge_limits, judge_replies
 from tracejury.db.tables.scoring import experiments, runs
-from tracejury.judge import limiter, limits
-from tracejury.judge.limit_store import LimitStore, Receipt
-from tracejury.judge.limits import Ask, Limits, LimitState
+from tracejury.judge.limits import Call, CallResult
+from tracejury.settings import load_settings
+from tracejury.spend import Spend
 from tracejury.verdict import Status
+from tracejury_scorer.judge.state import LEASE, FleetState
+from tracejury_scorer.judge.store import LimitStore
 
 SEOUL = ZoneInfo("Asia/Seoul")
+PRICES = {"judge_input_price": 0, "judge_output_price": 1000}  # a reply costs 2 cents, at most $1.024
+
+
+@pytest.fixture
+def other_judge():
+    with StandInJudge() as server:
+        yield server
+
+
+def address(server):
+    return server.environment["TRACEJURY_JUDGE_API_BASE"]
 
 
 def spent(db, run_id):
@@ -30,8 +46,8 @@ def spent(db, run_id):
 
 def is_paused(connection):
     return any(
-        LimitState.model_validate_json(row.state).next_start
-        for row in connection.execute(judge_gate.select())
+        FleetState.model_validate_json(row.state).next_start
+        for row in connection.execute(judge_limits.select())
     )
 
 
@@ -85,7 +101,7 @@ async def test_tokens_and_cost_are_recorded_per_run_and_an_unknown_price_is_not_
     assert spent(db, "none") == Spend(0, 0, 0, 0)
 
 
-def test_spend_is_summed_by_the_day_that_was_scored_and_by_the_day_it_was_paid(db):
+def test_spend_is_summed_by_the_day_that_was_scored(db):
     first, paid = date(2026, 10, 26), date(2026, 11, 1)
     blank = {
         column.name: "" if isinstance(column.type, Text) else 0 for column in runs.c if not column.nullable
@@ -100,16 +116,13 @@ def test_spend_is_summed_by_the_day_that_was_scored_and_by_the_day_it_was_paid(d
         assert spend_by_day(connection, "1", first, first + timedelta(days=2)) == {
             first: Spend(2, 20, 4, 0.5)
         }
-        assert spend_paid_on(connection, paid) == Spend(4, 40, 8, 1.0)
 
 
-def test_a_commit_that_is_made_again_books_nothing_twice(db):
-    receipt = Receipt(Ask("key", 0), 0, "run", Spend(1, 10, 2, 0.5), number=1)
+def test_a_commit_that_is_made_again_counts_nothing_twice(db):
+    store, result = LimitStore(load_settings()), CallResult(Call("key", 0), 0, "run", Spend(1, 10, 2, 0.5))
     for _ in range(2):
         with db.write() as connection:
-            LimitStore("replica", "model", Limits(), SEOUL).visit(
-                connection, [receipt], [], [], recall_only=False
-            )
+            store.exchange(connection, {1: result}, [], [])
     assert spent(db, "run") == Spend(1, 10, 2, 0.5)
 
 
@@ -120,11 +133,9 @@ async def test_calls_in_flight_reach_the_fleets_limit_and_never_pass_it(judge, d
     assert judge.peak_in_flight == 5
 
 
-async def test_a_call_that_outlasts_the_lease_keeps_its_slot_and_is_paid_once(judge, sqlite, monkeypatch):
-    for module in (limits, limiter):
-        monkeypatch.setattr(module, "LEASE", 0.6)
+async def test_a_call_that_outlasts_the_lease_keeps_its_slot_and_is_paid_once(judge, sqlite):
     judge.script = lambda request: yes(delay=1.3 if request.number == 1 else 0)
-    one, other = (replica(sqlite, judge_max_in_flight=1) for _ in range(2))
+    one, other = (replica(sqlite, lease=0.6, judge_max_in_flight=1) for _ in range(2))
     await asyncio.gather(sit([one], 1), sit([other], 2))
     assert (judge.calls, judge.peak_in_flight) == (2, 1)
 
@@ -135,7 +146,7 @@ async def test_a_cancelled_call_gives_its_slot_back(judge, sqlite):
     while not judge.calls:  # noqa: ASYNC110
         await asyncio.sleep(0.01)
     stopping.cancel()
-    async with asyncio.timeout(limits.LEASE / 2):
+    async with asyncio.timeout(LEASE / 2):
         assert statuses(await sit([replica(sqlite, judge_max_in_flight=1)], 1)) == [Status.PASSED]
 
 
@@ -147,8 +158,7 @@ async def test_requests_a_minute_are_spread_out_across_replicas(judge, sqlite):
 
 
 async def test_a_spent_budget_defers_until_midnight_and_is_never_exceeded(judge, db):
-    prices = {"judge_input_price": 0, "judge_output_price": 1000}  # a reply costs 2 cents, at most $1.024
-    results = await sit([replica(db, judge_daily_usd=1.09, **prices) for _ in range(2)], 8, run_id="r")
+    results = await sit([replica(db, judge_daily_usd=1.09, **PRICES) for _ in range(2)], 8, run_id="r")
     assert Counter(statuses(results)) == {Status.PASSED: 4, Status.ERRORED: 4}
     assert (judge.calls, spent(db, "r").cost_usd) == (4, pytest.approx(0.08))
     midnight = datetime.combine(today(SEOUL) + timedelta(days=1), datetime.min.time(), SEOUL).timestamp()
@@ -186,3 +196,66 @@ async def test_a_judge_that_allows_two_requests_at_a_time_scores_everything_with
     assert statuses(await sit([replica(sqlite) for _ in range(3)], 15)) == [Status.PASSED] * 15
     # The first burst cannot know. All retrying together would be refused 49 times.
     assert judge.statuses[429] <= 13 + 10
+
+
+async def test_each_judge_has_its_own_slots_budget_and_replies(judge, other_judge, db):
+    judge.delay = other_judge.delay = 0.05
+    limits = {"judge_max_in_flight": 1, "judge_daily_usd": 1.09, **PRICES}
+    panels = [replica(db, judge_api_base=address(each), **limits) for each in (judge, other_judge)]
+    await asyncio.gather(*(sit([panel], 6) for panel in panels))
+    assert [(each.calls, each.peak_in_flight) for each in (judge, other_judge)] == [(4, 1), (4, 1)]
+
+
+@pytest.mark.parametrize("response", [fault(429, retry_after=30), fault(401)])
+async def test_one_judges_429_or_outage_does_not_pause_another(judge, other_judge, sqlite, response):
+    judge.script = lambda request: response
+    troubled = asyncio.create_task(sit([replica(sqlite)], 1))
+    while not (troubled.done() or await sqlite.reading(is_paused)):  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+    async with asyncio.timeout(15):
+        results = await sit([replica(sqlite, judge_api_base=address(other_judge))], 3)
+    assert (statuses(results), judge.calls) == ([Status.PASSED] * 3, 1)
+    troubled.cancel()
+    await asyncio.wait([troubled])
+
+
+async def test_experiments_that_name_one_judge_share_its_budget_whatever_their_keys(judge, db):
+    await sit([replica(db, experiment="a", judge_api_key="a-key", **PRICES)], 3)
+    await sit(
+        [replica(db, experiment="b", judge_api_key="b-key", judge_daily_usd=1.09, **PRICES)], 3, first=3
+    )
+    assert judge.calls == 4
+
+
+async def test_no_secret_of_the_judge_is_stored(judge, sqlite):
+    url = address(judge).replace("://", "://me:made-up-password@")
+    await sit([replica(sqlite, judge_api_base=url, judge_api_key="made-up-key")], 1)
+    with sqlite.read() as connection:
+        stored = [connection.execute(table.select()).all() for table in (judge_limits, judge_replies)]
+    assert stored[0]
+    assert "made-up" not in str(stored)
+    assert load_settings(judge_api_base=url).judge_id == load_settings().judge_id
+
+
+async def test_a_reply_stored_without_an_address_serves_only_the_first_judge_to_ask(judge, other_judge, db):
+    await verdict_on(replica(db), turn())
+    with db.write() as connection:
+        as_released = connection.scalar(sa.select(judge_replies.c.key)).partition(":")[2]
+        connection.execute(judge_replies.update().values(key=as_released))
+    for server in (judge, other_judge, judge):
+        await verdict_on(replica(db, judge_api_base=address(server)), turn())
+    assert (judge.calls, other_judge.calls) == (1, 1)
+
+
+@pytest.mark.parametrize(("days_ago", "calls"), [(0, 1), (2, 4)])
+async def test_the_days_spend_outlives_the_upgrade(judge, tmp_path, days_ago, calls):
+    db = Database(f"sqlite:///{tmp_path / 'old.db'}")
+    db.upgrade("0010")
+    last = {"seen_at": time.time() - days_ago * 86400, "calls": {"out": 0.02}}
+    with db.write() as connection:
+        old = json.dumps({"spent_usd": 0.04, "replicas": {"a": last}})
+        connection.execute(sa.text("INSERT INTO judge_gate VALUES (1, :old)"), {"old": old})
+    db.upgrade()
+    await sit([replica(db, judge_daily_usd=1.09, **PRICES)], 6)
+    db.close()
+    assert judge.calls == calls
