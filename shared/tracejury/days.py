@@ -30,6 +30,11 @@ def parse_day(text: str | None, zone: ZoneInfo) -> date:
     return day
 
 
+def days_between(first: date, last: date) -> list[date]:
+    """Both are included."""
+    return [first + timedelta(days=n) for n in range((last - first).days + 1)]
+
+
 def bounds_ms(day: date, zone: ZoneInfo) -> tuple[int, int]:
     """Start (included) and end (excluded). Two midnights, because not every day has 24 hours."""
     start, end = (datetime.combine(d, time(), zone).timestamp() for d in (day, day + timedelta(days=1)))

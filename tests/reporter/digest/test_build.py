@@ -9,7 +9,6 @@ from tracejury.db.queries.judge_spend import Spend, add_spend
 from tracejury.db.tables.attempts import attempts, result_runs
 from tracejury.golden.cases import Case
 from tracejury_reporter.digest.build import build_digest
-from tracejury_reporter.digest.candidates import candidates_between
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.outline import outline
 from tracejury_reporter.review.reviews import Review, ReviewStatus, save_review
@@ -104,21 +103,20 @@ def test_candidates_are_grouped_and_ranked_without_what_is_settled(record):
     record.answers(4, "LG전자 주가 알려줘", numeric_grounding="failed")
     first = record.disliked("삼성전자 주가 알려줘", "틀려요", numeric_grounding="failed")
     record.answer("삼성전자 주가는요?", relevance_to_query="failed")
-    record.disliked("삼성전자 주가 좀 알려주세요", day=ago(1))
+    record.disliked("삼성전자 주가 좀 알려주세요", "틀려요")
     record.answer("passed, so no candidate")
     record.disliked(masked("010-1234-5678 번호로 알림 보내줘"))
     record.write(golden.add_to_draft, "main", Case(id="a", question="010-9876-5432 번호로 알림 보내줘"))
     refused = record.disliked("Tell me a joke", day=ago(30))
     record.write(save_review, Review(refused, "someone", ReviewStatus.TURNED_DOWN))
     record.disliked("tell me a joke please!")
-    two_days = record.read(candidates_between, record.scope(), ago(1), DAY)
-    assert [(each.count, each.dislikes) for each in two_days] == [(3, 2), (4, 0)]
-    assert two_days[0].trace_id == first
-    assert two_days[0].failures == {"numeric_grounding": 1, "relevance_to_query": 1}
-    assert [(each.count, each.category) for each in record.digest().candidates] == [
-        (2, "figure"),
-        (4, "figure"),
+    found = record.digest().candidates
+    assert [(each.count, each.dislikes, each.category) for each in found] == [
+        (3, 2, "figure"),
+        (4, 0, "figure"),
     ]
+    assert found[0].trace_id == first
+    assert found[0].failures == {"numeric_grounding": 1, "relevance_to_query": 1}
 
 
 def test_priority_is_a_category_that_rose_in_both_of_two_weeks(record):

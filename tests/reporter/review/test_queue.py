@@ -3,7 +3,6 @@ from datetime import timedelta
 from tests.support.record import DAY
 from tracejury.db.queries.golden import add_to_draft
 from tracejury.golden.cases import Case
-from tracejury_reporter.review import queue as queueing
 from tracejury_reporter.review.queue import Filters, queue
 from tracejury_reporter.review.reviews import Review, ReviewStatus, save_review
 
@@ -41,10 +40,12 @@ def test_the_queue_has_each_open_dislike_once_and_then_one_candidate_for_a_quest
     assert listed(either, category="figure") == []
 
 
-def test_a_queue_that_is_cut_says_so_and_older_items_come_up(record, monkeypatch):
-    monkeypatch.setattr(queueing, "NEWEST", 2)
+def test_a_queue_that_is_cut_says_so_and_older_items_come_up(record):
+    def two_newest():
+        found = record.read(queue, record.scope(), Filters(), 2)
+        return [each.trace_id for each in found.entries], found.cut
+
     ids = [record.disliked(day=DAY - timedelta(days=back)) for back in range(3)]
-    assert record.read(queue, record.scope(), Filters()).cut
-    assert listed(record) == ids[:2]
+    assert two_newest() == (ids[:2], True)
     record.write(save_review, Review(ids[0], "a", ReviewStatus.TURNED_DOWN))
-    assert listed(record) == ids[1:]
+    assert two_newest()[0] == ids[1:]

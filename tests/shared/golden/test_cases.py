@@ -74,7 +74,7 @@ def test_a_draft_survives_an_import_and_the_same_file_again_does_not_undo_it(db)
     assert [write(db, golden.remove_from_draft, "core", "slip") for _ in range(2)] == [True, False]
     imported(db, case("b"))
     assert write(db, golden.known_questions) == {"b?", "mine?"}
-    assert [each.id for each in write(db, golden.draft_diff, "core").added] == ["mine"]
+    assert ids(write(db, golden.draft_of, "core")) == ["b", "mine"]
     published = write(db, golden.publish, "core").version
     assert (published.number, ids(published), published.cases[1].origin) == (3, ["b", "mine"], "tr-1")
     assert write(db, golden.publish, "core").version == published

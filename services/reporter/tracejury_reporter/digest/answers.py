@@ -1,6 +1,7 @@
 """Answers that users or scorers found fault with, over any range of days."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import date
 from typing import Any
 
@@ -41,7 +42,7 @@ def dislikes(connection: sa.Connection, scope: Scope, which: sa.ColumnElement[bo
     """Of the thumbs that `which` selects. Those with most to act on come first."""
     which &= ~CURRENT.c.liked
     disliked = sa.select(CURRENT.c.trace_id).where(which)
-    failures, judged = _failures(connection, disliked), _judged(connection, disliked)
+    failures, judged = failure_reasons(connection, disliked), _judged(connection, disliked)
     rows = connection.execute(
         sa.select(CURRENT, reviews.c.category, reviews.c.owner)
         .outerjoin(reviews, reviews.c.trace_id == CURRENT.c.trace_id)
@@ -67,7 +68,7 @@ def dislikes(connection: sa.Connection, scope: Scope, which: sa.ColumnElement[bo
 
 def failed_answers(connection: sa.Connection, scope: Scope, which: sa.ColumnElement[bool]) -> list[Answer]:
     """Of the traces that `which` selects, those that a scorer failed, newest first."""
-    failures = _failures(connection, sa.select(traces.c.id).where(which))
+    failures = failure_reasons(connection, sa.select(traces.c.id).where(which))
     has_failed = sa.exists().where(verdicts.c.trace_id == traces.c.id, verdicts.c.status == Status.FAILED)
     rows = connection.execute(
         sa.select(traces.c.id.label("trace_id"), traces.c.day, turns.c.question)
@@ -84,7 +85,7 @@ def _answer(scope: Scope, row: sa.Row[*tuple[Any, ...]], failed: dict[str, str])
         "trace_id": row.trace_id,
         "date": row.day,
         "question": row.question and shortened(row.question, MAX_QUESTION),
-        "failed": failed,
+        "failed": {scorer: shortened(reason, MAX_RATIONALE) for scorer, reason in failed.items()},
         "link": scope.experiment.trace_link(row.trace_id),
         "review_link": scope.review_link(row.trace_id),
     }
@@ -94,13 +95,16 @@ def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def _failures(connection: sa.Connection, trace_ids: sa.Select[Any]) -> dict[str, dict[str, str]]:
+def failure_reasons(
+    connection: sa.Connection, trace_ids: sa.Select[Any] | Collection[str]
+) -> dict[str, dict[str, str]]:
+    """Why each scorer failed them, by trace and then by scorer in alphabetical order."""
     query = sa.select(verdicts.c.trace_id, verdicts.c.scorer, verdicts.c.reason).where(
         verdicts.c.trace_id.in_(trace_ids), verdicts.c.status == Status.FAILED
     )
     failures: dict[str, dict[str, str]] = defaultdict(dict)
     for trace_id, scorer, reason in connection.execute(query.order_by(verdicts.c.scorer)):
-        failures[trace_id][scorer] = shortened(reason, MAX_RATIONALE)
+        failures[trace_id][scorer] = reason
     return failures
 
 

@@ -1,27 +1,18 @@
 """Questions that deserve a place in the golden set. People decide; nothing is added from here."""
 
-from collections import Counter, defaultdict
-from datetime import date
+from collections import Counter
 
 import sqlalchemy as sa
 
 from tracejury.db.queries.golden import known_questions
 from tracejury.db.tables.reviews import reviews
 from tracejury.db.tables.scoring import traces, turns
-from tracejury_reporter.digest import answers
 from tracejury_reporter.digest.model import Answer, Candidate, Dislike
 from tracejury_reporter.digest.scope import Scope
-from tracejury_reporter.digest.similar import group
+from tracejury_reporter.digest.similar import new_groups
 from tracejury_reporter.review.reviews import ReviewStatus
 
 _DISLIKE_WEIGHT = 3  # a person's complaint, against one answer that a scorer failed
-
-
-def candidates_between(connection: sa.Connection, scope: Scope, first: date, last: date) -> list[Candidate]:
-    period = (scope.experiment.id, first, last)
-    disliked = answers.dislikes(connection, scope, answers.thumbs_between(*period))
-    failed = answers.failed_answers(connection, scope, answers.production_between(*period))
-    return candidates(connection, scope, disliked, failed)
 
 
 def candidates(
@@ -42,18 +33,12 @@ def candidates(
         )
     }
     decided = {trace_id for trace_id, row in reviewed.items() if row.status != ReviewStatus.OPEN}
-    settled = sorted(
-        {scope.masker.text(question) for question in known_questions(connection)}
-        | {question for trace_id in decided if (question := reviewed[trace_id].question)}
-    )
-    # The settled questions go first, so that whatever is like one of them joins its group.
-    leaders = group([*settled, *(str(each.question) for each in flagged)])
-    groups = defaultdict(list)
-    for each, leader in zip(flagged, leaders[len(settled) :], strict=True):
-        if leader >= len(settled) and each.trace_id not in decided:
-            groups[leader].append(each)
+    settled = {scope.masker.text(question) for question in known_questions(connection)}
+    settled |= {question for trace_id in decided if (question := reviewed[trace_id].question)}
+    flagged = [each for each in flagged if each.trace_id not in decided]
     found = []
-    for members in groups.values():
+    for positions in new_groups([str(each.question) for each in flagged], settled):
+        members = [flagged[each] for each in positions]
         shown, review = members[0], reviewed.get(members[0].trace_id)
         if isinstance(shown, Dislike):
             category, owner = shown.category, shown.owner

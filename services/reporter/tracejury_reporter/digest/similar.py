@@ -7,7 +7,7 @@ question: "삼성전자 주가 알려줘" is nearer in letters to "LG전자 주�
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from math import ceil
 from typing import NamedTuple
@@ -67,6 +67,16 @@ def group(questions: Sequence[str]) -> list[int]:
                 if len(index[key]) < _PER_WORD:
                     index[key].append(position)
     return [leaders[gist] for gist in gists]
+
+
+def new_groups(questions: Sequence[str], settled: Collection[str]) -> list[list[int]]:
+    """The positions of each group's questions, without the groups that are like a settled question."""
+    groups = defaultdict(list)
+    # The settled questions go first, so that whatever is like one of them joins its group.
+    for position, leader in enumerate(group([*sorted(settled), *questions])):
+        if leader >= len(settled):
+            groups[leader].append(position - len(settled))
+    return list(groups.values())
 
 
 def _alike(one: _Gist, other: _Gist) -> bool:

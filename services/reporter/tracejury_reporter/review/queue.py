@@ -1,6 +1,6 @@
 """The review queue: dislikes, then candidates for the golden set."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -15,9 +15,14 @@ from tracejury.db.tables.feedback import rated_answers, thumbs
 from tracejury.db.tables.reviews import FAILED, reviews
 from tracejury.db.tables.scoring import traces, turns, verdicts
 from tracejury.masking import Masker
-from tracejury_reporter.digest.answers import MAX_QUESTION, production_between, thumbs_between
+from tracejury_reporter.digest.answers import (
+    MAX_QUESTION,
+    failure_reasons,
+    production_between,
+    thumbs_between,
+)
 from tracejury_reporter.digest.scope import Scope
-from tracejury_reporter.digest.similar import group
+from tracejury_reporter.digest.similar import new_groups
 from tracejury_reporter.review.reviews import ReviewStatus
 
 # These bound a page's work. Older answers come up as newer ones are decided, or when a day is chosen.
@@ -63,20 +68,20 @@ class Queue:
     cut: bool  # there are older answers than those that were looked at
 
 
-def queue(connection: sa.Connection, scope: Scope, filters: Filters) -> Queue:
+def queue(connection: sa.Connection, scope: Scope, filters: Filters, limit: int = NEWEST) -> Queue:
     def newest(query: sa.Select[Any], trace_id: sa.ColumnElement[str]) -> list[str]:
         if filters.scorer:
             query = query.where(_has_failed(trace_id, verdicts.c.scorer == filters.scorer))
-        return list(connection.scalars(query.limit(NEWEST)))
+        return list(connection.scalars(query.limit(limit)))
 
     if filters.status == ReviewStatus.OPEN:
         disliked = newest(_disliked(connection, scope, filters.day), CURRENT.c.trace_id)
         failed = newest(_failed(connection, scope, filters.day), traces.c.id)
         found = entries(connection, scope, disliked) + _grouped(connection, scope, failed)
-        cut = NEWEST in (len(disliked), len(failed))
+        cut = limit in (len(disliked), len(failed))
     else:
         found = entries(connection, scope, newest(_decided(scope, filters), reviews.c.trace_id))
-        cut = len(found) == NEWEST
+        cut = len(found) == limit
     if filters.category:
         found = [each for each in found if each.category == filters.category]
     if filters.owner:
@@ -98,15 +103,10 @@ def entries(connection: sa.Connection, scope: Scope, trace_ids: Sequence[str]) -
         row.trace_id: row
         for row in connection.execute(reviews.select().where(reviews.c.trace_id.in_(trace_ids)))
     }
-    reasons, failed = defaultdict(list), defaultdict(list)
+    reasons, failed = defaultdict(list), failure_reasons(connection, trace_ids)
     dislikes = thumbs.select().where(thumbs.c.trace_id.in_(trace_ids), ~thumbs.c.liked)
     for row in connection.execute(dislikes.order_by(thumbs.c.given_at.desc())):
         reasons[row.trace_id].append(row.reason)
-    failures = sa.select(verdicts.c.trace_id, verdicts.c.scorer).where(
-        verdicts.c.trace_id.in_(trace_ids), FAILED
-    )
-    for row in connection.execute(failures):
-        failed[row.trace_id].append(row.scorer)
     suggest = cache(scope.categories.suggest)
 
     def entry(trace_id: str) -> Entry:
@@ -142,16 +142,10 @@ def _grouped(connection: sa.Connection, scope: Scope, trace_ids: list[str]) -> l
         .order_by(reviews.c.reviewed_at.desc())
         .limit(NEWEST)
     )
-    settled = sorted(
-        {*connection.scalars(decided), *(_masked(scope.masker, each) for each in known_questions(connection))}
-    )
+    settled = {_masked(scope.masker, each) for each in known_questions(connection)}
     failed.sort(key=lambda each: -len(each.failed))
-    sizes = Counter(group([*settled, *(str(each.question) for each in failed)])[len(settled) :])
-    return [
-        replace(failed[leader - len(settled)], alike=size)
-        for leader, size in sizes.most_common()
-        if leader >= len(settled)
-    ]
+    groups = new_groups([str(each.question) for each in failed], {*settled, *connection.scalars(decided)})
+    return [replace(failed[each[0]], alike=len(each)) for each in sorted(groups, key=len, reverse=True)]
 
 
 @lru_cache(maxsize=10_000)

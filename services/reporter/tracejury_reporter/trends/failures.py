@@ -9,6 +9,7 @@ from tracejury.db.queries.accounting import on_day
 from tracejury.db.tables.metrics import tool_calls
 from tracejury.db.tables.scoring import traces, turns, verdicts
 from tracejury.verdict import Status
+from tracejury_reporter.digest.answers import failure_reasons
 from tracejury_reporter.trends.figures import AGENT_ERROR, FAULTY_CALL, DayFigures
 from tracejury_reporter.trends.rollup import figures_by_day
 from tracejury_reporter.trends.selection import Selection
@@ -74,10 +75,6 @@ def failures(
         skip = max(0, skip - count)
     asked = sa.select(turns.c.trace_id, turns.c.question).where(turns.c.trace_id.in_(started))
     questions = dict(connection.execute(asked).all())
-    found = {each: Failure(each, at, questions.get(each), {}) for each, at in started.items()}
-    failed = sa.select(verdicts.c.trace_id, verdicts.c.scorer, verdicts.c.reason).where(
-        verdicts.c.trace_id.in_(started), verdicts.c.status == Status.FAILED
-    )
-    for trace_id, scorer, reason in connection.execute(failed.order_by(verdicts.c.scorer)):
-        found[trace_id].failed[scorer] = reason
-    return list(found.values()), sum(map(fault.traces_in, days.values()))
+    reasons = failure_reasons(connection, list(started))
+    found = [Failure(each, at, questions.get(each), reasons[each]) for each, at in started.items()]
+    return found, sum(map(fault.traces_in, days.values()))

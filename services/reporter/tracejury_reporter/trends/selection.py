@@ -6,6 +6,7 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
+from tracejury.days import days_between
 from tracejury.db.queries.attempts import NIGHTLY
 from tracejury.db.states import Traffic
 from tracejury.db.tables.scoring import runs, traces
@@ -42,7 +43,7 @@ class Selection:
 
     @property
     def days(self) -> list[date]:
-        return [self.first + timedelta(days=n) for n in range((self.last - self.first).days + 1)]
+        return days_between(self.first, self.last)
 
     def with_earlier(self, days: int) -> "Selection":
         return replace(self, first=self.first - timedelta(days=days))

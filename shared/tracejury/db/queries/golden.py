@@ -145,11 +145,6 @@ def draft_of(connection: sa.Connection, set_name: str) -> GoldenVersion:
     return _with_draft(connection, _latest(connection, set_name))
 
 
-def draft_diff(connection: sa.Connection, set_name: str) -> Diff:
-    latest = _latest(connection, set_name)
-    return diff(latest, _with_draft(connection, latest))
-
-
 def publish(connection: sa.Connection, set_name: str, by: str | None = None) -> Publication:
     """Makes the draft the next version. A draft that changes nothing makes none."""
     _lock(connection, resolve_set(connection, set_name))

@@ -1,9 +1,10 @@
 """Golden runs over time."""
 
-from datetime import date, timedelta
+from datetime import date
 
 from fastapi import APIRouter, Response
 
+from tracejury.days import days_between
 from tracejury_reporter.trends.golden import RunResult, golden_runs
 from tracejury_reporter.web.page import Page
 from tracejury_reporter.web.trends import formats
@@ -27,7 +28,7 @@ def golden(page: Page, window: RunWindow) -> Response:
 
 def _card(window: Window, set_name: str, kind: str, variant: str, nights: dict[date, RunResult]) -> Card:
     page, t = window.page, window.page.t
-    days = [window.first + timedelta(days=n) for n in range(window.length)]
+    days = days_between(window.first, window.last)
     results = [nights.get(day) for day in days]
     # A run that was cut off has asked only some cases, and their rate is not the set's.
     finished = [each if each and each.run.finished_at else None for each in results]
