@@ -10,8 +10,8 @@ from itertools import product
 import numpy as np
 from scipy.stats import beta
 
+from tracejury.golden.targets import BUILT_IN, SUCCESS, VETOES
 from tracejury_reporter.experiments.decision import PROMOTED, REJECTED, decide, figure_of
-from tracejury_reporter.experiments.targets import BUILT_IN, SUCCESS, VETOES
 
 VETO_RATE = 0.05  # on both sides, so that the safety test has its chances to raise a false alarm
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import httpx
 
 from tracejury.days import bounds_ms, parse_day
-from tracejury.db.queries.golden import import_cases
 from tracejury.service.runtime import Runtime
 from tracejury.service.serving import listen, serving, stop_signal
 from tracejury.settings import Settings
@@ -19,21 +18,20 @@ from tracejury.tracking.recording import Recording, record_turns, trace_id_for
 from tracejury.tracking.trace import Experiment
 from tracejury_cli import sample
 from tracejury_cli.local.private_mlflow import private_mlflow
-from tracejury_cli.output import console, note
-from tracejury_cli.running_golden import run_golden
+from tracejury_cli.output import note, progress_bar, say
+from tracejury_cli.reporting import open_reports
 from tracejury_cli.scoring_days import DayOrder, score_days
 from tracejury_cli.services import SERVICES, show_entry_link
 from tracejury_cli.views.digest import show_digest
 from tracejury_cli.views.golden_run import show_golden
 from tracejury_cli.views.runs import show_runs
+from tracejury_cli.waiting import work_off
 from tracejury_cli.wiring import with_runtime
-from tracejury_feedback.catch_up import catch_up
-from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.outline import outline
-from tracejury_reporter.digest.scope import Scope
 from tracejury_runner.agents.function import Function
-from tracejury_runner.runs import Plan
-from tracejury_runner.sets.reading import read_cases
+from tracejury_runner.app import run_golden
+from tracejury_runner.plan import Plan
+from tracejury_runner.sets.versions import import_file
 
 EXPERIMENT = "sample-stock-assistant"
 # Only these are taken from the user: the demo must never reach their database, MLflow or Slack.
@@ -41,7 +39,7 @@ _KEPT = ("language", "timezone", "log_level", "judge_parallel", *JudgeSettings.m
 
 
 def run_demo(user_settings: Settings, keep_up: bool) -> bool:
-    """False when something was left failed or pending."""
+    """Plays the demo. False when something was left failed or pending."""
     with tempfile.TemporaryDirectory(prefix="tracejury-demo-") as folder:
         kept = {name: getattr(user_settings, name) for name in _KEPT}
         settings = Settings.model_construct(
@@ -71,9 +69,8 @@ async def _play(runtime: Runtime, keep_up: bool) -> bool:
         graded = await _run_golden_set(runtime)
 
         _chapter("3. The morning digest")
-        await catch_up(runtime, experiment, day)
-        digest = await runtime.db.reading(build_digest, Scope(experiment, settings, runtime.masker), day)
-        show_digest(outline(digest, settings.language))
+        report = await in_thread(open_reports(settings).of_day, day)
+        show_digest(outline(report.digest, settings.language))
         if keep_up:
             await _stay_up(runtime)
         else:
@@ -82,11 +79,11 @@ async def _play(runtime: Runtime, keep_up: bool) -> bool:
 
 
 def _chapter(title: str) -> None:
-    console().print(f"\n== {title} ==\n", style="bold cyan", soft_wrap=True)
+    say(f"\n== {title} ==\n", "bold cyan")
 
 
 def _record_day(runtime: Runtime, experiment: Experiment, day: date) -> dict[str, sample.Exchange]:
-    """By trace id."""
+    """Logs the sample day to MLflow, and returns its exchanges by trace id."""
     opening_ms = bounds_ms(day, runtime.settings.zone)[0] + 9 * 3_600_000
     exchanges = {trace_id_for("demo", number): exchange for number, exchange in enumerate(sample.a_day())}
     recordings = [
@@ -110,9 +107,9 @@ async def _send_thumbs(settings: Settings, api: socket.socket, exchanges: dict[s
 
 async def _run_golden_set(runtime: Runtime) -> bool:
     file = Path(sample.__file__).with_name("golden.csv")
-    published = await runtime.db.writing(import_cases, "stocks", read_cases(file, ()).cases, file.name)
-    plan = Plan(published.version, repeats=2, trigger="periodic", run_kind="daily")
-    outcome = await run_golden(runtime, plan, Function(sample.answer, "sample"))
+    published, _ = await in_thread(import_file, runtime.settings, file, "stocks", None, None)
+    plan, agent = Plan(published.version, repeats=2, trigger="periodic"), Function(sample.answer, "sample")
+    outcome = await run_golden(runtime, plan, agent, work_off, note, progress_bar)
     show_golden(outcome)
     return outcome.is_clean
 

@@ -4,8 +4,13 @@ import json
 import re
 import shutil
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
+from rich import box
 from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -24,6 +29,37 @@ def plain(text: str, limit: int | None = None) -> str:
         return text
     text = " ".join(text.split())
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    """Prints lines of a result, without escape sequences and without breaking them."""
+    console().print(plain(text), style=style, soft_wrap=True)
+
+
+def table(first: str, *others: str) -> Table:
+    """One column of names, then columns of figures. A narrow terminal folds a cell, and never cuts one."""
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    made.add_column(first, no_wrap=True)
+    for title in others:
+        made.add_column(title, justify="right", overflow="fold")
+    return made
+
+
+def show_table(made: Table) -> None:
+    """Prints a table after an empty line, if it has rows."""
+    if made.row_count:
+        say()
+        console().print(made)
+
+
+@contextmanager
+def progress_bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Shows a bar on a terminal, and yields the function to tell how many are done."""
+    terminal = console(stderr=True)
+    columns = (TextColumn(title), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=terminal, transient=True, disable=not terminal.is_terminal) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda done: bar.update(task, completed=done)
 
 
 def print_json(value: object) -> None:

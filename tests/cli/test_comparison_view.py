@@ -1,5 +1,3 @@
-from rich.console import Console
-
 from tracejury_cli.views.comparison import _cells
 from tracejury_cli.views.figures import show_change
 from tracejury_reporter.experiments.trajectories import Move
@@ -16,8 +14,7 @@ def test_long_results_that_differ_late_are_shown_where_they_differ():
     assert _cells(old, None, 100)[1] == ""
 
 
-def test_long_settings_that_differ_late_are_shown_where_they_differ():
-    out = Console(record=True)
-    show_change(out, {"change": [{"setting": "tools", "a": [ALIKE, "x"], "b": [ALIKE, "y"], "diff": []}]})
-    old, new = out.export_text().split(" -> ")
+def test_long_settings_that_differ_late_are_shown_where_they_differ(capsys):
+    show_change({"change": [{"setting": "tools", "a": [ALIKE, "x"], "b": [ALIKE, "y"], "diff": []}]})
+    old, new = capsys.readouterr().out.split(" -> ")
     assert ('"x"' in old, '"y"' in new) == (True, True)

@@ -13,8 +13,8 @@ from tracejury.errors import BadInput
 from tracejury.golden.cases import Case
 from tracejury.settings import load_settings
 from tracejury.turn import Expectations
-from tracejury_cli.doctor import _invariants
 from tracejury_cli.main import app
+from tracejury_reporter.health import check_invariants
 
 AGENT = """
 from tracejury.turn import Step, Turn, Usage
@@ -75,7 +75,7 @@ def test_a_change_is_declared_run_compared_and_entered(sqlite, nats, experiment,
     assert "they part at step 2" in run("compare", "v1", "v2")
     assert "system score" in run("results", "show", "v2")
     assert [each["hypothesis"] for each in run("ledger", "--json")["entries"]] == ["Decoys mislead it"]
-    assert _invariants(load_settings())[0] == "ok"
+    assert check_invariants(load_settings())[0] == "ok"
 
     with sqlite.write() as connection:
         connection.execute(verdicts.update().filter_by(scorer="exact_match").values(version="old"))
@@ -92,5 +92,5 @@ def test_a_change_is_declared_run_compared_and_entered(sqlite, nats, experiment,
     text = run("compare", "v1", "v2", "--case", "c5")
     assert text.startswith(f"These numbers are in doubt: A has {broken}")
     assert "c5: fixed, 0 of 1 -> 1 of 1; its steps are not stored" in text
-    status, message = _invariants(load_settings())
+    status, message = check_invariants(load_settings())
     assert (status, broken in message) == ("problem", True)

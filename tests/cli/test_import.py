@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from tracejury.days import bounds_ms, parse_day
 from tracejury.errors import BadInput
-from tracejury_cli import importing
+from tracejury.tracking import importing
 from tracejury_cli.commands.importing import app
 
 

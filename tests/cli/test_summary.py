@@ -6,7 +6,8 @@ from rich.console import Console
 from tests.support.traces import log_turn
 from tracejury.days import bounds_ms
 from tracejury.db.tables.scoring import traces
-from tracejury_cli.views.summary import show_summary, table
+from tracejury_cli.output import table
+from tracejury_cli.views.summary import show_summary
 from tracejury_fetcher.fetch import Fetcher
 from tracejury_fetcher.selection import FetchOrder
 from tracejury_reporter.summary import day_summary

@@ -4,10 +4,11 @@ from tests.support.runtime import runtime_for
 from tracejury.db.queries.golden import import_cases
 from tracejury.golden.cases import Case
 from tracejury.turn import Expectations
-from tracejury_cli.running_golden import run_golden
-from tracejury_runner import conversations
+from tracejury_cli.output import note, progress_bar
+from tracejury_cli.waiting import work_off
 from tracejury_runner.agents import open_agent
-from tracejury_runner.runs import Plan
+from tracejury_runner.app import run_golden
+from tracejury_runner.plan import Plan
 
 
 @pytest.fixture
@@ -21,9 +22,8 @@ def case():
 
 
 @pytest.fixture
-def run(sqlite, nats, store, experiment, agent, monkeypatch):
+def run(sqlite, nats, store, experiment, agent):
     """Publishes the cases, and runs them against the stand-in. Other keywords are the plan's or settings."""
-    monkeypatch.setattr(conversations, "RETRY_SECONDS", 0)
 
     async def run(cases, db=sqlite, **options):
         plan = {key: options.pop(key) for key in list(options) if key in Plan.__dataclass_fields__}
@@ -31,6 +31,8 @@ def run(sqlite, nats, store, experiment, agent, monkeypatch):
             version = import_cases(connection, "core", cases, "cases.csv").version
         settings = {"experiment": experiment.name, "agent_url": agent.url, "agent_trace_wait": 0, **options}
         async with runtime_for(db, nats, store, **settings) as runtime:
-            return await run_golden(runtime, Plan(version, **plan), open_agent(runtime.settings))
+            return await run_golden(
+                runtime, Plan(version, **plan), open_agent(runtime.settings), work_off, note, progress_bar
+            )
 
     return run

@@ -17,7 +17,6 @@ from tracejury.db.tables import metadata
 from tracejury.db.tables.attempts import attempts, result_runs
 from tracejury.errors import BadInput, Unavailable
 from tracejury_cli.views.golden_run import show_golden
-from tracejury_runner import runs
 
 PHONE = "010-2345-6789"
 
@@ -133,11 +132,12 @@ async def test_a_regression_fails_the_gate_again_and_reaches_the_digest(run, cas
     )
 
 
-async def test_an_unfinished_run_of_another_night_is_not_resumed(run, case, agent, monkeypatch):
+async def test_an_unfinished_run_of_another_night_is_not_resumed(run, case, agent, sqlite):
     agent.script = lambda request: fault(401) if request.number == 2 else chat("42")
     with pytest.raises(BadInput):
         await run([case("a"), case("b")], agent_parallel=1)
-    monkeypatch.setattr(runs, "RESUMABLE_SECONDS", 0)
+    with sqlite.write() as connection:
+        connection.execute(result_runs.update().values(created_at=result_runs.c.created_at - 13 * 3600))
     agent.script = lambda _: fault(400)
     assert outcomes(await run([case("a"), case("b")])) == {"a": [False], "b": [False]}
 

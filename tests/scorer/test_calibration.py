@@ -12,7 +12,7 @@ from tracejury.db.queries.calibration import adopted_examples
 from tracejury.db.tables.scoring import verdicts, work
 from tracejury.errors import BadInput
 from tracejury.service.runtime import running
-from tracejury_cli.reviewing import Desk, replayed
+from tracejury_cli.reviewing import open_review, replayed
 from tracejury_cli.scoring_days import DayOrder, fetch_only
 from tracejury_reporter.agreement import measure_agreement
 from tracejury_reporter.review import calibration
@@ -35,8 +35,7 @@ def reviewed(record, question, passed, note=None):
 
 
 def propose(trace_id):
-    with Desk().changing(trace_id) as (connection, item):
-        return calibration.propose(connection, item, SCORER, "a")
+    return open_review("a").propose(trace_id, SCORER)
 
 
 async def test_a_replay_counts_the_other_turns_and_only_a_current_one_is_adopted(db, nats, judge):

@@ -1,17 +1,28 @@
 """`results`, `compare` and `ledger`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from tracejury_cli.commands.options import AsJson, Hypothesis, Margin, Target
+from tracejury.errors import BadInput
+from tracejury_cli.commands.options import AsJson, Hypothesis, Margin, Target, margin_of
+
+if TYPE_CHECKING:
+    from tracejury_reporter.experiments.results import Results
 
 app = typer.Typer()
 results = typer.Typer()
 
 OfSet = Annotated[str | None, Option("--set", help="Only runs of this golden set.", metavar="NAME")]
+
+
+def _results() -> "Results":
+    from tracejury.settings import load_settings
+    from tracejury_reporter.experiments.results import Results
+
+    return Results(load_settings())
 
 
 @results.command("import")
@@ -21,39 +32,18 @@ def import_file(
     as_json: AsJson = False,
 ) -> None:
     """Take in another harness's variant, case_id, trial and success."""
-    from tracejury.db.database import Database
-    from tracejury.settings import load_settings
-    from tracejury_cli.output import print_json
     from tracejury_cli.views.results import show_imported
-    from tracejury_reporter.experiments.importing import import_results
-    from tracejury_reporter.experiments.outside import read_results
 
-    read = read_results(file)
-    with Database.open(load_settings()).write() as connection:
-        done = [
-            import_results(connection, name, read.attempts[name], new_run) for name in sorted(read.attempts)
-        ]
-    if as_json:
-        variants = [each._asdict() for each in done]
-        print_json(
-            {"variants": variants, "duplicates": read.duplicates, "ignored_columns": read.ignored_columns}
-        )
-    else:
-        show_imported(read, done)
+    show_imported(*_results().import_file(file, new_run), as_json)
 
 
 @results.command("list")
 def list_runs(as_json: AsJson = False) -> None:
     """Every run that can be shown or compared."""
-    from tracejury.db.database import Database
-    from tracejury.settings import load_settings
-    from tracejury_cli.experiments import listing
     from tracejury_cli.output import print_json
     from tracejury_cli.views.results import show_listing
 
-    settings = load_settings()
-    with Database.open(settings).read() as connection:
-        runs = listing(connection, settings.zone)
+    runs = _results().listing()
     print_json({"runs": runs}) if as_json else show_listing(runs)
 
 
@@ -64,18 +54,10 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """A run's pass rates, spending, metrics and system score."""
-    from tracejury.db.database import Database
-    from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
     from tracejury_cli.views.results import results_json, show_results
-    from tracejury_reporter.experiments.choosing import finished_runs
-    from tracejury_reporter.experiments.sides import Side
-    from tracejury_runner.report import Report
 
-    settings = load_settings()
-    with Database.open(settings).read() as connection:
-        run = finished_runs(connection, variant, set_name)[0]
-        report, side = Report.load(connection, run.id), Side.load(connection, run, settings)
+    report, side = _results().latest(variant, set_name)
     print_json(results_json(report, side)) if as_json else show_results(report, side)
 
 
@@ -100,29 +82,20 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Decide, case by case, whether B is better than A, and add that to the ledger."""
-    from tracejury.db.database import Database
-    from tracejury.errors import BadInput
-    from tracejury.settings import load_settings
-    from tracejury_cli.experiments import margin_of, record
     from tracejury_cli.output import print_json
     from tracejury_cli.views.comparison import show_comparison
-    from tracejury_reporter.experiments import comparison
     from tracejury_reporter.experiments.decision import PROMOTED, REJECTED
 
     if no_record and supersedes is not None:
         raise BadInput("--supersedes needs a ledger entry of its own: leave --no-record out.")
-    settings = load_settings()
-    db = Database.open(settings)
-    with db.read() as connection:
-        made = comparison.compare(connection, settings, a, b, set_name, target, margin_of(margin))
-    if case is not None and all(each.case_id != case for each in made.differing):
-        raise BadInput(f"Case {case!r} is neither fixed nor regressed: leave --case out to see which are.")
-    kept = None if no_record else record(db, settings, made, author, hypothesis, supersedes)
-    with db.read() as connection:
-        if as_json:
-            print_json({**made.as_json(connection), "ledger_entry": kept and kept.entry.id})
-        else:
-            show_comparison(connection, made, kept, case)
+    runs = _results()
+    made = runs.compare(a, b, set_name, target, margin_of(margin))
+    cases = runs.trajectories(made, case)
+    kept = None if no_record else runs.add_to_ledger(made, author, hypothesis, supersedes)
+    if as_json:
+        print_json({**runs.as_json(made), "ledger_entry": kept and kept.entry.id})
+    else:
+        show_comparison(made, cases, case is not None, kept)
     word = made.decision.word
     is_proven = word == PROMOTED and not made.doubts
     raise typer.Exit((fail_if_rejected and word == REJECTED) or (fail_unless_promoted and not is_proven))
@@ -134,18 +107,14 @@ def ledger(
     as_json: AsJson = False,
 ) -> None:
     """What every comparison decided, oldest first."""
-    from tracejury.db.database import Database
-    from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
     from tracejury_cli.views.ledger import entry_json, show_entry, show_ledger
-    from tracejury_reporter.experiments.ledger import entries, load_entry
 
-    settings = load_settings()
-    with Database.open(settings).read() as connection:
-        found = entries(connection) if entry is None else [load_entry(connection, entry)]
+    runs = _results()
+    found, zone = runs.ledger_entries(entry), runs.settings.zone
     if as_json:
-        print_json({"entries": [entry_json(each, settings.zone) for each in found]})
+        print_json({"entries": [entry_json(each, zone) for each in found]})
     elif entry is None:
-        show_ledger(found, settings.zone)
+        show_ledger(found, zone)
     else:
-        show_entry(found[0], settings.zone)
+        show_entry(found[0], zone)

@@ -16,15 +16,12 @@ def unmatched(
     as_json: AsJson = False,
 ) -> None:
     """List the thumbs whose answer has not been found, and say why."""
-    from tracejury.db.database import Database
     from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
     from tracejury_cli.views.unmatched import show_unmatched
-    from tracejury_feedback.unmatched import counts, newest
+    from tracejury_feedback.unmatched import unmatched_thumbs
 
-    settings = load_settings()
-    with Database.open(settings).read() as connection:
-        totals, thumbs = counts(connection), newest(connection, settings.zone, limit)
+    totals, thumbs = unmatched_thumbs(load_settings(), limit)
     if as_json:
         print_json({**totals, "thumbs": thumbs})
     else:

@@ -4,6 +4,7 @@ import json
 import sys
 from contextlib import redirect_stdout
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +22,7 @@ from tracejury_cli.commands.options import (
     Margin,
     Target,
     Warehouse,
+    margin_of,
     rate_of,
 )
 from tracejury_cli.commands.scoring import Trigger
@@ -77,19 +79,17 @@ def run_golden_set(
     as_json: AsJson = False,
 ) -> None:
     """Ask the agent a golden set, score its answers and report."""
-    from tracejury.db.database import Database
-    from tracejury.db.queries.golden import load_version
-    from tracejury.db.queries.runs import recorded_kind
     from tracejury.settings import load_settings
-    from tracejury_cli.experiments import declaration
-    from tracejury_cli.output import print_json
-    from tracejury_cli.running_golden import run_golden
+    from tracejury_cli.output import note, print_json, progress_bar
     from tracejury_cli.trigger import recorded_trigger
     from tracejury_cli.views.golden_run import golden_json, show_golden
+    from tracejury_cli.waiting import work_off
     from tracejury_cli.wiring import with_runtime
     from tracejury_runner.agents import open_agent
+    from tracejury_runner.app import run_golden
     from tracejury_runner.junit import junit_xml
-    from tracejury_runner.runs import Plan
+    from tracejury_runner.plan import Plan, declaration
+    from tracejury_runner.sets.versions import version_of
 
     settings = load_settings(
         experiment=experiment,
@@ -107,18 +107,19 @@ def run_golden_set(
         agent_timeout=agent_timeout,
     )
     settings.require_experiment()
-    label, declared = declaration(settings, variant, spec, target, margin, hypothesis)
-    with Database.open(settings).read() as connection:
-        version = load_version(connection, set_name, golden_version)
-    started_by = recorded_trigger(trigger.value)
-    occasion = (started_by, recorded_kind(run_kind, started_by))
+    label, declared = declaration(settings, variant, spec, target, margin_of(margin), hypothesis)
+    version = version_of(settings, set_name, golden_version)
+    occasion = (recorded_trigger(trigger.value), run_kind or Plan.run_kind)
     gates = (rate_of("--fail-under", fail_under), fail_on_regression)
     plan = Plan(version, label, kind.value, repeats, *occasion, fresh, *gates, declared)
+    wait = partial(work_off, scoring=not leave_scoring)
     with redirect_stdout(sys.stderr):  # a Python agent may print
         agent = open_agent(settings)
         if junit:
             _write(junit, None)
-        outcome = with_runtime(settings, lambda runtime: run_golden(runtime, plan, agent, not leave_scoring))
+        outcome = with_runtime(
+            settings, lambda runtime: run_golden(runtime, plan, agent, wait, note, progress_bar)
+        )
     if as_json:
         print_json(golden_json(outcome))
     else:
@@ -138,7 +139,7 @@ def _template(text: str | None) -> Any:
 
 
 def _write(path: Path, content: bytes | None) -> None:
-    """With no content it only checks, so that a wrong path is told before the agent is called."""
+    """Writes the file. With no content it only tries, so that a wrong path is told before the run."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         is_new = not path.exists()

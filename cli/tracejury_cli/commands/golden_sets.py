@@ -26,8 +26,8 @@ def import_set(
     The same file again changes nothing, and a file with a bad row imports nothing.
     """
     from tracejury.settings import load_settings
-    from tracejury_cli.golden_sets import import_file
     from tracejury_cli.views.golden_sets import show_import
+    from tracejury_runner.sets.versions import import_file
 
     show_import(*import_file(load_settings(), file, set_name, rules, approved_by), as_json)
 
@@ -39,8 +39,8 @@ def list_sets(
 ) -> None:
     """Show the sets, their versions and their drafts."""
     from tracejury.settings import load_settings
-    from tracejury_cli.golden_sets import catalogue
     from tracejury_cli.views.golden_sets import show_catalogue
+    from tracejury_runner.sets.versions import catalogue
 
     settings = load_settings()
     show_catalogue(catalogue(settings, set_name), settings.zone, as_json)
@@ -55,8 +55,8 @@ def diff_versions(
 ) -> None:
     """Show what changed between two versions. `diff draft` shows what publishing would change."""
     from tracejury.settings import load_settings
-    from tracejury_cli.golden_sets import compare
     from tracejury_cli.views.golden_sets import show_diff
+    from tracejury_runner.sets.versions import compare
 
     show_diff(compare(load_settings(), set_name, old, new), as_json)
 
@@ -74,8 +74,8 @@ def export_set(
 ) -> None:
     """Write a version to a file, or to an MLflow evaluation dataset."""
     from tracejury.settings import load_settings
-    from tracejury_cli.golden_sets import export, version_of
     from tracejury_cli.views.golden_sets import show_export
+    from tracejury_runner.sets.versions import export, version_of
 
     settings = load_settings()
     version = version_of(settings, set_name, golden_version)

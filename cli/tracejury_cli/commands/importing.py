@@ -1,3 +1,5 @@
+"""`import`."""
+
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -21,13 +23,11 @@ def import_transcripts(
 
     Creates the experiment if there is none. Turns that were imported before are left as they are.
     """
-    from rich.progress import MofNCompleteColumn, Progress
-
     from tracejury.days import bounds_ms, parse_day
     from tracejury.settings import load_settings
+    from tracejury.tracking.importing import import_turns, inspect
     from tracejury.tracking.store import open_store
-    from tracejury_cli.importing import import_turns, inspect
-    from tracejury_cli.output import console, note, plain, print_json
+    from tracejury_cli.output import note, print_json, progress_bar, say
 
     settings = load_settings(experiment=experiment, warehouse=warehouse)
     name, day = settings.require_experiment(), parse_day(date, settings.zone)
@@ -36,27 +36,22 @@ def import_transcripts(
     target = store.experiment(name, create=True)
 
     note(f"Importing {_counted(contents.turns, 'turn')} of {_counted(contents.transcripts, 'transcript')}.")
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console(stderr=True), redirect_stdout=False) as bar:
-        task = bar.add_task("Importing", total=contents.turns)
-        start_ms = bounds_ms(day, settings.zone)[0]
-        added = import_turns(store, target.id, file, start_ms, lambda done: bar.advance(task, done))
+    with progress_bar("Importing", contents.turns) as progress:
+        added = import_turns(store, target.id, file, bounds_ms(day, settings.zone)[0], progress)
 
     known = contents.turns - added
     if as_json:
         where = {"experiment": target.name, "experiment_id": target.id, "date": day}
         print_json({**where, **vars(contents), "imported": added, "already_there": known})
         return
-    lines = [f"Imported {_counted(added, 'turn')} into {target.name!r}, dated {day} ({settings.timezone})."]
-    if not added:
-        lines = [f"Nothing new for {target.name!r}."]
+    imported = f"Imported {_counted(added, 'turn')} into {target.name!r}, dated {day} ({settings.timezone})."
+    say(imported if added else f"Nothing new for {target.name!r}.")
     if known:
-        lines.append(f"Already there, under the date of their first import: {_counted(known, 'turn')}.")
+        say(f"Already there, under the date of their first import: {_counted(known, 'turn')}.")
     if contents.unanswered:
-        lines.append(f"Left out for lack of an answer: {_counted(contents.unanswered, 'transcript')}.")
+        say(f"Left out for lack of an answer: {_counted(contents.unanswered, 'transcript')}.")
     if added:
-        lines.append(f"Next: tracejury run --experiment {shlex.quote(target.name)} --date {day}")
-    print(plain("\n".join(lines)))
+        say(f"Next: tracejury run --experiment {shlex.quote(target.name)} --date {day}")
 
 
 def _counted(number: int, noun: str) -> str:

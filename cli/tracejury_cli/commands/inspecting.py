@@ -39,9 +39,9 @@ def status(experiment: Experiment = None, date: Date = None, as_json: AsJson = F
 def explain(trace_id: str, as_json: AsJson = False) -> None:
     """Say why a trace has, or lacks, each verdict."""
     from tracejury.settings import load_settings
-    from tracejury_cli.explaining import explain_trace
     from tracejury_cli.output import print_json
     from tracejury_cli.views.explanation import show_explanation
+    from tracejury_reporter.explaining import explain_trace
 
     (print_json if as_json else show_explanation)(explain_trace(load_settings(), trace_id.strip()))
 
@@ -84,16 +84,16 @@ def doctor(
     """Check the set-up, and that the stored numbers add up."""
     from tracejury.settings import load_settings
     from tracejury_cli.doctor import examine
-    from tracejury_cli.output import console, plain, print_json
+    from tracejury_cli.output import print_json, say
 
-    findings = examine(
+    checks = examine(
         load_settings(experiment=experiment, warehouse=warehouse, judge_credential=judge_credential)
     )
-    healthy = all(each.status != "problem" for each in findings)
+    healthy = all(each.status != "problem" for each in checks)
     if as_json:
-        print_json({"ok": healthy, "checks": [each._asdict() for each in findings]})
+        print_json({"ok": healthy, "checks": [each._asdict() for each in checks]})
     else:
         styles = {"ok": "green", "note": "yellow", "problem": "red"}
-        for check, state, sentence in findings:
-            console().print(f"{state:8}{check:12}{plain(sentence)}", style=styles[state], soft_wrap=True)
+        for check, state, sentence in checks:
+            say(f"{state:8}{check:12}{sentence}", styles[state])
     raise typer.Exit(not healthy)

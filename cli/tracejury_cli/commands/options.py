@@ -43,3 +43,10 @@ def rate_of(flag: str, text: str | None) -> float | None:
     if not 0 <= rate <= 1:
         raise BadInput(f"{flag} {text} is not a rate: write it as 0.9 or as 90%.")
     return rate
+
+
+def margin_of(text: str | None) -> float | None:
+    margin = rate_of("--margin", text)
+    if margin == 1:
+        raise BadInput(f"--margin {text} would allow every case to fail: write one point as 0.01 or as 1%.")
+    return margin

@@ -32,7 +32,7 @@ def report(
     from tracejury.errors import BadInput
     from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
-    from tracejury_cli.reporting import report_around, report_day
+    from tracejury_cli.reporting import open_reports
     from tracejury_cli.views.around import show_around
     from tracejury_cli.views.digest import note_delivery, show_digest
     from tracejury_reporter.digest.markdown import to_markdown
@@ -46,13 +46,13 @@ def report(
         raise BadInput("--markdown and --json are two formats: choose one.")
     settings = load_settings(experiment=experiment, language=language, warehouse=warehouse)
     if around is not None:
-        comparison = report_around(settings, parse_day(around, settings.zone), days or 7)
+        comparison = open_reports(settings).around_release(parse_day(around, settings.zone), days or 7)
         if as_json:
             print_json(comparison.as_json())
         else:
             show_around(comparison)
         return
-    made = report_day(settings, parse_day(date, settings.zone), send or resend, resend)
+    made = open_reports(settings).of_day(parse_day(date, settings.zone), send or resend, resend)
     if as_json:
         print_json({**made.digest.as_json(), "delivery": made.edition and made.edition.as_json()})
     elif markdown:
@@ -75,11 +75,11 @@ def agreement(
     from tracejury.days import parse_day
     from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
-    from tracejury_cli.reporting import report_agreement
+    from tracejury_cli.reporting import open_reports
     from tracejury_cli.views.agreement import show_agreement
 
     settings = load_settings(experiment=experiment)
-    found = report_agreement(settings, None if since is None else parse_day(since, settings.zone))
+    found = open_reports(settings).of_agreement(None if since is None else parse_day(since, settings.zone))
     if as_json:
         print_json(found.as_json())
     else:

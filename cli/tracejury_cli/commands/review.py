@@ -1,11 +1,13 @@
 """`review`: what the pages under /review do."""
 
+import sys
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
+from tracejury.errors import BadInput
 from tracejury_cli.commands import calibrating
 from tracejury_cli.commands.calibrating import Reviewer, Scorer, Trace
 from tracejury_cli.commands.options import AsJson, Experiment, GoldenSet
@@ -41,28 +43,23 @@ def list_queue(
 ) -> None:
     """List the dislikes and candidates that wait for review."""
     from tracejury.days import parse_day
-    from tracejury.db.queries import experiments
-    from tracejury_cli.reviewing import Desk
+    from tracejury_cli.reviewing import open_review
     from tracejury_cli.views.review import show_queue
-    from tracejury_reporter.digest.scope import Scope
-    from tracejury_reporter.review.queue import Filters, queue
+    from tracejury_reporter.review.queue import Filters
     from tracejury_reporter.review.reviews import ReviewStatus
 
-    desk = Desk(experiment=experiment)
-    day = parse_day(date, desk.settings.zone) if date else None
-    with desk.db.read() as connection:
-        scope = Scope(experiments.find(connection, desk.settings.experiment), desk.settings, desk.masker)
-        found = queue(connection, scope, Filters(ReviewStatus(status), day, scorer, category, owner))
-    show_queue(found, as_json)
+    review = open_review(experiment=experiment)
+    day = parse_day(date, review.settings.zone) if date else None
+    show_queue(review.queue(Filters(ReviewStatus(status), day, scorer, category, owner)), as_json)
 
 
 @app.command()
 def show(trace_id: Trace, as_json: AsJson = False) -> None:
     """Show an answer with its thumbs, figures, verdicts and steps."""
-    from tracejury_cli.reviewing import Desk
+    from tracejury_cli.reviewing import open_review
     from tracejury_cli.views.review import show_item
 
-    show_item(Desk().item(trace_id), as_json)
+    show_item(open_review().item(trace_id), as_json)
 
 
 @app.command()
@@ -77,64 +74,42 @@ def assign(
     """Correct an item's category or owner."""
     if category is None and owner is None:
         raise typer.BadParameter("give --category, --owner or both.")
-    _decide("assign", trace_id, reviewer, revision, as_json, category, owner)
+    _decide(reviewer, as_json, "assign", trace_id, revision, category, owner)
 
 
-@app.command()
-def turn_down(
-    trace_id: Trace, revision: Revision = None, reviewer: Reviewer = None, as_json: AsJson = False
+@app.command("reopen", help="Put an item back in the queue, and take its case out of the draft.")
+@app.command("turn-down", help="Take an item out of the queue without making a case of it.")
+def change_status(
+    context: typer.Context,
+    trace_id: Trace,
+    revision: Revision = None,
+    reviewer: Reviewer = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Take an item out of the queue without making a case of it."""
-    _decide("turn_down", trace_id, reviewer, revision, as_json)
+    _decide(reviewer, as_json, "reopen" if context.info_name == "reopen" else "turn_down", trace_id, revision)
 
 
-@app.command()
-def reopen(
-    trace_id: Trace, revision: Revision = None, reviewer: Reviewer = None, as_json: AsJson = False
-) -> None:
-    """Put an item back in the queue, and take its case out of the draft."""
-    _decide("reopen", trace_id, reviewer, revision, as_json)
-
-
-def _decide(
-    action: str,
-    trace_id: str,
-    reviewer: str | None,
-    revision: int | None,
-    as_json: bool,
-    category: str | None = None,
-    owner: str | None = None,
-) -> None:
-    from tracejury_cli.reviewing import Desk
-    from tracejury_cli.views.review import show_state
-    from tracejury_reporter.review.decisions import BY_NAME
-
-    desk = Desk(reviewer)
-    with desk.changing(trace_id) as (connection, item):
-        BY_NAME[action](connection, item, desk.decision(item, revision, category, owner))
-    show_state(desk.item(trace_id), as_json)
-
-
-@app.command()
-def agree(
-    trace_id: Trace, scorer: Scorer, note: Note = None, reviewer: Reviewer = None, as_json: AsJson = False
-) -> None:
-    """Say that a scorer's verdict is right."""
-    from tracejury_cli.reviewing import Desk
+def _decide(reviewer: str | None, as_json: bool, *decision: Any) -> None:
+    from tracejury_cli.reviewing import open_review
     from tracejury_cli.views.review import show_state
 
-    show_state(Desk(reviewer).judge(trace_id, scorer, True, note), as_json)
+    show_state(open_review(reviewer).decide(*decision), as_json)
 
 
-@app.command()
-def disagree(
-    trace_id: Trace, scorer: Scorer, note: Note = None, reviewer: Reviewer = None, as_json: AsJson = False
+@app.command("disagree", help="Say that a scorer's verdict is wrong.")
+@app.command("agree", help="Say that a scorer's verdict is right.")
+def judge(
+    context: typer.Context,
+    trace_id: Trace,
+    scorer: Scorer,
+    note: Note = None,
+    reviewer: Reviewer = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Say that a scorer's verdict is wrong."""
-    from tracejury_cli.reviewing import Desk
+    from tracejury_cli.reviewing import open_review
     from tracejury_cli.views.review import show_state
 
-    show_state(Desk(reviewer).judge(trace_id, scorer, False, note), as_json)
+    show_state(open_review(reviewer).judge(trace_id, scorer, context.info_name == "agree", note), as_json)
 
 
 @app.command()
@@ -155,12 +130,6 @@ def accept(
     as_json: AsJson = False,
 ) -> None:
     """Put a case in a golden set's draft, or change it. Expectations are written as in a set's file."""
-    from dataclasses import replace
-
-    from tracejury_cli.reviewing import Desk
-    from tracejury_cli.views.review import show_state
-    from tracejury_reporter.review import decisions
-
     given = {
         "question": question,
         "expected_answer": expected_answer,
@@ -170,20 +139,16 @@ def accept(
         "expected_sources": expected_sources,
         "grader": grader,
     }
-    desk = Desk(reviewer)
-    with desk.changing(trace_id) as (connection, item):
-        cells = replace(item.cells, **{name: text for name, text in given.items() if text is not None})
-        decisions.accept(connection, item, desk.decision(item, revision, category, owner), cells, set_name)
-    show_state(desk.item(trace_id), as_json)
+    _decide(reviewer, as_json, "accept", trace_id, revision, category, owner, given, set_name)
 
 
 @app.command()
 def draft(set_name: GoldenSet = None, as_json: AsJson = False) -> None:
     """Show what publishing would change, and the code that publishes it."""
-    from tracejury_cli.reviewing import Desk
+    from tracejury_cli.reviewing import open_review
     from tracejury_cli.views.review import show_draft
 
-    show_draft(Desk().draft(set_name), as_json, published=False)
+    show_draft(open_review().draft(set_name), as_json, published=False)
 
 
 @app.command()
@@ -196,15 +161,11 @@ def publish(
     as_json: AsJson = False,
 ) -> None:
     """Make the draft the next version, if it is still the one that you saw."""
-    import sys
-
-    from tracejury.errors import BadInput
-    from tracejury_cli.reviewing import Desk
+    from tracejury_cli.reviewing import open_review
     from tracejury_cli.views.review import show_draft
-    from tracejury_reporter.review.drafts import publish_draft
 
-    desk = Desk(reviewer)
-    seen = desk.draft(set_name)
+    review = open_review(reviewer)
+    seen = review.draft(set_name)
     if not seen.changes:
         show_draft(seen, as_json, published=False)
         return
@@ -213,6 +174,4 @@ def publish(
             raise BadInput("Nobody has seen this draft: give the code that `tracejury review draft` prints.")
         show_draft(seen, as_json, published=False)
         typer.confirm("Publish it now?", abort=True)
-    with desk.db.write() as connection:
-        published = publish_draft(connection, seen.set_name, code or seen.code, desk.reviewer)
-    show_draft(published, as_json, published=True)
+    show_draft(review.publish(seen.set_name, code or seen.code), as_json, published=True)

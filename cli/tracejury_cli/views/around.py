@@ -1,37 +1,32 @@
 """Before and after a release."""
 
-from tracejury_cli.output import console, plain
-from tracejury_cli.views.summary import table
+from tracejury_cli.output import plain, say, show_table, table
 from tracejury_reporter.around import Around, Change, Share
 from tracejury_reporter.digest.figures import percent
 
 
 def show_around(around: Around) -> None:
-    out = console()
     periods = " against ".join(f"{first} to {last}" for first, last in (around.after, around.before))
-    out.print(f"{plain(around.experiment)}: {periods}\n", style="bold", soft_wrap=True)
+    say(f"{around.experiment}: {periods}", "bold")
     changes = table("", "before", "after", "change, points", "reading")
     for name, change in (("like ratio", around.like_ratio), *around.scorers.items()):
         changes.add_row(
             plain(name), _share(change.before), _share(change.after), _delta(change), change.reading
         )
-    out.print(changes)
-    out.print(
-        "\nIn brackets: 95% intervals. Whatever else changed in those days shows here too.", style="dim"
-    )
-    notes = []
+    show_table(changes)
+    say("\nIn brackets: 95% intervals. Whatever else changed in those days shows here too.", "dim")
     if around.incomplete_days:
-        notes.append(
-            f"Not fully fetched and scored: {plain(', '.join(map(str, around.incomplete_days)), 200)}."
+        say(
+            f"Not fully fetched and scored: {plain(', '.join(map(str, around.incomplete_days)), 200)}.",
+            "yellow",
         )
     if any(each.scorer_changed for each in around.scorers.values()):
-        notes.append("To compare a scorer that changed, run the earlier days again with its new version.")
+        say("To compare a scorer that changed, run the earlier days again with its new version.", "yellow")
     if around.judge.status != "ok":
-        notes.append(
-            f"Some of these answers lack the judge's verdicts. {plain(around.judge.error or '', 300)}"
+        say(
+            f"Some of these answers lack the judge's verdicts. {plain(around.judge.error or '', 300)}",
+            "yellow",
         )
-    for each in notes:
-        out.print(each, style="yellow", soft_wrap=True)
 
 
 def _share(share: Share) -> str:

@@ -1,24 +1,24 @@
 """Pass rates and spending, of a golden run or of imported results."""
 
-from rich.console import Console
-
+from tracejury.golden.report import Report
 from tracejury.numerals import dollars
-from tracejury_cli.output import plain
-from tracejury_cli.views.summary import table
-from tracejury_runner.report import Report
+from tracejury_cli.output import plain, say, show_table, table
 
 
-def show_rates(out: Console, report: Report) -> None:
+def show_rates(report: Report, flaky: str = "") -> None:
+    say(
+        f"cases {len(report.cases)}{flaky}, attempts {len(report.attempts)} = succeeded {report.count(True)}"
+        f" + failed {report.count(False)} + undecided {report.count(None)}"
+    )
     rates = table("k", "pass@k (any of k)", "pass^k (all of k)")
     for k, rate in report.pass_at_k.items():
         rates.add_row(str(k), percent(rate), percent(report.pass_all_k[k]))
-    out.print(rates)
+    show_table(rates)
     if any(each.category for each in report.attempts):
         categories = table("category", "cases", "pass@1")
         for name, figures in report.categories.items():
             categories.add_row(plain(name, 40), str(figures["cases"]), percent(figures["pass_rate"]))
-        out.print()
-        out.print(categories)
+        show_table(categories)
 
 
 def spending_lines(report: Report) -> list[str]:

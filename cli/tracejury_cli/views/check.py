@@ -9,7 +9,7 @@ from tracejury.db.queries import accounting
 from tracejury.scorers.running import NO_JUDGE
 from tracejury.tally import Tally
 from tracejury.verdict import Status
-from tracejury_cli.output import console, note, plain, print_json
+from tracejury_cli.output import console, note, plain, print_json, say
 from tracejury_cli.views.summary import show_tallies
 
 _LISTED = 50
@@ -35,13 +35,12 @@ def show_check(results: Iterable[TurnResult], as_json: bool) -> bool:
             metrics = result.metrics.as_json()
             print_json({"id": result.id, "turn": result.turn, "verdicts": said, "metrics": metrics})
     if not as_json:
-        out = console()
         if problems.row_count:
-            out.print(problems)
+            console().print(problems)
         if more := sum(each.failed + each.errored for each in tallies.values()) - problems.row_count:
-            out.print(f"... and {more} more; --json gives every verdict.")
-        show_tallies(out, list(tallies.values()))
-        out.print(f"\nTurns checked: {turns:,}")
+            say(f"... and {more} more; --json gives every verdict.")
+        show_tallies(list(tallies.values()))
+        say(f"\nTurns checked: {turns:,}")
     if judge_note:
         note(judge_note)
     return not any(each.errored for each in tallies.values())

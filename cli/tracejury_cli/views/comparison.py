@@ -2,13 +2,11 @@
 
 from itertools import zip_longest
 
-import sqlalchemy as sa
 from rich import box
-from rich.console import Console
 from rich.table import Table
 
 from tracejury.db.queries.turns import MAX_TEXT
-from tracejury_cli.output import console, plain
+from tracejury_cli.output import console, plain, say
 from tracejury_cli.views.figures import show_change, show_decision, show_doubts, show_figures
 from tracejury_cli.views.results import show_behaviour, title
 from tracejury_reporter.experiments.comparison import CaseChange, Comparison
@@ -16,37 +14,35 @@ from tracejury_reporter.experiments.excerpts import apart
 from tracejury_reporter.experiments.ledger import Appended
 from tracejury_reporter.experiments.trajectories import Move, Parting
 
-_CASES_SHOWN, _STEPS_SHOWN, _STEP_WIDTH = 3, 6, 100
+_STEPS_SHOWN, _STEP_WIDTH = 6, 100
 
 
 def show_comparison(
-    connection: sa.Connection, made: Comparison, kept: Appended | None, case: str | None
+    made: Comparison, cases: list[tuple[CaseChange, Parting]], in_full: bool, kept: Appended | None
 ) -> None:
-    out, summary = console(), made.summary()
-    show_doubts(out, summary)
-    out.print(f"A  {title(made.a)}\nB  {title(made.b)}", style="bold", soft_wrap=True)
-    show_change(out, summary)
-    show_figures(out, summary)
-    show_behaviour(out, {"A": made.a, "B": made.b})
-    traced = made.differing if made.b.run.run_id else []
-    chosen = [each for each in made.differing if each.case_id == case] or traced[:_CASES_SHOWN]
-    for each in chosen:
-        _show_case(out, each, each.trajectories(connection), in_full=case is not None)
-    if case is None and traced:
-        out.print("`--case ID` shows any fixed or regressed case in full.")
-    show_decision(out, summary)
+    summary = made.summary()
+    show_doubts(summary)
+    say(f"A  {title(made.a)}\nB  {title(made.b)}", "bold")
+    show_change(summary)
+    show_figures(summary)
+    show_behaviour({"A": made.a, "B": made.b})
+    for case, both in cases:
+        _show_case(case, both, in_full)
+    if cases and not in_full:
+        say("`--case ID` shows any fixed or regressed case in full.")
+    show_decision(summary)
     if kept:
-        out.print(f"{'Added to' if kept.is_new else 'Already in'} the ledger as entry {kept.entry.id}.")
+        say(f"{'Added to' if kept.is_new else 'Already in'} the ledger as entry {kept.entry.id}.")
 
 
-def _show_case(out: Console, case: CaseChange, both: Parting, in_full: bool) -> None:
+def _show_case(case: CaseChange, both: Parting, in_full: bool) -> None:
     word = "fixed" if case.is_fixed else "regressed"
     counts = f"{case.a[0]} of {case.a[1]} -> {case.b[0]} of {case.b[1]}"
     if both.a.steps is None or both.b.steps is None:
         where = "its steps are not stored for both"
     else:
         where = f"they part at step {both.parts_at}" if both.parts_at else "the stored steps are the same"
-    out.print(f"\n{plain(case.case_id, 200)}: {word}, {counts}; {where}", style="bold", soft_wrap=True)
+    say(f"\n{plain(case.case_id, 200)}: {word}, {counts}; {where}", "bold")
     shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, expand=True)
     shown.add_column("step", justify="right")
     for name, side in (("A", both.a), ("B", both.b)):
@@ -59,7 +55,7 @@ def _show_case(out: Console, case: CaseChange, both: Parting, in_full: bool) -> 
         shown.add_row(f"{'> ' * parts}{number}", *cells, style="yellow" if parts else None)
     ends = ("succeeded" if side.success else plain(f"failed: {side.why}", 300) for side in (both.a, both.b))
     shown.add_row("", *(end.removesuffix(":") for end in ends), style="bold")
-    out.print(shown)
+    console().print(shown)
 
 
 def _cells(one: Move | None, other: Move | None, limit: int) -> list[str]:

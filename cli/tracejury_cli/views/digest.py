@@ -1,9 +1,6 @@
 """A digest in the terminal, and what became of its delivery."""
 
-from functools import partial
-
-from tracejury_cli.output import console, note
-from tracejury_cli.views.summary import table
+from tracejury_cli.output import note, say, show_table, table
 from tracejury_reporter.delivery.by_hand import Sent
 from tracejury_reporter.delivery.editions import Edition, Slack
 from tracejury_reporter.digest.outline import Outline
@@ -12,35 +9,32 @@ LISTED_COMPLETE, LISTED = 20, 5
 
 
 def show_digest(outline: Outline) -> None:
-    out = console()
-    line = partial(out.print, soft_wrap=True)
-    line(outline.title, style="bold")
+    say(outline.title, "bold")
     for alert in outline.alerts:
-        line(alert, style="yellow")
+        say(alert, "yellow")
     for fact in outline.facts:
-        line(fact)
+        say(fact)
     if outline.owners:
-        line(outline.owners_line)
+        say(outline.owners_line)
     if outline.rates:
         rates = table(*outline.rate_titles)
         rates.columns[-1].justify = "left"
         for row in outline.rates:
             rates.add_row(*row)
-        out.print()
-        out.print(rates)
+        show_table(rates)
     for section in outline.sections:
-        line(f"\n{section.heading}", style="bold")
+        say(f"\n{section.heading}", "bold")
         items, rest = section.first(LISTED_COMPLETE if section.complete else LISTED)
         for rank, item in enumerate(items, 1):
-            line(f"{rank:2}. {item.headline}")
+            say(f"{rank:2}. {item.headline}")
             for detail in item.details:
-                line(f"    {detail}")
+                say(f"    {detail}")
             if item.link:
-                line(f"    {item.link.url}", style="dim")
+                say(f"    {item.link.url}", "dim")
         if rest:
-            line(f"    {outline.say('more', count=rest)} (--json)", style="dim")
+            say(f"    {outline.say('more', count=rest)} (--json)", "dim")
     if outline.link:
-        line(f"\n{outline.link.label}: {outline.link.url}", style="dim")
+        say(f"\n{outline.link.label}: {outline.link.url}", "dim")
 
 
 def note_delivery(edition: Edition | None, sent: Sent | None) -> None:

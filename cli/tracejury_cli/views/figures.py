@@ -4,11 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rich.console import Console
-
 from tracejury.numerals import number
-from tracejury_cli.output import plain
-from tracejury_cli.views.summary import table
+from tracejury_cli.output import plain, say, show_table, table
 from tracejury_reporter.experiments.excerpts import apart
 
 Summary = Mapping[str, Any]
@@ -26,29 +23,29 @@ _BALANCES = {
 _LEFT_OUT = {"not_in_b": "only A ran", "not_in_a": "only B ran", "undecided": "undecided on a side"}
 
 
-def show_doubts(out: Console, made: Summary) -> None:
+def show_doubts(made: Summary) -> None:
     if made["doubts"]:
         doubts = plain("; ".join(made["doubts"]), 1000)
-        out.print(f"These numbers are in doubt: {doubts}.", style="bold yellow", soft_wrap=True)
+        say(f"These numbers are in doubt: {doubts}.", "bold yellow")
     if not any(any(made[side]["invariants"].values()) for side in "ab"):
-        out.print("Invariants: all 0")
+        say("Invariants: all 0")
 
 
-def show_change(out: Console, made: Summary) -> None:
+def show_change(made: Summary) -> None:
     if not made["change"]:
         unknown = "unknown, as not both runs have a spec"
-        out.print(f"Change: {unknown if made['change'] is None else 'none, the specs are the same'}")
+        say(f"Change: {unknown if made['change'] is None else 'none, the specs are the same'}")
     for each in made["change"] or ():
         old, new = (json.dumps(each[side], ensure_ascii=False) for side in "ab")
         old, new = (plain(text, 70) for text in apart(old, new, 70))
-        out.print(f"Change: {plain(each['setting'], 80)}: {old} -> {new}", soft_wrap=True)
+        say(f"Change: {plain(each['setting'], 80)}: {old} -> {new}")
         for line in each["diff"][:_DIFF_LINES]:
-            out.print(f"   {plain(line, 300)}", style="red" if line[0] == "-" else "green", soft_wrap=True)
+            say(f"   {plain(line, 300)}", "red" if line[0] == "-" else "green")
         if each["diff"][_DIFF_LINES:]:
-            out.print("   and more lines, in --json")
+            say("   and more lines, in --json")
 
 
-def show_figures(out: Console, made: Summary) -> None:
+def show_figures(made: Summary) -> None:
     shown = table("mean per attempt", "cases", "A", "B", "B - A", "95% interval", "p", "")
     for name, each in made["figures"].items():
         is_target = name == made["target"].partition(":")[0]
@@ -62,8 +59,7 @@ def show_figures(out: Console, made: Summary) -> None:
                 f"{each['p_value']:.2g}",
                 ("", "better", "worse")[each["improved"]],
             )
-    out.print()
-    out.print(shown)
+    show_table(shown)
     lines = [_BALANCES[made["balance"]], "", f"Of {made['cases']} paired cases:"]
     lines += [_listed("  B does better in", made["fixed"]), _listed("  B does worse in", made["regressed"])]
     if made["newly_vetoed"]:
@@ -71,19 +67,19 @@ def show_figures(out: Console, made: Summary) -> None:
     lines += [
         _listed(f"Left out, {_LEFT_OUT[why]}:", cases) for why, cases in made["left_out"].items() if cases
     ]
-    out.print("\n".join(lines), soft_wrap=True)
+    say("\n".join(lines))
 
 
-def show_decision(out: Console, made: Summary) -> None:
-    out.print()
+def show_decision(made: Summary) -> None:
+    say()
     notes = list(made["notes"])
     if made["other_regressions"]:
         notes.append(f"Also worse beyond chance: {', '.join(made['other_regressions'])}.")
     for each in notes:
-        out.print(plain(each, 500), style="yellow", soft_wrap=True)
+        say(plain(each, 500), "yellow")
     word, reasons = made["decision"], plain("; ".join(made["reasons"]), 600)
     doubt = " (in doubt)" if made["doubts"] else ""
-    out.print(f"Decision: {word}{doubt}: {reasons}.", style=_STYLES[word], soft_wrap=True)
+    say(f"Decision: {word}{doubt}: {reasons}.", _STYLES[word])
     if size := made["to_settle"]:
         effect = signed(size["effect"], made["figures"][size["measure"]]).removeprefix("+")
         is_margin = size["measure"] != made["target"].partition(":")[0]
@@ -93,7 +89,7 @@ def show_decision(out: Console, made: Summary) -> None:
             if size["repeats"]
             else "as repeats alone would not"
         )
-        out.print(f"To show {aim}, run about {size['cases']:,} cases, {repeats}.", soft_wrap=True)
+        say(f"To show {aim}, run about {size['cases']:,} cases, {repeats}.")
 
 
 def signed(value: float, figure: Summary) -> str:

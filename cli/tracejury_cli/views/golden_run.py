@@ -2,18 +2,16 @@
 
 from typing import Any
 
-from rich.console import Console
-
-from tracejury_cli.output import console, plain
-from tracejury_cli.running_golden import GoldenOutcome
+from tracejury.golden.report import Report
+from tracejury_cli.output import plain, say
 from tracejury_cli.views.attempts import show_rates, spending_lines
 from tracejury_cli.views.summary import show_tallies
-from tracejury_runner.report import Report
+from tracejury_runner.finishing import Outcome
 
 _CASES_SHOWN = 20
 
 
-def golden_json(outcome: GoldenOutcome) -> dict[str, Any]:
+def golden_json(outcome: Outcome) -> dict[str, Any]:
     return {
         **outcome.report.as_json(),
         "gate": {"passed": not outcome.objections, "reasons": outcome.objections} if outcome.gated else None,
@@ -22,47 +20,40 @@ def golden_json(outcome: GoldenOutcome) -> dict[str, Any]:
     }
 
 
-def show_golden(outcome: GoldenOutcome) -> None:
-    out, report, run = console(), outcome.report, outcome.report.run
+def show_golden(outcome: Outcome) -> None:
+    report, run = outcome.report, outcome.report.run
     heading = f"{run.set_name} v{run.version}, variant {run.variant}: run {run.id}"
-    out.print(plain(heading), style="bold", soft_wrap=True)
-    out.print(
-        f"cases {len(report.cases)}, attempts {len(report.attempts)} = succeeded {report.count(True)}"
-        f" + failed {report.count(False)} + undecided {report.count(None)}\n",
-        soft_wrap=True,
-    )
-    show_rates(out, report)
-    show_tallies(out, [each for each in outcome.tallies if each.mean is not None or each.errored])
-    _show_cases(out, outcome)
-    out.print("\n" + "\n".join(map(plain, _changes(report) + spending_lines(report))), soft_wrap=True)
+    say(heading, "bold")
+    show_rates(report)
+    show_tallies([each for each in outcome.tallies if each.mean is not None or each.errored])
+    _show_cases(outcome)
+    say("\n" + "\n".join(_changes(report) + spending_lines(report)))
     if link := outcome.experiment.run_link(run.id):
-        out.print(f"In MLflow: {link}", soft_wrap=True)
+        say(f"In MLflow: {link}")
     if notes := _notes(outcome):
-        out.print("\n" + "\n".join(notes), style="yellow", soft_wrap=True)
+        say("\n" + "\n".join(notes), "yellow")
     if outcome.objections:
-        out.print(f"\nGate failed: {plain('; '.join(outcome.objections), 500)}", style="red", soft_wrap=True)
+        say(f"\nGate failed: {plain('; '.join(outcome.objections), 500)}", "red")
     elif outcome.gated:
-        out.print("\nGate passed", style="green")
+        say("\nGate passed", "green")
 
 
-def _show_cases(out: Console, outcome: GoldenOutcome) -> None:
+def _show_cases(outcome: Outcome) -> None:
     report = outcome.report
     bad = [case for case, made in report.by_case.items() if not all(each.success for each in made)]
     bad.sort(key=lambda case: case not in report.changes.newly_failing)
     if bad:
-        out.print("\nCases that did not always succeed", style="bold")
+        say("\nCases that did not always succeed", "bold")
     for case in bad[:_CASES_SHOWN]:
         made = report.by_case[case]
         worst = min(made, key=lambda each: [False, None, True].index(each.success))
         word = "flaky" if case in report.flaky else "undecided" if worst.success is None else "failed"
-        out.print(f"{plain(case, 80)}: {word}, {report.cases[case].successes} of {len(made)} succeeded")
-        out.print(f"   {plain(worst.why, 300)}", style="red", soft_wrap=True)
+        say(f"{plain(case, 80)}: {word}, {report.cases[case].successes} of {len(made)} succeeded")
+        say(f"   {plain(worst.why, 300)}", "red")
         for trace_id in worst.trace_ids or []:
-            out.print(
-                f"   {outcome.experiment.trace_link(trace_id) or trace_id}", style="dim", soft_wrap=True
-            )
+            say(f"   {outcome.experiment.trace_link(trace_id) or trace_id}", "dim")
     if len(bad) > _CASES_SHOWN:
-        out.print(f"and {len(bad) - _CASES_SHOWN} more; --json and --junit list them all")
+        say(f"and {len(bad) - _CASES_SHOWN} more; --json and --junit list them all")
 
 
 def _changes(report: Report) -> list[str]:
@@ -73,7 +64,7 @@ def _changes(report: Report) -> list[str]:
     return [f"{since}:", f"  newly failing: {failing}", f"  newly fixed: {fixed}"]
 
 
-def _notes(outcome: GoldenOutcome) -> list[str]:
+def _notes(outcome: Outcome) -> list[str]:
     report, notes = outcome.report, []
     if count := len(report.open_ended):
         notes.append(f"Open-ended cases ({count}) succeed on format alone, which is not quality.")

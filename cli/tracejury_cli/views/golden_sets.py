@@ -10,8 +10,8 @@ from rich.table import Table
 
 from tracejury.db.queries.golden import Publication
 from tracejury.golden.cases import Diff, GoldenVersion
-from tracejury_cli.golden_sets import Comparison
-from tracejury_cli.output import console, note, plain, print_json
+from tracejury_cli.output import console, note, plain, print_json, say
+from tracejury_runner.sets.versions import Comparison
 from tracejury_runner.sets.writing import record_of, version_as_csv
 
 
@@ -45,12 +45,12 @@ def show_catalogue(sets: list[dict[str, Any]], zone: tzinfo, as_json: bool) -> N
     if not sets:
         print("There is no golden set yet: make one with `tracejury golden import FILE --set NAME`.")
         return
-    table = Table(
+    listed = Table(
         "set", "version", "cases", "rows", "rules", "published", "from", "by", box=None, pad_edge=False
     )
     for each in sets:
         for version in each["versions"]:
-            table.add_row(
+            listed.add_row(
                 each["set"],
                 *(f"{version[name]:,}" for name in ("number", "cases", "rows")),
                 str(len(version["rules"])) if version["rules"] else "default",
@@ -59,8 +59,8 @@ def show_catalogue(sets: list[dict[str, Any]], zone: tzinfo, as_json: bool) -> N
                 plain(version["published_by"] or "-", 30),
             )
         if each["draft"]:
-            table.add_row(each["set"], "draft", "", f"+{each['draft']:,}")
-    console().print(table)
+            listed.add_row(each["set"], "draft", "", f"+{each['draft']:,}")
+    console().print(listed)
 
 
 def show_diff(comparison: Comparison, as_json: bool) -> None:
@@ -80,7 +80,7 @@ def show_diff(comparison: Comparison, as_json: bool) -> None:
         return
     print(f"{comparison.set_name}, {comparison.old or 'nothing'} to {comparison.new}: {_summary(changes)}")
     for line in diff_lines(changes):
-        print(plain(line))
+        say(line)
 
 
 def diff_lines(changes: Diff) -> Iterator[str]:
@@ -108,7 +108,7 @@ def show_export(version: GoldenVersion, written: dict[str, str], as_json: bool) 
         sys.stdout.buffer.write(plain(text).encode() if sys.stdout.isatty() else text.encode("utf-8-sig"))
     what = f"{version.set_name} version {version.number} ({len(version.cases):,} rows)"
     if "file" in written:
-        print(plain(f"Wrote {what} to {written['file']}."))
+        say(f"Wrote {what} to {written['file']}.")
     if "dataset" in written:
         print(f"Wrote {what} to the MLflow dataset {written['dataset']} ({written['dataset_id']}).")
 

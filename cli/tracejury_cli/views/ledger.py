@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import Any
 
-from tracejury_cli.output import console, plain
+from tracejury_cli.output import plain, say
 from tracejury_cli.views.figures import show_change, show_decision, show_doubts, show_figures, signed
 from tracejury_reporter.experiments.ledger import Entry
 
@@ -16,31 +16,30 @@ def entry_json(entry: Entry, zone: tzinfo) -> dict[str, Any]:
 
 
 def show_ledger(entries: Sequence[Entry], zone: tzinfo) -> None:
-    out = console()
     if not entries:
-        out.print("The ledger is empty: `tracejury compare A B` adds to it.")
+        say("The ledger is empty: `tracejury compare A B` adds to it.")
     for entry in entries:
         made = entry.comparison
         aim = made["figures"][made["target"].partition(":")[0]]
-        out.print(_heading(entry, zone), style="dim" if entry.superseded_by else "bold", soft_wrap=True)
+        say(_heading(entry, zone), "dim" if entry.superseded_by else "bold")
         lines = [
             entry.hypothesis,
             made["change"] and f"changed: {', '.join(each['setting'] for each in made['change'])}",
             f"{made['target']} {signed(aim['delta'], aim)}, p = {aim['p_value']:.2g}, {aim['cases']} cases",
         ]
         for line in filter(None, lines):
-            out.print(f"   {plain(line, 200)}", soft_wrap=True)
+            say(f"   {plain(line, 200)}")
 
 
 def show_entry(entry: Entry, zone: tzinfo) -> None:
-    out, made = console(), entry.comparison
-    out.print(_heading(entry, zone), style="bold", soft_wrap=True)
-    show_doubts(out, made)
-    out.print(f"Hypothesis: {plain(entry.hypothesis or 'none was given')}", soft_wrap=True)
-    out.print(f"Runs: A {entry.run_a}, B {entry.run_b}", soft_wrap=True)
-    show_change(out, made)
-    show_figures(out, made)
-    show_decision(out, made)
+    made = entry.comparison
+    say(_heading(entry, zone), "bold")
+    show_doubts(made)
+    say(f"Hypothesis: {plain(entry.hypothesis or 'none was given')}")
+    say(f"Runs: A {entry.run_a}, B {entry.run_b}")
+    show_change(made)
+    show_figures(made)
+    show_decision(made)
 
 
 def _heading(entry: Entry, zone: tzinfo) -> str:

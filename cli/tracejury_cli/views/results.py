@@ -3,39 +3,38 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rich.console import Console
-
-from tracejury.db.queries.invariants import in_words
+from tracejury.golden.report import Report
 from tracejury.numerals import number
-from tracejury_cli.output import console, plain
+from tracejury_cli.output import console, plain, print_json, say, show_table, table
 from tracejury_cli.views.attempts import percent, show_rates, spending_lines
-from tracejury_cli.views.summary import table
 from tracejury_reporter.experiments.choosing import origin
 from tracejury_reporter.experiments.importing import Imported
+from tracejury_reporter.experiments.invariants import in_words
 from tracejury_reporter.experiments.outside import Outside
 from tracejury_reporter.experiments.sides import Side
-from tracejury_runner.report import Report
 
 
-def show_imported(read: Outside, done: Sequence[Imported]) -> None:
-    lines = []
+def show_imported(read: Outside, done: Sequence[Imported], as_json: bool) -> None:
+    if as_json:
+        left_out = {"duplicates": read.duplicates, "ignored_columns": read.ignored_columns}
+        print_json({"variants": [each._asdict() for each in done], **left_out})
+        return
     for each in done:
         undecided = f" ({each.undecided} undecided, in no rate)" if each.undecided else ""
         state = "imported as" if each.changed else "nothing new in"
         counts = f"{each.cases} cases, {each.attempts} attempts{undecided}"
-        lines.append(f"{plain(each.variant, 200)}: {counts}; {state} run {each.run_id}")
+        say(f"{plain(each.variant, 200)}: {counts}; {state} run {each.run_id}")
     if read.duplicates:
-        lines.append(f"Rows that repeat another, counted once: {read.duplicates}")
+        say(f"Rows that repeat another, counted once: {read.duplicates}")
     if read.ignored_columns:
-        lines.append(f"Columns not read: {plain(', '.join(read.ignored_columns), 400)}")
+        say(f"Columns not read: {plain(', '.join(read.ignored_columns), 400)}")
     if any(each.latency_ms is not None for made in read.attempts.values() for each in made):
-        lines.append("Latency with no unit is read as milliseconds, unless its column is named latency_s.")
-    console().print("\n".join(lines), soft_wrap=True)
+        say("Latency with no unit is read as milliseconds, unless its column is named latency_s.")
 
 
 def show_listing(runs: Sequence[dict[str, Any]]) -> None:
     if not runs:
-        console().print("No results yet: `tracejury golden run` and `tracejury results import` make them.")
+        say("No results yet: `tracejury golden run` and `tracejury results import` make them.")
         return
     listed = table("variant", "run", "started", "set", "cases", "repeats", "pass@1")
     for run in runs:
@@ -56,24 +55,17 @@ def results_json(report: Report, side: Side) -> dict[str, Any]:
 
 
 def show_results(report: Report, side: Side) -> None:
-    out, declared = console(), side.declared
-    out.print(title(side), style="bold", soft_wrap=True)
+    declared = side.declared
+    say(title(side), "bold")
     if doubts := in_words(side.invariants):
-        out.print(f"These numbers are in doubt: {doubts}.", style="yellow", soft_wrap=True)
+        say(f"These numbers are in doubt: {doubts}.", "yellow")
     if declared.hypothesis:
-        out.print(f"Hypothesis: {plain(declared.hypothesis, 500)}", soft_wrap=True)
-    out.print(
-        f"cases {len(report.cases)} ({len(report.flaky)} flaky), attempts {len(report.attempts)} = succeeded "
-        f"{report.count(True)} + failed {report.count(False)} + undecided {report.count(None)}\n",
-        soft_wrap=True,
-    )
-    show_rates(out, report)
+        say(f"Hypothesis: {plain(declared.hypothesis, 500)}")
+    show_rates(report, f" ({len(report.flaky)} flaky)")
     if short := sum(each.decided < side.run.repeats for each in report.cases.values()):
-        out.print(
-            f"Cases with fewer than {side.run.repeats} decided attempts ({short}) count up to their own k."
-        )
-    out.print("\n" + "\n".join(spending_lines(report)), soft_wrap=True)
-    show_behaviour(out, {"value": side})
+        say(f"Cases with fewer than {side.run.repeats} decided attempts ({short}) count up to their own k.")
+    say("\n" + "\n".join(spending_lines(report)))
+    show_behaviour({"value": side})
 
 
 def title(side: Side) -> str:
@@ -81,15 +73,14 @@ def title(side: Side) -> str:
     return plain(f"{side.run.variant}{variant_id}: run {side.run.id}, {origin(side.run)}", 500)
 
 
-def show_behaviour(out: Console, sides: dict[str, Side]) -> None:
+def show_behaviour(sides: dict[str, Side]) -> None:
     """Over all of each run's traces, with one column for each run."""
     columns = [_behaviour(side) for side in sides.values()]
     if any(columns):
         shown = table("whole run", *sides)
         for name in dict.fromkeys(name for column in columns for name in column):
             shown.add_row(name, *(column.get(name, "-") for column in columns))
-        out.print()
-        out.print(shown)
+        show_table(shown)
 
 
 def _behaviour(side: Side) -> dict[str, str]:

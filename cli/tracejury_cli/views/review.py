@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from tracejury.golden.cases import Case
-from tracejury_cli.output import note, plain, print_json
+from tracejury_cli.output import note, plain, print_json, say
 from tracejury_cli.views.golden_sets import diff_lines
 from tracejury_reporter.review.cases import Cells
 from tracejury_reporter.review.drafts import Draft
@@ -20,7 +20,7 @@ def show_queue(queue: Queue, as_json: bool) -> None:
         return
     for each in queue.entries:
         kind = "disliked" if each.reasons else f"candidate x{each.alike}"
-        print(plain(f"{each.trace_id}  {each.date}  {kind}  {each.category} ({each.owner})"))
+        say(f"{each.trace_id}  {each.date}  {kind}  {each.category} ({each.owner})")
         print(f"  {plain(each.question or '(not read yet)', 100)}")
         if each.reason:
             print(f"  reason: {plain(each.reason, 100)}")
@@ -36,21 +36,18 @@ def show_item(item: Item, as_json: bool) -> None:
     if as_json:
         print_json(_record(item))
         return
-    print(
-        f"Question: {plain(item.turn.question)}\nAnswer: {plain(item.turn.answer)}"
-        if item.turn
-        else "Its text has not been read."
-    )
+    turn = item.turn
+    say(f"Question: {turn.question}\nAnswer: {turn.answer}" if turn else "Its text has not been read.")
     for thumb in item.thumbs:
         print(f"{'Liked' if thumb.liked else 'Disliked'}: {plain(thumb.reason or '(no reason)')}")
     for figure in item.figures:
         basis = (
             f"supported by {figure['formula'] or figure['source']}" if figure["supported"] else "unsupported"
         )
-        print(plain(f"Figure {figure['text']}: {basis}"))
+        say(f"Figure {figure['text']}: {basis}")
     for name, score in item.verdicts.items():
-        print(plain(f"{name}: {score.verdict.status or 'not judged'}. {score.verdict.reason}"))
-    for step in item.turn.steps if item.turn else ():
+        say(f"{name}: {score.verdict.status or 'not judged'}. {score.verdict.reason}")
+    for step in turn.steps if turn else ():
         content = step.error or step.content or ""
         text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
         if step.kind != "response":
@@ -63,14 +60,10 @@ def show_state(item: Item, as_json: bool) -> None:
         print_json(_record(item))
         return
     entry, filed = item.entry, item.filed
-    print(
-        plain(
-            f"{entry.trace_id}: {entry.status}, {entry.category} ({entry.owner}), revision {item.revision}."
-        )
-    )
+    say(f"{entry.trace_id}: {entry.status}, {entry.category} ({entry.owner}), revision {item.revision}.")
     for each in item.opinions:
         said = "passes" if each.passed else "fails"
-        print(plain(f"{each.reviewer} on {each.scorer}: it {said}. {each.note or ''}"))
+        say(f"{each.reviewer} on {each.scorer}: it {said}. {each.note or ''}")
     if filed:
         where = "in the draft of" if filed.drafted else "published in"
         print(f"Case {filed.case.id} is {where} {filed.set_name}.")
@@ -118,7 +111,7 @@ def show_draft(draft: Draft, as_json: bool, published: bool) -> None:
             *(line for case in changes.added for line in _lines(case)),
             *diff_lines(replace(changes, added=[])),
         ):
-            print(plain(line))
+            say(line)
         print(f"`tracejury review publish {draft.code}` publishes exactly this.")
 
 

@@ -2,26 +2,13 @@
 
 from collections.abc import Sequence
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
 from tracejury.db.queries.accounting import Accounting
 from tracejury.db.states import Reason, State
 from tracejury.numerals import number
 from tracejury.tally import Tally
 from tracejury.verdict import Kind
-from tracejury_cli.output import console, plain
+from tracejury_cli.output import plain, say, show_table, table
 from tracejury_reporter.summary import Summary
-
-
-def table(first: str, *others: str) -> Table:
-    """One column of names, then columns of figures. A narrow terminal folds a cell, and never cuts one."""
-    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    made.add_column(first, no_wrap=True)
-    for title in others:
-        made.add_column(title, justify="right", overflow="fold")
-    return made
 
 
 def accounting_line(accounting: Accounting) -> str:
@@ -34,29 +21,27 @@ def accounting_line(accounting: Accounting) -> str:
 
 
 def show_summary(summary: Summary, heading: str) -> None:
-    out = console()
-    out.print(f"{plain(summary.experiment.name)}, {summary.day}: {heading}", style="bold", soft_wrap=True)
-    out.print(accounting_line(summary.accounting), soft_wrap=True)
-    show_tallies(out, summary.tallies)
+    say(f"{summary.experiment.name}, {summary.day}: {heading}", "bold")
+    say(accounting_line(summary.accounting))
+    show_tallies(summary.tallies)
     if summary.worst:
-        out.print("\nWorst failures", style="bold")
+        say("\nWorst failures", "bold")
     for rank, failure in enumerate(summary.worst, 1):
-        out.print(f"{rank}. {plain(failure.question or '(text expired)', 100)}", soft_wrap=True)
+        say(f"{rank}. {plain(failure.question or '(text expired)', 100)}")
         for scorer, reason in failure.reasons.items():
-            out.print(f"   {scorer}: {plain(reason, 200)}", style="red", soft_wrap=True)
-        out.print(f"   {failure.link or failure.trace_id}", style="dim", soft_wrap=True)
+            say(f"   {scorer}: {plain(reason, 200)}", "red")
+        say(f"   {failure.link or failure.trace_id}", "dim")
     if notes := _notes(summary):
-        out.print("\n" + "\n".join(map(plain, notes)), style="yellow", soft_wrap=True)
+        say("\n" + "\n".join(notes), "yellow")
 
 
-def show_tallies(out: Console, tallies: Sequence[Tally]) -> None:
+def show_tallies(tallies: Sequence[Tally]) -> None:
     rates = table("scorer", "rate", "passed", "failed", "n/a", "no evidence", "errored", "no judge")
     measures = table("measurement", "mean", "known", "unknown")
     for each in tallies:
         if each.kind == Kind.MEASUREMENT or each.measured:
-            measures.add_row(
-                each.scorer, _figure(each.mean), str(each.measured), str(each.absent + each.errored)
-            )
+            mean = "-" if each.mean is None else number(each.mean)
+            measures.add_row(each.scorer, mean, str(each.measured), str(each.absent + each.errored))
         if each.kind != Kind.MEASUREMENT and (each.rate is not None or not each.measured):
             counts = (
                 each.passed,
@@ -67,14 +52,8 @@ def show_tallies(out: Console, tallies: Sequence[Tally]) -> None:
                 each.absent,
             )
             rates.add_row(each.scorer, "-" if each.rate is None else f"{each.rate:.1%}", *map(str, counts))
-    for made in (rates, measures):
-        if made.row_count:
-            out.print()
-            out.print(made)
-
-
-def _figure(value: float | None) -> str:
-    return "-" if value is None else number(value)
+    show_table(rates)
+    show_table(measures)
 
 
 def _notes(summary: Summary) -> list[str]:

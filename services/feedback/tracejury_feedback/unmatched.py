@@ -6,11 +6,19 @@ from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
+from tracejury.db.database import Database
 from tracejury.db.tables.feedback import feedback
+from tracejury.settings import Settings
 from tracejury_feedback.statements import Match
 
 _UNMATCHED = feedback.c.state.in_([Match.WAITING, Match.GIVEN_UP])
 _SHOWN = ("id", "trace_id", "conversation_id", "turn", "user", "liked", "reason", "state")
+
+
+def unmatched_thumbs(settings: Settings, limit: int) -> tuple[dict[str, int], list[dict[str, Any]]]:
+    """How many there are in each state, and the newest."""
+    with Database.open(settings).read() as connection:
+        return counts(connection), newest(connection, settings.zone, limit)
 
 
 def counts(connection: sa.Connection) -> dict[str, int]:

@@ -1,1 +1,1 @@
-"""Golden runs: ask the agent a set of cases, have the answers scored, and report. Start at `asking`."""
+"""Golden sets, and runs of them against the agent. Start at `app`."""

@@ -17,8 +17,8 @@ def propagated_id(call: Call) -> str:
     return f"tr-{call.id}"
 
 
-class Finder:
-    """For one run. Every method blocks."""
+class TraceFinder:
+    """Finds the agent's traces of one run. Every method blocks."""
 
     def __init__(self, store: TraceStore, experiment_id: str, run_id: str) -> None:
         self._store, self._run_id = store, run_id
@@ -63,7 +63,7 @@ class Finder:
         return dict(found)
 
     def look_up(self, call: Call, trace_id: str) -> TraceInfo | None:
-        """In any experiment."""
+        """The trace of this id in any experiment, unless it is older than the call."""
         with suppress(MlflowRefused):
             info = self._store.info(trace_id)
             if info.experiment_id and info.started_ms > call.started_ms - _OLDEST_NAMED_MS:
@@ -79,7 +79,7 @@ class Finder:
             self._store.delete_tag(info.id, REVIEW_TAG)
 
     def _listed(self, calls: Sequence[Call]) -> Iterator[TraceInfo]:
-        """Periods are listed one by one, so that the hours before a run was resumed are not read."""
+        """The traces of the calls' periods, without the idle hours before a run was resumed."""
         periods: list[list[int]] = []
         for start, end in sorted(map(window, calls)):
             if periods and start <= periods[-1][1]:

@@ -17,8 +17,9 @@ from tracejury.threads import in_thread
 from tracejury.tracking.trace import Experiment
 from tracejury_runner.agents.base import Agent
 from tracejury_runner.conversations import Conversations
-from tracejury_runner.queueing import Handover
-from tracejury_runner.runs import Lease, Plan
+from tracejury_runner.plan import Plan
+from tracejury_runner.queueing import AnswerQueuer
+from tracejury_runner.runs import Lease
 
 LOOK_EVERY_SECONDS = 0.5
 _EXPORTED_SECONDS = 600  # by then an agent has sent every trace that it ever will
@@ -32,13 +33,13 @@ async def ask_agent(
     agent: Agent,
     progress: Callable[[int], None],
 ) -> None:
-    """`progress` is told how many attempts are made."""
+    """Makes the attempts that the run still lacks. `progress` is told how many attempts are made."""
     made = {(each.case_id, each.trial) for each in await runtime.db.reading(attempts_of, lease.run_id)}
     # Trial by trial, so that one question is seldom in flight twice and its traces stay distinct.
     everything = ((case, trial) for trial in range(1, plan.repeats + 1) for case in plan.scenarios)
     owed = iter([(case, trial) for case, trial in everything if (case.id, trial) not in made])
     conversations = Conversations(runtime, experiment.id, lease, agent)
-    handover = Handover(runtime, experiment, lease.run_id)
+    queuer = AnswerQueuer(runtime, experiment, lease.run_id)
 
     async def converse() -> None:
         for case, trial in owed:
@@ -52,16 +53,16 @@ async def ask_agent(
             talking = [group.create_task(converse()) for _ in range(runtime.settings.agent_parallel)]
             while not all(task.done() for task in talking):
                 await asyncio.wait(talking, timeout=2 * LOOK_EVERY_SECONDS)
-                with suppress(Unavailable):  # answers are kept, and handed over once the server is back
-                    await in_thread(handover.advance)
+                with suppress(Unavailable):  # answers are kept, and queued once the server is back
+                    await in_thread(queuer.queue_ready)
                     await publish_owed(runtime.db, runtime.bus)
     except* TracejuryError as problems:
         raise problems.exceptions[0] from None
-    while await in_thread(handover.advance):  # noqa: ASYNC110 - MLflow announces nothing
+    while await in_thread(queuer.queue_ready):  # noqa: ASYNC110 - MLflow announces nothing
         await asyncio.sleep(LOOK_EVERY_SECONDS)
 
 
-def sweep(runtime: Runtime, experiment: Experiment, run_id: str) -> None:
+def tag_late_traces(runtime: Runtime, experiment: Experiment, run_id: str) -> None:
     """Tags the late traces of this run, and of earlier runs that may have left some."""
     columns = result_runs.c
     unsure = columns.swept_at.is_(None) | (columns.swept_at < runs.c.held_until + _EXPORTED_SECONDS)
@@ -71,6 +72,6 @@ def sweep(runtime: Runtime, experiment: Experiment, run_id: str) -> None:
         due = connection.scalars(query.order_by(columns.created_at.desc())).all()
     for each in due:
         now = time.time()
-        Handover(runtime, experiment, each).sweep()
+        AnswerQueuer(runtime, experiment, each).tag_late_traces()
         with runtime.db.write() as connection:
             connection.execute(result_runs.update().where(columns.id == each).values(swept_at=now))

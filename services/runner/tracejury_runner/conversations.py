@@ -40,7 +40,7 @@ class Conversations:
         self._answered_at = time.monotonic()
 
     async def attempt(self, scenario: Scenario, trial: int) -> None:
-        """Only a conversation that ended counts: an agent with a memory could not repeat half of one."""
+        """Asks a case, and stores it once it has ended: an agent with a memory cannot repeat half of one."""
         conversation_id, history = str(uuid.uuid4()), list[Message]()
         last: dict[str, Any] | None = None
         failure = ""
@@ -53,7 +53,7 @@ class Conversations:
                 last, failure = None, f"The agent failed{where}: {cause}"
                 break
             if not case.expectations.last_turn:
-                await self._runtime.db.writing(_note, last)
+                await self._runtime.db.writing(_update_call, last)
             history += _said(turn)
         content = json.dumps([case.content() for case in scenario.turns], sort_keys=True)
         attempt = Attempt(
@@ -89,7 +89,7 @@ class Conversations:
                 self._slow_down(min(2**throttled / 2, 60) if limit.seconds is None else limit.seconds)
             except AgentFailed as error:
                 ended = {"id": request.id, "ended_ms": _now_ms(), "named_trace_id": error.trace_id}
-                await self._runtime.db.writing(_note, ended)
+                await self._runtime.db.writing(_update_call, ended)
                 if retried or not error.transient:
                     raise
                 retried = True
@@ -127,7 +127,7 @@ class Conversations:
             )
 
     def _keep(self, request_id: str, turn: Turn, started_ms: int) -> dict[str, Any]:
-        """Scorers need the raw text, and SQL may hold only masked text: if they differ, MLflow keeps it."""
+        """Keeps the raw turn for the scorers: in SQL if it has nothing to mask, otherwise in MLflow."""
         text = storable(json.dumps(turn.model_dump(exclude_none=True), ensure_ascii=False, default=str))
         if len(text) <= MAX_KEPT_TURN and self._runtime.masker.value(body := json.loads(text)) == body:
             return {"turn": body}
@@ -151,17 +151,17 @@ class Conversations:
     def _end(self, connection: sa.Connection, attempt: Attempt, last: dict[str, Any] | None) -> None:
         self._lease.renew(connection)
         if last:
-            _note(connection, last)
+            _update_call(connection, last)
         row = upsert(connection, attempts).values(result_run_id=self._lease.run_id, **asdict(attempt))
         connection.execute(row.on_conflict_do_nothing())
 
 
-def _note(connection: sa.Connection, columns: dict[str, Any]) -> None:
+def _update_call(connection: sa.Connection, columns: dict[str, Any]) -> None:
     connection.execute(agent_calls.update().where(agent_calls.c.id == columns["id"]).values(columns))
 
 
 def _said(turn: Turn) -> list[Message]:
-    """Tool results stay in the history, because a later answer may quote them."""
+    """A turn as history. Tool results stay in it, because a later answer may quote them."""
     results = [Chat("tool", name=s.name, result=s.content) for s in turn.steps if s.kind == "tool_result"]
     return history_of([Chat("user", turn.question), *results, Chat("assistant", turn.answer)])
 

@@ -3,30 +3,52 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import sqlalchemy as sa
 
 from tracejury.db.queries import queueing, verdicts
-from tracejury.db.queries.accounting import in_run
+from tracejury.db.queries.accounting import Accounting, in_run, of_run
 from tracejury.db.queries.attempts import NIGHTLY, ResultRun, attempts_of, find_runs
+from tracejury.db.queries.tallies import tally
 from tracejury.db.states import Redo, State
 from tracejury.db.tables import scoring
 from tracejury.db.tables.attempts import agent_calls, attempts, result_runs
 from tracejury.db.tables.scoring import runs, traces, turns
+from tracejury.golden.report import Report
+from tracejury.service.runtime import Runtime
+from tracejury.tally import Tally
+from tracejury.threads import in_thread
+from tracejury.tracking.trace import Experiment
 from tracejury.verdict import Status
 from tracejury_runner.grading import ScoredTurn, grade
-from tracejury_runner.runs import Lease, Plan
+from tracejury_runner.plan import Plan
+from tracejury_runner.runs import Lease
+
+
+@dataclass(frozen=True)
+class Outcome:
+    experiment: Experiment
+    report: Report
+    tallies: list[Tally]
+    accounting: Accounting  # of its traces
+    gated: bool
+    objections: list[str]
+
+    @property
+    def is_clean(self) -> bool:
+        left = self.report.count(None) + self.accounting.pending + self.accounting.failed
+        return not (left or self.objections)
 
 
 def score_again(connection: sa.Connection, lease: Lease) -> None:
-    """For a resumed run. Replicas make only what is missing, errored or of another scorer version."""
+    """Queues a resumed run's traces again. Replicas make only what is missing, errored or outdated."""
     lease.renew(connection)
     stored = scoring.verdicts.c
-    shrugs = sa.select(stored.trace_id, stored.scorer).join(traces)
-    shrugs = shrugs.where(in_run(lease.run_id), stored.status == Status.NOT_ASSESSABLE)
-    for trace_id, scorer in connection.execute(shrugs).all():
+    unassessed = sa.select(stored.trace_id, stored.scorer).join(traces)
+    unassessed = unassessed.where(in_run(lease.run_id), stored.status == Status.NOT_ASSESSABLE)
+    for trace_id, scorer in connection.execute(unassessed).all():
         verdicts.retract(connection, trace_id, [scorer])
     # Under Redo.ALL the judge's replies from before the run's start are not reused, so it is really asked.
     connection.execute(
@@ -40,7 +62,33 @@ def all_queued(connection: sa.Connection, run_id: str) -> None:
     connection.execute(runs.update().where(runs.c.id == run_id).values(revision=runs.c.revision + 1))
 
 
-def settle(connection: sa.Connection, plan: Plan, lease: Lease) -> bool:
+async def finish(runtime: Runtime, experiment: Experiment, plan: Plan, lease: Lease) -> Outcome:
+    """Grades the attempts and ends the run, unless running the command again could still decide one."""
+    db, run_id = runtime.db, lease.run_id
+    final = await db.writing(_grade_attempts, plan, lease)
+    report = await db.reading(Report.load, run_id)
+    # MLflow first: a run that is finished here is never looked at again.
+    await in_thread(runtime.store.finish_run, run_id, report.metrics(), {})
+    if final:
+        regressed = bool(report.changes.newly_failing) if plan.fail_on_regression else None
+        await db.writing(_mark_finished, lease, regressed)
+    return Outcome(
+        experiment,
+        await db.reading(Report.load, run_id),
+        await db.reading(tally, in_run(run_id)),
+        await db.reading(of_run, run_id),
+        gated=plan.fail_under is not None or plan.fail_on_regression,
+        objections=report.objections(plan.fail_under, plan.fail_on_regression),
+    )
+
+
+def _mark_finished(connection: sa.Connection, lease: Lease, regressed: bool | None) -> None:
+    lease.renew(connection)
+    this = result_runs.c.id == lease.run_id
+    connection.execute(result_runs.update().where(this).values(finished_at=time.time(), regressed=regressed))
+
+
+def _grade_attempts(connection: sa.Connection, plan: Plan, lease: Lease) -> bool:
     """Grades every attempt. False when running the command again could still decide one."""
     lease.renew(connection)
     scenarios = {each.id: each for each in plan.scenarios}
@@ -48,23 +96,23 @@ def settle(connection: sa.Connection, plan: Plan, lease: Lease) -> bool:
     final = True
     for attempt in attempts_of(connection, lease.run_id):
         rows = conversations[attempt.conversation_id]
-        settled = replace(attempt, trace_ids=[row.id for row in rows])
+        graded = replace(attempt, trace_ids=[row.id for row in rows])
         if not attempt.agent_failed:
             mark = grade(scenarios[attempt.case_id], [_scored(connection, row) for row in rows])
             # A grader that found no evidence is asked a second time, and then believed.
             final &= mark.success is not None or (lease.resumed and not mark.may_change)
-            settled = replace(settled, success=mark.success, why=mark.why)
+            graded = replace(graded, success=mark.success, why=mark.why)
         usages = [(row.context or {}).get("usage", {}) for row in rows]
         tokens = _total(each.get("total_tokens") for each in usages)
         latency = _total((row.context or {}).get("latency_ms") for row in rows)
-        settled = replace(
-            settled,
+        graded = replace(
+            graded,
             tokens=None if tokens is None else int(tokens),
             cost_usd=_total(each.get("cost_usd") for each in usages),
             latency_ms=None if attempt.agent_failed else latency,
         )
         key = {"result_run_id": lease.run_id, "case_id": attempt.case_id, "trial": attempt.trial}
-        connection.execute(attempts.update().filter_by(**key).values(asdict(settled)))
+        connection.execute(attempts.update().filter_by(**key).values(asdict(graded)))
     [run] = find_runs(connection, result_runs.c.id == lease.run_id)
     facts = {
         "scorer_versions": _versions(connection, run.id),
@@ -72,12 +120,6 @@ def settle(connection: sa.Connection, plan: Plan, lease: Lease) -> bool:
     }
     connection.execute(result_runs.update().where(result_runs.c.id == run.id).values(facts))
     return final
-
-
-def finish(connection: sa.Connection, lease: Lease, regressed: bool | None) -> None:
-    lease.renew(connection)
-    this = result_runs.c.id == lease.run_id
-    connection.execute(result_runs.update().where(this).values(finished_at=time.time(), regressed=regressed))
 
 
 def _conversations(connection: sa.Connection, run_id: str) -> dict[str | None, list[sa.Row[Any]]]:
@@ -100,7 +142,7 @@ def _scored(connection: sa.Connection, row: sa.Row[Any]) -> ScoredTurn:
 
 
 def _total(parts: Iterable[float | None]) -> float | None:
-    """Unknown if any part is."""
+    """The sum, which is unknown if any part is."""
     known = list(parts)
     return sum(filter(None, known)) if known and None not in known else None
 

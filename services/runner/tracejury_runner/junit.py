@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tracejury_runner.report import Report
+from tracejury.golden.report import Report
 
 # XML 1.0 cannot hold these, even escaped, and ElementTree writes them all the same.
 _FORBIDDEN = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")

@@ -18,7 +18,7 @@ from tracejury.service.runtime import Runtime
 from tracejury.tracking.recording import record_turn
 from tracejury.tracking.trace import GOLDEN_TAG, Experiment, Span, TraceInfo
 from tracejury.turn import Turn
-from tracejury_runner.agent_traces import Finder, propagated_id
+from tracejury_runner.agent_traces import TraceFinder, propagated_id
 from tracejury_runner.agents.base import parent_span_id
 from tracejury_runner.matching import Call
 
@@ -31,16 +31,16 @@ class _Calls:
     waiting: Sequence[Call]  # answered, in a conversation that has ended, and not yet queued
 
 
-class Handover:
-    """For one run. Every method blocks."""
+class AnswerQueuer:
+    """Pairs one run's answers with traces, and queues those. Every method blocks."""
 
     def __init__(self, runtime: Runtime, experiment: Experiment, run_id: str) -> None:
         self._runtime, self._experiment, self._run_id = runtime, experiment, run_id
-        self._finder = Finder(runtime.store, experiment.id, run_id)
+        self._finder = TraceFinder(runtime.store, experiment.id, run_id)
         self._experiments = {experiment.id: experiment}
 
-    def advance(self) -> int:
-        """Looks once, for all waiting answers together. Returns how many still wait."""
+    def queue_ready(self) -> int:
+        """Queues the answers whose trace has come or is overdue. Returns how many still wait."""
         calls = self._calls()
         if not calls.waiting:
             return 0
@@ -48,9 +48,9 @@ class Handover:
         found = self._find(calls.waiting, calls, guessable)
         it_traces = bool(found) or any(call.agent_trace_id for call in calls.every)
         overdue = {c.id for c in calls.waiting if c.id in guessable and self._has_waited(c, it_traces)}
-        return sum(not self._hand_over(c, found.get(c.id, []), c.id in overdue) for c in calls.waiting)
+        return sum(not self._queue_if_ready(c, found.get(c.id, []), c.id in overdue) for c in calls.waiting)
 
-    def sweep(self) -> None:
+    def tag_late_traces(self) -> None:
         """Tags what was exported too late, and the traces of calls that failed or were cut off."""
         calls = self._calls()
         if lacking := [call for call in calls.every if not call.agent_trace_id]:
@@ -60,14 +60,14 @@ class Handover:
         patience = self._runtime.settings.agent_trace_wait * (EXPECTED_PATIENCE if expected else 1)
         return time.time() >= (call.ended_ms or call.started_ms) / 1000 + patience
 
-    def _hand_over(self, call: Call, infos: list[TraceInfo], overdue: bool) -> bool:
-        """False while the agent's trace may still come, or grow."""
+    def _queue_if_ready(self, call: Call, infos: list[TraceInfo], overdue: bool) -> bool:
+        """Queues one answer. False while the agent's trace may still come, or grow."""
         if overdue and not infos and (elsewhere := self._finder.look_up(call, propagated_id(call))):
             infos = [elsewhere]
-            self._claim(call, infos)
+            self._mark_golden(call, infos)
         # With one trace for each model call, the last has seen the most.
         info = max(infos, key=lambda h: (h.id == call.named_trace_id, h.started_ms), default=None)
-        whole = info and (not info.in_progress or self._close(call, info, overdue))
+        whole = info and (not info.in_progress or self._add_root(call, info, overdue))
         if not (whole or overdue):
             return False
         return bool(info and self._queue(call, info)) or self._queue(call, self._record(call))
@@ -86,23 +86,23 @@ class Handover:
         found = self._finder.find(wanted, calls.every, guessable)
         for call in calls.every:
             if call.id in found:
-                self._claim(call, found[call.id])
+                self._mark_golden(call, found[call.id])
         return found
 
-    def _claim(self, call: Call, infos: list[TraceInfo]) -> None:
-        """From here on these are golden traffic, even if a fetch got there first."""
+    def _mark_golden(self, call: Call, infos: list[TraceInfo]) -> None:
+        """Makes these traces golden traffic, even if a fetch got there first."""
         if call.agent_trace_id and all(GOLDEN_TAG in info.tags for info in infos):
             return
         for info in infos:
             self._finder.tag(info)
-            home = self._home_of(info)
+            home = self._experiment_of(info)
             with self._runtime.db.write() as connection:
-                self._know(connection, home, info)
+                self._store_as_golden(connection, home, info)
                 this = agent_calls.c.id == call.id
                 connection.execute(agent_calls.update().where(this).values(agent_trace_id=info.id))
 
-    def _close(self, call: Call, info: TraceInfo, overdue: bool) -> bool:
-        """A trace that continues our traceparent lacks only its root, which is ours to add."""
+    def _add_root(self, call: Call, info: TraceInfo, overdue: bool) -> bool:
+        """Completes a trace that continues our traceparent: its root span is ours to add."""
         store, root_id = self._runtime.store, parent_span_id(call.id)
         if info.id != propagated_id(call) or not info.experiment_id:
             return False
@@ -116,7 +116,7 @@ class Handover:
         return True
 
     def _record(self, call: Call) -> TraceInfo:
-        """Under the id that we propagated, so that spans which come later still join a tagged trace."""
+        """Records the answer as a trace, under the id that we propagated so that late spans join it."""
         trace_id = call.turn_trace_id or self._runtime.store.stored_id(
             self._experiment.id, propagated_id(call)
         )
@@ -128,10 +128,10 @@ class Handover:
         return TraceInfo(trace_id, self._experiment.id, call.started_ms, "OK")
 
     def _queue(self, call: Call, info: TraceInfo) -> bool:
-        """False when the trace already stands for another answer, as when one covers a whole conversation."""
-        home, day = self._home_of(info), day_of(info.started_ms, self._runtime.settings.zone)
+        """Queues the trace. False if it stands for another answer, as one of a whole conversation does."""
+        home, day = self._experiment_of(info), day_of(info.started_ms, self._runtime.settings.zone)
         with self._runtime.db.write() as connection:
-            self._know(connection, home, info)
+            self._store_as_golden(connection, home, info)
             if connection.scalar(sa.select(agent_calls.c.id).where(agent_calls.c.scored_trace_id == info.id)):
                 return False
             work.add(connection, [TraceQueued(day=day, trace_id=info.id)], Priority.URGENT)
@@ -144,14 +144,14 @@ class Handover:
             )
         return True
 
-    def _know(self, connection: sa.Connection, home: Experiment, info: TraceInfo) -> None:
+    def _store_as_golden(self, connection: sa.Connection, home: Experiment, info: TraceInfo) -> None:
         experiments.remember(connection, home)  # takes turns with fetches
         day = day_of(info.started_ms, self._runtime.settings.zone)
         queueing.add_traces(connection, home.id, day, [(info, State.SKIPPED, Reason.GOLDEN)])
         if connection.scalar(sa.select(traces.c.traffic).where(traces.c.id == info.id)) == Traffic.PRODUCTION:
             queueing.mark_golden(connection, info.id, day)
 
-    def _home_of(self, info: TraceInfo) -> Experiment:
+    def _experiment_of(self, info: TraceInfo) -> Experiment:
         experiment_id = info.experiment_id or self._experiment.id
         if experiment_id not in self._experiments:
             self._experiments[experiment_id] = self._runtime.store.experiment(experiment_id)

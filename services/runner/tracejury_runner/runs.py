@@ -4,55 +4,27 @@ import hashlib
 import json
 import time
 import uuid
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
 
 import sqlalchemy as sa
 
 from tracejury.db.queries import experiments
 from tracejury.db.queries.accounting import Accounting
 from tracejury.db.queries.attempts import ResultRun, find_runs
-from tracejury.db.queries.runs import HOLD_SECONDS, Run, add_run, hold, outlast_holds, take_over
+from tracejury.db.queries.runs import Run, add_run, hold, outlast_holds, take_over
 from tracejury.db.queries.variants import Declaration, declare, require_same_content
 from tracejury.db.states import Redo, Traffic
 from tracejury.db.tables.attempts import agent_calls, attempts, result_runs
 from tracejury.db.tables.scoring import runs
-from tracejury.errors import BadInput, TracejuryError
-from tracejury.golden.cases import GoldenVersion, Scenario
+from tracejury.errors import TracejuryError
 from tracejury.messaging.work import Priority
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury.tracking.trace import Experiment
+from tracejury_runner.plan import Plan
 
 RESUMABLE_SECONDS = 12 * 3600  # after that the agent has probably changed, and it is another night's run
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What a command asks for."""
-
-    version: GoldenVersion
-    variant: str = "default"
-    kind: str = "both"
-    repeats: int = 1
-    trigger: str = "manual"
-    run_kind: str = "manual"
-    fresh: bool = False
-    fail_under: float | None = None
-    fail_on_regression: bool = False
-    declared: Declaration = field(default_factory=Declaration)
-
-    @cached_property
-    def scenarios(self) -> list[Scenario]:
-        version, multi = self.version, self.kind == "multi"
-        chosen = [each for each in version.scenarios if self.kind == "both" or each.is_multi_turn == multi]
-        if not chosen:
-            raise BadInput(
-                f"Version {version.number} of {version.set_name!r} has no {self.kind}-turn case: "
-                "leave --kind out, or import such cases."
-            )
-        return chosen
 
 
 @dataclass(frozen=True)
@@ -63,13 +35,14 @@ class Lease:
     holder: str
     resumed: bool
 
-    def renew(self, connection: sa.Connection, seconds: float = HOLD_SECONDS) -> None:
+    def renew(self, connection: sa.Connection) -> None:
         """Extends the hold. It comes first in every write, so that a process taken for dead adds nothing."""
-        if not hold(connection, [self.run_id], seconds, self.holder):
+        if not hold(connection, [self.run_id], holder=self.holder):
             raise TracejuryError(f"Another command took run {self.run_id} over while this one was stalled.")
 
 
 async def open_run(runtime: Runtime, experiment: Experiment, plan: Plan, agent_identity: str) -> Lease:
+    """Resumes the unfinished run of the same command or, failing that, starts one."""
     version, holder = plan.version, uuid.uuid4().hex
     same = [experiment.id, version.set_name, version.number, plan.variant, plan.kind, plan.repeats]
     same += [plan.declared.variant_id, plan.declared.target, str(plan.declared.margin)]
@@ -156,7 +129,7 @@ def _add(
 
 
 def discard_if_empty(connection: sa.Connection, run_id: str) -> bool:
-    """A run that was refused from its first request leaves nothing behind."""
+    """Deletes a run that has no answer, as when the agent refused its first request."""
     calls = agent_calls.c.result_run_id == run_id
     answered = sa.exists().where(calls, agent_calls.c.ended_ms.is_not(None))
     if connection.scalar(sa.select(answered | sa.exists().where(attempts.c.result_run_id == run_id))):

@@ -17,6 +17,7 @@ from tracejury.errors import BadInput, first_line
 from tracejury.masking import Masker
 from tracejury.masking.credentials import SECRET_FIELD
 
+MAX_HYPOTHESIS = 5000  # characters
 MAX_LABEL = 200
 MAX_SPEC_BYTES = 1_000_000  # also of each prompt whose text is kept
 MAX_VALUES = 10_000
@@ -39,6 +40,15 @@ def checked_label(label: str) -> str:
     if not 0 < len(label.strip()) <= MAX_LABEL:
         raise BadInput(f"A variant's label must have 1 to {MAX_LABEL} characters: give it another.")
     return label.strip()
+
+
+def masked_hypothesis(text: str | None, masker: Masker) -> str | None:
+    """A hypothesis as it is stored, with a run or in the ledger."""
+    if not text or not text.strip():
+        return None
+    if len(text) > MAX_HYPOTHESIS:
+        raise BadInput(f"--hypothesis is longer than {MAX_HYPOTHESIS:,} characters: shorten it.")
+    return masker.text(text.strip())
 
 
 def read_variant(path: Path, masker: Masker) -> Variant:

@@ -2,11 +2,11 @@ import pytest
 import sqlalchemy as sa
 
 from tests.support.golden_results import golden_run
-from tracejury.db.queries import invariants
 from tracejury.db.queries.variants import Declaration, declare
 from tracejury.db.tables.attempts import result_runs
 from tracejury.errors import BadInput
 from tracejury.settings import load_settings
+from tracejury_reporter.experiments import invariants
 from tracejury_reporter.experiments.comparison import compare
 
 

@@ -2,9 +2,9 @@ import pytest
 
 from benchmarks.decisions import alike, reshuffled, simulate, varied
 from tracejury.errors import BadInput
+from tracejury.golden.targets import BUILT_IN, target_named
 from tracejury.verdict import Kind
 from tracejury_reporter.experiments.decision import balance, decide, figure_of
-from tracejury_reporter.experiments.targets import BUILT_IN, target_named
 
 
 def side(success, **others):

@@ -21,11 +21,13 @@ from tracejury.db.tables.scoring import work
 from tracejury.service.runtime import running
 from tracejury.settings import load_settings
 from tracejury_cli.local.private_nats import nats_url
-from tracejury_cli.running_golden import run_golden
+from tracejury_cli.output import note, progress_bar
 from tracejury_cli.scoring_days import DayOrder, score_days
+from tracejury_cli.waiting import work_off
 from tracejury_feedback.app import feedback_service
 from tracejury_runner.agents import open_agent
-from tracejury_runner.runs import Plan
+from tracejury_runner.app import run_golden
+from tracejury_runner.plan import Plan
 
 ANSWER = "010-1234-5678 고객님, 종가는 71,500원이고 목표가는 99,000원입니다."
 
@@ -73,7 +75,9 @@ def test_a_dislike_becomes_a_case_of_the_next_golden_run(
 
     async def golden_run(runtime):
         version = await sqlite.reading(load_version)
-        return await run_golden(runtime, Plan(version), open_agent(runtime.settings))
+        return await run_golden(
+            runtime, Plan(version), open_agent(runtime.settings), work_off, note, progress_bar
+        )
 
     with_services(sqlite, store, dislike_and_score)
     link = until(lambda: re.search(r"^Review and trends: (\S+)\n", reporter.log.read_text(), re.M))[1]

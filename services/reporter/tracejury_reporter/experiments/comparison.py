@@ -9,17 +9,17 @@ from typing import Any
 import sqlalchemy as sa
 
 from tracejury.db.queries.attempts import Attempt
-from tracejury.db.queries.invariants import in_words
 from tracejury.errors import BadInput
+from tracejury.golden.targets import BUILT_IN, SUCCESS, VETOES, Target, target_named
 from tracejury.settings.metrics import MetricSettings
 from tracejury.verdict import Kind
 from tracejury_reporter.experiments.change import Difference, differences
 from tracejury_reporter.experiments.choosing import choose_pair, finished_runs
 from tracejury_reporter.experiments.decision import Decision, Figure, balance, decide, figure_of, pairs_of
+from tracejury_reporter.experiments.invariants import in_words
 from tracejury_reporter.experiments.measures import Measures, measures_of, scorers_of
 from tracejury_reporter.experiments.sides import Side
 from tracejury_reporter.experiments.system_score import SAFETY_SCORERS
-from tracejury_reporter.experiments.targets import BUILT_IN, SUCCESS, VETOES, Target, target_named
 from tracejury_reporter.experiments.trajectories import Parting, parting
 
 ByCase = Mapping[str, list[Attempt]]

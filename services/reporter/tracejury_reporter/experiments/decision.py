@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from tracejury.golden.pass_k import Trials
+from tracejury.golden.targets import SPENDING, SUCCESS, VETOES, Target
 from tracejury_reporter.experiments.measures import Measures
-from tracejury_reporter.experiments.targets import SPENDING, SUCCESS, VETOES, Target
 from tracejury_reporter.statistics import paired
 from tracejury_reporter.statistics.power import Pair, size_for
 from tracejury_reporter.statistics.regressions import LEVEL, corrected_p_values

@@ -11,9 +11,9 @@ from tracejury.db.queries.attempts import Attempt, ResultRun
 from tracejury.db.queries.tallies import tally
 from tracejury.db.tables.metrics import tool_calls, trace_metrics
 from tracejury.db.tables.scoring import traces, verdicts
+from tracejury.golden.targets import ALIASES, BUILT_IN, SUCCESS, VETOES
 from tracejury.verdict import Kind, Status
 from tracejury_reporter.experiments.sides import Side
-from tracejury_reporter.experiments.targets import ALIASES, BUILT_IN, SUCCESS, VETOES
 
 ByCase = dict[str, list[float]]  # one value for each attempt
 Measures = Mapping[str, ByCase]

@@ -5,12 +5,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.db.queries import invariants
 from tracejury.db.queries.attempts import Attempt, ResultRun, attempts_of
 from tracejury.db.queries.metrics import Aggregate
 from tracejury.db.queries.variants import Declaration, declaration_of
 from tracejury.settings.metrics import MetricSettings
-from tracejury_reporter.experiments import system_score
+from tracejury_reporter.experiments import invariants, system_score
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """Proposing, adopting and discarding a judge's examples. A scorer replica does the replay in between."""
 
+import asyncio
 import time
 from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
+from tracejury.db.database import Database
 from tracejury.db.queries.calibration import ExampleState, Replay, adopted_examples
 from tracejury.db.tables.calibration import judge_examples
 from tracejury.db.tables.scoring import turns
@@ -97,6 +99,14 @@ def load_proposal(connection: sa.Connection, example_id: int) -> Proposal:
     if not found:
         raise ActionRefused("unknown_example", number=example_id)
     return found[0]
+
+
+async def wait_for_replay(db: Database, example_id: int) -> Proposal:
+    while True:
+        proposal = await db.reading(load_proposal, example_id)
+        if proposal.state != ExampleState.REPLAYING:
+            return proposal
+        await asyncio.sleep(0.2)
 
 
 def standing_proposals(connection: sa.Connection) -> list[Proposal]:

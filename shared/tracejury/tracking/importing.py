@@ -46,13 +46,13 @@ def inspect(path: Path) -> Contents:
 
 
 def import_turns(
-    store: TraceStore, experiment_id: str, path: Path, day_start_ms: int, advance: Callable[[int], object]
+    store: TraceStore, experiment_id: str, path: Path, day_start_ms: int, progress: Callable[[int], object]
 ) -> int:
-    """Returns how many traces were new. `advance` is told of each batch of turns that is done."""
-    added = 0
+    """Records each turn, and returns how many were new. `progress` is told how many are done."""
+    added = done = 0
     for batch in _batches(path, experiment_id, day_start_ms):
         added += len(record_turns(store, experiment_id, batch))
-        advance(len(batch))
+        progress(done := done + len(batch))
     return added
 
 

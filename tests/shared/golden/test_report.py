@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from tracejury.db.queries.attempts import Attempt, ResultRun, changes
 from tracejury.golden.cases import group
 from tracejury.golden.pass_k import Trials, pass_all_k, pass_at_k
+from tracejury.golden.report import Report
 from tracejury.verdict import Status, Verdict
 from tracejury_runner.grading import ScoredTurn, grade
 from tracejury_runner.junit import junit_xml
-from tracejury_runner.report import Report
 
 MARKS = {"y": True, "n": False, "?": None}
 

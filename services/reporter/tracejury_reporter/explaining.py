@@ -2,24 +2,27 @@
 
 from typing import Any
 
+import sqlalchemy as sa
+
 from tracejury.days import day_of
 from tracejury.db.database import Database
 from tracejury.db.queries.calibration import adopted_examples
 from tracejury.db.states import Reason
+from tracejury.db.tables.attempts import agent_calls
 from tracejury.errors import BadInput
 from tracejury.scorers.selection import select_scorers
 from tracejury.settings import Settings
 from tracejury.tracking.store import NotInMlflow, open_store
 from tracejury.tracking.trace import GOLDEN_TAG
 from tracejury_reporter.explanation import MEANINGS, explain
-from tracejury_scorer.golden_turns import call_of
 
 
 def explain_trace(settings: Settings, trace_id: str) -> dict[str, Any]:
     db = Database.open(settings)
     with db.read() as connection:
         explanation, examples = explain(connection, trace_id), adopted_examples(connection)
-        call = call_of(connection, trace_id)
+        asked = sa.select(agent_calls.c.expectations).where(agent_calls.c.scored_trace_id == trace_id)
+        call = connection.execute(asked).first()
     if explanation is None:
         return _unfetched(settings, trace_id)
     selection = select_scorers(settings, explanation.rules).with_examples(examples)

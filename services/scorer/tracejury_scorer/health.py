@@ -1,0 +1,46 @@
+"""What `doctor` asks about scoring. Each check returns a level and a sentence."""
+
+import asyncio
+
+from tracejury.db.queries.accounting import NO_JUDGE
+from tracejury.formats import NoTurn, Reader
+from tracejury.judge import Judge
+from tracejury.masking import Masker
+from tracejury.scorers.running import score_turn
+from tracejury.scorers.selection import select_scorers
+from tracejury.settings import Settings
+from tracejury.tracking.store import open_store
+from tracejury.turn import Turn
+from tracejury.verdict import Status
+
+
+def check_scorers(settings: Settings) -> tuple[str, str]:
+    return "ok", ", ".join(select_scorers(settings).names)
+
+
+def check_traces(settings: Settings) -> tuple[str, str]:
+    if not settings.experiment:
+        return "note", "No experiment is named: pass --experiment to check that its traces can be read."
+    store, reader = open_store(settings), Reader(settings)
+    infos = store.newest(store.experiment(settings.experiment).id, 10)
+    small = [info for info in infos if (info.size_bytes or 0) <= settings.max_trace_mb * 1e6]
+    misses = [read for info in small if isinstance(read := reader.read(store.trace(info.id)), NoTurn)]
+    if not small:
+        return "note", f"Experiment {settings.experiment!r} has no traces to read yet."
+    if len(misses) == len(small):
+        return "problem", f"None of the newest {len(small)} traces can be scored: {misses[0].detail}"
+    return "ok", f"{len(small) - len(misses)} of the newest {len(small)} have a question and an answer"
+
+
+def check_judge(settings: Settings) -> tuple[str, str]:
+    """Asks the judge one small question."""
+    judge = Judge.open(settings)
+    if judge is None:
+        return "note", NO_JUDGE
+    selection = select_scorers(settings.model_copy(update={"scorers_off": []}))
+    turn = Turn(question="What is a dividend?", answer="A share of profit that a company pays to its owners.")
+    asking = score_turn(turn, selection, ["relevance_to_query"], Masker(settings.secret("mask_key")), judge)
+    (score,) = asyncio.run(asking).scores
+    if score.verdict.status == Status.ERRORED:
+        return "problem", score.verdict.reason
+    return "ok", f"{settings.judge_model} answers"
