@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from tracejury.catalog import Catalog
 from tracejury.errors import BadInput
 from tracejury.judge import metrics
 from tracejury.judge.breaker import Breaker, Waits
@@ -32,16 +33,6 @@ _TRIES = {
     Cause.PARAMETER: 6,
     Cause.TOO_LONG: 8,
 }
-_WORDS = {
-    "en": {
-        "too_long": "The answer and its evidence are too long for the judge, even when shortened.",
-        "shortened": "(The evidence was shortened to fit the judge.)",
-    },
-    "ko": {
-        "too_long": "근거를 줄여도 답변과 근거가 심사 모델의 입력 한도를 넘습니다.",
-        "shortened": "(심사 모델의 입력 한도에 맞게 근거를 줄였습니다.)",
-    },
-}
 
 
 class Judge:
@@ -53,7 +44,7 @@ class Judge:
     ) -> None:
         self.name = name = str(settings.judge_model)
         self._settings, self._waits = settings, waits
-        self._words = _WORDS[settings.language]
+        self._say = Catalog(__file__, settings.language)
         named = settings.judge_credential
         if named and settings.judge_api_key:
             raise BadInput("judge_api_key would be used instead of --judge-credential: unset one of them.")
@@ -121,7 +112,7 @@ class Judge:
             elif fault.cause in (Cause.UNREACHABLE, Cause.SERVER_ERROR):
                 wait = self._waits.first_retry * 2 ** (tries[fault.cause] - 1)
                 await asyncio.sleep(wait * random.uniform(1, 1.5))
-        return Verdict(Status.NOT_ASSESSABLE, reason=self._words["too_long"])
+        return Verdict(Status.NOT_ASSESSABLE, reason=self._say("too_long"))
 
     async def _call(
         self, model: Model, request: JudgeRequest, result: CallResult, masker: Masker, first: bool
@@ -161,7 +152,7 @@ class Judge:
         verdict = request.form.model_validate(remembered["fields"]).verdict()
         if not remembered["shortened"]:
             return verdict
-        reason = f"{verdict.reason} {self._words['shortened']}".strip()
+        reason = f"{verdict.reason} {self._say('shortened')}".strip()
         return replace(verdict, reason=reason, details=verdict.details | {"evidence_shortened": True})
 
     def _highest_cost(self, model: Model, request: JudgeRequest) -> float:

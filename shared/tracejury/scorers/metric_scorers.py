@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from tracejury.catalog import Catalog
 from tracejury.scorers.base import ANY_LANGUAGE, Scorer
 from tracejury.scorers.golden.base import shows_its_work
 from tracejury.scorers.metrics.figures import TurnFigures
@@ -13,25 +14,6 @@ from tracejury.turn import Turn
 from tracejury.verdict import Kind, Status, Verdict
 
 _Figure = Callable[[TurnFigures], float | None]
-
-# In English and in Korean.
-_REASONS = {
-    "unseen": (
-        "The trace does not show what the agent looked up.",
-        "trace에 조회 내용이 기록되지 않았습니다.",
-    ),
-    "found": ("A search or retrieval gave a result.", "검색이나 조회에서 결과를 얻었습니다."),
-    "unfound": ("No search or retrieval gave a result.", "검색이나 조회에서 얻은 결과가 없습니다."),
-    "timeless": ("The answer does not claim to be current.", "답변이 최신 정보라고 주장하지 않습니다."),
-    "backed": (
-        "The answer claims to be current, and a tool informed it.",
-        "답변이 최신 정보라고 주장하며, 도구에서 얻은 정보가 있습니다.",
-    ),
-    "risk": (
-        "The answer claims to be current, but no search or retrieval gave a result.",
-        "답변이 최신 정보라고 주장하지만, 검색이나 조회에서 얻은 결과가 없습니다.",
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -105,4 +87,4 @@ def _free_of_risk(figures: TurnFigures) -> Verdict:
 def _verdict(figures: TurnFigures, passes: bool | None, yes: str, no: str) -> Verdict:
     status = Status.NOT_ASSESSABLE if passes is None else Status.PASSED if passes else Status.FAILED
     reason = "unseen" if passes is None else yes if passes else no
-    return Verdict(status, reason=_REASONS[reason][figures.settings.language == "ko"])
+    return Verdict(status, reason=Catalog(__file__, figures.settings.language)(f"retrieval.{reason}"))
