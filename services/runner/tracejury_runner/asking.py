@@ -65,8 +65,9 @@ async def ask_agent(
 def tag_late_traces(runtime: Runtime, experiment: Experiment, run_id: str) -> None:
     """Tags the late traces of this run, and of earlier runs that may have left some."""
     columns = result_runs.c
-    unsure = columns.swept_at.is_(None) | (columns.swept_at < runs.c.held_until + _EXPORTED_SECONDS)
-    idle = (columns.id == run_id) | (runs.c.held_until < time.time())
+    last_active = sa.func.coalesce(runs.c.held_until, columns.created_at)
+    unsure = columns.swept_at.is_(None) | (columns.swept_at < last_active + _EXPORTED_SECONDS)
+    idle = (columns.id == run_id) | (last_active < time.time())
     with runtime.db.read() as connection:
         query = sa.select(columns.id).join(runs).where(columns.experiment_id == experiment.id, unsure, idle)
         due = connection.scalars(query.order_by(columns.created_at.desc())).all()

@@ -26,6 +26,8 @@ result_runs = sa.Table(
     sa.Column("baseline_id", Text, sa.ForeignKey("result_runs.id")),  # what "newly failing" refers to
     sa.Column("regressed", sa.Boolean),  # whether it failed a regression gate, if it had one
     sa.Column("command", Text, index=True),  # a hash of all that a command must repeat to resume it
+    sa.Column("holder", Text),  # this and the next hold what 0.1.0 stored; holds are now in `runs`
+    sa.Column("held_until", Instant),
     sa.Column("swept_at", Instant),  # when MLflow was last searched for the agent's late traces
     sa.Index(None, "experiment_id", "night"),
 )
