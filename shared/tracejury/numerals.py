@@ -11,5 +11,12 @@ def number(value: float, digits: int = 3) -> str:
     return f"{Decimal(f'{clean:.{digits}g}'):,f}"
 
 
+def percent(rate: float | None, unknown: str = "-") -> str:
+    """Rounding never hides the one failure, or the one pass, among thousands."""
+    if rate is None:
+        return unknown
+    return f"{min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate:.1%}"
+
+
 def dollars(amount: float) -> str:
     return f"${number(amount, 2)}" if 0 < amount < 0.001 else f"${amount:,.4f}"

@@ -1,8 +1,8 @@
 """Scorers against people."""
 
+from tracejury.numerals import percent
 from tracejury_cli.output import console, plain, say, table
 from tracejury_reporter.agreement import ENOUGH, ENOUGH_OF_EACH, Agreement, Confusion
-from tracejury_reporter.digest.figures import percent
 
 _COLUMNS = ("both\npassed", "both\nfailed", "only scorer\nfailed", "only people\nfailed", "left\nout")
 

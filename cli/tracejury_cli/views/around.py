@@ -1,8 +1,8 @@
 """Before and after a release."""
 
+from tracejury.numerals import percent
 from tracejury_cli.output import plain, say, show_table, table
 from tracejury_reporter.around import Around, Change, Share
-from tracejury_reporter.digest.figures import percent
 
 
 def show_around(around: Around) -> None:

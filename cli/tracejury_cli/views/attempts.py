@@ -1,7 +1,7 @@
 """Pass rates and spending, of a golden run or of imported results."""
 
 from tracejury.golden.report import Report
-from tracejury.numerals import dollars
+from tracejury.numerals import dollars, percent
 from tracejury_cli.output import plain, say, show_table, table
 
 
@@ -43,7 +43,3 @@ def spending_lines(report: Report) -> list[str]:
         f"Cost: {cost}{share('attempts_with_cost')}",
         f"Latency: {figure('latency_ms_median', '{:,.0f} ms')}{slowest}",
     ]
-
-
-def percent(rate: float | None) -> str:
-    return "-" if rate is None else f"{rate:.1%}"

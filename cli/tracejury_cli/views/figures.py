@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tracejury.numerals import number
+from tracejury.numerals import number, percent
 from tracejury_cli.output import plain, say, show_table, table
 from tracejury_reporter.experiments.excerpts import apart
 
@@ -53,7 +53,7 @@ def show_figures(made: Summary) -> None:
             shown.add_row(
                 plain(_UNITS.get(name, name), 40) + " (target)" * is_target,
                 str(each["cases"]),
-                *(f"{each[side]:.1%}" if each["is_rate"] else number(each[side]) for side in "ab"),
+                *(percent(each[side]) if each["is_rate"] else number(each[side]) for side in "ab"),
                 signed(each["delta"], each),
                 " to ".join(signed(end, each) for end in each["interval"] or ()) or "too few cases",
                 f"{each['p_value']:.2g}",

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from tracejury.golden.report import Report
-from tracejury.numerals import number
+from tracejury.numerals import number, percent
 from tracejury_cli.output import console, plain, print_json, say, show_table, table
-from tracejury_cli.views.attempts import percent, show_rates, spending_lines
+from tracejury_cli.views.attempts import show_rates, spending_lines
 from tracejury_reporter.experiments.choosing import origin
 from tracejury_reporter.experiments.importing import Imported
 from tracejury_reporter.experiments.invariants import in_words

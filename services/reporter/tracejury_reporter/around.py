@@ -6,17 +6,18 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from tracejury.days import days_between
 from tracejury.db.queries.accounting import JudgeState, judge_state
-from tracejury.db.queries.tallies import tally
-from tracejury.db.states import State
-from tracejury.db.tables.scoring import fetches, traces
+from tracejury.db.tables.scoring import fetches
 from tracejury.errors import BadInput
-from tracejury.tally import Tally
 from tracejury.tracking.trace import Experiment
 from tracejury.verdict import Kind
-from tracejury_reporter.digest.answers import count_thumbs, production_between, thumbs_between
-from tracejury_reporter.digest.rates import by_version
+from tracejury_reporter.digest.answers import production_between
 from tracejury_reporter.statistics.intervals import difference, wilson
+from tracejury_reporter.trends.figures import tally_over, versions_over
+from tracejury_reporter.trends.period import Thumbs, thumbs_by_day
+from tracejury_reporter.trends.rollup import figures_by_day
+from tracejury_reporter.trends.selection import Selection, Stream
 
 
 class Share(NamedTuple):
@@ -107,23 +108,25 @@ def periods(release: date, days: int, today: date) -> tuple[tuple[date, date], t
 def compare_around(
     connection: sa.Connection, experiment: Experiment, before: tuple[date, date], after: tuple[date, date]
 ) -> Around:
+    whole = Selection(experiment.id, Stream.PRODUCTION, before[0], after[1])
+    figures, thumbs = figures_by_day(connection, whole), thumbs_by_day(connection, whole)
+
     def like_ratio(period: tuple[date, date]) -> Share:
-        likes, dislikes = count_thumbs(connection, thumbs_between(experiment.id, *period))
-        return Share(likes, likes + dislikes)
+        total = Thumbs.over([thumbs[day] for day in days_between(*period)])
+        return Share(total.likes, sum(total))
 
-    def rates(period: tuple[date, date]) -> dict[str, Share]:
-        tallies = tally(connection, production_between(experiment.id, *period))
-        return {each.scorer: _share(each) for each in tallies if each.kind != Kind.MEASUREMENT}
+    def rate(scorer: str, period: tuple[date, date]) -> Share:
+        total = tally_over((figures[day] for day in days_between(*period)), scorer)
+        return (
+            Share() if not total or total.rate is None else Share(total.passed, total.passed + total.failed)
+        )
 
-    first, last = before[0], after[1]
-    both = production_between(experiment.id, first, last)
-    old, new, versions = rates(before), rates(after), by_version(connection, both)
+    tallies = sorted((each.kind, each.scorer) for day in figures.values() for each in day.tallies.values())
+    scorers = dict.fromkeys(name for kind, name in tallies if kind != Kind.MEASUREMENT)
     fetched = sa.select(fetches.c.day).where(
         fetches.c.experiment_id == experiment.id, fetches.c.complete_at.is_not(None)
     )
-    waiting = sa.select(traces.c.day).where(both, traces.c.state.in_([State.QUEUED, State.PENDING]))
-    complete = set(connection.scalars(fetched.except_(waiting)))
-    every_day = (first + timedelta(days=n) for n in range((last - first).days + 1))
+    complete = set(connection.scalars(fetched))
     return Around(
         experiment.name,
         after[0],
@@ -131,13 +134,11 @@ def compare_around(
         after,
         Change(like_ratio(before), like_ratio(after)),
         {
-            name: Change(old.get(name, Share()), new.get(name, Share()), len(versions[name]) > 1)
-            for name in {**new, **old}
+            name: Change(
+                rate(name, before), rate(name, after), len(versions_over(figures.values(), name)) > 1
+            )
+            for name in scorers
         },
-        [day for day in every_day if day not in complete],
-        judge_state(connection, both),
+        [day for day, each in figures.items() if each.pending or day not in complete],
+        judge_state(connection, production_between(experiment.id, whole.first, whole.last)),
     )
-
-
-def _share(counts: Tally) -> Share:
-    return Share() if counts.rate is None else Share(counts.passed, counts.passed + counts.failed)

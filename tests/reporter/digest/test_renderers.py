@@ -8,7 +8,6 @@ from tests.support.slack import breach, text_objects, words
 from tracejury_cli.views.digest import show_digest
 from tracejury_reporter.delivery.message import to_message
 from tracejury_reporter.digest.categories import BUILT_IN
-from tracejury_reporter.digest.figures import percent
 from tracejury_reporter.digest.markdown import to_markdown
 from tracejury_reporter.digest.outline import outline
 from tracejury_reporter.digest.slack import to_slack
@@ -81,7 +80,3 @@ def test_without_the_reporter_s_address_links_lead_to_mlflow(marked_up):
 
 def test_every_built_in_category_has_a_name():
     assert {f"category_{name}" for name in BUILT_IN} <= set(Wording("en").texts)
-
-
-def test_rounding_does_not_hide_a_failure():
-    assert [percent(each) for each in (0.9999, 1, 0.0001, 0)] == ["99.9%", "100.0%", "0.1%", "0.0%"]

@@ -31,13 +31,6 @@ def thumbs_between(experiment_id: str, first: date, last: date) -> sa.ColumnElem
     return (CURRENT.c.experiment_id == experiment_id) & CURRENT.c.day.between(first, last) & ~CURRENT.c.golden
 
 
-def count_thumbs(connection: sa.Connection, which: sa.ColumnElement[bool]) -> tuple[int, int]:
-    """Likes and dislikes."""
-    counts = sa.select(sa.func.count().filter(CURRENT.c.liked), sa.func.count().filter(~CURRENT.c.liked))
-    likes, dislikes = connection.execute(counts.select_from(CURRENT).where(which)).one()
-    return likes, dislikes
-
-
 def dislikes(connection: sa.Connection, scope: Scope, which: sa.ColumnElement[bool]) -> list[Dislike]:
     """Of the thumbs that `which` selects. Those with most to act on come first."""
     which &= ~CURRENT.c.liked

@@ -17,6 +17,7 @@ from tracejury_reporter.digest.lateness import late_for
 from tracejury_reporter.digest.model import Digest, Dislike, Rising
 from tracejury_reporter.digest.rates import day_and_week, scorer_rates, usage
 from tracejury_reporter.digest.scope import Scope
+from tracejury_reporter.trends.period import Thumbs
 
 
 def build_digest(connection: sa.Connection, scope: Scope, day: date) -> Digest:
@@ -55,7 +56,7 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date) -> Digest:
         usage=usage(figures),
         likes=len(liked),
         dislike_count=len(own),
-        like_ratio=len(liked) / (len(liked) + len(own)) if liked or own else None,
+        like_ratio=Thumbs(len(liked), len(own)).ratio,
         dislikes=dislikes,
         judge_missed=list(missed.values()),
         judge_doubted=[each for each in failed if each.trace_id in doubted],

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tracejury.numerals import dollars, number
+from tracejury.numerals import dollars, number, percent
 from tracejury.tally import Tally
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.wording import Wording, one_line
@@ -13,13 +13,6 @@ class RateRow(NamedTuple):
     rate: str
     before: str
     remarks: str
-
-
-def percent(rate: float | None) -> str:
-    """Rounding never hides the one failure, or the one pass, among thousands."""
-    if rate is None:
-        return "-"
-    return f"{min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate:.1%}"
 
 
 def alerts(digest: Digest, say: Wording) -> list[str]:

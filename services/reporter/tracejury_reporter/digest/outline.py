@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tracejury.db.queries.attempts import NightlyResult
+from tracejury.numerals import percent
 from tracejury_reporter.digest import figures
 from tracejury_reporter.digest.figures import RateRow
 from tracejury_reporter.digest.model import Answer, Candidate, Digest, Dislike, Rising
@@ -120,9 +121,7 @@ class _Items:
         for key, cases in (("newly_failing", run.newly_failing), ("newly_fixed", run.newly_fixed)):
             if cases:
                 details.append(self.say(key, count=len(cases), cases=one_line(", ".join(cases), _QUESTION)))
-        return Item(
-            self.say("nightly", **named, rate=figures.percent(run.pass_rate), cases=run.cases), details
-        )
+        return Item(self.say("nightly", **named, rate=percent(run.pass_rate), cases=run.cases), details)
 
     def dislike(self, dislike: Dislike) -> Item:
         facts = self._filed(dislike, list(dislike.failed))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined
 
-from tracejury.numerals import number
+from tracejury.numerals import number, percent
 from tracejury_reporter.experiments.excerpts import apart
 
 AREAS = ("desk", "trends")
@@ -39,5 +39,5 @@ def templates() -> Environment:
     environment.globals["apart"] = apart
     environment.filters["number"] = number
     environment.filters["count"] = "{:,}".format
-    environment.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
+    environment.filters["percent"] = percent
     return environment

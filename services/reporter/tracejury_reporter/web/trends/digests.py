@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 from typing import TypeVar
-from urllib.parse import quote
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Response
@@ -15,6 +14,7 @@ from tracejury_reporter.digest.model import Answer
 from tracejury_reporter.digest.outline import outline
 from tracejury_reporter.trends.period import thumbs_by_day
 from tracejury_reporter.trends.rollup import figures_by_day
+from tracejury_reporter.web.desk.queue import item_path
 from tracejury_reporter.web.page import Page
 from tracejury_reporter.web.trends import formats
 from tracejury_reporter.web.trends.window import TraceWindow
@@ -65,4 +65,4 @@ def digest(page: Page, date: str) -> Response:
 
 def _linked(answer: Listed) -> Listed:
     """To our own review page, whatever address the reporter had when the digest was made."""
-    return answer.model_copy(update={"review_link": f"/review/{quote(answer.trace_id, safe='')}"})
+    return answer.model_copy(update={"review_link": item_path(answer.trace_id)})

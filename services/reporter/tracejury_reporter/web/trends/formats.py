@@ -3,14 +3,13 @@
 from collections.abc import Callable
 
 from tracejury import numerals
-from tracejury_reporter.digest import figures
 
 Format = Callable[[float | None], str]
 UNKNOWN = "–"
 
 
 def percent(rate: float | None) -> str:
-    return UNKNOWN if rate is None else figures.percent(rate)
+    return numerals.percent(rate, UNKNOWN)
 
 
 def number(value: float | None) -> str:
