@@ -14,6 +14,7 @@ from tracejury.db.queries.attempts import (
     Changes,
     ResultRun,
     attempts_of,
+    by_case,
     changes,
     find_runs,
     trials_by_case,
@@ -42,10 +43,7 @@ class Report:
 
     @cached_property
     def by_case(self) -> dict[str, list[Attempt]]:
-        grouped = defaultdict(list)
-        for each in self.attempts:
-            grouped[each.case_id].append(each)
-        return dict(grouped)
+        return by_case(self.attempts)
 
     @cached_property
     def pass_at_k(self) -> dict[int, float | None]:
@@ -78,7 +76,7 @@ class Report:
 
     @cached_property
     def spending(self) -> dict[str, float | None]:
-        """Over the attempts whose figure is known. None is unknown, which is not zero."""
+        """Tokens, cost and latency, over the attempts whose figure is known. None is not zero."""
         counted = [each for each in self.attempts if each.tokens is not None]
         tokens = sum(each.tokens or 0 for each in counted)
         successes = sum(each.success is True for each in counted)
@@ -96,7 +94,7 @@ class Report:
         }
 
     def metrics(self) -> dict[str, float]:
-        """For MLflow, whose metric names may hold neither @ nor ^."""
+        """The figures for MLflow, whose metric names may hold neither @ nor ^."""
         figures: dict[str, float | None] = {f"pass_at_{k}": rate for k, rate in self.pass_at_k.items()}
         figures |= {f"pass_all_{k}": rate for k, rate in self.pass_all_k.items()}
         figures |= {"cases": len(self.cases), "attempts": len(self.attempts), "undecided": self.count(None)}

@@ -16,7 +16,6 @@ from tracejury.db.backup.restoring import restore
 from tracejury.db.backup.saving import save
 from tracejury.db.database import Database
 from tracejury.db.queries import queueing, verdicts
-from tracejury.db.queries.attempts import nightly_results
 from tracejury.db.queries.judge_spend import Spend, add_spend
 from tracejury.db.queries.tallies import tally
 from tracejury.db.tables.metrics import tool_calls
@@ -24,6 +23,7 @@ from tracejury.db.tables.scoring import traces
 from tracejury.settings import load_settings
 from tracejury.tracking.trace import Experiment
 from tracejury.verdict import Kind, Score, Status, Verdict
+from tracejury_reporter.digest.nightly import nightly_results
 from tracejury_reporter.trends import rollup
 from tracejury_reporter.trends.golden import golden_runs
 from tracejury_reporter.trends.period import period

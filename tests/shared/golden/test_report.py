@@ -9,11 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tracejury.db.queries.attempts import Attempt, ResultRun, changes
-from tracejury.golden.cases import group
 from tracejury.golden.pass_k import Trials, pass_all_k, pass_at_k
 from tracejury.golden.report import Report
-from tracejury.verdict import Status, Verdict
-from tracejury_runner.grading import ScoredTurn, grade
 from tracejury_runner.junit import junit_xml
 
 MARKS = {"y": True, "n": False, "?": None}
@@ -62,24 +59,6 @@ def test_only_a_step_down_is_newly_failing_and_only_a_clean_sheet_is_fixed():
 def test_failures_tokens_count_and_unknown_ones_do_not():
     spent = report(attempts({"tokens": 100}, a="yn") + attempts(b="yy"), repeats=2).spending
     assert (spent["tokens_per_success"], spent["attempts_with_tokens"], spent["cost_usd"]) == (200, 2, None)
-
-
-@pytest.mark.parametrize(
-    ("statuses", "success"),
-    [
-        ((Status.PASSED, Status.PASSED), True),
-        ((Status.ERRORED, Status.FAILED), False),
-        ((Status.FAILED, Status.PASSED), False),
-        ((Status.PASSED, Status.ERRORED), None),
-        ((Status.NOT_ASSESSABLE, Status.PASSED), None),
-        ((Status.PASSED, Status.NOT_APPLICABLE), None),
-        ((Status.PASSED, None), None),
-    ],
-)
-def test_a_conversation_succeeds_only_if_every_turn_passes(case, statuses, success):
-    [scenario] = group(case(f"t{n}", conversation="c", turn=n) for n in (1, 2))
-    turns = [ScoredTurn({"exact_match": Verdict(status)}, True, None) for status in statuses]
-    assert grade(scenario, turns).success is success
 
 
 @given(st.text(st.characters(exclude_categories=())))

@@ -6,7 +6,6 @@ from datetime import date, timedelta
 import sqlalchemy as sa
 
 from tracejury.db.queries.accounting import judge_state, of_day, production_on
-from tracejury.db.queries.attempts import nightly_results
 from tracejury.db.queries.judge_spend import spend_by_day
 from tracejury.db.queries.thumbs import CURRENT
 from tracejury.db.tables.scoring import fetches, traces
@@ -15,6 +14,7 @@ from tracejury_reporter.digest import answers
 from tracejury_reporter.digest.candidates import candidates
 from tracejury_reporter.digest.lateness import late_for
 from tracejury_reporter.digest.model import Digest, Dislike, Rising
+from tracejury_reporter.digest.nightly import nightly_results
 from tracejury_reporter.digest.rates import day_and_week, scorer_rates, usage
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.trends.period import Thumbs

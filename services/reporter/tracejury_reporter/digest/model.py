@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from tracejury.db.queries.accounting import Accounting
-from tracejury.db.queries.attempts import NightlyResult
 from tracejury.spend import Spend
 from tracejury.tally import Tally
+from tracejury_reporter.digest.nightly import NightlyResult
 
 
 class _Part(BaseModel):

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tracejury.db.queries.attempts import NightlyResult
 from tracejury.numerals import percent
 from tracejury_reporter.digest import figures
 from tracejury_reporter.digest.figures import RateRow
 from tracejury_reporter.digest.model import Answer, Candidate, Digest, Dislike, Rising
+from tracejury_reporter.digest.nightly import NightlyResult
 from tracejury_reporter.digest.wording import Wording, one_line
 
 _QUESTION, _REASON = 200, 500  # characters

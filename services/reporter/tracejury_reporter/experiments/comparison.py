@@ -1,6 +1,5 @@
 """Comparing two runs case by case. It only reads: the ledger is appended to separately."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from statistics import fmean
@@ -8,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.db.queries.attempts import Attempt
+from tracejury.db.queries.attempts import Attempt, by_case
 from tracejury.errors import BadInput
 from tracejury.golden.targets import BUILT_IN, SUCCESS, VETOES, Target, target_named
 from tracejury.settings.metrics import MetricSettings
@@ -120,7 +119,7 @@ def compare(
         raise BadInput(f"{a!r} and {b!r} have no decided case in common: check that their case ids match.")
     if aim.measure not in figures:
         raise BadInput(f"No case has {aim.measure} in both runs: record it, or name another --target.")
-    by_case = _by_case(old.attempts), _by_case(new.attempts)
+    grouped = by_case(old.attempts), by_case(new.attempts)
     change, vetoes = differences(old.declared, new.declared), pairs_of(before, after, VETOES)
     notes = _notes(old, new, change, figures, aim)
     if finished_runs(connection, b, set_name)[0] != new.run:
@@ -133,9 +132,9 @@ def compare(
         change=change,
         figures=figures,
         decision=decide(before, after, figures, aim, margin),
-        differing=_differing(before, after, *by_case),
+        differing=_differing(before, after, *grouped),
         newly_vetoed=[case for case, (was, now) in vetoes.items() if fmean(now) > fmean(was)],
-        left_out=_left_out(before, after, *by_case),
+        left_out=_left_out(before, after, *grouped),
         doubts=_doubts(old, new, aim, margin),
         notes=notes,
     )
@@ -146,13 +145,6 @@ def _figures(a: Measures, b: Measures, scorers: Mapping[str, Kind], aim: Target)
     own = {name: Target(name, int(is_rate), is_rate) for name, is_rate in rated.items()}
     figures = {name: figure_of(a, b, each) for name, each in (BUILT_IN | own | {aim.measure: aim}).items()}
     return {name: each for name, each in figures.items() if each}
-
-
-def _by_case(made: list[Attempt]) -> ByCase:
-    grouped = defaultdict(list)
-    for each in made:
-        grouped[each.case_id].append(each)
-    return dict(grouped)
 
 
 def _differing(a: Measures, b: Measures, old: ByCase, new: ByCase) -> list[CaseChange]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from tracejury.db.tables.attempts import attempts, result_runs
-from tracejury.golden.pass_k import Trials, pass_at_k
+from tracejury.golden.pass_k import Trials
 
 NIGHTLY = "daily"
 
@@ -55,23 +55,8 @@ class Changes(NamedTuple):
     newly_fixed: list[str]
 
 
-@dataclass(frozen=True)
-class NightlyResult:
-    run_id: str
-    set_name: str
-    version: int
-    kind: str  # single, multi or both
-    variant: str
-    cases: int
-    pass_rate: float | None  # pass@1 over decided attempts; None when none is decided
-    undecided: int  # attempts
-    finished: bool  # False: it was interrupted, still runs, or waits for the judge
-    newly_failing: list[str]  # case ids
-    newly_fixed: list[str]
-
-
 def find_runs(connection: sa.Connection, *which: sa.ColumnElement[bool]) -> list[ResultRun]:
-    """Oldest first."""
+    """The selected runs, oldest first."""
     columns = (result_runs.c[each.name] for each in fields(ResultRun))
     rows = connection.execute(sa.select(*columns).where(*which).order_by(result_runs.c.created_at))
     return [ResultRun(*row) for row in rows]
@@ -83,16 +68,22 @@ def attempts_of(connection: sa.Connection, result_run_id: str | None) -> list[At
     return sorted((Attempt(*row) for row in rows), key=lambda each: (each.case_id, each.trial))
 
 
-def trials_by_case(made: Iterable[Attempt]) -> dict[str, Trials]:
-    outcomes = defaultdict(list)
+def by_case(made: Iterable[Attempt]) -> dict[str, list[Attempt]]:
+    grouped = defaultdict(list)
     for each in made:
-        outcomes[each.case_id].append(each.success)
+        grouped[each.case_id].append(each)
+    return dict(grouped)
+
+
+def trials_by_case(made: Iterable[Attempt]) -> dict[str, Trials]:
+    outcomes = {case: [each.success for each in tried] for case, tried in by_case(made).items()}
     return {case: Trials(len(seen) - seen.count(None), seen.count(True)) for case, seen in outcomes.items()}
 
 
 def changes(before: Sequence[Attempt], after: Sequence[Attempt]) -> Changes:
-    """A case always passes, is flaky, or always fails. A step down is newly failing; reaching the top, fixed.
+    """The cases that are newly failing or newly fixed.
 
+    A case always passes, is flaky, or always fails. A step down is failing; reaching the top is fixed.
     A case that was edited in between is another case, and is not compared.
     """
     unchanged = {(each.case_id, each.case_hash) for each in before}
@@ -112,29 +103,3 @@ def changes(before: Sequence[Attempt], after: Sequence[Attempt]) -> Changes:
 
 def _standing(trials: Trials) -> int:
     return (trials.successes > 0) + (trials.successes == trials.decided)
-
-
-def nightly_results(connection: sa.Connection, experiment_id: str, day: date) -> list[NightlyResult]:
-    """The scheduled runs that began between noon of `day` and noon of the next. A repeat replaces a run."""
-    mine = result_runs.c.experiment_id == experiment_id
-    night = find_runs(connection, mine, result_runs.c.night == day, result_runs.c.run_kind == NIGHTLY)
-    finished_last = sorted(night, key=lambda run: run.finished_at is not None)
-    latest = {(run.set_name, run.kind, run.variant): run for run in finished_last}
-    return [_nightly(connection, latest[key]) for key in sorted(latest)]
-
-
-def _nightly(connection: sa.Connection, run: ResultRun) -> NightlyResult:
-    made = attempts_of(connection, run.id)
-    cases = trials_by_case(made)
-    return NightlyResult(
-        run.id,
-        run.set_name or "",
-        run.version or 0,
-        run.kind or "",
-        run.variant,
-        len(cases),
-        pass_at_k(cases.values(), 1),
-        sum(each.success is None for each in made),
-        run.finished_at is not None,
-        *changes(attempts_of(connection, run.baseline_id), made),
-    )

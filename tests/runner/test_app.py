@@ -11,12 +11,12 @@ import pytest
 from tests.support import judge as says
 from tests.support.agent import chat, fault
 from tests.support.runtime import eventually, rows
-from tracejury.db.queries.attempts import nightly_results
 from tracejury.db.queries.golden import import_cases
 from tracejury.db.tables import metadata
 from tracejury.db.tables.attempts import attempts, result_runs
 from tracejury.errors import BadInput, Unavailable
 from tracejury_cli.views.golden_run import show_golden
+from tracejury_reporter.digest.nightly import nightly_results
 
 PHONE = "010-2345-6789"
 
