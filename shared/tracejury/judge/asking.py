@@ -13,7 +13,6 @@ from tracejury.catalog import Catalog
 from tracejury.errors import BadInput
 from tracejury.judge import metrics
 from tracejury.judge.breaker import Breaker, Waits
-from tracejury.judge.credentials import ApiKey, Credentials
 from tracejury.judge.databricks_keys import TemporaryKeys
 from tracejury.judge.faults import Cause, Fault, JudgeUnavailable
 from tracejury.judge.limits import Call, CallResult, Limiter, MemoryLimiter, Remembered
@@ -42,16 +41,14 @@ class Judge:
         limiter: Callable[[Settings, Breaker], Limiter] = MemoryLimiter,
         waits: Waits = Waits(),  # noqa: B008 - it is frozen
     ) -> None:
-        self.name = name = str(settings.judge_model)
+        self.name = str(settings.judge_model)
         self._settings, self._waits = settings, waits
         self._say = Catalog(__file__, settings.language)
         named = settings.judge_credential
         if named and settings.judge_api_key:
             raise BadInput("judge_api_key would be used instead of --judge-credential: unset one of them.")
-        self._credentials: Credentials = (
-            TemporaryKeys(named, name) if named else ApiKey(settings.judge_api_key)
-        )
-        self._breaker = Breaker(name, settings.judge_timeout, self._credentials.advice, waits)
+        self._keys = TemporaryKeys(named, self.name) if named else None
+        self._breaker = Breaker(settings, waits)
         self._limiter = limiter(settings, self._breaker)
         self._model: Model | None = None
         self._loading = threading.Lock()
@@ -66,7 +63,7 @@ class Judge:
         with self._loading:
             if self._model is None:
                 try:
-                    self._model = Model(self.name, self._settings, self._credentials)
+                    self._model = Model(self._settings, self._keys)
                 except Fault as fault:
                     raise self._breaker.trip(fault) from None
             return self._model

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 
 from tracejury.judge.faults import Cause, Fault, JudgeUnavailable
+from tracejury.settings import Settings
 
 LONGEST_PAUSE = 65.0  # per-minute limits ask for less
 
@@ -32,9 +33,12 @@ class Waits:
 
 
 class Breaker:
-    def __init__(self, model: str, timeout: float, key_advice: str, waits: Waits) -> None:
-        self._model, self._timeout, self._waits = model, timeout, waits
-        self._advice = {**_ADVICE, Cause.CREDENTIALS: ("has no valid credentials", key_advice)}
+    def __init__(self, settings: Settings, waits: Waits) -> None:
+        self._model, self._timeout, self._waits = settings.judge_model, settings.judge_timeout, waits
+        key = "judge_api_key" if settings.judge_api_key else "the provider's key, such as OPENAI_API_KEY"
+        if settings.judge_credential:
+            key = "--judge-credential, and that this Databricks identity has access to it"
+        self._advice = {**_ADVICE, Cause.CREDENTIALS: ("has no valid credentials", f"Check {key}.")}
         self._outage: JudgeUnavailable | None = None
         self._has_answered = False
         # All since the last reply of any kind:

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from tracejury.errors import BadInput, first_line
 from tracejury.judge.faults import Cause, Fault
@@ -19,8 +19,6 @@ _PREFERRED_BY_LITELLM = ("AWS_BEARER_TOKEN_BEDROCK", "AWS_PROFILE_NAME")
 
 class TemporaryKeys:
     """They go with each request, never into the environment, which other AWS clients here would read."""
-
-    advice = "Check --judge-credential, and that this Databricks identity has access to it."
 
     def __init__(self, name: str, model: str, clock: Callable[[], float] = time.time) -> None:
         if not model.startswith("bedrock"):
@@ -38,7 +36,8 @@ class TemporaryKeys:
         self._failure = ""
         self._renewing = threading.Lock()  # asyncio's would belong to one event loop
 
-    async def arguments(self) -> Mapping[str, str]:
+    async def arguments(self) -> dict[str, str]:
+        """Keyword arguments for litellm, to be asked for before every request."""
         if (now := self._clock()) >= self._renew_at:
             # While this caller renews them, the others go on with the keys that still hold.
             self._renew_at = min(now + _REST, self._usable_until)

@@ -10,11 +10,9 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-_WHILE_LOADING = {
-    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
-    "LITELLM_OFFLINE_MODE": "true",
-    "LITELLM_MODE": "PRODUCTION",  # otherwise it loads any .env file that it finds
-}
+from tracejury.environment import OFFLINE
+
+_WHILE_LOADING = {name: value for name, value in OFFLINE.items() if name.startswith("LITELLM")}
 _WHILE_CALLING = {"suppress_debug_info": True, "disable_hf_tokenizer_download": True}
 
 _lock = threading.Lock()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from tracejury.judge.credentials import Credentials
+from tracejury.judge.databricks_keys import TemporaryKeys
 from tracejury.judge.diagnosis import diagnose, refused_parameter
 from tracejury.judge.faults import Cause, Fault
 from tracejury.judge.litellm_setup import load_litellm, model_facts, quiet_litellm
@@ -32,8 +32,9 @@ class Completion:
 class Model:
     """Making one imports litellm, which takes seconds: do it off the event loop."""
 
-    def __init__(self, name: str, settings: Settings, credentials: Credentials) -> None:
-        self._name, self._settings, self._credentials = name, settings, credentials
+    def __init__(self, settings: Settings, keys: TemporaryKeys | None = None) -> None:
+        self._name = name = str(settings.judge_model)
+        self._settings, self._keys = settings, keys
         with quiet_litellm() as litellm:
             try:
                 litellm.get_llm_provider(name, api_base=settings.judge_api_base)
@@ -85,7 +86,9 @@ class Model:
 
     async def complete(self, request: JudgeRequest) -> Completion:
         optional = self._optional_parameters(request)
-        credentials = await self._credentials.arguments()
+        # With no key, litellm looks in the provider's usual variables or, for Bedrock, the default AWS chain.
+        key = self._settings.judge_api_key
+        credentials = await self._keys.arguments() if self._keys else {}
         timeout = self._settings.judge_timeout
         try:
             # litellm's own timeout is per read, so a reply that trickles would hold its slot for good.
@@ -95,8 +98,9 @@ class Model:
                         model=self._name,
                         messages=request.messages,
                         api_base=self._settings.judge_api_base,
+                        api_key=key.get_secret_value().strip() if key else None,
                         timeout=timeout + 5,
-                        **_PLAIN_CALL | optional | dict(credentials),
+                        **_PLAIN_CALL | optional | credentials,
                     )
             choice = response.choices[0]
         except TimeoutError:

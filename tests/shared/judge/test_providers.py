@@ -7,7 +7,6 @@ import pytest
 from aiohttp import web
 
 from tests.support.scoring import RELEVANCE, replica, turn
-from tracejury.judge.credentials import ApiKey
 from tracejury.judge.faults import Cause, Fault
 from tracejury.judge.model import Model
 from tracejury.judge.request import JudgeRequest
@@ -72,7 +71,7 @@ async def test_bedrock_is_signed_with_credentials_from_the_default_aws_chain():
 
 async def test_a_reply_without_token_counts_has_an_unknown_cost():
     async with provider({"choices": [{"message": {"role": "assistant", "content": VERDICT}}]}) as (url, _):
-        asked = Model(OPENAI, load_settings(judge_api_base=url), ApiKey())
+        asked = Model(load_settings(judge_model=OPENAI, judge_api_base=url))
         completion = await asked.complete(JudgeRequest("rubric", {"answer": "text"}, YesOrNo))
     assert (completion.text, completion.spend.calls, completion.spend.cost_usd) == (VERDICT, 1, None)
 
@@ -102,7 +101,7 @@ async def test_a_reply_without_token_counts_has_an_unknown_cost():
 async def test_each_providers_error_is_understood_and_litellm_does_not_retry(model, status, message, cause):
     body = {"message": message} if model == BEDROCK else {"error": {"message": message, "code": status}}
     async with provider(body, status, {"Retry-After": "7"}) as (url, seen):
-        asked = Model(model, load_settings(judge_api_base=url), ApiKey())
+        asked = Model(load_settings(judge_model=model, judge_api_base=url))
         with pytest.raises(Fault) as raised:
             await asked.complete(JudgeRequest("rubric", {"answer": "text"}, YesOrNo))
     assert (raised.value.cause, len(seen)) == (cause, 1)

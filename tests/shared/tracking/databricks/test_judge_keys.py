@@ -34,7 +34,7 @@ async def test_keys_that_are_refused_make_the_judge_unavailable(workspace):
     turn_scores = await panel.score(turn(), [RELEVANCE])
     assert turn_scores.outage.status == "unavailable"
     assert "does not have ACCESS on Credential 'not-ours'" in str(turn_scores.outage)
-    assert str(turn_scores.outage).endswith(TemporaryKeys.advice)
+    assert "Check --judge-credential" in str(turn_scores.outage)
 
 
 async def test_keys_are_renewed_once_for_all_callers_before_they_end(workspace):
