@@ -3,11 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["load_verdicts"]
+__all__ = ["check", "load_verdicts"]
 # Each name's module is imported on first use: pandas alone takes half a second.
-_HOMES = {"load_verdicts": "tracejury.export"}
+_HOMES = {"check": "tracejury.checking", "load_verdicts": "tracejury.export"}
 
 if TYPE_CHECKING:
+    from tracejury.checking import check
     from tracejury.export import load_verdicts
 else:
 

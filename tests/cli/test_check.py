@@ -83,3 +83,20 @@ def test_an_optional_scorer_can_be_named_and_every_turn_has_its_metrics():
 
 def test_an_unknown_scorer_is_refused_with_the_nearest_name():
     assert "Did you mean 'numeric_grounding'" in str(check("--scorer", "numeric_groundng")[0].exception)
+
+
+def test_failures_that_code_found_while_the_judge_is_down_make_no_rate(judge):
+    judge.script = lambda request: fault(401)
+
+    def chat(*tickers):
+        calls = [
+            {"id": str(n), "function": {"name": "price", "arguments": each}} for n, each in enumerate(tickers)
+        ]
+        work = [{"role": "user", "content": "Price?"}, {"role": "assistant", "tool_calls": calls}]
+        return json.dumps(
+            {"id": "".join(tickers), "messages": [*work, {"role": "assistant", "content": "Up."}]}
+        )
+
+    Path("chats.jsonl").write_text(f"{chat('A', 'A')}\n{chat('A', 'B')}")
+    done, _ = check("--scorer", "tool_call_efficiency")
+    assert ["tool_call_efficiency", "-", "0", "1"] in [line.split()[:4] for line in done.stdout.splitlines()]

@@ -53,6 +53,12 @@ def test_different_scorer_versions_are_refused_and_a_missing_safety_scorer_casts
     assert "pii_leak" in lab.compare("a", "c")["doubts"][0]
 
 
+def test_a_code_scorer_that_was_released_with_a_version_for_each_language_is_one_scorer(lab):
+    golden(lab, "a", "01", scorer_versions={"pii_leak": ["6af2c2eaf64e"]})
+    golden(lab, "b", "11", scorer_versions={"pii_leak": ["43bcdd67c8e1"]})
+    assert lab.compare()["only_b"] == 1
+
+
 def test_the_target_and_margin_are_the_declared_ones_and_a_later_change_is_flagged(lab):
     lab.add("a", "1" * 30, tokens=lambda n: 100 + n, latency_ms=lambda n: 50)
     b = lab.add("b", "1" * 30, tokens=lambda n: 50, latency_ms=lambda n: 90)

@@ -1,11 +1,13 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from tests.support.scoring import RELEVANCE, replica, turn, verdict_on
 from tracejury.errors import BadInput
+from tracejury.scorers.own.isolation import OwnCode
 from tracejury.scorers.pii_leak import PiiLeak
 from tracejury.verdict import Status, Verdict
 
@@ -105,3 +107,16 @@ def test_an_estimate_counts_only_what_would_be_asked_and_asks_nothing(judge):
     assert 200 < one.prompt_tokens < two.prompt_tokens
     assert 0 < one.cost_usd < two.cost_usd < 0.001
     assert replica(judge_model="openai/private").estimate(turn(), scoring.names).cost_usd is None
+
+
+async def test_a_scorer_that_asks_a_model_of_its_own_gets_the_user_and_tags_masked(monkeypatch):
+    scorer, seen = OwnCode("theirs", "theirs.py:tone", "hash", 1, asks_a_model=True), []
+    monkeypatch.setattr(OwnCode, "score", lambda _, turn: seen.append(turn) or Verdict())
+    scoring = replica()
+    scoring.selection = replace(scoring.selection, scorers={"theirs": scorer})
+    origin = {"trace_id": "tr-1", "user": "kim@example.com", "tags": {"tel": "010-2345-6789", "plan": "gold"}}
+    await scoring.score(turn(calls=TWO_CALLS, **origin), ["theirs"])
+    (given,) = seen
+    assert (given.trace_id, given.user[:7], given.tags["plan"]) == ("tr-1", "[email:", "gold")
+    assert "2345" not in given.tags["tel"]
+    assert given.tool_uses == turn(calls=TWO_CALLS).tool_uses

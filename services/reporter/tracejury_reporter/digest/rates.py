@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import sqlalchemy as sa
 
 from tracejury.db.tables.scoring import traces, verdicts
+from tracejury.db.versions import canonical
 from tracejury.tally import Tally
 from tracejury.verdict import Kind, Status
 from tracejury_reporter.digest.model import ScorerRate, Usage
@@ -58,7 +59,8 @@ def by_version(
     for scorer, version, passes, failures in connection.execute(
         counts.join(traces).where(which, passed | failed).group_by(*groups).order_by(*groups)
     ):
-        found[scorer][version] = (passes, failures)
+        so_far = found[scorer].get(canonical(version), (0, 0))
+        found[scorer][canonical(version)] = (so_far[0] + passes, so_far[1] + failures)
     return found
 
 

@@ -4,6 +4,7 @@ import sqlalchemy as sa
 
 from tracejury.db.queries.attempts import ResultRun, find_runs
 from tracejury.db.tables.attempts import result_runs
+from tracejury.db.versions import canonical
 from tracejury.errors import BadInput
 from tracejury.settings.spelling import nearest
 
@@ -59,7 +60,8 @@ def _cases_of(run: ResultRun) -> tuple[str | None, int | None]:
 
 def _require_same_scorers(a: ResultRun, b: ResultRun) -> None:
     old, new = a.scorer_versions or {}, b.scorer_versions or {}
-    if changed := [name for name in old if name in new and len({*old[name], *new[name]}) > 1]:
+    used = {name: set(map(canonical, old[name] + new[name])) for name in old if name in new}
+    if changed := [name for name in used if len(used[name]) > 1]:
         raise BadInput(
             f"Runs {a.id} and {b.id} were scored by different versions of {', '.join(changed)}, "
             "so a difference may be the scorer's: run both variants with the same scorers and judge."

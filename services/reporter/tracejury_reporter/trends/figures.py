@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from tracejury.db.queries.accounting import Accounting, on_day
 from tracejury.db.tables.metrics import tool_calls
 from tracejury.db.tables.scoring import traces, verdicts
+from tracejury.db.versions import canonical
 from tracejury.tally import Tally, combine
 from tracejury.verdict import Status
 from tracejury_reporter.trends.selection import Stream
@@ -166,8 +167,8 @@ def versions_over(days: Iterable[DayFigures], scorer: str) -> dict[str, tuple[in
     found: dict[str, tuple[int, int]] = {}
     for day in days:
         for version, (passed, failed) in day.versions.get(scorer, {}).items():
-            so_far = found.get(version, (0, 0))
-            found[version] = (so_far[0] + passed, so_far[1] + failed)
+            so_far = found.get(canonical(version), (0, 0))
+            found[canonical(version)] = (so_far[0] + passed, so_far[1] + failed)
     return dict(sorted(found.items()))
 
 

@@ -12,7 +12,7 @@ from tracejury.db.queries.thumbs import CURRENT
 from tracejury.spend import Spend
 from tracejury.tally import Tally
 from tracejury_reporter.digest.answers import thumbs_between
-from tracejury_reporter.trends.figures import DayFigures, ToolUse, tally_over, tools_over
+from tracejury_reporter.trends.figures import DayFigures, ToolUse, tally_over, tools_over, versions_over
 from tracejury_reporter.trends.rollup import figures_by_day
 from tracejury_reporter.trends.selection import Selection, Stream
 
@@ -104,7 +104,7 @@ def _trend(counted: Sequence[DayFigures], scorer: str) -> RateTrend:
     ]
     new_version, latest = [], set[str]()
     for day in counted:
-        versions = set(day.versions.get(scorer, ()))
+        versions = set(versions_over([day], scorer))
         new_version.append(bool(versions - latest) if latest else len(versions) > 1)
         latest = versions or latest
     total = tally_over(counted[lead:], scorer)

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from tracejury.db.states import Redo
 from tracejury.db.tables.scoring import traces, verdict_history, verdicts
+from tracejury.db.versions import canonical
 from tracejury.verdict import Kind, Score, Status, Verdict
 
 # A judge scorer that ran with no judge configured.
@@ -35,7 +36,9 @@ def stamps(connection: sa.Connection, which: sa.ColumnElement[bool]) -> dict[str
     query = sa.select(*columns, UNJUDGED).join(traces).where(which)
     for row in connection.execute(query):
         trace_id, scorer, version, run_id, status, model, unjudged = tuple(row)
-        found[trace_id][scorer] = Stamp(version, run_id, status == Status.ERRORED, unjudged, bool(model))
+        found[trace_id][scorer] = Stamp(
+            canonical(version), run_id, status == Status.ERRORED, unjudged, bool(model)
+        )
     return found
 
 
