@@ -5,6 +5,7 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, date, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 from zoneinfo import ZoneInfo
@@ -41,7 +42,7 @@ _COLUMNS = {
     "judge_model": (verdicts.c.judge_model, pa.string()),
     "conversation_id": (traces.c.conversation_id, pa.string()),
     "turn": (traces.c.turn_number, pa.int64()),
-    "started_at": (traces.c.started_ms, pa.timestamp("ms", "UTC")),  # last: `_batches` converts it
+    "started_at": (traces.c.started_ms, pa.timestamp("ms", "UTC")),  # last: see `_with_time_as_text`
 }
 _SCHEMA = pa.schema({name: kind for name, (_, kind) in _COLUMNS.items()})
 
@@ -92,10 +93,7 @@ def _batches(settings: Settings, since: Day, until: Day) -> Iterator[Batches]:
             .order_by(traces.c.day, traces.c.started_ms, traces.c.id, verdicts.c.scorer)
         )
         with connection.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)) as rows:
-            yield (
-                [(*rest, datetime.fromtimestamp(started_ms / 1000, UTC)) for *rest, started_ms in batch]
-                for batch in rows.partitions()
-            )
+            yield rows.partitions()
 
 
 def _day(given: Day, zone: ZoneInfo) -> date | None:
@@ -112,20 +110,19 @@ def _write_csv(file: BinaryIO, batches: Batches) -> None:
     # Without the mark Excel garbles Hangul, and set to semicolons it would cut unquoted text at ";=".
     writer = csv.writer(codecs.getwriter("utf-8-sig")(file), quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(_COLUMNS)
-    for batch in batches:
-        writer.writerows([_cell(value) for value in row] for row in batch)
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, datetime):
-        return value.isoformat(timespec="milliseconds")  # of one width, or pandas cannot parse the column
-    return guarded(value) if isinstance(value, str) else value
+    for row in _with_time_as_text(batches):
+        writer.writerow([guarded(value) if isinstance(value, str) else value for value in row])
 
 
 def _write_jsonl(file: BinaryIO, batches: Batches) -> None:
-    for batch in batches:
-        records = (dict(zip(_COLUMNS, row, strict=True)) for row in batch)
-        file.writelines(to_json(each, inf_nan_mode="null") + b"\n" for each in records)
+    for row in _with_time_as_text(batches):
+        file.write(to_json(dict(zip(_COLUMNS, row, strict=True)), inf_nan_mode="null") + b"\n")
+
+
+def _with_time_as_text(batches: Batches) -> Iterator[Sequence[Any]]:
+    for *rest, started_ms in chain.from_iterable(batches):
+        # Always with milliseconds: pandas refuses a column whose times differ in form.
+        yield *rest, datetime.fromtimestamp(started_ms / 1000, UTC).isoformat(timespec="milliseconds")
 
 
 def _write_parquet(file: BinaryIO, batches: Batches) -> None:

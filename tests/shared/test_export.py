@@ -106,8 +106,9 @@ def test_an_export_that_fails_on_the_way_leaves_the_earlier_file(sqlite, tmp_pat
     record, file = Record(sqlite), tmp_path / "exports" / f"out.{ending}"
     file.parent.mkdir()
     file.write_text("earlier")
-    record.answer(row={"started_ms": 10**18})  # no date can hold it
-    with pytest.raises(ValueError, match="year"):
+    record.answer()
+    record.write(lambda connection: connection.exec_driver_sql("UPDATE traces SET day = '2026-13-45'"))
+    with pytest.raises(ValueError, match="month"):
         export_verdicts(load_settings(), file)
     assert (list(file.parent.iterdir()), file.read_text()) == ([file], "earlier")
 
