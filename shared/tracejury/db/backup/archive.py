@@ -73,7 +73,7 @@ class Writer:
 
 
 @contextmanager
-def writing(file: IO[bytes], part_bytes: int) -> Iterator[Writer]:
+def writing(file: IO[bytes], part_bytes: int = PART_BYTES) -> Iterator[Writer]:
     with (
         zstandard.ZstdCompressor(write_checksum=True).stream_writer(file, closefd=False) as packed,
         tarfile.open(fileobj=packed, mode="w|") as tar,

@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 import zstandard
 
-from tracejury.db.backup import archive, saving
+from tracejury.db.backup import archive, restoring, saving
 from tracejury.db.backup.restoring import restore
 from tracejury.db.database import Database
 from tracejury.db.tables import metadata, scoring
@@ -153,7 +153,10 @@ def test_a_backup_of_the_first_schema_is_restored_and_migrated(place, tmp_path, 
     old, new = place(), place(kind)
     first = Database(old.database_url.get_secret_value())
     first.upgrade("0001")
-    tables = [each for each in saving.stored_tables() if sa.inspect(first.engine).has_table(each.name)]
+    schema = sa.MetaData()  # read from the database: later releases add columns too
+    sa.event.listen(schema, "column_reflect", restoring._as_we_declare)
+    schema.reflect(first.engine, only=lambda name, _: name != "alembic_version")
+    tables = schema.sorted_tables
     fill(first, tables)
     with monkeypatch.context() as as_then:
         as_then.setattr(saving, "stored_tables", lambda: tables)
