@@ -1,14 +1,11 @@
 """Each scorer's rate against the previous seven days, and what the day's answers took."""
 
-from collections import defaultdict
 from datetime import date, timedelta
 
 import sqlalchemy as sa
 
-from tracejury.db.tables.scoring import traces, verdicts
-from tracejury.db.versions import canonical
 from tracejury.tally import Tally
-from tracejury.verdict import Kind, Status
+from tracejury.verdict import Kind
 from tracejury_reporter.digest.model import ScorerRate, Usage
 from tracejury_reporter.trends.figures import DayFigures, tally_over, versions_over
 from tracejury_reporter.trends.rollup import figures_by_day
@@ -48,22 +45,6 @@ def scorer_rates(day: DayFigures, week: list[DayFigures]) -> dict[str, ScorerRat
     }
 
 
-def by_version(
-    connection: sa.Connection, which: sa.ColumnElement[bool]
-) -> dict[str, dict[str, tuple[int, int]]]:
-    """Passed and failed, by scorer and version."""
-    passed, failed = (verdicts.c.status == each for each in (Status.PASSED, Status.FAILED))
-    groups = (verdicts.c.scorer, verdicts.c.version)
-    counts = sa.select(*groups, sa.func.count().filter(passed), sa.func.count().filter(failed))
-    found: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
-    for scorer, version, passes, failures in connection.execute(
-        counts.join(traces).where(which, passed | failed).group_by(*groups).order_by(*groups)
-    ):
-        so_far = found[scorer].get(canonical(version), (0, 0))
-        found[scorer][canonical(version)] = (so_far[0] + passes, so_far[1] + failures)
-    return found
-
-
 def _chance_of_drop(
     day: Tally, new: dict[str, tuple[int, int]], old: dict[str, tuple[int, int]]
 ) -> float | None:
@@ -76,7 +57,7 @@ def _chance_of_drop(
     if day.kind == Kind.JUDGE:
         # Code can fail these without the judge but never pass them, so an outage would look like a drop.
         passed += day.errored + day.absent
-    if passed / (passed + failed) >= earlier[0] / sum(earlier):
+    if passed * earlier[1] >= earlier[0] * failed:  # the odds of passing have not fallen
         return 1.0
     from scipy.stats import fisher_exact  # takes a second to import
 
