@@ -52,7 +52,7 @@ async def verdict_on(one_replica, one_turn, scorer=RELEVANCE, **options):
     return score.verdict
 
 
-async def sit(replicas, count, first=0, **options):
+async def score_many(replicas, count, first=0, **options):
     """Different turns all at once, dealt out among the replicas."""
     turns = enumerate(map(turn, range(first, first + count)))
     return await asyncio.gather(

@@ -11,7 +11,7 @@ import pytest
 import sqlalchemy as sa
 
 from tests.support.judge import StandInJudge, fault, garbage, no, yes
-from tests.support.scoring import RELEVANCE, replica, sit, statuses, turn, verdict_on
+from tests.support.scoring import RELEVANCE, replica, score_many, statuses, turn, verdict_on
 from tracejury.days import today
 from tracejury.db.database import Database
 from tracejury.db.queries.judge_spend import add_spend, spend_by_day, spend_of_run
@@ -53,8 +53,8 @@ def is_paused(connection):
 
 async def test_identical_requests_are_paid_once_also_at_once_on_several_replicas(judge, db):
     judge.delay = 0.1
-    panels = [replica(db) for _ in range(3)]
-    verdicts = await asyncio.gather(*(verdict_on(panel, turn()) for panel in panels * 3))
+    replicas = [replica(db) for _ in range(3)]
+    verdicts = await asyncio.gather(*(verdict_on(scoring, turn()) for scoring in replicas * 3))
     assert {verdict.status for verdict in [*verdicts, await verdict_on(replica(db), turn())]} == {
         Status.PASSED
     }
@@ -62,11 +62,11 @@ async def test_identical_requests_are_paid_once_also_at_once_on_several_replicas
 
 
 async def test_force_asks_again_once_and_its_reply_is_the_one_remembered(judge, db):
-    panel = replica(db)
-    await verdict_on(panel, turn())
+    scoring = replica(db)
+    await verdict_on(scoring, turn())
     judge.script, forced_at = (lambda request: no()), time.time()
     for options in ({"fresh_since": forced_at}, {"fresh_since": forced_at}, {}):
-        assert (await verdict_on(panel, turn(), **options)).status == Status.FAILED
+        assert (await verdict_on(scoring, turn(), **options)).status == Status.FAILED
     assert judge.calls == 2
 
 
@@ -89,10 +89,10 @@ async def test_a_reply_is_not_reused_for_other_rules_or_another_model(judge, sql
 
 
 async def test_tokens_and_cost_are_recorded_per_run_and_an_unknown_price_is_not_zero(judge, db):
-    await sit([replica(db)], 3, run_id="listed")
+    await score_many([replica(db)], 3, run_id="listed")
     tokens = judge.prompt_tokens
-    await sit([replica(db, judge_model="openai/private")], 2, run_id="unlisted")
-    await sit(
+    await score_many([replica(db, judge_model="openai/private")], 2, run_id="unlisted")
+    await score_many(
         [replica(db, judge_model="openai/own", judge_input_price=0, judge_output_price=5)], 1, run_id="given"
     )
     assert spent(db, "listed") == Spend(3, tokens, 60, pytest.approx((tokens * 0.15 + 60 * 0.6) / 1e6))
@@ -128,7 +128,7 @@ def test_a_commit_that_is_made_again_counts_nothing_twice(db):
 
 async def test_calls_in_flight_reach_the_fleets_limit_and_never_pass_it(judge, db):
     judge.delay = 0.15
-    results = await sit([replica(db, judge_max_in_flight=5) for _ in range(3)], 15)
+    results = await score_many([replica(db, judge_max_in_flight=5) for _ in range(3)], 15)
     assert statuses(results) == [Status.PASSED] * 15
     assert judge.peak_in_flight == 5
 
@@ -136,29 +136,29 @@ async def test_calls_in_flight_reach_the_fleets_limit_and_never_pass_it(judge, d
 async def test_a_call_that_outlasts_the_lease_keeps_its_slot_and_is_paid_once(judge, sqlite):
     judge.script = lambda request: yes(delay=1.3 if request.number == 1 else 0)
     one, other = (replica(sqlite, lease=0.6, judge_max_in_flight=1) for _ in range(2))
-    await asyncio.gather(sit([one], 1), sit([other], 2))
+    await asyncio.gather(score_many([one], 1), score_many([other], 2))
     assert (judge.calls, judge.peak_in_flight) == (2, 1)
 
 
 async def test_a_cancelled_call_gives_its_slot_back(judge, sqlite):
     judge.script = lambda request: yes(delay=60 if request.number == 1 else 0)
-    stopping = asyncio.create_task(sit([replica(sqlite, judge_max_in_flight=1)], 3))
+    stopping = asyncio.create_task(score_many([replica(sqlite, judge_max_in_flight=1)], 3))
     while not judge.calls:  # noqa: ASYNC110
         await asyncio.sleep(0.01)
     stopping.cancel()
     async with asyncio.timeout(LEASE / 2):
-        assert statuses(await sit([replica(sqlite, judge_max_in_flight=1)], 1)) == [Status.PASSED]
+        assert statuses(await score_many([replica(sqlite, judge_max_in_flight=1)], 1)) == [Status.PASSED]
 
 
 async def test_requests_a_minute_are_spread_out_across_replicas(judge, sqlite):
-    await sit([replica(sqlite)], 1, first=99)
+    await score_many([replica(sqlite)], 1, first=99)
     began = time.monotonic()
-    await sit([replica(sqlite, judge_rpm=600) for _ in range(3)], 6)
+    await score_many([replica(sqlite, judge_rpm=600) for _ in range(3)], 6)
     assert all(request.at - began >= n * 0.1 for n, request in enumerate(judge.requests[1:]))
 
 
 async def test_a_spent_budget_defers_until_midnight_and_is_never_exceeded(judge, db):
-    results = await sit([replica(db, judge_daily_usd=1.09, **PRICES) for _ in range(2)], 8, run_id="r")
+    results = await score_many([replica(db, judge_daily_usd=1.09, **PRICES) for _ in range(2)], 8, run_id="r")
     assert Counter(statuses(results)) == {Status.PASSED: 4, Status.ERRORED: 4}
     assert (judge.calls, spent(db, "r").cost_usd) == (4, pytest.approx(0.08))
     midnight = datetime.combine(today(SEOUL) + timedelta(days=1), datetime.min.time(), SEOUL).timestamp()
@@ -175,10 +175,10 @@ async def test_a_budget_is_not_waived_for_a_model_of_unknown_price(judge):
 
 async def test_after_one_replicas_429_every_replica_waits(judge, db):
     judge.script = lambda request: fault(429, retry_after=0.6) if request.number == 1 else yes()
-    refused = asyncio.create_task(sit([replica(db)], 1))
+    refused = asyncio.create_task(score_many([replica(db)], 1))
     while not await db.reading(is_paused):  # noqa: ASYNC110
         await asyncio.sleep(0.01)
-    await asyncio.gather(refused, sit([replica(db)], 1, first=1))
+    await asyncio.gather(refused, score_many([replica(db)], 1, first=1))
     first, *later = judge.requests
     assert [request.at - first.at >= 0.6 for request in later] == [True, True]
 
@@ -193,7 +193,7 @@ async def test_a_judge_that_allows_two_requests_at_a_time_scores_everything_with
         return yes()
 
     judge.script = script
-    assert statuses(await sit([replica(sqlite) for _ in range(3)], 15)) == [Status.PASSED] * 15
+    assert statuses(await score_many([replica(sqlite) for _ in range(3)], 15)) == [Status.PASSED] * 15
     # The first burst cannot know. All retrying together would be refused 49 times.
     assert judge.statuses[429] <= 13 + 10
 
@@ -201,27 +201,27 @@ async def test_a_judge_that_allows_two_requests_at_a_time_scores_everything_with
 async def test_each_judge_has_its_own_slots_budget_and_replies(judge, other_judge, db):
     judge.delay = other_judge.delay = 0.05
     limits = {"judge_max_in_flight": 1, "judge_daily_usd": 1.09, **PRICES}
-    panels = [replica(db, judge_api_base=address(each), **limits) for each in (judge, other_judge)]
-    await asyncio.gather(*(sit([panel], 6) for panel in panels))
+    replicas = [replica(db, judge_api_base=address(each), **limits) for each in (judge, other_judge)]
+    await asyncio.gather(*(score_many([scoring], 6) for scoring in replicas))
     assert [(each.calls, each.peak_in_flight) for each in (judge, other_judge)] == [(4, 1), (4, 1)]
 
 
 @pytest.mark.parametrize("response", [fault(429, retry_after=30), fault(401)])
 async def test_one_judges_429_or_outage_does_not_pause_another(judge, other_judge, sqlite, response):
     judge.script = lambda request: response
-    troubled = asyncio.create_task(sit([replica(sqlite)], 1))
+    troubled = asyncio.create_task(score_many([replica(sqlite)], 1))
     while not (troubled.done() or await sqlite.reading(is_paused)):  # noqa: ASYNC110
         await asyncio.sleep(0.01)
     async with asyncio.timeout(15):
-        results = await sit([replica(sqlite, judge_api_base=address(other_judge))], 3)
+        results = await score_many([replica(sqlite, judge_api_base=address(other_judge))], 3)
     assert (statuses(results), judge.calls) == ([Status.PASSED] * 3, 1)
     troubled.cancel()
     await asyncio.wait([troubled])
 
 
 async def test_experiments_that_name_one_judge_share_its_budget_whatever_their_keys(judge, db):
-    await sit([replica(db, experiment="a", judge_api_key="a-key", **PRICES)], 3)
-    await sit(
+    await score_many([replica(db, experiment="a", judge_api_key="a-key", **PRICES)], 3)
+    await score_many(
         [replica(db, experiment="b", judge_api_key="b-key", judge_daily_usd=1.09, **PRICES)], 3, first=3
     )
     assert judge.calls == 4
@@ -229,7 +229,7 @@ async def test_experiments_that_name_one_judge_share_its_budget_whatever_their_k
 
 async def test_no_secret_of_the_judge_is_stored(judge, sqlite):
     url = address(judge).replace("://", "://me:made-up-password@")
-    await sit([replica(sqlite, judge_api_base=url, judge_api_key="made-up-key")], 1)
+    await score_many([replica(sqlite, judge_api_base=url, judge_api_key="made-up-key")], 1)
     with sqlite.read() as connection:
         stored = [connection.execute(table.select()).all() for table in (judge_limits, judge_replies)]
     assert stored[0]
@@ -256,6 +256,6 @@ async def test_the_days_spend_outlives_the_upgrade(judge, tmp_path, days_ago, ca
         old = json.dumps({"spent_usd": 0.04, "replicas": {"a": last}})
         connection.execute(sa.text("INSERT INTO judge_gate VALUES (1, :old)"), {"old": old})
     db.upgrade()
-    await sit([replica(db, judge_daily_usd=1.09, **PRICES)], 6)
+    await score_many([replica(db, judge_daily_usd=1.09, **PRICES)], 6)
     db.close()
     assert judge.calls == calls

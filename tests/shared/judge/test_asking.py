@@ -8,7 +8,7 @@ import pytest
 from prometheus_client import REGISTRY
 
 from tests.support.judge import KEY, fault, garbage, no, says, silence, too_long, yes
-from tests.support.scoring import RELEVANCE, replica, sit, statuses, turn, verdict_on
+from tests.support.scoring import RELEVANCE, replica, score_many, statuses, turn, verdict_on
 from tracejury.judge.breaker import Waits
 from tracejury.verdict import Status
 
@@ -40,7 +40,7 @@ async def test_three_garbled_replies_of_ten_are_errors_and_are_not_asked_again(j
 
     before = garbled()
     judge.script = lambda request: garbage() if request.number <= 3 else yes()
-    results = await sit([replica()], 10)
+    results = await score_many([replica()], 10)
     assert Counter(statuses(results)) == {Status.PASSED: 7, Status.ERRORED: 3}
     assert not any(turn_scores.outage for turn_scores in results)
     assert (judge.calls, garbled() - before) == (10, 3)
@@ -55,9 +55,9 @@ async def test_a_reply_that_ran_out_of_tokens_says_so(judge):
 
 @pytest.mark.usefixtures("_warm")
 async def test_a_request_that_is_never_answered_times_out_and_frees_its_slot(judge):
-    panel = replica(judge_timeout=1, judge_max_in_flight=1)
+    scoring = replica(judge_timeout=1, judge_max_in_flight=1)
     judge.script = lambda request: silence() if request.number == 1 else yes()
-    results = await sit([panel], 3)
+    results = await score_many([scoring], 3)
     assert Counter(statuses(results)) == {Status.PASSED: 2, Status.ERRORED: 1}
     assert not any(turn_scores.outage for turn_scores in results)
     assert judge.calls == 3
@@ -66,21 +66,21 @@ async def test_a_request_that_is_never_answered_times_out_and_frees_its_slot(jud
 @pytest.mark.usefixtures("_warm")
 async def test_a_judge_that_is_silent_for_everything_is_unavailable_after_one_time_out(judge):
     judge.script = lambda request: silence()
-    results = await sit([replica(judge_timeout=1, judge_max_in_flight=3)], 30)
+    results = await score_many([replica(judge_timeout=1, judge_max_in_flight=3)], 30)
     assert all("is silent" in str(turn_scores.outage) for turn_scores in results)
     assert judge.calls == 3
 
 
 async def test_occasional_server_errors_are_retried(judge):
     judge.script = lambda request: fault(500 if request.number % 2 else 503) if request.number <= 3 else yes()
-    assert statuses(await sit([replica()], 3)) == [Status.PASSED] * 3
+    assert statuses(await score_many([replica()], 3)) == [Status.PASSED] * 3
 
 
 @pytest.mark.parametrize("status", [400, 403, 500])
 async def test_one_request_that_always_fails_errs_alone(judge, status):
-    panel = replica()
+    scoring = replica()
     judge.script = lambda request: fault(status) if "stock 1?" in request.text else yes()
-    results = [await panel.score(turn(number), [RELEVANCE]) for number in range(3)]
+    results = [await scoring.score(turn(number), [RELEVANCE]) for number in range(3)]
     assert statuses(results) == [Status.PASSED, Status.ERRORED, Status.PASSED]
     assert not any(turn_scores.outage for turn_scores in results)
 
@@ -100,11 +100,11 @@ async def test_one_request_that_always_fails_errs_alone(judge, status):
     ],
 )
 async def test_a_judge_that_fails_everyone_is_found_out_and_then_left_alone(judge, response, words):
-    panel = replica()
+    scoring = replica()
     judge.script = lambda request: response
-    await sit([panel], 6)
+    await score_many([scoring], 6)
     calls = judge.calls
-    turn_scores = await panel.score(turn(99), [RELEVANCE, "pii_leak"])
+    turn_scores = await scoring.score(turn(99), [RELEVANCE, "pii_leak"])
     assert judge.calls == calls
     assert [score.verdict.status for score in turn_scores.scores] == [Status.ERRORED, Status.PASSED]
     assert turn_scores.outage.status == "unavailable"
@@ -115,31 +115,31 @@ async def test_a_judge_that_fails_everyone_is_found_out_and_then_left_alone(judg
 
 
 async def test_a_judge_that_was_down_is_tried_again_and_remembered_replies_serve_meanwhile(judge):
-    panel = replica(waits=Waits(first_retry=0.01, outage=0.5))
-    await verdict_on(panel, turn(1))
+    scoring = replica(waits=Waits(first_retry=0.01, outage=0.5))
+    await verdict_on(scoring, turn(1))
     judge.stop()
-    outage = (await panel.score(turn(2), [RELEVANCE])).outage
+    outage = (await scoring.score(turn(2), [RELEVANCE])).outage
     assert "cannot be reached" in str(outage)
     assert "ssl" not in str(outage).lower()
-    assert (await verdict_on(panel, turn(1))).status == Status.PASSED
+    assert (await verdict_on(scoring, turn(1))).status == Status.PASSED
     judge.start()
     await asyncio.sleep(outage.retry_at - time.time() + 0.01)
-    assert (await verdict_on(panel, turn(2))).status == Status.PASSED
+    assert (await verdict_on(scoring, turn(2))).status == Status.PASSED
 
 
 async def test_nothing_but_429_for_long_means_out_of_quota(judge):
-    panel = replica(waits=Waits(throttled=0.3))
+    scoring = replica(waits=Waits(throttled=0.3))
     judge.script = lambda request: fault(429, retry_after=0.1)
-    assert all("out of quota" in str(turn_scores.outage) for turn_scores in await sit([panel], 4))
+    assert all("out of quota" in str(turn_scores.outage) for turn_scores in await score_many([scoring], 4))
 
 
 async def test_a_missing_key_is_named_as_the_cause(judge, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
-    assert "no valid credentials" in str((await sit([replica()], 1))[0].outage)
+    assert "no valid credentials" in str((await score_many([replica()], 1))[0].outage)
 
 
 async def test_a_model_without_a_provider_is_named_as_the_cause(judge):
-    assert "provider/model" in str((await sit([replica(judge_model="my-model")], 1))[0].outage)
+    assert "provider/model" in str((await score_many([replica(judge_model="my-model")], 1))[0].outage)
 
 
 async def test_evidence_that_the_judge_finds_too_long_is_shortened_and_marked(judge):
@@ -160,9 +160,9 @@ async def test_what_is_too_long_however_it_is_cut_is_not_assessable(judge):
 
 
 async def test_a_known_window_is_kept_without_asking_and_the_answer_is_never_cut(judge):
-    panel, answer = replica(judge_context_tokens=2048), "word " * 1000
-    assert (await verdict_on(panel, turn(question="why " * 3000, answer=answer))).status == Status.PASSED
-    assert (await verdict_on(panel, turn(answer=answer * 3))).status == Status.NOT_ASSESSABLE
+    scoring, answer = replica(judge_context_tokens=2048), "word " * 1000
+    assert (await verdict_on(scoring, turn(question="why " * 3000, answer=answer))).status == Status.PASSED
+    assert (await verdict_on(scoring, turn(answer=answer * 3))).status == Status.NOT_ASSESSABLE
     (request,) = judge.requests
     assert request.evidence["answer"] == answer
     assert "[cut]" in request.evidence["question"]
@@ -173,10 +173,10 @@ async def test_parameters_that_a_server_refuses_are_left_out_from_then_on(judge)
         refused = [name for name in ("response_format", "temperature", "max_tokens") if name in request.body]
         return fault(400, f"Unsupported parameter: '{refused[0]}'") if refused else yes()
 
-    judge.script, panel = script, replica()
-    assert statuses(await sit([panel], 3)) == [Status.PASSED] * 3
+    judge.script, scoring = script, replica()
+    assert statuses(await score_many([scoring], 3)) == [Status.PASSED] * 3
     judge.reset()
-    await verdict_on(panel, turn(9))
+    await verdict_on(scoring, turn(9))
     assert [request.body["max_completion_tokens"] for request in judge.requests] == [1024]
 
 
@@ -199,7 +199,7 @@ async def test_personal_data_reaches_neither_the_judge_nor_the_verdict(judge):
 async def test_each_judge_sends_its_own_key_and_an_error_does_not_quote_it(judge):
     judge.script = lambda request: fault(401, f"Wrong key: {request.headers['Authorization']}")
     for key in ("first-made-up", "second-made-up"):
-        (turn_scores,) = await sit([replica(judge_api_key=key)], 1)
+        (turn_scores,) = await score_many([replica(judge_api_key=key)], 1)
         assert judge.requests[-1].headers["Authorization"] == f"Bearer {key}"
         assert "Check judge_api_key" in str(turn_scores.outage)
         assert key not in str(turn_scores.outage)

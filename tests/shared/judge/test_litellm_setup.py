@@ -31,11 +31,11 @@ def state():
 sys.addaudithook(stay_on_loopback)
 before = state()
 
-from tests.support.scoring import replica, sit, statuses, turn, verdict_on
+from tests.support.scoring import replica, score_many, statuses, turn, verdict_on
 
 judge = replica(judge_max_in_flight=1)
-results = [statuses(asyncio.run(sit([judge], 2, first))) for first in (0, 2, 4)]
-asyncio.run(sit([replica(judge_model=sys.argv[1], judge_api_key="made-up")], 1))
+results = [statuses(asyncio.run(score_many([judge], 2, first))) for first in (0, 2, 4)]
+asyncio.run(score_many([replica(judge_model=sys.argv[1], judge_api_key="made-up")], 1))
 asyncio.run(verdict_on(replica(judge_context_tokens=2048), turn(question="why " * 3000)))  # counts tokens
 
 import litellm

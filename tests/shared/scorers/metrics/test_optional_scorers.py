@@ -23,7 +23,7 @@ async def verdicts(one, names=RUBRIC, **settings):
     return {each.scorer: each.verdict for each in (await replica(**settings).score(one, names)).scores}
 
 
-def test_an_optional_scorer_sits_only_when_it_is_switched_on_or_grades_the_case():
+def test_an_optional_scorer_runs_only_when_it_is_switched_on_or_grades_the_case():
     usual, golden = (set(replica().versions("t", golden=each)) for each in (False, True))
     assert len(usual) == 11
     assert golden.isdisjoint([*RUBRIC, "grounded", "alignment"])

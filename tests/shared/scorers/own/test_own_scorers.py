@@ -59,7 +59,7 @@ def _checks(monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     write("checks.py", CHECKS)
     yield
-    isolation._crew.cache_clear()  # which closes the pipes, and so ends the processes
+    isolation._pool.cache_clear()  # which closes the pipes, and so ends the processes
 
 
 def workers():

@@ -21,8 +21,8 @@ async def test_bedrock_is_signed_with_the_temporary_keys_and_the_environment_has
         "usage": {"inputTokens": 100, "outputTokens": 10, "totalTokens": 110},
     }
     async with provider(reply) as (url, seen):
-        panel = replica(judge_model=BEDROCK, judge_api_base=url, judge_credential=CREDENTIAL)
-        await panel.score(turn(), [RELEVANCE])
+        scoring = replica(judge_model=BEDROCK, judge_api_base=url, judge_credential=CREDENTIAL)
+        await scoring.score(turn(), [RELEVANCE])
     ((headers, _),) = seen
     assert "Credential=TEMP1/" in headers["Authorization"]
     assert headers["X-Amz-Security-Token"] == "t"
@@ -30,8 +30,8 @@ async def test_bedrock_is_signed_with_the_temporary_keys_and_the_environment_has
 
 
 async def test_keys_that_are_refused_make_the_judge_unavailable(workspace):
-    panel = replica(judge_model=BEDROCK, judge_api_base=workspace.url, judge_credential="not-ours")
-    turn_scores = await panel.score(turn(), [RELEVANCE])
+    scoring = replica(judge_model=BEDROCK, judge_api_base=workspace.url, judge_credential="not-ours")
+    turn_scores = await scoring.score(turn(), [RELEVANCE])
     assert turn_scores.outage.status == "unavailable"
     assert "does not have ACCESS on Credential 'not-ours'" in str(turn_scores.outage)
     assert "Check --judge-credential" in str(turn_scores.outage)

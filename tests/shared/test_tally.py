@@ -1,4 +1,4 @@
-from tracejury.db.queries.tallies import combine
+from tracejury.tally import combine
 
 
 def test_a_rate_leaves_out_what_could_not_be_judged():
