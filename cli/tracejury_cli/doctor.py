@@ -49,7 +49,6 @@ def _nats(settings: Settings) -> tuple[str, str]:
         bus = Bus(url, settings)
         await bus.connect()
         try:
-            await bus.declare_stream()
             return bus.address
         finally:
             await bus.close()

@@ -6,7 +6,7 @@ from typing import cast
 
 from tracejury.db.database import Database
 from tracejury.errors import first_line
-from tracejury.messaging.bus import NATS_ERRORS, Bus, BusUnavailable
+from tracejury.messaging.bus import Bus, BusUnavailable
 from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
 from tracejury.tracking.store import TraceStore
@@ -40,8 +40,7 @@ def _send(db: Database, scope: Scope, day: date, resend: bool) -> by_hand.Sent:
 async def _deliver(runtime: Runtime, scope: Scope, day: date, resend: bool) -> by_hand.Sent:
     try:
         await runtime.bus.connect()
-        await runtime.bus.declare_stream()
-    except (BusUnavailable, *NATS_ERRORS) as outage:
+    except BusUnavailable as outage:
         note(first_line(outage))  # Slack does not have to wait for it
     try:
         return await by_hand.send(runtime, scope, day, resend)

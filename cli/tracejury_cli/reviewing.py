@@ -1,12 +1,12 @@
 """Wires the reporter's review actions to the command, and to a scorer for replays."""
 
 from tracejury.errors import BadInput
-from tracejury.service.runtime import Runtime, Service, running
+from tracejury.service.runtime import Runtime
 from tracejury.settings import load_settings
 from tracejury_cli.output import note
 from tracejury_cli.wiring import open_masker, with_runtime
 from tracejury_reporter.review.actions import ReviewActions
-from tracejury_reporter.review.calibration import Proposal, wait_for_replay
+from tracejury_reporter.review.calibration import Proposal, load_proposal, wait_for_replay
 
 
 def open_review(reviewer: str | None = None, experiment: str | None = None) -> ReviewActions:
@@ -16,14 +16,18 @@ def open_review(reviewer: str | None = None, experiment: str | None = None) -> R
 
 def replay(review: ReviewActions, trace_id: str, scorer: str) -> Proposal:
     """Proposes the example, and is a scorer replica until somebody has replayed it."""
-    if not review.settings.judge_model:
+    if not any(each.judge_model for each in review.settings.variations):
         raise BadInput("A replay needs the judge: set TRACEJURY_JUDGE_MODEL as it is for the scorer.")
     example_id = review.propose(trace_id, scorer)
     return with_runtime(review.settings, lambda runtime: replayed(runtime, example_id))
 
 
 async def replayed(runtime: Runtime, example_id: int) -> Proposal:
-    from tracejury_scorer.calibration import replay_consumer
+    from tracejury.service.app import Service
+    from tracejury_scorer.calibration import subscribe_to_examples
 
-    async with running(runtime, [Service("calibration", [replay_consumer(runtime)])], grace=2):
+    trace_id = (await runtime.db.reading(load_proposal, example_id)).trace_id
+    service = Service("calibration", runtime, always_on=False)
+    subscribe_to_examples(service, lambda: lambda key: key == trace_id)
+    async with service.running():
         return await wait_for_replay(runtime.db, example_id)

@@ -4,7 +4,8 @@ import socket
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from tracejury.service.runtime import Runtime, Service
+from tracejury.service.app import Service
+from tracejury.service.runtime import Runtime
 from tracejury.service.serving import listen, serving, stop_signal
 from tracejury.settings import Settings
 from tracejury_cli.wiring import with_runtime
@@ -18,7 +19,7 @@ class Entry(NamedTuple):
 def _scorer(runtime: Runtime) -> Service:
     from tracejury_scorer.app import scorer_service
 
-    return scorer_service(runtime, always_on=True)
+    return scorer_service(runtime)
 
 
 def _feedback(runtime: Runtime) -> Service:
@@ -50,7 +51,7 @@ def serve_until_stopped(settings: Settings, ports: Mapping[str, int | None]) -> 
 
     async def main(runtime: Runtime) -> None:
         wired = [(SERVICES[name].wire(runtime), listener) for name, listener in listeners.items()]
-        async with serving(runtime, wired):
+        async with serving(wired):
             if "reporter" in listeners and not settings.review_token:
                 show_entry_link(settings, listeners["reporter"])
             await stop_signal()

@@ -27,6 +27,13 @@ def open_masker(settings: Settings, log_level: str = "warning") -> Masker:
     return masker
 
 
+def open_runtime(settings: Settings) -> Runtime:
+    """For work that needs no NATS."""
+    return Runtime(
+        settings, Database.open(settings), Bus("", settings), open_store(settings), open_masker(settings)
+    )
+
+
 def with_runtime(settings: Settings, main: Callable[[Runtime], Awaitable[T]], always_on: bool = False) -> T:
     """A command needs NATS to be up, and gives up on a lost database. A service waits for both."""
     masker = open_masker(settings, "info" if always_on else "warning")
@@ -38,7 +45,6 @@ def with_runtime(settings: Settings, main: Callable[[Runtime], Awaitable[T]], al
         try:
             if not always_on:
                 await bus.connect()
-                await bus.declare_stream()
             return await main(Runtime(settings, db, bus, store, masker))
         finally:
             await bus.close()

@@ -3,13 +3,14 @@ from zoneinfo import ZoneInfo
 
 from rich.console import Console
 
+from tests.support.runtime import unconnected
 from tests.support.traces import log_turn
 from tracejury.days import bounds_ms
 from tracejury.db.tables.scoring import traces
 from tracejury_cli.output import table
 from tracejury_cli.views.summary import show_summary
+from tracejury_fetcher.app import DayOrder, prepare
 from tracejury_fetcher.fetch import Fetcher
-from tracejury_fetcher.selection import FetchOrder
 from tracejury_reporter.summary import day_summary
 
 ZONE, DAY = ZoneInfo("Asia/Seoul"), date(2026, 10, 26)
@@ -20,7 +21,8 @@ def test_a_day_without_answers_shows_the_commonest_cause_even_beside_golden_traf
 ):
     for number in range(4):
         log_turn(store, experiment, bounds_ms(DAY, ZONE)[0] + number)
-    Fetcher(db, store, ZONE).fetch(FetchOrder(experiment, DAY, lambda _: {}, "reader"))
+    runtime = unconnected(db, store, experiment=experiment.name)
+    Fetcher(runtime).fetch(prepare(runtime, DayOrder(DAY), waited_for=False)[0])
     changes = [{"detail": "a crash"}, {"detail": "misspelt"}, {"detail": "misspelt"}, {"traffic": "golden"}]
     with db.write() as connection:
         for row, change in zip(connection.execute(traces.select()).all(), changes, strict=True):

@@ -11,15 +11,14 @@ from tests.support.servers import free_port, wait_for
 from tests.support.traces import log_turn, new_trace_id
 from tracejury.db.tables.feedback import feedback
 from tracejury.db.tables.scoring import work
-from tracejury.messaging.events.feedback import FeedbackReceived
-from tracejury.service.runtime import running
+from tracejury.messaging.events import FeedbackReceived
 from tracejury.tracking.client import MlflowStore
 
 
 @asynccontextmanager
 async def serving(app):
     try:
-        async with running(app.runtime, [app.service], grace=1):
+        async with app.service.running():
             yield
     finally:
         await app.runtime.bus.close()

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.support.runtime import rows
+from tests.support.runtime import rows, unconnected
 from tests.support.traces import log_turn, log_turns, log_unfinished, now_ms
 from tracejury.days import bounds_ms, day_of
 from tracejury.db.queries import verdicts
@@ -14,6 +14,7 @@ from tracejury.db.queries.runs import hold, recorded_kind
 from tracejury.db.states import Redo
 from tracejury.db.tables import scoring as tables
 from tracejury.messaging import work
+from tracejury.service.setups import Setup
 from tracejury.verdict import Kind, Score, Status, Verdict
 from tracejury_fetcher.fetch import Fetcher
 from tracejury_fetcher.selection import FetchOrder
@@ -23,13 +24,18 @@ START, END = bounds_ms(DAY, SEOUL)
 
 
 @pytest.fixture
-def fetcher(db, store):
-    return Fetcher(db, store, SEOUL)
+def runtime(db, store, experiment):
+    return unconnected(db, store, experiment=experiment.name)
 
 
 @pytest.fixture
-def day(experiment):
-    return FetchOrder(experiment, DAY, lambda _: {"check": "v1"}, "reader")
+def fetcher(runtime):
+    return Fetcher(runtime)
+
+
+@pytest.fixture
+def day(runtime, experiment):
+    return FetchOrder(experiment, DAY, lambda _: {"check": "v1"}, "reader", Setup.of(runtime, experiment))
 
 
 def queued(db):

@@ -1,6 +1,7 @@
 """What the bring-your-own overlay relies on."""
 
 import pytest
+from nats.js.api import ConsumerConfig
 
 from tests.k8s.secure_nats import SecureNats, certificate
 from tests.support.runtime import eventually
@@ -25,9 +26,9 @@ async def test_credentials_and_a_private_authority_open_jetstream(server, line_e
     server.credentials.write_text(server.credentials.read_text(), newline=line_end)
     bus = bus_for(server)
     await bus.connect()
-    await bus.declare_consumer("scorer", "traces")
+    await bus.declare_consumer(ConsumerConfig(durable_name="scorer", filter_subject="traces.*"))
     await bus.publish("traces.2026-10-26", b"{}")
-    assert (await bus.jetstream.consumer_info(STREAM, "scorer")).num_pending == 1
+    assert (await bus.jetstream.consumer_info(STREAM.name, "scorer")).num_pending == 1
     await bus.close()
 
 

@@ -12,7 +12,8 @@ from tracejury.db.queries.accounting import of_day
 from tracejury.db.tables import scoring as tables
 from tracejury.errors import BadInput
 from tracejury.settings import load_settings
-from tracejury_cli.scoring_days import DayOrder, score_days
+from tracejury_cli.scoring_days import score_days
+from tracejury_fetcher.app import DayOrder
 
 
 def shown(store, trace_id):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import date
+from functools import partial
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -22,12 +23,11 @@ from tests.support.traces import (
 from tracejury.days import bounds_ms
 from tracejury.db.queries.accounting import of_day
 from tracejury.db.tables import scoring as tables
-from tracejury.service.runtime import running
 from tracejury.tracking.client import MlflowStore
 from tracejury.tracking.trace import Assessment
 from tracejury_cli import waiting
-from tracejury_cli.retrying import retry_traces
-from tracejury_cli.scoring_days import DayOrder, fetch_only, score_days
+from tracejury_cli.scoring_days import fetch_only, retry_traces, score_days
+from tracejury_fetcher.app import DayOrder
 from tracejury_reporter.explanation import explain
 from tracejury_scorer import outcome, scoring
 from tracejury_scorer.app import scorer_service
@@ -211,7 +211,7 @@ async def test_an_unreadable_trace_is_listed_and_lost_replies_leave_no_duplicate
 async def test_when_mlflow_goes_down_the_run_stops_and_the_next_one_finishes(
     run, store, experiment, mlflow_url, monkeypatch
 ):
-    monkeypatch.setattr(waiting, "STALL_SECONDS", 0.2)
+    monkeypatch.setattr(waiting, "Waiting", partial(waiting.Waiting, stall_seconds=0.2))
     ids, down = questions(store, experiment, 2), []
 
     def fault(_method, path):
@@ -273,7 +273,7 @@ async def test_always_on_replicas_come_back_to_pending_traces(db, nats, judge, s
 
     async with runtime_for(db, nats, store, experiment=experiment.name) as runtime:
         await fetch_only(runtime, DayOrder(DAY))
-        async with running(runtime, [scorer_service(runtime, always_on=True)], grace=5):
+        async with scorer_service(runtime).running():
             await eventually(make_due)
     with db.read() as connection:
         assert (of_day(connection, experiment.id, DAY).scored, judge.calls) == (1, 3)

@@ -11,9 +11,9 @@ from tracejury.days import bounds_ms
 from tracejury.db.queries.calibration import adopted_examples
 from tracejury.db.tables.scoring import verdicts, work
 from tracejury.errors import BadInput
-from tracejury.service.runtime import running
 from tracejury_cli.reviewing import open_review, replayed
-from tracejury_cli.scoring_days import DayOrder, fetch_only
+from tracejury_cli.scoring_days import fetch_only
+from tracejury_fetcher.app import DayOrder
 from tracejury_reporter.agreement import measure_agreement
 from tracejury_reporter.review import calibration
 from tracejury_reporter.review.reviews import give_verdict
@@ -58,7 +58,7 @@ async def test_a_replay_counts_the_other_turns_and_only_a_current_one_is_adopted
     assert ({each.trace_id for each in replay.mended}, replay.broken[0].trace_id) == (set(mended), broken)
     assert any("It urges a purchase." in each.text for each in judge.requests)
     assert not any("urges a purchase" in each.system or "buy A" in each.system for each in judge.requests)
-    assert not record.read(adopted_examples)
+    assert not record.read(adopted_examples, record.experiment.id)
 
     client = signed_in(db)
     shown = client.get("/review/calibration").text
@@ -66,7 +66,7 @@ async def test_a_replay_counts_the_other_turns_and_only_a_current_one_is_adopted
     client.headers["Authorization"] = f"Bearer {TOKEN}"
     assert client.post(f"/review/calibration/{first}", data={"action": "adopt"}).status_code == 200
     assert "replay it again" in client.post(f"/review/calibration/{second}", data={"action": "adopt"}).text
-    assert [each.id for each in record.read(adopted_examples)[SCORER]] == [first]
+    assert [each.id for each in record.read(adopted_examples, record.experiment.id)[SCORER]] == [first]
     assert record.read(measure_agreement, record.experiment, DAY, DAY).reviewers[SCORER].compared == 5
 
 
@@ -76,7 +76,7 @@ async def test_an_adoption_reaches_a_running_replica_and_the_next_fetch(
     record, judge.script = Record(sqlite, experiment), learner
     async with (
         runtime_for(sqlite, nats, store, experiment=experiment.name) as runtime,
-        running(runtime, [scorer_service(runtime, always_on=True)], 1),
+        scorer_service(runtime).running(),
     ):
         trace_id = log_turn(store, experiment, bounds_ms(DAY, runtime.settings.zone)[0], question="buy?")
 

@@ -15,7 +15,8 @@ from tracejury.db.tables.metrics import price_snapshots, run_prices
 from tracejury.scorers.research import CRITERIA
 from tracejury.settings import load_settings
 from tracejury.turn import Step, Turn, Usage
-from tracejury_cli.scoring_days import DayOrder, score_days
+from tracejury_cli.scoring_days import score_days
+from tracejury_fetcher.app import DayOrder
 from tracejury_reporter.experiments import system_score
 
 USAGE = Usage(input_tokens=1_000_000, output_tokens=0, total_tokens=1_000_000)

@@ -70,3 +70,48 @@ def test_a_malformed_nats_address_is_a_wrong_setting_and_is_not_quoted(url):
 @pytest.mark.parametrize("url", ["nats", "nats:4222", "nats://token@a:4222, tls://me:word@[::1]:4222"])
 def test_nats_addresses_are_taken_in_the_forms_that_its_client_takes(url):
     assert load_settings(nats_url=url).nats_url.get_secret_value() == url
+
+
+SECTIONS = """
+judge_model = "openai/shared"
+language = "ko"
+
+[experiments."stocks.v2"]
+judge_model = "openai/own"
+timezone = "America/New_York"
+
+[experiments.loans]
+judge_model = ""
+"""
+
+
+def test_an_experiment_overrides_the_top_of_the_file_and_yields_to_variables_and_flags(monkeypatch):
+    Path("tracejury.toml").write_text(SECTIONS)
+    stocks = load_settings(experiment="stocks.v2")
+    assert (stocks.judge_model, stocks.timezone, stocks.language) == ("openai/own", "America/New_York", "ko")
+    assert [stocks.for_experiment(each).judge_model for each in ("loans", "other")] == [None, "openai/shared"]
+    assert stocks.for_experiment("other").timezone == "Asia/Seoul"
+
+    monkeypatch.setenv("TRACEJURY_TIMEZONE", "UTC")
+    monkeypatch.setenv("TRACEJURY_EXPERIMENTS", '{"loans": {"timezone": "Asia/Tokyo", "language": "ko"}}')
+    fleet = load_settings(language="en")
+    loans = fleet.for_experiment("loans")
+    assert (loans.timezone, loans.judge_model, loans.language) == ("Asia/Tokyo", None, "en")
+    assert fleet.for_experiment("stocks.v2").timezone == "UTC"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[experiments.a]\njudge_modle = "x"', "Experiment 'a' .* Did you mean 'judge_model'"),
+        ('[experiments.a]\nhome = "x"', "sets home, which all share"),
+        ('[experiments.a.v2]\nlanguage = "ko"', "Put a name with dots in quotes"),
+        ('[experiments.a]\ntimezone = "Seoul"', "timezone of experiment 'a' is wrong"),
+        ('experiments = ["a"]', "a table for each one"),
+        ('experiment = "12"\n[experiments.a]', "give its name"),
+    ],
+)
+def test_a_wrong_section_is_named(text, message):
+    Path("tracejury.toml").write_text(text)
+    with pytest.raises(BadInput, match=message):
+        load_settings()

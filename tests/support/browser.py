@@ -9,9 +9,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tracejury.masking import Masker
-from tracejury.service.runtime import Runtime, Service
-from tracejury.settings import load_settings
+from tests.support.runtime import unconnected
+from tracejury.service.app import Service
 
 TOKEN = "a-review-token-for-tests"
 _QUIET = [
@@ -27,9 +26,8 @@ def pages(db, **settings):
     from tracejury.service.serving import with_probes
     from tracejury_reporter.web.app import pages_app
 
-    loaded = load_settings(**{"review_token": TOKEN, **settings})
-    runtime = Runtime(loaded, db, None, None, Masker(loaded.secret("mask_key")))
-    return with_probes(runtime, Service("reporter", app=pages_app(runtime)))
+    runtime = unconnected(db, **{"review_token": TOKEN, **settings})
+    return with_probes(Service("reporter", runtime, pages_app(runtime)))
 
 
 def stranger(db, **settings):

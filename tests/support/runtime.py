@@ -18,11 +18,15 @@ async def runtime_for(db, nats, store=None, **settings):
     loaded = load_settings(**settings)
     bus = Bus(nats.url, loaded)
     await bus.connect()
-    await bus.declare_stream()
     try:
         yield Runtime(loaded, db, bus, store, Masker(loaded.secret("mask_key")))
     finally:
         await bus.close()
+
+
+def unconnected(db, store=None, url="nats://127.0.0.1:1", **settings):
+    loaded = load_settings(**settings)
+    return Runtime(loaded, db, Bus(url, loaded), store, Masker(loaded.secret("mask_key")))
 
 
 async def eventually(condition, seconds=60):

@@ -79,6 +79,7 @@ def run_golden_set(
     as_json: AsJson = False,
 ) -> None:
     """Ask the agent a golden set, score its answers and report."""
+    from tracejury.service.runtime import Runtime
     from tracejury.settings import load_settings
     from tracejury_cli.output import note, print_json, progress_bar
     from tracejury_cli.trigger import recorded_trigger
@@ -87,9 +88,11 @@ def run_golden_set(
     from tracejury_cli.wiring import with_runtime
     from tracejury_runner.agents import open_agent
     from tracejury_runner.app import run_golden
+    from tracejury_runner.finishing import Outcome
     from tracejury_runner.junit import junit_xml
     from tracejury_runner.plan import Plan, declaration
     from tracejury_runner.sets.versions import version_of
+    from tracejury_scorer.waiting import announced
 
     settings = load_settings(
         experiment=experiment,
@@ -113,13 +116,16 @@ def run_golden_set(
     gates = (rate_of("--fail-under", fail_under), fail_on_regression)
     plan = Plan(version, label, kind.value, repeats, *occasion, fresh, *gates, declared)
     wait = partial(work_off, scoring=not leave_scoring)
+
+    async def run(runtime: Runtime) -> Outcome:
+        async with announced(runtime, scoring=not leave_scoring):
+            return await run_golden(runtime, plan, agent, wait, note, progress_bar)
+
     with redirect_stdout(sys.stderr):  # a Python agent may print
         agent = open_agent(settings)
         if junit:
             _write(junit, None)
-        outcome = with_runtime(
-            settings, lambda runtime: run_golden(runtime, plan, agent, wait, note, progress_bar)
-        )
+        outcome = with_runtime(settings, run)
     if as_json:
         print_json(golden_json(outcome))
     else:

@@ -21,7 +21,7 @@ def status(experiment: Experiment = None, date: Date = None, as_json: AsJson = F
     from tracejury_cli.views.summary import show_summary
     from tracejury_reporter.summary import day_summary
 
-    settings = load_settings(experiment=experiment)
+    settings = load_settings(experiment=experiment).of_one_experiment()
     day = parse_day(date, settings.zone)
     with Database.open(settings).read() as connection:
         known = experiments.known(connection) and experiments.find(connection, settings.experiment)
@@ -58,7 +58,7 @@ def retry(
     from tracejury.days import parse_day
     from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
-    from tracejury_cli.retrying import retry_traces
+    from tracejury_cli.scoring_days import retry_traces
     from tracejury_cli.views.summary import show_summary
     from tracejury_cli.wiring import with_runtime
 

@@ -44,7 +44,9 @@ def report(
         raise BadInput("--days is the length of the periods around a release: add --around DAY.")
     if markdown and as_json:
         raise BadInput("--markdown and --json are two formats: choose one.")
-    settings = load_settings(experiment=experiment, language=language, warehouse=warehouse)
+    settings = load_settings(
+        experiment=experiment, language=language, warehouse=warehouse
+    ).of_one_experiment()
     if around is not None:
         comparison = open_reports(settings).around_release(parse_day(around, settings.zone), days or 7)
         if as_json:
@@ -78,7 +80,7 @@ def agreement(
     from tracejury_cli.reporting import open_reports
     from tracejury_cli.views.agreement import show_agreement
 
-    settings = load_settings(experiment=experiment)
+    settings = load_settings(experiment=experiment).of_one_experiment()
     found = open_reports(settings).of_agreement(None if since is None else parse_day(since, settings.zone))
     if as_json:
         print_json(found.as_json())

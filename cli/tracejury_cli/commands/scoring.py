@@ -52,13 +52,14 @@ def score_a_day(
 ) -> None:
     from tracejury.days import parse_day
     from tracejury.settings import load_settings
-    from tracejury_cli import dry_run as preview
     from tracejury_cli.golden_sets import chosen_rules
     from tracejury_cli.output import print_json
-    from tracejury_cli.scoring_days import DayOrder, fetch_only, score_days
+    from tracejury_cli.scoring_days import fetch_only, preview, score_days
     from tracejury_cli.trigger import recorded_trigger
+    from tracejury_cli.views.dry_run import show_dry_run
     from tracejury_cli.views.runs import show_fetches, show_runs
     from tracejury_cli.wiring import with_runtime
+    from tracejury_fetcher.app import DayOrder
 
     settings = load_settings(
         experiment=experiment,
@@ -72,7 +73,7 @@ def score_a_day(
     chosen = chosen_rules(settings, rules, set_name, golden_version)
     order = DayOrder(day, force, limit, chosen, run_kind, recorded_trigger(trigger.value))
     if dry_run:
-        (print_json if as_json else preview.show_dry_run)(preview.dry_run(settings, order))
+        (print_json if as_json else show_dry_run)(preview(settings, order))
     elif context.info_name == "fetch":
         show_fetches(with_runtime(settings, lambda runtime: fetch_only(runtime, order)), as_json)
     else:

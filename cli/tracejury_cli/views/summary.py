@@ -64,6 +64,8 @@ def _notes(summary: Summary) -> list[str]:
             nothing = accounting.skipped[cause.reason] == real
             lead = f"0 of {real} scored" if nothing else f"{cause.count} skipped, for example"
             notes.append(f"{lead}: {plain(cause.example, 400)}")
+        elif cause.reason == Reason.NO_SCORER:
+            notes.append(f"{cause.count} pending. {cause.example}")
         elif cause.reason == Reason.IN_PROGRESS:
             notes.append(f"{cause.count} still running; a later fetch scores them.")
         elif cause.state == State.PENDING and cause.reason == Reason.VERDICT_ERRORED:

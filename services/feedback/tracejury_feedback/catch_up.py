@@ -15,7 +15,7 @@ from tracejury.db.tables.feedback import feedback, rated_answers
 from tracejury.db.tables.scoring import work as work_table
 from tracejury.errors import BadInput, TracejuryError, Unavailable
 from tracejury.messaging import work
-from tracejury.messaging.events.feedback import FeedbackReceived
+from tracejury.messaging.events import FeedbackReceived
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury.tracking.store import MlflowRefused
@@ -45,14 +45,16 @@ async def catch_up(runtime: Runtime, experiment: Experiment, day: date) -> None:
 
 def scan_recent(runtime: Runtime) -> None:
     """For the service: every experiment that is configured, fetched or rated."""
-    last = today(runtime.settings.zone)
-    first = last - timedelta(days=LATE_DAYS + 1)  # the digest that is due is yesterday's
+    last = today(runtime.settings.zone) + timedelta(days=1)  # an experiment's own zone may be ahead
+    first = last - timedelta(days=LATE_DAYS + 3)  # or behind, and the digest that is due is yesterday's
     with runtime.db.read() as connection:
         rated = sa.select(rated_answers.c.experiment_id).where(rated_answers.c.day >= first).distinct()
-        places = {*connection.scalars(rated), *(each.id for each in experiments.known(connection))}
-    if runtime.settings.experiment:
+        places = set(connection.scalars(rated)) - {each.id for each in experiments.known(connection)}
+    runtime.store.probe()
+    places |= {each.id for each in runtime.experiments.on_server()}
+    for name in runtime.settings.named_experiments:
         try:
-            places.add(runtime.store.experiment(runtime.settings.experiment).id)
+            places.add(runtime.store.experiment(name).id)
         except BadInput as problem:
             log.warning("Feedback in MLflow cannot be read", cause=str(problem))
     for experiment_id in sorted(places):
@@ -63,7 +65,7 @@ def scan_recent(runtime: Runtime) -> None:
 
 
 def scan(runtime: Runtime, experiment_id: str, first: date, last: date) -> None:
-    settings, read_at = runtime.settings, time.time()
+    settings, read_at = runtime.experiments.settings_of(experiment_id), time.time()
     with runtime.db.read() as connection:
         rated = sa.select(rated_answers.c.trace_id, rated_answers.c.fingerprint).where(
             rated_answers.c.experiment_id == experiment_id, rated_answers.c.day.between(first, last)

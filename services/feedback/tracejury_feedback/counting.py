@@ -35,7 +35,7 @@ class Reading:
 
     @classmethod
     def of(cls, info: TraceInfo, read_at: float, runtime: Runtime) -> "Reading":
-        settings = runtime.settings
+        settings = runtime.experiments.settings_of(info.experiment_id or "")
         return cls(
             info,
             read_at,

@@ -9,7 +9,7 @@ from tracejury.days import today
 from tracejury.db.database import DatabaseUnavailable, upsert
 from tracejury.db.tables.feedback import feedback
 from tracejury.messaging import work
-from tracejury.messaging.events.feedback import FeedbackReceived
+from tracejury.messaging.events import FeedbackReceived
 from tracejury.service.batching import Batcher
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread

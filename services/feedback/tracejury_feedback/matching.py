@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from tracejury.db.tables.feedback import feedback, rated_answers
 from tracejury.errors import BadInput
 from tracejury.messaging import work
-from tracejury.messaging.events.feedback import FeedbackReceived
+from tracejury.messaging.events import FeedbackReceived
 from tracejury.messaging.work import Job
 from tracejury.service.runtime import Runtime
 from tracejury.tracking.store import MlflowRefused, NotInMlflow

@@ -4,21 +4,21 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
-from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
 from tracejury.days import bounds_ms, today
-from tracejury.db.database import Database, upsert
+from tracejury.db.database import upsert
 from tracejury.db.queries import experiments, queueing
 from tracejury.db.queries.accounting import Accounting
 from tracejury.db.queries.runs import Run, add_run
 from tracejury.db.states import Reason, Redo, State, Traffic
 from tracejury.db.tables.scoring import fetches, traces
 from tracejury.messaging import work
-from tracejury.messaging.events import TraceQueued
+from tracejury.messaging.events import DayUpdated, TraceQueued
 from tracejury.messaging.work import Priority
-from tracejury.tracking.store import TraceStore
+from tracejury.service.runtime import Runtime
+from tracejury.service.setups import order_under
 from tracejury.tracking.trace import GOLDEN_TAG, RECHECK_SECONDS, REVIEW_TAG, TraceInfo
 from tracejury_fetcher.selection import Choice, FetchOrder, choose
 
@@ -31,11 +31,10 @@ class Fetched:
     left_out: Accounting
 
 
-@dataclass(frozen=True)
 class Fetcher:
-    db: Database
-    store: TraceStore
-    zone: ZoneInfo
+    def __init__(self, runtime: Runtime) -> None:
+        self.db, self.store, self.zone = runtime.db, runtime.store, runtime.settings.zone
+        self._experiments = runtime.experiments
 
     def listing(self, order: FetchOrder) -> list[TraceInfo]:
         """The whole day, newest first. No tag is in the filter: golden and reviewed traces count too."""
@@ -82,6 +81,7 @@ class Fetcher:
             redo=order.redo,
             rules=order.rules,
             priority=order.priority,
+            setup_id=order.setup.id,
         )
 
     def _note_fetch(self, connection: sa.Connection, order: FetchOrder, listed_at: float) -> None:
@@ -99,6 +99,8 @@ class Fetcher:
                 set_={"fetched_at": listed_at, "complete_at": first_complete},
             )
         )
+        self._experiments.note_fetch(connection, order.experiment)
+        work.add(connection, [DayUpdated(day=order.day, experiment_id=order.experiment.id)], Priority.URGENT)
 
 
 def left_out(choices: Sequence[Choice]) -> Accounting:
@@ -117,6 +119,7 @@ def _record(connection: sa.Connection, order: FetchOrder, choices: list[Choice],
     members = [choice for choice in choices if choice.state in joining]
     others = left_out([choice for choice in choices if choice.state not in joining])
     if run:
+        order_under(connection, order.setup)
         add_run(connection, run, len(members), others, held=order.waited_for)
     _note_listed(connection, order, choices)
     if run:

@@ -13,6 +13,7 @@ from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import Reason, Redo, State, Traffic
 from tracejury.db.tables.scoring import runs, traces
 from tracejury.messaging.work import Priority
+from tracejury.service.setups import Setup
 from tracejury.tracking.trace import GOLDEN_TAG, QUIET_SECONDS, REVIEW_TAG, Experiment, TraceInfo
 
 # An unfinished trace starts with its first stored span, and earlier once its root arrives.
@@ -25,6 +26,7 @@ class FetchOrder:
     day: date
     versions: Callable[[str], Mapping[str, str | None]]  # the scorers that a trace should have
     reader_version: str
+    setup: Setup
     redo: Redo = Redo.OUTDATED
     limit: int | None = None
     rules: list[str] | None = None
@@ -52,7 +54,9 @@ def choose(connection: sa.Connection, order: FetchOrder, infos: Sequence[TraceIn
         & traces.c.day.between(order.day - timedelta(days=2), order.day + timedelta(days=2))
         & traces.c.started_ms.between(infos[-1].started_ms - _DRIFT_MS, infos[0].started_ms + _DRIFT_MS)
     )
-    rows = connection.execute(sa.select(traces, runs.c.held_until).outerjoin(runs).where(listed))
+    rows = connection.execute(
+        sa.select(traces, runs.c.held_until, runs.c.setup_id).outerjoin(runs).where(listed)
+    )
     known = {row.id: row for row in rows}
     stamps = verdicts.stamps(connection, listed)
     choices, room = [], len(infos) if order.limit is None else order.limit
@@ -72,6 +76,7 @@ def _decide(
         return State.SKIPPED, Reason.GOLDEN
     if known and known.state == State.QUEUED:
         abandoned = (known.held_until or 0) < time.time()
+        forced |= known.setup_id != order.setup.id  # the settings have changed since
         return queue if abandoned and (order.waited_for or forced) else (State.SKIPPED, Reason.IN_ANOTHER_RUN)
     if info.in_progress and time.time() - info.started_ms / 1000 < QUIET_SECONDS:
         return State.PENDING, Reason.IN_PROGRESS

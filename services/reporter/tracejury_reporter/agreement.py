@@ -131,7 +131,7 @@ def measure_agreement(
     people: dict[tuple[str, str], dict[str, bool | None]] = defaultdict(dict)
     for each in sorted([*at_the_desk, *in_mlflow], key=lambda each: each.given_at):
         people[each.trace_id, each.scorer][each.person] = each.passed  # a person's last word counts
-    for scorer, examples in adopted_examples(connection).items():
+    for scorer, examples in adopted_examples(connection, experiment.id).items():
         for example in examples:
             people.pop((example.trace_id, scorer), None)  # the judge is shown the answer to these
     users: dict[str, dict[str, bool | None]] = defaultdict(dict)

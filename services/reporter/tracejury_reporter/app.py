@@ -1,40 +1,51 @@
-"""Wires the reporter."""
+"""The reporter: issues and delivers digests, copies reviewers' verdicts to MLflow, and serves the pages."""
 
+import asyncio
 from functools import partial
 
-from tracejury.messaging.consumer import Consumer
-from tracejury.messaging.events.digests import DigestIssued
-from tracejury.messaging.events.reviews import HumanVerdictGiven
+from tracejury.messaging.events import DayUpdated, DigestIssued, HumanVerdictGiven, VerdictsStored
 from tracejury.messaging.work import Job
-from tracejury.service.runtime import Runtime, Service, Timer
+from tracejury.service.app import Service
+from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
-from tracejury_reporter.delivery.schedule import issue_due
+from tracejury_reporter.delivery import schedule
 from tracejury_reporter.delivery.sender import Sender
-from tracejury_reporter.review.mirror import mirror, set_aside
+from tracejury_reporter.review import mirror
 from tracejury_reporter.trends.rollup import Roller
 from tracejury_reporter.web.app import pages_app
 
 
 def reporter_service(runtime: Runtime) -> Service:
-    sender = Sender(runtime)
+    service = Service("reporter", runtime, pages_app(runtime))
+    sender, roller = Sender(runtime, service.bus), Roller(runtime.db)
+
+    @service.listener(VerdictsStored, DayUpdated)
+    @service.every(partial(schedule.seconds_to_next_deadline, runtime.settings))
+    async def issue_digests() -> None:
+        """Publishes DigestIssued for a day that has become complete, or whose deadline has come."""
+        roller.note_change()
+        await in_thread(schedule.issue_due, runtime)
+        await asyncio.sleep(1)  # a busy day's events gather meanwhile
+
     # One at a time, since Slack takes only one message a second.
-    delivering = Consumer(
-        "reporter", DigestIssued, sender.handle, sender.set_aside, runtime.db, runtime.bus, slots=1
-    )
+    @service.subscriber("reporter", DigestIssued, slots=1, takes=sender.takes, set_aside=sender.set_aside)
+    async def deliver(job: Job[DigestIssued]) -> None:
+        """Publishes the digest itself, and posts it to Slack."""
+        await sender.handle(job)
 
-    async def copying(job: Job[HumanVerdictGiven]) -> None:
-        await in_thread(mirror, runtime.db, runtime.store, job)
-
-    mirroring = Consumer(
+    @service.subscriber(
         "review-writer",
         HumanVerdictGiven,
-        copying,
-        set_aside,
-        runtime.db,
-        runtime.bus,
         slots=2,
+        takes=partial(mirror.takes, runtime),
+        set_aside=mirror.set_aside,
         max_attempts=6,
     )
-    issuing = Timer("issue digests", 3, partial(in_thread, issue_due, runtime))
-    rolling = Timer("roll up days", 5, partial(in_thread, Roller(runtime.db).roll_up_rested))
-    return Service("reporter", [delivering, mirroring], [issuing, rolling], pages_app(runtime))
+    async def copy_to_mlflow(job: Job[HumanVerdictGiven]) -> None:
+        await in_thread(mirror.mirror, runtime.db, runtime.store, job)
+
+    @service.every(5)
+    async def roll_up_days_that_have_come_to_rest() -> None:
+        await in_thread(roller.roll_up_rested)
+
+    return service

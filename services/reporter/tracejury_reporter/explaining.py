@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from tracejury.days import day_of
 from tracejury.db.database import Database
-from tracejury.db.queries.calibration import adopted_examples
+from tracejury.db.queries.calibration import examples_for_trace
 from tracejury.db.states import Reason
 from tracejury.db.tables.attempts import agent_calls
 from tracejury.errors import BadInput
@@ -20,12 +20,14 @@ from tracejury_reporter.explanation import MEANINGS, explain
 def explain_trace(settings: Settings, trace_id: str) -> dict[str, Any]:
     db = Database.open(settings)
     with db.read() as connection:
-        explanation, examples = explain(connection, trace_id), adopted_examples(connection)
+        explanation, examples = explain(connection, trace_id), examples_for_trace(connection, trace_id)
         asked = sa.select(agent_calls.c.expectations).where(agent_calls.c.scored_trace_id == trace_id)
         call = connection.execute(asked).first()
     if explanation is None:
         return _unfetched(settings, trace_id)
-    selection = select_scorers(settings, explanation.rules).with_examples(examples)
+    selection = select_scorers(
+        settings.for_experiment(explanation.experiment), explanation.rules
+    ).with_examples(examples)
     grader = call.expectations.get("grader") if call else None
     return explanation.as_json(selection.versions(trace_id, golden=bool(call), grader=grader))
 

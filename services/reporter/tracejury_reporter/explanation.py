@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from tracejury.db.queries import experiments, turns, verdicts
+from tracejury.db.queries.accounting import waiting_for_a_scorer
 from tracejury.db.states import Reason, State
 from tracejury.db.tables.scoring import runs, traces, verdict_history, work
 from tracejury.verdict import Score
@@ -75,6 +76,7 @@ def explain(connection: sa.Connection, trace_id: str) -> Explanation | None:
     experiment = next(each for each in experiments.known(connection) if each.id == row.experiment_id)
     turn = turns.load(connection, trace_id)
     queued = row.state == State.QUEUED
+    unserved = waiting_for_a_scorer(connection, traces.c.id == trace_id)
     history = sa.select(sa.func.count()).where(verdict_history.c.trace_id == trace_id)
     owed = sa.select(work.c.topic, work.c.error).where(work.c.key == trace_id)
     return Explanation(
@@ -83,7 +85,9 @@ def explain(connection: sa.Connection, trace_id: str) -> Explanation | None:
         day=row.day,
         state=State.PENDING if queued else row.state,
         reason=row.reason,
-        sentence=_QUEUED if queued else " ".join(filter(None, [row.detail, MEANINGS.get(row.reason)])),
+        sentence=next((why for _, why in unserved), _QUEUED)
+        if queued
+        else " ".join(filter(None, [row.detail, MEANINGS.get(row.reason)])),
         run_id=row.run_id,
         rules=row.rules,
         link=experiment.trace_link(trace_id),

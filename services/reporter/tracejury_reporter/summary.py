@@ -1,5 +1,6 @@
 """What a run, or a day, comes to: the accounting, the rates and the worst failures."""
 
+import time
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
 from datetime import date
@@ -15,10 +16,11 @@ from tracejury.db.queries.accounting import (
     of_day,
     of_run,
     production_on,
+    waiting_for_a_scorer,
 )
 from tracejury.db.queries.judge_spend import spend_by_day, spend_of_run
 from tracejury.db.queries.tallies import tally
-from tracejury.db.states import State, Traffic
+from tracejury.db.states import Reason, State, Traffic
 from tracejury.db.tables.scoring import runs, traces, turns, verdicts, work
 from tracejury.messaging.events import VerdictsStored
 from tracejury.spend import Spend
@@ -119,6 +121,9 @@ def _summary(
     whole_day = production_on(experiment.id, day)  # what is wrong with the day matters to every run of it
     failed = sa.select(traces.c.id, traces.c.detail).where(whole_day, traces.c.state == State.FAILED)
     unwritten = sa.select(sa.func.count()).select_from(work.join(traces, work.c.key == traces.c.id))
+    # A command that is still at work writes its own.
+    others = sa.select(runs.c.id).where(runs.c.held_until > time.time(), runs.c.id.is_distinct_from(run_id))
+    unwritten = unwritten.where(traces.c.run_id.is_(None) | traces.c.run_id.not_in(others))
     return Summary(
         experiment,
         day,
@@ -144,7 +149,7 @@ def _causes(connection: sa.Connection, scope: sa.ColumnElement[bool]) -> list[Ca
     return [
         Cause(*key, each.total(), next((detail for detail, _ in each.most_common() if detail), None))
         for key, each in details.items()
-    ]
+    ] + [Cause(State.PENDING, Reason.NO_SCORER, *each) for each in waiting_for_a_scorer(connection, scope)]
 
 
 def _worst(connection: sa.Connection, experiment: Experiment, scope: sa.ColumnElement[bool]) -> list[Failure]:

@@ -20,6 +20,7 @@ from tracejury.db.tables.scoring import runs
 from tracejury.errors import TracejuryError
 from tracejury.messaging.work import Priority
 from tracejury.service.runtime import Runtime
+from tracejury.service.setups import Setup, order_under
 from tracejury.threads import in_thread
 from tracejury.tracking.trace import Experiment
 from tracejury_runner.plan import Plan
@@ -49,7 +50,9 @@ async def open_run(runtime: Runtime, experiment: Experiment, plan: Plan, agent_i
     command = hashlib.sha256(json.dumps([*same, plan.run_kind, agent_identity]).encode()).hexdigest()
     await runtime.db.reading(require_same_content, plan.variant, plan.declared)
     await runtime.db.writing(experiments.remember, experiment)
-    if not plan.fresh and (run_id := await _take_over(runtime, command, holder)):
+    setup = await in_thread(Setup.of, runtime, experiment)
+    await runtime.db.writing(order_under, setup)
+    if not plan.fresh and (run_id := await _take_over(runtime, command, holder, setup)):
         return Lease(run_id, holder, resumed=True)
 
     now = datetime.now(runtime.settings.zone)
@@ -73,6 +76,7 @@ async def open_run(runtime: Runtime, experiment: Experiment, plan: Plan, agent_i
         redo=Redo.OUTDATED,
         rules=version.rules,
         priority=Priority.URGENT,
+        setup_id=setup.id,
     )
     results = ResultRun(
         id=run_id,
@@ -92,7 +96,7 @@ async def open_run(runtime: Runtime, experiment: Experiment, plan: Plan, agent_i
     return Lease(run_id, holder, resumed=False)
 
 
-async def _take_over(runtime: Runtime, command: str, holder: str) -> str | None:
+async def _take_over(runtime: Runtime, command: str, holder: str, setup: Setup) -> str | None:
     """Takes this command's unfinished run, if there is one that nobody works on, and returns its id."""
     db = runtime.db
     latest = (await db.reading(find_runs, result_runs.c.command == command))[-1:]
@@ -105,7 +109,9 @@ async def _take_over(runtime: Runtime, command: str, holder: str) -> str | None:
 
     def take(connection: sa.Connection) -> bool:
         unfinished = find_runs(connection, result_runs.c.id == run_id, result_runs.c.finished_at.is_(None))
-        return bool(unfinished) and take_over(connection, run_id, holder)
+        if taken := bool(unfinished) and take_over(connection, run_id, holder):
+            connection.execute(runs.update().where(runs.c.id == run_id).values(setup_id=setup.id))
+        return taken
 
     return run_id if await db.writing(take) else None
 

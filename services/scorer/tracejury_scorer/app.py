@@ -1,85 +1,75 @@
-"""Wires a scorer replica."""
+"""The scorer service: scores queued traces, and writes their verdicts back to MLflow."""
 
-import time
-from collections.abc import Callable
 from functools import partial
 
-import sqlalchemy as sa
-from prometheus_client import Gauge
-
 from tracejury.db import retention
-from tracejury.db.queries.queueing import requeue
-from tracejury.db.states import Reason, State
-from tracejury.db.tables.scoring import traces
-from tracejury.messaging.consumer import Consumer
+from tracejury.db.states import Reason
 from tracejury.messaging.events import TraceQueued, VerdictsStored
-from tracejury.service.runtime import Runtime, Service, Timer
-from tracejury_scorer.calibration import replay_consumer
+from tracejury.messaging.work import Job
+from tracejury.service.app import Service
+from tracejury.service.runtime import Runtime
+from tracejury.threads import in_thread
+from tracejury_scorer import retrying
+from tracejury_scorer.assignment import SERVED_SECONDS, Assignment
+from tracejury_scorer.calibration import subscribe_to_examples
 from tracejury_scorer.outcome import set_aside
 from tracejury_scorer.scoring import Scoring
 from tracejury_scorer.writeback import writer
-from tracejury_scorer.writeback.courtesy import Courtesy
 from tracejury_scorer.writeback.run_figures import RunFigures
 
-OLDEST_PENDING = Gauge("tracejury_oldest_pending_seconds", "How long the oldest unscored trace has waited.")
-_RETRIED_AT_ONCE = 200
 
-
-def scorer_service(runtime: Runtime, always_on: bool) -> Service:
+def scorer_service(runtime: Runtime, always_on: bool = True) -> Service:
     """An always-on replica comes back to pending traces by itself. A command leaves them to the next one."""
-    settings, db, bus = runtime.settings, runtime.db, runtime.bus
-    figures = RunFigures(db, runtime.store)
+    service, settings = Service("scorer", runtime, always_on=always_on), runtime.settings
+    assignment, scoring, figures = Assignment(runtime, always_on), Scoring(runtime), RunFigures(runtime)
+    writing = writer.Writer(runtime, figures)
 
-    def setting_aside(reason: Reason) -> Callable[[sa.Connection, TraceQueued | VerdictsStored, str], None]:
-        return lambda connection, event, cause: set_aside(
-            reason, connection, event, runtime.masker.text(cause)
-        )
-
-    handler = Scoring(runtime)
-    scoring = Consumer(
+    @service.subscriber(
         "scorer",
         TraceQueued,
-        handler.handle,
-        setting_aside(Reason.UNREADABLE),
-        db,
-        bus,
         slots=settings.fetch_parallel + settings.judge_parallel,
+        takes=assignment.to_score,
+        set_aside=partial(set_aside, Reason.UNREADABLE, runtime.masker),
     )
-    courtesy = Courtesy(lambda: scoring.is_busy)
-    writing = Consumer(
+    async def score(job: Job[TraceQueued]) -> None:
+        """Publishes VerdictsStored, or DayUpdated for a trace that gets no verdict."""
+        await scoring.handle(job)
+
+    @service.subscriber(
         "mlflow-writer",
         VerdictsStored,
-        writer.Writer(runtime, figures, courtesy).handle,
-        setting_aside(Reason.NOT_WRITTEN),
-        db,
-        bus,
         slots=writer.SLOTS,
+        takes=assignment.to_write,
+        set_aside=partial(set_aside, Reason.NOT_WRITTEN, runtime.masker),
         max_attempts=6,
     )
+    async def write_back(job: Job[VerdictsStored]) -> None:
+        await writing.handle(job)
 
-    async def retry_due() -> None:
-        # While the judge stays down, one trace is enough to find out when it is back.
-        await db.writing(_retry_due, 1 if handler.judge_is_down else _RETRIED_AT_ONCE)
+    @service.every(0.5)
+    async def finish_runs() -> None:
+        await figures.log_finished()
 
-    timers = [Timer("finish runs", 0.5, figures.log_finished)]
-    if always_on:
-        handler.warm_up()
-        timers.append(Timer("let scoring go first", 1, courtesy.look))
-        timers.append(Timer("retry pending traces", 3, retry_due))
-        timers.append(Timer("measure the backlog", 15, partial(db.reading, _measure_backlog)))
-        expire = partial(retention.expire_text, db, settings.retention_days)
-        timers.append(Timer("expire old text", retention.EVERY_SECONDS, expire))
-    replaying = [replay_consumer(runtime)] if always_on else []
-    return Service("scorer", [scoring, writing, *replaying], timers)
+    if not always_on:
+        return service
+    scoring.warm_up()
+    subscribe_to_examples(service, assignment.to_write)
 
+    @service.every(SERVED_SECONDS / 4)
+    async def announce_this_replica() -> None:
+        await in_thread(assignment.announce)
 
-def _retry_due(connection: sa.Connection, most: int) -> None:
-    due = sa.select(traces.c.id).where(traces.c.retry_at < time.time(), traces.c.state == State.PENDING)
-    chosen = due.order_by(traces.c.retry_at).limit(most).with_for_update(skip_locked=True)
-    requeue(connection, traces.c.id.in_(chosen))
+    @service.every(3)
+    async def retry_pending_traces() -> None:
+        for experiment, setup in await in_thread(list, assignment.setups()):
+            await runtime.db.writing(retrying.requeue_due, setup, scoring.judge_is_down(experiment.name))
 
+    @service.every(15)
+    async def measure_the_backlog() -> None:
+        await runtime.db.reading(retrying.measure_backlog)
 
-def _measure_backlog(connection: sa.Connection) -> None:
-    waiting = traces.c.state.in_([State.QUEUED, State.PENDING])
-    oldest = connection.scalar(sa.select(sa.func.min(traces.c.first_seen_at)).where(waiting))
-    OLDEST_PENDING.set(time.time() - oldest if oldest else 0)
+    @service.every(retention.EVERY_SECONDS)
+    async def expire_old_text() -> None:
+        await retention.expire_text(runtime.db, settings.retention_days)
+
+    return service

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
@@ -14,14 +15,15 @@ from tracejury.db.tables.calibration import judge_examples
 from tracejury.db.tables.reviews import human_verdicts
 from tracejury.db.tables.scoring import runs, traces
 from tracejury.errors import TracejuryError
-from tracejury.messaging.consumer import Consumer
-from tracejury.messaging.events.reviews import ExampleProposed
-from tracejury.messaging.work import Job
+from tracejury.messaging.events import ExampleProposed
+from tracejury.messaging.work import Filter, Job
 from tracejury.scorers.base import Inquiry
 from tracejury.scorers.examples import Example, evidence_of
 from tracejury.scorers.running import score_turn
 from tracejury.scorers.selection import Selection, select_scorers
+from tracejury.service.app import Service
 from tracejury.service.runtime import Runtime
+from tracejury.settings import Settings
 from tracejury.threads import in_thread
 from tracejury.turn import Turn
 from tracejury.verdict import Score, Status
@@ -51,27 +53,32 @@ class _Material:
     adopted: list[Example]
 
 
-def replay_consumer(runtime: Runtime) -> Consumer[ExampleProposed]:
+@dataclass(frozen=True)
+class _ExamplesFrom:
+    traces: Filter
+
+    def __call__(self, key: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
+        return key.in_(
+            sa.select(sa.cast(judge_examples.c.id, sa.Text)).where(self.traces(judge_examples.c.trace_id))
+        )
+
+
+def subscribe_to_examples(service: Service, of_traces: Callable[[], Filter]) -> None:
+    runtime, db = service.runtime, service.runtime.db
+
     def set_aside(connection: sa.Connection, event: ExampleProposed, cause: str) -> None:
         _conclude(connection, event, state=ExampleState.FAILED, cause=runtime.masker.text(cause))
 
-    handle = _Replayer(runtime).handle
-    return Consumer("calibration", ExampleProposed, handle, set_aside, runtime.db, runtime.bus, slots=1)
-
-
-class _Replayer:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime, self._settings = runtime, runtime.settings
-        self._judge = open_judge(runtime.settings, runtime.db)
-        self._judging = asyncio.Semaphore(runtime.settings.judge_parallel)
-        self._selection = lru_cache(maxsize=16)(partial(select_scorers, runtime.settings))
-
-    async def handle(self, job: Job[ExampleProposed]) -> None:
-        db = self._runtime.db
+    @service.subscriber(
+        "calibration", ExampleProposed, slots=1, takes=lambda: _ExamplesFrom(of_traces()), set_aside=set_aside
+    )
+    async def replay(job: Job[ExampleProposed]) -> None:
+        material = await db.reading(_gather, job.event.example_id)
+        settings = await in_thread(runtime.experiments.settings_of, material.proposal.experiment_id)
         try:
-            outcome = await self._replay(await db.reading(_gather, job.event.example_id))
+            outcome = await _Replayer(runtime, settings).replay(material)
         except _CannotReplay as problem:  # somebody is watching, so it is said at once and not waited out
-            outcome = {"state": ExampleState.FAILED, "cause": self._runtime.masker.text(str(problem))}
+            outcome = {"state": ExampleState.FAILED, "cause": runtime.masker.text(str(problem))}
 
         def commit(connection: sa.Connection) -> None:
             if job.finish(connection):
@@ -79,7 +86,15 @@ class _Replayer:
 
         await db.writing(commit)
 
-    async def _replay(self, material: _Material) -> dict[str, Any]:
+
+class _Replayer:
+    def __init__(self, runtime: Runtime, settings: Settings) -> None:
+        self._runtime, self._settings = runtime, settings
+        self._judge = open_judge(settings, runtime.db)
+        self._judging = asyncio.Semaphore(settings.judge_parallel)
+        self._selection = lru_cache(maxsize=16)(partial(select_scorers, settings))
+
+    async def replay(self, material: _Material) -> dict[str, Any]:
         proposal, own, name = material.proposal, material.own, material.proposal.scorer
         if not self._judge:
             raise _CannotReplay("No judge is configured for the scorer service: set TRACEJURY_JUDGE_MODEL.")
@@ -137,8 +152,9 @@ class _Replayer:
 
 
 def _gather(connection: sa.Connection, example_id: int) -> _Material:
-    proposal = connection.execute(judge_examples.select().where(judge_examples.c.id == example_id)).one()
-    adopted = adopted_examples(connection).get(proposal.scorer, [])
+    found = sa.select(judge_examples, traces.c.experiment_id).where(traces.c.id == judge_examples.c.trace_id)
+    proposal = connection.execute(found.where(judge_examples.c.id == example_id)).one()
+    adopted = adopted_examples(connection, proposal.experiment_id).get(proposal.scorer, [])
     # A judge that is shown the answer to a turn proves nothing on it, nor on a copy of it.
     taught = {proposal.trace_id, *(each.trace_id for each in adopted)}
     given = {(turn.question, turn.answer) for each in taught if (turn := turns.load(connection, each))}
@@ -147,6 +163,7 @@ def _gather(connection: sa.Connection, example_id: int) -> _Material:
     for trace_id, passed in connection.execute(
         sa.select(said.trace_id, said.passed)
         .where(said.scorer == proposal.scorer, said.trace_id.not_in(taught))
+        .where(traces.c.id == said.trace_id, traces.c.experiment_id == proposal.experiment_id)
         .order_by(said.given_at.desc())
     ):
         votes[trace_id] += 1 if passed else -1

@@ -12,8 +12,9 @@ from tracejury.db.queries import metrics, queueing, turns, verdicts
 from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import Reason, State
 from tracejury.db.tables.scoring import traces
+from tracejury.masking import Masker
 from tracejury.messaging import work
-from tracejury.messaging.events import TraceQueued, VerdictsStored
+from tracejury.messaging.events import DayUpdated, TraceQueued, VerdictsStored
 from tracejury.messaging.work import Job
 from tracejury.scorers.metrics.model import TraceMetrics
 from tracejury.scorers.running import TurnScores
@@ -81,7 +82,8 @@ def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcom
         queueing.mark_golden(connection, trace_id, day)
         return
     state = {name: getattr(outcome, name) for name in ("state", "reason", "detail", "retry_at")}
-    connection.execute(traces.update().where(traces.c.id == trace_id), {**state, **outcome.facts})
+    this = traces.update().where(traces.c.id == trace_id).returning(traces.c.experiment_id)
+    experiment_id = connection.execute(this, {**state, **outcome.facts}).scalar_one()
     changed = bool(outcome.text)
     if outcome.text:
         turns.save(connection, trace_id, outcome.text)
@@ -92,15 +94,19 @@ def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcom
         metrics.discard(connection, trace_id)
     if changed:
         work.add(connection, [VerdictsStored(day=day, trace_id=trace_id)], job.priority)
+    else:
+        work.add(connection, [DayUpdated(day=day, experiment_id=experiment_id)])
     TRACES.labels(outcome.state).inc()
     for score in outcome.scores:
         VERDICTS.labels(score.scorer, score.verdict.status or "none").inc()
 
 
 def set_aside(
-    reason: Reason, connection: sa.Connection, event: TraceQueued | VerdictsStored, cause: str
+    reason: Reason, masker: Masker, connection: sa.Connection, event: TraceQueued | VerdictsStored, cause: str
 ) -> None:
     this = traces.c.id == event.trace_id
     if reason == Reason.NOT_WRITTEN:
         this &= traces.c.state == State.SCORED  # any other state says more, and leads to another write
-    connection.execute(traces.update().where(this).values(state=State.FAILED, reason=reason, detail=cause))
+    failed = traces.update().where(this).values(state=State.FAILED, reason=reason, detail=masker.text(cause))
+    homes = connection.scalars(failed.returning(traces.c.experiment_id))
+    work.add(connection, [DayUpdated(day=event.day, experiment_id=each) for each in homes])

@@ -14,7 +14,7 @@ from tracejury.db.queries import turns, verdicts
 from tracejury.db.queries.calibration import adopted_examples
 from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import Reason, Redo, State, Traffic
-from tracejury.db.tables.scoring import runs, traces
+from tracejury.db.tables.scoring import experiments, runs, traces
 from tracejury.formats import NoTurn, Reader
 from tracejury.judge import JudgeUnavailable
 from tracejury.messaging.events import TraceQueued
@@ -25,6 +25,7 @@ from tracejury.scorers.prices import read_prices
 from tracejury.scorers.running import score_turn
 from tracejury.scorers.selection import select_scorers
 from tracejury.service.runtime import Runtime
+from tracejury.settings import Settings
 from tracejury.threads import in_thread
 from tracejury.tracking.store import NotInMlflow
 from tracejury.tracking.trace import GOLDEN_TAG, QUIET_SECONDS, RECHECK_SECONDS, Trace
@@ -40,7 +41,7 @@ from tracejury_scorer.prices import PinnedPrices
 class Order:
     """What the record says of a queued trace."""
 
-    row: sa.Row[Any]  # the trace's columns, with its run's redo, rules and created_at
+    row: sa.Row[Any]  # the trace's columns, with its run's redo, rules, created_at and experiment
     stamps: dict[str, Stamp]
     call: sa.Row[Any] | None  # of golden traffic: the request that it answers
     examples: dict[str, list[Example]]  # read for each trace, so that an adoption needs no restart
@@ -48,26 +49,48 @@ class Order:
 
 def load_order(connection: sa.Connection, trace_id: str) -> Order:
     this = traces.c.id == trace_id
-    row = connection.execute(
-        sa.select(traces, runs.c.redo, runs.c.rules, runs.c.created_at).join(runs).where(this)
-    ).one()
+    of_run = (
+        runs.c.redo,
+        runs.c.rules,
+        runs.c.created_at,
+        experiments.c.name,
+        experiments.c.id.label("owner"),
+    )
+    joined = traces.join(runs).join(experiments, experiments.c.id == runs.c.experiment_id)
+    row = connection.execute(sa.select(traces, *of_run).select_from(joined).where(this)).one()
     call = call_of(connection, trace_id) if row.traffic == Traffic.GOLDEN else None
-    return Order(row, verdicts.stamps(connection, this)[trace_id], call, adopted_examples(connection))
+    return Order(
+        row, verdicts.stamps(connection, this)[trace_id], call, adopted_examples(connection, row.owner)
+    )
+
+
+class _Tools:
+    """What one experiment's settings call for."""
+
+    def __init__(self, settings: Settings, runtime: Runtime) -> None:
+        self.settings, self.reader = settings, Reader(settings)
+        self.prices = PinnedPrices(runtime.db, read_prices(settings.prices_file))
+        self.judge = open_judge(settings, runtime.db)
+        self.judge_is_down = False  # as the last trace found it
+        self.selection = lru_cache(maxsize=16)(partial(select_scorers, settings))
+        self.selection(())  # wrong scorer settings stop the start, not each trace
+
+    def too_large(self, size_bytes: int | None) -> Outcome | None:
+        limit = self.settings.max_trace_mb
+        if (size_bytes or 0) <= limit * 1e6:
+            return None
+        detail = f"The trace has {(size_bytes or 0) / 1e6:.1f} MB; the limit (max_trace_mb) is {limit} MB."
+        return Outcome(State.FAILED, Reason.TOO_LARGE, detail)
 
 
 class Scoring:
     def __init__(self, runtime: Runtime) -> None:
         settings = runtime.settings
         self._runtime = runtime
-        self._reader = Reader(settings)
-        self._prices = PinnedPrices(runtime.db, read_prices(settings.prices_file))
+        self._by_settings = {id(each): _Tools(each, runtime) for each in settings.variations}
         self._downloader = Downloader(runtime.store, settings.fetch_parallel)
-        self._judge = open_judge(settings, runtime.db)
-        self.judge_is_down = False  # as the last trace found it
         self._fetching = asyncio.Semaphore(settings.fetch_parallel)
         self._judging = asyncio.Semaphore(settings.judge_parallel)
-        self._selection = lru_cache(maxsize=16)(partial(select_scorers, settings))
-        self._selection(())  # wrong scorer settings stop the start, not each trace
 
     async def handle(self, job: Job[TraceQueued]) -> None:
         order = await self._runtime.db.reading(load_order, job.event.trace_id)
@@ -79,14 +102,17 @@ class Scoring:
 
     def warm_up(self) -> None:
         """Importing litellm takes seconds, which the first traces need not wait for."""
-        if self._judge:
+        for judge in filter(None, (each.judge for each in self._by_settings.values())):
             with suppress(JudgeUnavailable):  # the traces will say so
-                self._judge.model()
+                judge.model()
+
+    def judge_is_down(self, experiment: str) -> bool:
+        return self._tools(experiment).judge_is_down
 
     async def _fetch(self, order: Order) -> tuple[Turn, dict[str, Any]] | Outcome:
         """The turn and facts to keep about its trace, or why there is none. The spans go no further."""
         row = order.row
-        if refusal := self._too_large(row.size_bytes):
+        if refusal := self._tools(row.name).too_large(row.size_bytes):
             return refusal
         try:
             trace = await self._downloader.get(row.experiment_id, row.id, row.size_bytes)
@@ -97,12 +123,13 @@ class Scoring:
     def _read(
         self, trace: Trace, row: sa.Row[Any], call: sa.Row[Any] | None
     ) -> tuple[Turn, dict[str, Any]] | Outcome:
-        if refusal := self._too_large(trace.size_bytes):
+        tools = self._tools(row.name)
+        if refusal := tools.too_large(trace.size_bytes):
             return refusal
         if GOLDEN_TAG in trace.info.tags and row.traffic == Traffic.PRODUCTION:
             return Outcome(State.SKIPPED, Reason.GOLDEN)
-        facts = {"source_state": trace.info.state, "reader_version": self._reader.version}
-        turn = self._reader.read(trace)
+        facts = {"source_state": trace.info.state, "reader_version": tools.reader.version}
+        turn = tools.reader.read(trace)
         if call:  # the agent has answered, so there is no end to wait for
             return golden_turn(self._runtime.store, call, trace, turn), facts
         if trace.info.in_progress and (waiting := _unfinished(trace, turn, row.first_seen_at, facts)):
@@ -112,22 +139,22 @@ class Scoring:
         return turn, facts
 
     async def _score(self, order: Order, turn: Turn, facts: dict[str, Any]) -> Outcome:
-        row, masker = order.row, self._runtime.masker
-        selection = self._selection(tuple(row.rules or ())).with_examples(order.examples)
+        row, masker, tools = order.row, self._runtime.masker, self._tools(order.row.name)
+        selection = tools.selection(tuple(row.rules or ())).with_examples(order.examples)
         # Verdicts on a trace that read differently then are about other text.
         stamps = order.stamps if all(getattr(row, name) == value for name, value in facts.items()) else {}
         grader = order.call.expectations.get("grader") if order.call else None
         wanted = selection.versions(row.id, golden=bool(order.call), grader=grader)
         names = verdicts.owed(wanted, stamps, Redo(row.redo), row.run_id)
         fresh_since = row.created_at if row.redo == Redo.ALL else None
-        prices = await self._prices.for_trace(row, scored_before=bool(order.stamps))
+        prices = await tools.prices.for_trace(row, scored_before=bool(order.stamps))
         stored = await self._runtime.db.reading(verdicts.current, row.id) if order.stamps else []
         turn = prices.with_cost(turn)
         async with self._judging:
             turn_scores = await score_turn(
-                turn, selection, names, masker, self._judge, run_id=row.run_id, fresh_since=fresh_since
+                turn, selection, names, masker, tools.judge, run_id=row.run_id, fresh_since=fresh_since
             )
-        self.judge_is_down = turn_scores.outage is not None
+        tools.judge_is_down = turn_scores.outage is not None
         text, metrics = await in_thread(
             lambda: (
                 turns.to_row(turn, masker),
@@ -138,12 +165,8 @@ class Scoring:
         outcome = after_scoring(turn_scores, stamps, row.errored_rounds, {**facts, **place}, text)
         return replace(outcome, metrics=metrics)
 
-    def _too_large(self, size_bytes: int | None) -> Outcome | None:
-        limit = self._runtime.settings.max_trace_mb
-        if (size_bytes or 0) <= limit * 1e6:
-            return None
-        detail = f"The trace has {(size_bytes or 0) / 1e6:.1f} MB; the limit (max_trace_mb) is {limit} MB."
-        return Outcome(State.FAILED, Reason.TOO_LARGE, detail)
+    def _tools(self, experiment: str) -> _Tools:
+        return self._by_settings[id(self._runtime.settings.for_experiment(experiment))]
 
 
 def _unfinished(

@@ -21,9 +21,7 @@ from tracejury.db.tables.digests import digests
 from tracejury.db.tables.feedback import feedback, rated_answers, thumbs
 from tracejury.db.tables.judge import judge_replies
 from tracejury.db.tables.scoring import traces, turns, verdict_history, verdicts, work
-from tracejury.messaging.events import TraceQueued, VerdictsStored
-from tracejury.messaging.events.digests import DigestIssued
-from tracejury.messaging.events.feedback import FeedbackReceived
+from tracejury.messaging.events import DigestIssued, FeedbackReceived, TraceQueued, VerdictsStored
 
 # Stands in for a reason, so that the writers can tell text that has expired from none.
 EXPIRED = "[expired]"

@@ -21,6 +21,7 @@ class Reason(StrEnum):
     DELETED = "deleted"
     NEVER_FINISHED = "never_finished"
 
+    NO_SCORER = "no_scorer"  # never stored: it depends on which processes run
     IN_PROGRESS = "in_progress"
     JUDGE_UNAVAILABLE = "judge_unavailable"
     BUDGET_SPENT = "budget_spent"

@@ -1,1 +1,1 @@
-"""How an event gets from one commit to the next: `work` (SQL), `relay`, `bus` (NATS), `consumer`."""
+"""How an event gets from one commit to the next: `work` (SQL), `relay`, `bus` (NATS), `subscribers`."""

@@ -1,25 +1,34 @@
-"""The connection to NATS, and the one place that declares the stream and its consumers."""
+"""The FastStream broker, and the one place that declares the stream and its consumers."""
 
 import asyncio
 import re
 from contextlib import suppress
+from importlib.metadata import version
+from typing import Any
 
 import nats.errors
 import structlog
+from faststream.nats import JStream, NatsBroker
+from faststream.nats.broker.broker import UNRECOVERABLE_CONNECT_ERRORS
+from faststream.specification import AsyncAPI
 from nats.aio.client import Client
 from nats.js import JetStreamContext, api
 from nats.js.errors import NotFoundError, ServiceUnavailableError
 
 from tracejury.errors import Unavailable, first_line
-from tracejury.messaging.credentials import UserCredentials, trusting
-from tracejury.messaging.events import TOPICS
-from tracejury.messaging.work import LEASE_SECONDS
+from tracejury.messaging.credentials import security
+from tracejury.messaging.events import MESSAGES
+from tracejury.messaging.metrics import middleware
 from tracejury.settings import Settings
 
-STREAM = "TRACEJURY"
+STREAM = JStream("TRACEJURY", declare=False)  # declared by FastStream, it would lose its operator's limits
 NATS_ERRORS = (nats.errors.Error, TimeoutError, OSError)
-ACK_WAIT = LEASE_SECONDS + 3  # so that a redelivery finds a dead process's lease expired
 _WEEK = 7 * 24 * 3600
+_ABOUT = (
+    "Events on the JetStream stream TRACEJURY. All but the digests carry ids only, and the facts behind "
+    "them are in SQL. Any may arrive more than once. Listen with a consumer of your own, and publish none: "
+    "an event that the database does not owe is dropped."
+)
 
 log = structlog.get_logger()
 
@@ -29,63 +38,98 @@ class BusUnavailable(Unavailable):
 
 
 class Bus:
-    def __init__(self, url: str, settings: Settings) -> None:
-        self._servers = [server.strip() for server in url.split(",")]
-        self._settings = settings
-        self._client = Client()
-        self._last_error = "no answer"
+    """One connection to NATS. On closing, its handlers have `grace` seconds to finish."""
+
+    def __init__(self, url: str, settings: Settings, grace: float = 0) -> None:
+        self.url, self._settings = url, settings
         self.address = re.sub(r"(^|,|//)[^/,]*@", r"\1", url)  # without password or token
-        self.jetstream: JetStreamContext = self._client.jetstream(timeout=5)
+        self._client: Client | None = None
+        self._last_error, self._turned_out = "no answer", False
+        self.broker = NatsBroker(
+            [server.strip() for server in url.split(",")],
+            name="tracejury",
+            max_reconnect_attempts=-1,
+            reconnect_time_wait=1,
+            drain_timeout=2,
+            error_cb=self._note,
+            security=security(settings, url),
+            graceful_timeout=grace,
+            middlewares=[middleware()],
+            logger=None,
+            specification_url="nats://localhost:4222",
+        )
+        # Any process may publish any event, since each relays all that the work table holds.
+        self._publishers = {
+            each.topic: self.broker.publisher(
+                f"{each.topic}.{{date}}",
+                stream=STREAM,
+                timeout=5,
+                schema=each,
+                title=each.topic,
+                description=each.__doc__,
+            )
+            for each in MESSAGES
+        }
+        self.specification = AsyncAPI(
+            self.broker, title="tracejury", version=version("tracejury"), description=_ABOUT
+        )
 
     @property
     def connected(self) -> bool:
-        return self._client.is_connected
+        return bool(self._client and self._client.is_connected)
+
+    @property
+    def jetstream(self) -> JetStreamContext:
+        return self.broker.connection.jetstream(timeout=5)
+
+    @property
+    def max_payload(self) -> int:
+        """In bytes, headers included. The server closes the connection of a client that exceeds it."""
+        return self.broker.connection.max_payload
 
     def require_open(self) -> None:
-        """The client reconnects after an outage, but not after the server has turned it out."""
-        if self._client.is_closed:
+        """Raises once the server has turned the client out. After a mere outage, it reconnects."""
+        if self._client and (self._client.is_closed or self._turned_out):
             raise BusUnavailable(
                 f"NATS at {self.address} closed the connection ({self._client.last_error}): "
                 "check the credentials, and start this process again."
             )
 
-    @property
-    def max_payload(self) -> int:
-        """In bytes, headers included. The server closes the connection of a client that exceeds it."""
-        return self._client.max_payload
-
     async def connect(self, patience: float | None = 5) -> None:
-        """With no `patience` it waits for ever. Once connected, it reconnects for ever."""
-        if self.connected:
-            return
-        credentials, authority = self._settings.nats_credentials, self._settings.nats_ca
-        user = UserCredentials(credentials) if credentials else None
+        """Connects and declares the stream. With no `patience` it waits for ever."""
         try:
             async with asyncio.timeout(patience):
-                await self._client.connect(
-                    self._servers,
-                    name="tracejury",
-                    max_reconnect_attempts=-1,
-                    reconnect_time_wait=1,
-                    error_cb=self._note,
-                    user_jwt_cb=user.jwt if user else None,
-                    signature_cb=user.sign if user else None,
-                    tls=trusting(authority) if authority else None,
-                )
+                self._client = await self.broker.connect()
+            await self._declare_stream()
         except NATS_ERRORS as error:
             cause = self._last_error if isinstance(error, TimeoutError) else first_line(error)
             raise BusUnavailable(
                 f"NATS at {self.address} cannot be reached ({cause}): check TRACEJURY_NATS_URL."
             ) from None
 
-    async def declare_stream(self) -> None:
+    async def declare_consumer(self, config: api.ConsumerConfig) -> None:
+        """Makes or updates it. FastStream would ignore a change to one that exists."""
+        await self._declare_stream()
+        await self.jetstream.add_consumer(STREAM.name, config)
+
+    async def publish(self, subject: str, message: Any, headers: dict[str, str] | None = None) -> None:
+        """Returns once the stream has it."""
+        await self._publishers[subject.partition(".")[0]].publish(message, subject, headers=headers)
+
+    async def close(self) -> None:
+        with suppress(*NATS_ERRORS):
+            async with asyncio.timeout(2):
+                if self._client and not self._client.is_closed:
+                    await self._client.close()
+
+    async def _declare_stream(self) -> None:
         """Limits retention, so that anyone may listen. What it discards is still owed in SQL."""
-        subjects = [f"{topic}.*" for topic in TOPICS]
+        subjects = [f"{each.topic}.*" for each in MESSAGES]
         try:
-            config = (await self.jetstream.stream_info(STREAM)).config
+            config = (await self.jetstream.stream_info(STREAM.name)).config
         except NotFoundError:
             await self.jetstream.add_stream(
-                name=STREAM, subjects=subjects, max_age=_WEEK, num_replicas=self._settings.nats_replicas
+                name=STREAM.name, subjects=subjects, max_age=_WEEK, num_replicas=self._settings.nats_replicas
             )
         except ServiceUnavailableError:
             raise BusUnavailable(f"NATS at {self.address} has no JetStream: start it with -js.") from None
@@ -95,31 +139,10 @@ class Bus:
                 config.subjects = sorted({*subjects, *(config.subjects or [])})
                 await self.jetstream.update_stream(config)
 
-    async def declare_consumer(self, durable: str, topic: str) -> None:
-        await self.declare_stream()
-        config = api.ConsumerConfig(
-            durable_name=durable,
-            filter_subject=f"{topic}.*",
-            ack_policy=api.AckPolicy.EXPLICIT,
-            ack_wait=ACK_WAIT,
-            max_ack_pending=20_000,
-        )
-        await self.jetstream.add_consumer(STREAM, config)
-
-    async def publish(self, subject: str, payload: bytes) -> None:
-        """Returns once the stream has it."""
-        await self.jetstream.publish(subject, payload, stream=STREAM)
-
-    async def close(self) -> None:
-        with suppress(*NATS_ERRORS):
-            async with asyncio.timeout(2):
-                if self.connected or self._client.is_reconnecting:
-                    await self._client.close()
-
     async def _note(self, error: Exception) -> None:
-        if isinstance(error, BrokenPipeError | ConnectionResetError) and "Authorization" in self._last_error:
-            return  # it follows the refusal, and would hide it
         cause = "connection refused" if isinstance(error, ConnectionRefusedError) else first_line(error)
         if cause != self._last_error:
             log.info("NATS connection trouble", server=self.address, cause=cause)
         self._last_error = cause
+        if self._client and self._client.is_reconnecting:  # after these, FastStream ends the reconnection
+            self._turned_out |= any(each in cause.lower() for each in UNRECOVERABLE_CONNECT_ERRORS)

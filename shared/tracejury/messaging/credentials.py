@@ -6,13 +6,25 @@ import ssl
 from pathlib import Path
 
 import nkeys
+from faststream.nats import NatsJWT, NatsSecurity
 
 from tracejury.errors import BadInput
+from tracejury.settings import Settings
 
 _CREDENTIALS = re.compile(rb"USER JWT-+\s+(\S+).*USER NKEY SEED-+\s+(SU[A-Z2-7]{56})\s", re.DOTALL)
 
 
-class UserCredentials:
+def security(settings: Settings, url: str) -> NatsSecurity | None:
+    authority = _trusting(settings.nats_ca) if settings.nats_ca else None
+    if not settings.nats_credentials:
+        return NatsSecurity(ssl_context=authority) if authority else None
+    user = _UserCredentials(settings.nats_credentials)
+    if "@" in url:
+        raise BadInput("TRACEJURY_NATS_URL holds a user or token, and nats_credentials is set: keep one.")
+    return NatsJWT(user.jwt, user.sign, ssl_context=authority)
+
+
+class _UserCredentials:
     """Read at each connection, so that a renewed file is used.
 
     nats-py's own reader loops for ever on a file that has no JWT, and misreads Windows line ends.
@@ -41,7 +53,7 @@ class UserCredentials:
         return found
 
 
-def trusting(authority: Path) -> ssl.SSLContext:
+def _trusting(authority: Path) -> ssl.SSLContext:
     try:
         return ssl.create_default_context(cafile=authority)
     except ssl.SSLError:

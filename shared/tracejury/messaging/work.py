@@ -5,19 +5,23 @@ row leased or gone.
 """
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 import sqlalchemy as sa
 
 from tracejury.db.database import upsert
 from tracejury.db.tables.scoring import work
-from tracejury.messaging.events import Event
+from tracejury.messaging.events import EVENTS, Event
 
 LEASE_SECONDS = 15
+NOTICES = [each.topic for each in EVENTS if each.is_notice]
 E = TypeVar("E", bound=Event)
+# Which rows a process may take, as a condition on a row's key. The others wait for a process that may.
+Filter = Callable[[sa.ColumnElement[str]], sa.ColumnElement[bool]]
 
 _KEY = sa.tuple_(work.c.topic, work.c.key)
 _RELEASED = {"lease": None, "leased_until": 0, "published_at": None}
@@ -99,37 +103,54 @@ def _free(table: sa.FromClause, now: Any) -> sa.ColumnElement[bool]:
     return sa.and_(table.c.due_at <= now, table.c.leased_until < now)
 
 
-_other = work.alias("other")
-_CLAIM = (
-    work.update()
-    .where(
-        work.c.topic == sa.bindparam("of_topic"),
-        work.c.key == sa.bindparam("of_key"),
-        _free(work, sa.bindparam("now")),
-        # The stream is first in, first out. Dropping the message lets more urgent work behind it through;
-        # `offer_again` brings this row back afterwards.
-        ~sa.exists().where(
-            _other.c.topic == work.c.topic,
-            _other.c.priority < work.c.priority,
-            _free(_other, sa.bindparam("now")),
-        ),
+def everything(_key: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
+    return sa.true()
+
+
+@lru_cache(maxsize=32)  # building it costs as much as running it
+def _claim(takes: Filter) -> sa.Executable:
+    other, now = work.alias("other"), sa.bindparam("now", type_=sa.Double)
+    return (
+        work.update()
+        .where(
+            work.c.topic == sa.bindparam("of_topic"),
+            work.c.key == sa.bindparam("of_key"),
+            _free(work, now),
+            takes(work.c.key),
+            # The stream is first in, first out. Dropping the message lets more urgent work behind it through;
+            # `offer_again` brings this row back afterwards.
+            ~sa.exists().where(
+                other.c.topic == work.c.topic,
+                other.c.priority < work.c.priority,
+                _free(other, now),
+                takes(other.c.key),
+            ),
+        )
+        .values(
+            attempts=work.c.attempts + 1, lease=sa.bindparam("holder"), leased_until=sa.bindparam("until")
+        )
+        .returning(work.c.event, work.c.priority, work.c.attempts, work.c.error, work.c.revision)
     )
-    .values(attempts=work.c.attempts + 1)
-    .returning(work.c.event, work.c.priority, work.c.attempts, work.c.error, work.c.revision)
-)
 
 
-def claim(connection: sa.Connection, event: E, lease: str) -> Job[E] | None:
+def claim(
+    connection: sa.Connection,
+    event: E,
+    lease: str,
+    takes: Filter = everything,
+    seconds: float = LEASE_SECONDS,
+) -> Job[E] | None:
+    """Leases the event's row. None when it is gone, held, not due, or not for this process."""
     now = time.time()
     wanted = {"of_topic": event.topic, "of_key": event.key, "now": now}
-    row = connection.execute(_CLAIM, {**wanted, "lease": lease, "leased_until": now + LEASE_SECONDS}).first()
+    row = connection.execute(_claim(takes), {**wanted, "holder": lease, "until": now + seconds}).first()
     if row is None:
         return None
     return Job(event.model_validate(row.event), row.priority, row.attempts, row.error, lease, row.revision)
 
 
-def renew(connection: sa.Connection, leases: Collection[str]) -> None:
-    until = time.time() + LEASE_SECONDS
+def renew(connection: sa.Connection, leases: Collection[str], seconds: float = LEASE_SECONDS) -> None:
+    until = time.time() + seconds
     connection.execute(work.update().where(work.c.lease.in_(leases)).values(leased_until=until))
 
 
@@ -155,13 +176,17 @@ def take_for_publishing(
     return [(row.topic, row.event) for row in sorted(rows, key=lambda row: (row.priority, row.position))]
 
 
-def stranded(connection: sa.Connection, topic: str, limit: int = 500) -> list[tuple[str, str]]:
-    """Rows that went out a while ago and that nobody holds. With an empty queue, their messages are gone."""
-    now = time.time()
+def drop_published_notices(connection: sa.Connection, keys: Sequence[tuple[str, str]]) -> None:
+    sent = work.c.topic.in_(NOTICES) & work.c.published_at.is_not(None)
+    connection.execute(work.delete().where(_KEY.in_(keys), sent))
+
+
+def stranded(connection: sa.Connection, topic: str, before: float, takes: Filter) -> list[tuple[str, str]]:
+    """Rows that went out before then and that nobody holds. With an empty queue, their messages are gone."""
     found = sa.select(work.c.key).where(
-        work.c.topic == topic, work.c.published_at < now - 2, _free(work, now)
+        work.c.topic == topic, work.c.published_at < before, _free(work, time.time()), takes(work.c.key)
     )
-    keys = connection.scalars(found.order_by(work.c.priority, work.c.position).limit(limit))
+    keys = connection.scalars(found.order_by(work.c.priority, work.c.position).limit(500))
     return [(topic, key) for key in keys]
 
 

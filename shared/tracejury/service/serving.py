@@ -1,12 +1,11 @@
 """Always-on services: their HTTP side, and running until a signal."""
 
 import asyncio
-import gc
 import signal
 import socket
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 
 import sqlalchemy as sa
 import structlog
@@ -15,12 +14,10 @@ from fastapi import FastAPI, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from tracejury.db.database import DatabaseUnavailable
+from tracejury.db.database import DatabaseError
 from tracejury.errors import BadInput
-from tracejury.messaging.events import asyncapi
-from tracejury.service.runtime import Runtime, Service, running
+from tracejury.service.app import Service
 
-GRACE_SECONDS = 20
 _LOST_SECONDS = 60
 
 log = structlog.get_logger()
@@ -32,8 +29,8 @@ class _Server(uvicorn.Server):
         yield  # `serving` stops all servers and consumers together
 
 
-def with_probes(runtime: Runtime, service: Service) -> FastAPI:
-    app = service.app or FastAPI(openapi_url=None)
+def with_probes(service: Service) -> FastAPI:
+    app = service.api or FastAPI(openapi_url=None)
 
     @app.get("/healthz", include_in_schema=False)
     async def healthz() -> Response:
@@ -46,11 +43,11 @@ def with_probes(runtime: Runtime, service: Service) -> FastAPI:
     def readyz() -> Response:
         """A service with routes of its own can answer them while NATS is down."""
         try:
-            with runtime.db.read() as connection:
+            with service.runtime.db.read() as connection:
                 connection.execute(sa.select(1))
-        except DatabaseUnavailable:
+        except DatabaseError:
             return PlainTextResponse("the database is down", 503)
-        if service.app is None and not runtime.bus.connected:
+        if service.api is None and not service.bus.connected:
             return PlainTextResponse("NATS is down", 503)
         return PlainTextResponse("ok")
 
@@ -60,7 +57,7 @@ def with_probes(runtime: Runtime, service: Service) -> FastAPI:
 
     @app.get("/asyncapi.json", include_in_schema=False)
     def events() -> Response:
-        return JSONResponse(asyncapi.document())
+        return JSONResponse(service.app.schema.to_specification().to_jsonable())
 
     return app
 
@@ -78,17 +75,17 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 @asynccontextmanager
-async def serving(runtime: Runtime, services: Sequence[tuple[Service, socket.socket]]) -> AsyncIterator[None]:
+async def serving(services: Sequence[tuple[Service, socket.socket]]) -> AsyncIterator[None]:
     """On leaving, work in flight is finished or handed back."""
-    gc.freeze()  # each full collection would walk MLflow's modules, and stall every request for 100 ms
     servers, tasks = [], []
-    for service, listener in services:
-        app = with_probes(runtime, service)
-        config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
-        servers.append(_Server(config))
-        tasks.append(asyncio.create_task(servers[-1].serve([listener])))
-        log.info("Serving", service=service.name, port=listener.getsockname()[1])
-    async with running(runtime, [service for service, _ in services], GRACE_SECONDS):
+    async with AsyncExitStack() as stack:
+        for service, listener in services:
+            await stack.enter_async_context(service.running())
+            app = with_probes(service)
+            config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
+            servers.append(_Server(config))
+            tasks.append(asyncio.create_task(servers[-1].serve([listener])))
+            log.info("Serving", service=service.name, port=listener.getsockname()[1])
         try:
             yield
         finally:

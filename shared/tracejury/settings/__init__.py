@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import SecretStr, ValidationError
+from pydantic import Field, PrivateAttr, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from tracejury.errors import BadInput
@@ -26,6 +26,13 @@ from tracejury.settings.spelling import nearest
 from tracejury.settings.storage import StorageSettings
 
 FILE = Path("tracejury.toml")
+# What `[experiments.NAME]` may hold. The rest is the process's: its servers, ports and slots.
+PER_EXPERIMENT = frozenset(
+    {"timezone", "language", "sweep_days", "max_trace_mb", "judge_credential"}.union(
+        *(each.model_fields for each in (AgentSettings, DigestSettings, ExtractionSettings, JudgeSettings)),
+        *(each.model_fields for each in (MetricSettings, ScorerSettings)),
+    )
+)
 
 
 class Settings(
@@ -43,6 +50,27 @@ class Settings(
     BaseSettings,
 ):
     model_config = SettingsConfigDict(env_prefix="TRACEJURY_", env_ignore_empty=True, frozen=True)
+
+    experiments: dict[str, dict[str, Any]] = Field(
+        {}, repr=False
+    )  # as written: `for_experiment` applies them
+    _resolved: dict[str | None, "Settings"] = PrivateAttr(default_factory=dict)  # None: any other experiment
+
+    def for_experiment(self, name: str) -> "Settings":
+        """The settings under which this experiment's work is done."""
+        return self if name == self.experiment else self._resolved.get(name) or self._resolved.get(None, self)
+
+    @property
+    def named_experiments(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [self.experiment, *self.experiments])))
+
+    def names(self, name: str, experiment_id: str) -> bool:
+        return name in self.experiments or self.experiment in (name, experiment_id)
+
+    @property
+    def variations(self) -> list["Settings"]:
+        """All that `for_experiment` can give."""
+        return [self, *(each for each in self._resolved.values() if each is not self)]
 
     @property
     def is_fleet(self) -> bool:
@@ -78,6 +106,12 @@ class Settings(
                 os.link(draft.name, path)  # appears whole or not at all, and the first process wins
         return path.read_text().strip()
 
+    def of_one_experiment(self) -> "Settings":
+        """For a command that would take the only known experiment, and so miss that one's own settings."""
+        if self.experiments:
+            self.require_experiment()
+        return self
+
     def require_experiment(self) -> str:
         if not self.experiment:
             raise BadInput("No experiment is named: pass --experiment or set TRACEJURY_EXPERIMENT.")
@@ -85,17 +119,54 @@ class Settings(
 
 
 def load_settings(**flags: object) -> Settings:
-    """A flag that is None was not given."""
+    """The settings of the experiment that is named, if one is. A flag that is None was not given."""
     given = {name: value for name, value in flags.items() if value is not None}
     try:
-        return Settings(**{**_read_file(), **EnvSettingsSource(Settings)(), **given})
+        file, variables = _read_file(), EnvSettingsSource(Settings)()
     except SettingsError as error:
         raise BadInput(f"A TRACEJURY_* variable that holds a list or table must be JSON: {error}.") from None
+    in_file, in_variable = _sections(file, str(FILE)), _sections(variables, "TRACEJURY_EXPERIMENTS")
+    sections = {name: in_file.get(name, {}) | in_variable.get(name, {}) for name in in_file | in_variable}
+
+    def load(name: str | None) -> Settings:
+        layers = file | in_file.get(name or "", {}) | variables | in_variable.get(name or "", {}) | given
+        return _validated(layers | {"experiments": sections}, name)
+
+    general = load(None)
+    if not sections:
+        return general
+    resolved = {None: general} | {name: load(name) for name in sections}
+    for each in resolved.values():
+        each._resolved = resolved
+    if general.experiment not in resolved and str(general.experiment).isdecimal():
+        raise BadInput(
+            f"Experiment {general.experiment} is given by its id, but [experiments.NAME] goes by name: "
+            "give its name, so that it gets its own settings."
+        )
+    return resolved.get(general.experiment, general)
+
+
+def _validated(values: dict[str, Any], section: str | None) -> Settings:
+    try:
+        return Settings(**values)
     except ValidationError as error:
-        fault = error.errors()[0]
+        fault, where = error.errors()[0], f" of experiment {section!r}" if section else ""
         name = ".".join(map(str, fault["loc"]))
         cause = fault["msg"].removeprefix("Value error, ")
-        raise BadInput(f"The setting {name} is wrong: {cause}" if name else cause) from None
+        raise BadInput(f"The setting {name}{where} is wrong: {cause}" if name or where else cause) from None
+
+
+def _sections(values: dict[str, Any], source: str) -> dict[str, dict[str, Any]]:
+    sections = values.get("experiments", {})
+    if not isinstance(sections, dict) or not all(isinstance(each, dict) for each in sections.values()):
+        raise BadInput(f"In {source}, experiments must hold a table for each one: [experiments.NAME].")
+    for name, section in sections.items():
+        _require_known(section, f"Experiment {name!r} in {source}", " Put a name with dots in quotes.")
+        for key in sorted(section.keys() - PER_EXPERIMENT):
+            raise BadInput(
+                f"Experiment {name!r} in {source} sets {key}, which all share: move it to the top."
+            )
+    return sections
 
 
 def _read_file() -> dict[str, Any]:
@@ -105,9 +176,14 @@ def _read_file() -> dict[str, Any]:
         values = tomllib.loads(FILE.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise BadInput(f"{FILE} cannot be read: {error}.") from None
+    _require_known(values, str(FILE))
+    return values
+
+
+def _require_known(values: dict[str, Any], where: str, about_tables: str = "") -> None:
     for key, value in values.items():
         if key not in Settings.model_fields:
             # [judge] with model = ... is a natural way to misspell judge_model.
-            meant = f"{key}_{next(iter(value))}" if isinstance(value, dict) and value else key
-            raise BadInput(f"{FILE} has an unknown key {key!r}.{nearest(meant, Settings.model_fields)}")
-    return values
+            is_table = isinstance(value, dict) and value
+            hint = nearest(f"{key}_{next(iter(value))}" if is_table else key, Settings.model_fields)
+            raise BadInput(f"{where} has an unknown key {key!r}.{hint}{about_tables if is_table else ''}")

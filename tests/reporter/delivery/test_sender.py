@@ -14,21 +14,20 @@ from tracejury.days import today
 from tracejury.db.tables.digests import digests
 from tracejury.db.tables.scoring import work
 from tracejury.messaging.bus import STREAM, Bus
-from tracejury.service.runtime import Runtime, running
+from tracejury.service.runtime import Runtime
 from tracejury_reporter.app import reporter_service
 from tracejury_reporter.delivery import by_hand, webhook
 from tracejury_reporter.delivery.editions import issue
 
 
 @pytest.fixture
-def send(record, nats, slack, monkeypatch):
+def send(record, nats, slack):
     """One attempt, with no limit on Slack's pace."""
     slack.interval = 0
-    monkeypatch.setattr(by_hand, "PATIENCE_SECONDS", 0)
 
     async def send(day=DAY, resend=False, **settings):
         async with runtime_for(record.db, nats, **settings) as runtime:
-            return await by_hand.send(runtime, record.scope(**settings), day, resend)
+            return await by_hand.send(runtime, record.scope(**settings), day, resend, patience=0)
 
     return send
 
@@ -36,8 +35,8 @@ def send(record, nats, slack, monkeypatch):
 async def published(db, nats):
     async with runtime_for(db, nats) as runtime:
         stream = runtime.bus.jetstream
-        count = (await stream.stream_info(STREAM)).state.messages
-        stored = [await stream.get_msg(STREAM, n + 1) for n in range(count)]
+        count = (await stream.stream_info(STREAM.name)).state.messages
+        stored = [await stream.get_msg(STREAM.name, n + 1) for n in range(count)]
     return [(each.subject, json.loads(each.data)) for each in stored if each.subject.startswith("digests.")]
 
 
@@ -51,7 +50,7 @@ async def test_replicas_and_restarts_deliver_once_and_outwait_slack(either, nats
         runtime_for(either.db, nats, **settings) as one,
         runtime_for(either.db, nats, **settings) as two,
     ):
-        async with running(one, [reporter_service(one)], 1), running(two, [reporter_service(two)], 1):
+        async with reporter_service(one).running(), reporter_service(two).running():
             await eventually(lambda: slack.messages and not rows(either.db, work))
         assert not either.write(issue, either.scope(), yesterday)
     (refused_at, _), (taken_at, _) = slack.requests

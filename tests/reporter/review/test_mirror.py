@@ -2,7 +2,6 @@ from tests.support.record import Record
 from tests.support.runtime import eventually, rows, runtime_for
 from tests.support.traces import log_turn
 from tracejury.db.tables.scoring import work
-from tracejury.service.runtime import running
 from tracejury.verdict import Kind, Score, Status, Verdict
 from tracejury_reporter.agreement import opinions_in
 from tracejury_reporter.app import reporter_service
@@ -17,7 +16,7 @@ async def test_mlflow_has_one_assessment_for_each_reviewer_which_others_leave_al
     record.answers(2, ids=[trace_id, "tr-deleted"], compliance="passed")
     async with (
         runtime_for(sqlite, nats, store, review_token="token") as runtime,
-        running(runtime, [reporter_service(runtime)], 1),
+        reporter_service(runtime).running(),
     ):
         record.write(give_verdict, "tr-deleted", "compliance", "b", True)
         for given in (("검토자", True, "처음 생각"), ("b", True, "fine")), (("검토자", False),):

@@ -18,13 +18,13 @@ from tracejury.db.tables.attempts import attempts
 from tracejury.db.tables.feedback import thumbs
 from tracejury.db.tables.reviews import reviews
 from tracejury.db.tables.scoring import work
-from tracejury.service.runtime import running
 from tracejury.settings import load_settings
 from tracejury_cli.local.private_nats import nats_url
 from tracejury_cli.output import note, progress_bar
-from tracejury_cli.scoring_days import DayOrder, score_days
+from tracejury_cli.scoring_days import score_days
 from tracejury_cli.waiting import work_off
 from tracejury_feedback.app import feedback_service
+from tracejury_fetcher.app import DayOrder
 from tracejury_runner.agents import open_agent
 from tracejury_runner.app import run_golden
 from tracejury_runner.plan import Plan
@@ -64,7 +64,7 @@ def test_a_dislike_becomes_a_case_of_the_next_golden_run(
     async def dislike_and_score(runtime):
         feedback, bearer = feedback_service(runtime), {"Authorization": "Bearer from-the-app"}
         app = httpx.AsyncClient(transport=httpx.ASGITransport(feedback.app), base_url="http://127.0.0.1")
-        async with running(runtime, [feedback], 1), app:
+        async with feedback.running(), app:
             assert (await app.post("/v1/feedback", json=thumb, headers=bearer)).status_code == 202
             await score_days(
                 runtime, DayOrder(day_of(store.info(trace_id).started_ms, runtime.settings.zone))

@@ -24,9 +24,10 @@ from tracejury.messaging import work
 from tracejury.messaging.events import VerdictsStored
 from tracejury.settings import load_settings
 from tracejury.tracking.trace import TraceInfo
-from tracejury_cli.scoring_days import DayOrder, score_days
+from tracejury_cli.scoring_days import score_days
 from tracejury_feedback.assessments import mirror_changes
 from tracejury_feedback.statements import Origin, Statement
+from tracejury_fetcher.app import DayOrder
 from tracejury_reporter.delivery import editions
 from tracejury_reporter.digest.markdown import to_markdown
 from tracejury_reporter.digest.outline import outline
@@ -138,7 +139,7 @@ async def test_run_expires_text_and_then_scores_nothing_again_and_leaves_mlflow_
         (first,) = await score_days(runtime, DayOrder(DAY))
         assert rows(sqlite, scoring.turns) == []
         (again,) = await score_days(runtime, DayOrder(DAY))
-        assert "expire old text" in [each.name for each in scorer_service(runtime, always_on=True).timers]
+        assert "expire old text" in [each.name for each in scorer_service(runtime).timers]
     assert (again.run_id, again.accounting.scored) == (None, 0)
     with sqlite.read() as connection:
         scores = verdicts.current(connection, trace_id)

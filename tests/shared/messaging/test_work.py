@@ -15,11 +15,9 @@ def connection(db):
         yield connection
 
 
-def test_a_row_has_one_holder_until_its_lease_ends(connection, monkeypatch):
+def test_a_row_has_one_holder_until_its_lease_ends(connection):
     work.add(connection, [A])
-    monkeypatch.setattr(work, "LEASE_SECONDS", -1)
-    dead = work.claim(connection, A, "dead")
-    monkeypatch.setattr(work, "LEASE_SECONDS", 15)
+    dead = work.claim(connection, A, "dead", seconds=-1)
     heir = work.claim(connection, A, "heir")
     assert work.claim(connection, A, "third") is None
     assert not dead.finish(connection)

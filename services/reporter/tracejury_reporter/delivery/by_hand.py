@@ -10,9 +10,10 @@ from functools import partial
 import sqlalchemy as sa
 
 from tracejury.messaging import work
-from tracejury.messaging.events.digests import DigestIssued
+from tracejury.messaging.events import DigestIssued
 from tracejury.messaging.work import Job
-from tracejury.service.runtime import Runtime, Timer
+from tracejury.service.runtime import Runtime
+from tracejury.service.timers import Timer
 from tracejury_reporter.delivery import editions
 from tracejury_reporter.delivery.editions import Again, Edition, Slack
 from tracejury_reporter.delivery.sender import Sender
@@ -28,11 +29,13 @@ class Sent:
     earlier: list[Edition]  # of other days, which an outage had held up
 
 
-async def send(runtime: Runtime, scope: Scope, day: date, resend: bool = False) -> Sent:
+async def send(
+    runtime: Runtime, scope: Scope, day: date, resend: bool = False, patience: float = PATIENCE_SECONDS
+) -> Sent:
     db, experiment_id = runtime.db, scope.experiment.id
     await db.writing(editions.issue, scope, day, Again.ALWAYS if resend else Again.IF_UNPOSTED)
     owed = await db.reading(editions.days_owed_to_slack, experiment_id)
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + patience
     delivered = {
         each: await _deliver(runtime, DigestIssued(day=each, experiment_id=experiment_id), deadline)
         for each in sorted({*owed, day})
@@ -50,16 +53,14 @@ async def _deliver(runtime: Runtime, event: DigestIssued, deadline: float) -> Ed
         return work.claim(connection, event, lease)
 
     keeping = Timer("keep the lease", work.LEASE_SECONDS / 4, partial(db.writing, work.renew, [lease]))
-    keeper, first = asyncio.create_task(keeping.repeat()), True
-    try:
+    first = True
+    async with keeping.running():
         while True:
             if job := await db.writing(take, first):
-                await Sender(runtime).handle(job)
+                await Sender(runtime, runtime.bus).handle(job)
             edition = await db.reading(editions.latest, event.experiment_id, event.day)
             assert edition
             if edition.slack != Slack.OWED or time.monotonic() > deadline:
                 return edition
             first = False
             await asyncio.sleep(0.2)
-    finally:
-        keeper.cancel()

@@ -14,7 +14,7 @@ from tracejury.db.database import upsert
 from tracejury.db.tables.digests import digests
 from tracejury.db.tables.scoring import experiments
 from tracejury.messaging import work
-from tracejury.messaging.events.digests import DigestIssued
+from tracejury.messaging.events import DigestIssued
 from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.lateness import note_carried
 from tracejury_reporter.digest.model import Digest

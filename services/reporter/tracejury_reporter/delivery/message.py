@@ -4,7 +4,6 @@ import json
 
 from tracejury_reporter.digest.model import Digest
 
-TOPIC = "digests"
 HEADER_ROOM = 512  # bytes: the server's limit includes headers
 _LISTS = ("dislikes", "judge_missed", "judge_doubted", "candidates", "priority", "golden")
 _IDS_OF_A_CANDIDATE = 20

@@ -2,24 +2,31 @@
 
 import time
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 import sqlalchemy as sa
+import structlog
 
 from tracejury.days import bounds_ms, day_of
 from tracejury.db.database import upsert
 from tracejury.db.queries import experiments
-from tracejury.db.queries.accounting import of_day
+from tracejury.db.queries.accounting import production_on
+from tracejury.db.states import State
 from tracejury.db.tables.digests import digest_watches
-from tracejury.db.tables.scoring import fetches
+from tracejury.db.tables.scoring import fetches, traces
+from tracejury.errors import BadInput
 from tracejury.service.runtime import Runtime
+from tracejury.settings import Settings
 from tracejury.tracking.trace import Experiment
 from tracejury_reporter.delivery import editions
 from tracejury_reporter.digest.scope import Scope
 
 OWED_DAYS = 7  # how far back the digests that an outage held up are still sent
 FIRST_DAY_GRACE = 3600  # seconds for scoring, when the reporter first started after the deadline
+_LONGEST_SLEEP = 300
+
+log = structlog.get_logger()
 
 
 class Due(NamedTuple):
@@ -28,11 +35,10 @@ class Due(NamedTuple):
 
 
 def issue_due(runtime: Runtime, now: float | None = None) -> None:
-    """For the configured experiment or, without one, for each that is fetched daily."""
     now, db = now or time.time(), runtime.db
     for experiment in _experiments(runtime):
         scope = Scope(experiment, runtime.settings, runtime.masker)
-        since = _watched_since(runtime, experiment, now)
+        since = _watched_since(runtime, scope, now)
         if since is None:
             continue
         with db.read() as connection:
@@ -42,29 +48,47 @@ def issue_due(runtime: Runtime, now: float | None = None) -> None:
                 editions.issue(connection, scope, day, allow_partial=allow_partial)
 
 
-def _experiments(runtime: Runtime) -> list[Experiment]:
-    with runtime.db.read() as connection:
-        known = experiments.known(connection)
-    if not (wanted := runtime.settings.experiment):
-        return known
-    if named := [each for each in known if each.name == wanted] or [
-        each for each in known if each.id == wanted
-    ]:
-        return [max(named, key=lambda each: each.created_ms or 0)]  # a name can be given to a new experiment
-    # Never fetched. If that stays so, the digest has to say it.
-    experiment = runtime.store.experiment(wanted)
-    with runtime.db.write() as connection:
-        experiments.remember(connection, experiment)
-    return [experiment]
+def seconds_to_next_deadline(settings: Settings, now: float | None = None) -> float:
+    """At most a few minutes, which covers the first day's grace and an event that NATS has lost."""
+    now = now or time.time()
+    deadlines = (
+        datetime.combine(
+            day_of(int(now * 1000), each.zone) + timedelta(days), each.digest_deadline, each.zone
+        )
+        for each in settings.variations
+        for days in (0, 1)
+    )
+    return min(_LONGEST_SLEEP, *(each.timestamp() - now for each in deadlines if each.timestamp() > now))
 
 
-def _watched_since(runtime: Runtime, experiment: Experiment, now: float) -> float | None:
+def _experiments(runtime: Runtime) -> Iterator[Experiment]:
+    """The named ones, and with no `experiment` the others that these settings speak for."""
+    known, ours = runtime.experiments.known(), runtime.experiments.ours()
+    # A name can be given to a new experiment.
+    newest = {each.name: each for each in sorted(known, key=lambda each: each.created_ms or 0)}
+    yield from (each for each in newest.values() if each.id in ours)
+    for name in runtime.settings.named_experiments:
+        if all(name not in (each.name, each.id) for each in known):
+            # Never fetched. If that stays so, the digest has to say it.
+            try:
+                experiment = runtime.store.experiment(name)
+            except BadInput as problem:
+                log.warning("No digest", cause=str(problem))
+                continue
+            with runtime.db.write() as connection:
+                experiments.remember(connection, experiment)
+            yield experiment
+
+
+def _watched_since(runtime: Runtime, scope: Scope, now: float) -> float | None:
+    experiment, settings = scope.experiment, scope.settings
     watch = sa.select(digest_watches.c.since).where(digest_watches.c.experiment_id == experiment.id)
-    yesterday = day_of(int(now * 1000), runtime.settings.zone) - timedelta(days=1)
+    yesterday = day_of(int(now * 1000), settings.zone) - timedelta(days=1)
     with runtime.db.read() as connection:
         if since := connection.scalar(watch):
             return float(since)
-        if not (runtime.settings.experiment or _complete_at(connection, experiment.id, yesterday)):
+        named = settings.names(experiment.name, experiment.id)
+        if not (named or _complete_at(connection, experiment.id, yesterday)):
             return None  # a trial or a backfill does not sign an experiment up
     with runtime.db.write() as connection:
         insert = upsert(connection, digest_watches).values(experiment_id=experiment.id, since=now)
@@ -97,5 +121,8 @@ def _due(connection: sa.Connection, scope: Scope, since: float, now: float) -> I
             deadline = max(since, complete_at) + FIRST_DAY_GRACE
         # That older days were not fetched either is no news beside yesterday's digest.
         allow_partial = not announced and now >= deadline and (age == 1 or complete_at is not None)
-        if allow_partial or (complete_at and not of_day(connection, experiment_id, day).pending):
+        pending = sa.exists().where(
+            production_on(experiment_id, day), traces.c.state.in_([State.QUEUED, State.PENDING])
+        )
+        if allow_partial or (complete_at and not connection.scalar(sa.select(pending))):
             yield Due(day, allow_partial)

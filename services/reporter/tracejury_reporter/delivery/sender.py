@@ -10,9 +10,9 @@ from prometheus_client import Counter
 
 from tracejury.db.queries import experiments
 from tracejury.errors import first_line
-from tracejury.messaging.bus import NATS_ERRORS, STREAM
-from tracejury.messaging.events.digests import DigestIssued
-from tracejury.messaging.work import Job
+from tracejury.messaging.bus import NATS_ERRORS, Bus
+from tracejury.messaging.events import DigestIssued, DigestPublished
+from tracejury.messaging.work import Filter, Job
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury_reporter.delivery import editions, message, webhook
@@ -28,8 +28,20 @@ log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
+class _DaysOf:
+    experiment_ids: frozenset[str]
+
+    def __call__(self, key: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
+        return sa.or_(sa.false(), *(key.startswith(f"{each}/") for each in self.experiment_ids))
+
+
+@dataclass(frozen=True)
 class Sender:
     runtime: Runtime
+    bus: Bus
+
+    def takes(self) -> Filter:
+        return _DaysOf(self.runtime.experiments.ours())
 
     async def handle(self, job: Job[DigestIssued]) -> None:
         db = self.runtime.db
@@ -51,7 +63,7 @@ class Sender:
 
     async def _publish(self, edition: Edition, digest: Digest) -> float | None:
         """None when done, else the least number of seconds to wait. The same goes for `_post`."""
-        bus = self.runtime.bus
+        bus = self.bus
         if not bus.connected:
             return 0
         payload = await in_thread(message.to_message, digest, bus.max_payload)
@@ -59,9 +71,7 @@ class Sender:
         identity = hashlib.sha256(f"{edition.experiment_id} {edition.day} {edition.issued_at}".encode())
         headers = {"Nats-Msg-Id": identity.hexdigest()}
         try:
-            await bus.jetstream.publish(
-                f"{message.TOPIC}.{edition.day}", payload, stream=STREAM, headers=headers
-            )
+            await bus.publish(f"{DigestPublished.topic}.{edition.day}", payload, headers)
         except NATS_ERRORS as error:
             log.warning("NATS did not take the digest; will keep trying", cause=first_line(error))
             return 0
@@ -69,10 +79,13 @@ class Sender:
         return None
 
     async def _post(self, edition: Edition, digest: Digest) -> float | None:
-        settings, db = self.runtime.settings, self.runtime.db
+        db = self.runtime.db
         known = await db.reading(experiments.known)
         name = next(each.name for each in known if each.id == edition.experiment_id)
-        if not settings.slack_webhook_url or settings.experiment not in (None, name, edition.experiment_id):
+        settings = self.runtime.settings.for_experiment(name)
+        if not settings.slack_webhook_url or (
+            settings.experiment and not settings.names(name, edition.experiment_id)
+        ):
             return 0  # it is for a process with other settings, and must not reach this one's channel
         payload = to_slack(await in_thread(outline, digest, settings.language), settings.slack_mentions)
         try:

@@ -1,4 +1,4 @@
-"""Whose digest it is: the experiment, with the team's settings."""
+"""Whose digest it is: the experiment, with its own settings."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -16,6 +16,9 @@ class Scope:
     experiment: Experiment
     settings: Settings
     masker: Masker
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "settings", self.settings.for_experiment(self.experiment.name))
 
     @cached_property
     def categories(self) -> Categories:

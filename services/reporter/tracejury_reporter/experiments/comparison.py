@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from tracejury.db.queries.attempts import Attempt, by_case
 from tracejury.errors import BadInput
 from tracejury.golden.targets import BUILT_IN, SUCCESS, VETOES, Target, target_named
-from tracejury.settings.metrics import MetricSettings
+from tracejury.settings import Settings
 from tracejury.verdict import Kind
 from tracejury_reporter.experiments.change import Difference, differences
 from tracejury_reporter.experiments.choosing import choose_pair, finished_runs
@@ -100,7 +100,7 @@ class Comparison:
 
 def compare(
     connection: sa.Connection,
-    settings: MetricSettings,
+    settings: Settings,
     a: str,
     b: str,
     set_name: str | None = None,

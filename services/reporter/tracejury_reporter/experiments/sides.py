@@ -5,10 +5,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from tracejury.db.queries import experiments
 from tracejury.db.queries.attempts import Attempt, ResultRun, attempts_of
 from tracejury.db.queries.metrics import Aggregate
 from tracejury.db.queries.variants import Declaration, declaration_of
-from tracejury.settings.metrics import MetricSettings
+from tracejury.settings import Settings
 from tracejury_reporter.experiments import invariants, system_score
 
 
@@ -23,7 +24,9 @@ class Side:
     score: system_score.SystemScore | None
 
     @classmethod
-    def load(cls, connection: sa.Connection, run: ResultRun, settings: MetricSettings) -> "Side":
+    def load(cls, connection: sa.Connection, run: ResultRun, settings: Settings) -> "Side":
+        names = {each.id: each.name for each in experiments.known(connection)}
+        settings = settings.for_experiment(names.get(run.experiment_id or "", ""))
         made, metrics = attempts_of(connection, run.id), invariants.metrics_of(connection, run)
         answered = system_score.with_answers(connection, made)
         return cls(

@@ -13,7 +13,7 @@ from tracejury.db.queries import experiments, golden
 from tracejury.errors import TracejuryError
 from tracejury.masking import Masker
 from tracejury.messaging import work
-from tracejury.messaging.events.reviews import HumanVerdictGiven
+from tracejury.messaging.events import HumanVerdictGiven
 from tracejury.settings import Settings
 from tracejury.tracking.store import open_store
 from tracejury_reporter.digest.scope import Scope

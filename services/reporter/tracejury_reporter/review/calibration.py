@@ -8,11 +8,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from tracejury.db.database import Database
-from tracejury.db.queries.calibration import ExampleState, Replay, adopted_examples
+from tracejury.db.queries.calibration import ExampleState, Replay, examples_for_trace
 from tracejury.db.tables.calibration import judge_examples
 from tracejury.db.tables.scoring import turns
 from tracejury.messaging import work
-from tracejury.messaging.events.reviews import ExampleProposed
+from tracejury.messaging.events import ExampleProposed
 from tracejury_reporter.review.item import Item
 from tracejury_reporter.review.refusals import ActionRefused
 
@@ -49,7 +49,7 @@ def propose(connection: sa.Connection, item: Item, scorer: str, reviewer: str) -
     if not (opinion and can_propose(item, scorer, reviewer)):
         raise ActionRefused("not_overruled")
     wanted = {"trace_id": trace_id, "scorer": scorer, "passed": opinion.passed, "note": opinion.note}
-    if any(each.trace_id == trace_id for each in adopted_examples(connection).get(scorer, [])):
+    if any(each.trace_id == trace_id for each in examples_for_trace(connection, trace_id).get(scorer, [])):
         raise ActionRefused("already_example", scorer=scorer)
     earlier = (examples.trace_id == trace_id) & (examples.scorer == scorer)
     for each in connection.scalars(
@@ -88,7 +88,7 @@ def discard(connection: sa.Connection, example_id: int, reviewer: str) -> None:
 
 
 def is_stale(connection: sa.Connection, proposal: Proposal) -> bool:
-    adopted = [each.id for each in adopted_examples(connection).get(proposal.scorer, [])]
+    adopted = [each.id for each in examples_for_trace(connection, proposal.trace_id).get(proposal.scorer, [])]
     return proposal.state == ExampleState.REPLAYED and bool(
         proposal.replay and proposal.replay.beside != adopted
     )

@@ -8,14 +8,20 @@ import structlog
 
 from tracejury.db.database import Database
 from tracejury.db.tables.reviews import human_verdicts
-from tracejury.messaging.events.reviews import HumanVerdictGiven
+from tracejury.messaging.events import HumanVerdictGiven
 from tracejury.messaging.work import Job
+from tracejury.service.experiments import TracesOf
+from tracejury.service.runtime import Runtime
 from tracejury.tracking.store import NotInMlflow, TraceStore
 from tracejury.tracking.trace import Assessment
 
 REVIEWER_KEY = "tracejury.reviewer"  # marks it as a copy, which `agreement` must not count again
 
 log = structlog.get_logger()
+
+
+def takes(runtime: Runtime) -> TracesOf:
+    return TracesOf(frozenset(each.id for each in runtime.experiments.on_server()))
 
 
 def mirror(db: Database, store: TraceStore, job: Job[HumanVerdictGiven]) -> None:

@@ -10,7 +10,7 @@ from tracejury.db.database import upsert
 from tracejury.db.tables.reviews import human_verdicts, reviews
 from tracejury.db.tables.scoring import traces, verdicts
 from tracejury.messaging import work
-from tracejury.messaging.events.reviews import HumanVerdictGiven
+from tracejury.messaging.events import HumanVerdictGiven
 
 
 class ReviewStatus(StrEnum):

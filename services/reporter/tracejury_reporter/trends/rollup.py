@@ -84,9 +84,15 @@ class Roller:
     """Leaves a day alone while it is being scored: its roll-up would be outdated at once."""
 
     def __init__(self, db: Database) -> None:
-        self._db, self._seen = db, set[_Changed]()
+        self._db, self._seen, self._has_news = db, set[_Changed](), True
+
+    def note_change(self) -> None:
+        self._has_news = True
 
     def roll_up_rested(self) -> None:
+        if not (self._has_news or self._seen):
+            return
+        self._has_news = False
         before, self._seen = self._seen, _outdated(self._db)
         # A few at a time, so that a long backlog does not hold a shutdown up.
         for changed in sorted(before & self._seen, reverse=True)[:DAYS_AT_ONCE]:

@@ -12,6 +12,7 @@ from tracejury.catalog import LANGUAGES, Catalog
 from tracejury.db.queries import experiments
 from tracejury.errors import BadInput
 from tracejury.service.runtime import Runtime
+from tracejury.settings import Settings
 from tracejury.tracking.trace import Experiment
 from tracejury_reporter.digest.categories import Categories
 from tracejury_reporter.digest.scope import Scope
@@ -33,12 +34,19 @@ class Visit:
         self.runtime: Runtime = request.app.state.runtime
         self.access: Access = request.app.state.access
         self.visitor: Visitor | None = getattr(request.state, "visitor", None)
-        self.settings, self.db = self.runtime.settings, self.runtime.db
+        self.db = self.runtime.db
+        self._chosen: Experiment | None = None
         language, theme = (request.cookies.get(f"tracejury_{name}") for name in ("language", "theme"))
         self.language = language if language in LANGUAGES else self.settings.language
         self.theme = theme if theme in THEMES else None  # None: the device's
         self.t = Catalog(__file__, self.language)
-        self._chosen: Experiment | None = None
+
+    @property
+    def settings(self) -> Settings:
+        """Those of the page's experiment, once it has one."""
+        return (
+            self.runtime.settings.for_experiment(self._chosen.name) if self._chosen else self.runtime.settings
+        )
 
     @property
     def reviewer(self) -> str:
@@ -70,7 +78,7 @@ class Visit:
 
     @property
     def scope(self) -> Scope:
-        return Scope(self.experiment, self.settings, self.runtime.masker)
+        return Scope(self.experiment, self.runtime.settings, self.runtime.masker)
 
     def url(self, path: str, /, **query: object) -> str:
         """Leaves empty values out. Among several experiments it names ours, so links can be shared."""

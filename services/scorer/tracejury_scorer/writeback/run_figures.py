@@ -5,26 +5,28 @@ import asyncio
 import sqlalchemy as sa
 import structlog
 
-from tracejury.db.database import Database
 from tracejury.db.queries.accounting import in_run, judge_state, of_run
 from tracejury.db.queries.tallies import tally
 from tracejury.db.states import State
 from tracejury.db.tables.scoring import runs, traces
+from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
-from tracejury.tracking.store import MlflowRefused, TraceStore
+from tracejury.tracking.store import MlflowRefused
 
 log = structlog.get_logger()
 
 
 class RunFigures:
-    def __init__(self, db: Database, store: TraceStore) -> None:
-        self._db, self._store = db, store
+    def __init__(self, runtime: Runtime) -> None:
+        self._db, self._store, self._experiments = runtime.db, runtime.store, runtime.experiments
         self._one_at_a_time = asyncio.Lock()
 
     async def log_finished(self, run_id: str | None = None) -> None:
         """Of one run, or of all that are due."""
         async with self._one_at_a_time:
-            for due, revision in await self._db.reading(_due, run_id):
+            for due, experiment_id, revision in await self._db.reading(_due, run_id):
+                if all(each.id != experiment_id for each in await in_thread(self._experiments.on_server)):
+                    continue  # another server would say that the run was deleted
                 metrics, tags = await self._db.reading(_figures, due, revision)
                 try:
                     await in_thread(self._store.finish_run, due, metrics, tags)
@@ -35,11 +37,11 @@ class RunFigures:
                 await self._db.writing(_mark, due, revision)
 
 
-def _due(connection: sa.Connection, run_id: str | None) -> list[tuple[str, int]]:
+def _due(connection: sa.Connection, run_id: str | None) -> list[tuple[str, str, int]]:
     busy = sa.exists().where(traces.c.run_id == runs.c.id, traces.c.state == State.QUEUED)
     which = runs.c.id == run_id if run_id else sa.true()
-    found = sa.select(runs.c.id, runs.c.revision).where(which, runs.c.summarised < runs.c.revision, ~busy)
-    return [(row.id, row.revision) for row in connection.execute(found)]
+    found = runs.select().where(which, runs.c.summarised < runs.c.revision, ~busy)
+    return [(row.id, row.experiment_id, row.revision) for row in connection.execute(found)]
 
 
 def _figures(

@@ -11,7 +11,7 @@ from tracejury.db.queries import verdicts
 from tracejury.db.states import State, Traffic
 from tracejury.db.tables.scoring import traces
 from tracejury.messaging.events import VerdictsStored
-from tracejury.messaging.work import Job, Priority
+from tracejury.messaging.work import Job
 from tracejury.service.batching import Batcher
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
@@ -19,7 +19,6 @@ from tracejury.tracking.store import MlflowRefused
 from tracejury.tracking.trace import REVIEW_TAG, Assessment, TraceInfo
 from tracejury.verdict import Kind, Score, Verdict
 from tracejury_scorer.writeback.changes import Changes, changes_for
-from tracejury_scorer.writeback.courtesy import Courtesy
 from tracejury_scorer.writeback.run_figures import RunFigures
 
 # Many traces are held so that reads and links go in batches; few are written at once, because MLflow
@@ -46,9 +45,9 @@ def _load(connection: sa.Connection, trace_id: str) -> _Current:
 
 
 class Writer:
-    def __init__(self, runtime: Runtime, figures: RunFigures, courtesy: Courtesy) -> None:
+    def __init__(self, runtime: Runtime, figures: RunFigures) -> None:
         self._db, self._store, self._masker = runtime.db, runtime.store, runtime.masker
-        self._figures, self._courtesy = figures, courtesy
+        self._figures = figures
         self._infos: Batcher[str, dict[str, TraceInfo]] = Batcher(
             lambda experiment_id, ids: in_thread(self._store.infos, experiment_id, ids),
             self._linger,
@@ -60,8 +59,6 @@ class Writer:
         self._writing = asyncio.Semaphore(WRITING_AT_ONCE)
 
     async def handle(self, job: Job[VerdictsStored]) -> None:
-        if job.priority != Priority.URGENT:
-            await self._courtesy.wait()
         current = await self._db.reading(_load, job.event.trace_id)
         structlog.contextvars.bind_contextvars(run_id=current.row.run_id)
         # A trace that was deleted in MLflow has nothing to mirror.

@@ -1,6 +1,8 @@
 """Every trace is accounted for: found = scored + skipped + failed + pending."""
 
+import time
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
@@ -9,9 +11,13 @@ import sqlalchemy as sa
 
 from tracejury.db.queries.verdicts import UNJUDGED
 from tracejury.db.states import Reason, State, Traffic
-from tracejury.db.tables.scoring import runs, traces, verdicts
+from tracejury.db.tables.scoring import runs, setups, traces, verdicts
 
 NO_JUDGE = "No judge is configured: set TRACEJURY_JUDGE_MODEL to a litellm model to add the judge scorers."
+_NO_SCORER = (
+    "No running scorer has the MLflow server and the settings that this work was queued with{}: "
+    "start or restart `tracejury serve scorer` with those settings, or use `tracejury run`."
+)
 
 
 @dataclass
@@ -53,6 +59,10 @@ def on_day(experiment_id: str, day: date) -> sa.ColumnElement[bool]:
     return (traces.c.experiment_id == experiment_id) & (traces.c.day == day)
 
 
+def on_days(days: Iterable[tuple[str, date]]) -> sa.ColumnElement[bool]:
+    return sa.or_(sa.false(), *(on_day(*each) for each in days))
+
+
 def production_on(experiment_id: str, day: date) -> sa.ColumnElement[bool]:
     return on_day(experiment_id, day) & (traces.c.traffic == Traffic.PRODUCTION)
 
@@ -85,6 +95,21 @@ def of_run(connection: sa.Connection, run_id: str) -> Accounting:
         accounting.add(state, reason, count)
     accounting.add(State.SKIPPED, Reason.IN_ANOTHER_RUN, found - accounting.found)
     return accounting
+
+
+def waiting_for_a_scorer(connection: sa.Connection, which: sa.ColumnElement[bool]) -> list[tuple[int, str]]:
+    """Counts of the selected traces that no running process can score, each with why."""
+    groups = (setups.c.project, setups.c.judge_model)
+    unserved = sa.select(*groups, sa.func.count()).select_from(
+        traces.join(runs).outerjoin(setups, setups.c.id == runs.c.setup_id)
+    )
+    unserved = unserved.where(
+        which, traces.c.state == State.QUEUED, sa.func.coalesce(setups.c.served_until, 0) < time.time()
+    )
+    return [
+        (count, _NO_SCORER.format(f" (in {project}, with {judge or 'no judge'})" if project else ""))
+        for project, judge, count in connection.execute(unserved.group_by(*groups))
+    ]
 
 
 def judge_state(connection: sa.Connection, which: sa.ColumnElement[bool]) -> JudgeState:

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from tracejury.db.tables.calibration import judge_examples
+from tracejury.db.tables.scoring import traces
 from tracejury.scorers.examples import Example
 from tracejury.verdict import Status
 
@@ -54,14 +55,20 @@ class Replay(BaseModel):
 
 _ADOPTED = (
     sa.select(judge_examples.c.scorer, *judge_examples.c[Example._fields])
-    .where(judge_examples.c.state == ExampleState.ADOPTED)
+    .join(traces, traces.c.id == judge_examples.c.trace_id)
+    .where(judge_examples.c.state == ExampleState.ADOPTED, traces.c.experiment_id == sa.bindparam("of"))
     .order_by(judge_examples.c.id)
 )
 
 
-def adopted_examples(connection: sa.Connection) -> dict[str, list[Example]]:
-    """By scorer. They are part of its version."""
+def adopted_examples(connection: sa.Connection, experiment_id: str) -> dict[str, list[Example]]:
+    """By scorer, of whose version they are part. They quote the experiment, so no other's judge sees them."""
     found = defaultdict(list)
-    for scorer, *fields in connection.execute(_ADOPTED):
+    for scorer, *fields in connection.execute(_ADOPTED, {"of": experiment_id}):
         found[scorer].append(Example(*fields))
     return dict(found)
+
+
+def examples_for_trace(connection: sa.Connection, trace_id: str) -> dict[str, list[Example]]:
+    home = connection.scalar(sa.select(traces.c.experiment_id).where(traces.c.id == trace_id))
+    return adopted_examples(connection, home or "")

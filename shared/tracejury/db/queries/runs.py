@@ -30,6 +30,7 @@ class Run:
     redo: Redo
     rules: list[str] | None
     priority: int
+    setup_id: str | None = None
 
 
 def recorded_kind(kind: str | None, trigger: str) -> str:

@@ -18,10 +18,11 @@ from tracejury.tracking.recording import record_turn
 from tracejury.tracking.store import MlflowRefused, MlflowUnavailable, NotInMlflow, open_store
 from tracejury.tracking.trace import Assessment
 from tracejury_cli.main import app
-from tracejury_cli.scoring_days import DayOrder, score_days
+from tracejury_cli.scoring_days import score_days
 from tracejury_feedback.assessments import mirror_changes, written_directly
 from tracejury_feedback.catch_up import catch_up
 from tracejury_feedback.statements import Origin, Statement
+from tracejury_fetcher.app import DayOrder
 
 DAY = date(2026, 10, 26)
 START = bounds_ms(DAY, ZoneInfo("Asia/Seoul"))[0]

@@ -1,0 +1,67 @@
+"""What `run` would do, and what the judge would cost. Nothing is written and no judge is asked."""
+
+from typing import Any
+
+from tracejury.db.queries import verdicts
+from tracejury.db.queries.accounting import Accounting
+from tracejury.db.states import State
+from tracejury.formats import NoTurn, Reader
+from tracejury.judge import Judge
+from tracejury.scorers.estimate import estimate
+from tracejury.service.runtime import Runtime
+from tracejury.tracking.store import MlflowRefused
+from tracejury_fetcher.app import DayOrder, prepare
+from tracejury_fetcher.fetch import Fetcher
+from tracejury_fetcher.selection import choose
+
+SAMPLED = 25
+SHOWN = 3
+
+
+def dry_run(runtime: Runtime, flags: DayOrder) -> dict[str, Any]:
+    settings, db, store, masker = runtime.settings, runtime.db, runtime.store, runtime.masker
+    order, selection = prepare(runtime, flags, waited_for=True)
+    reader, judge, infos = Reader(settings), Judge.open(settings), Fetcher(runtime).listing(order)
+    with db.read() as connection:
+        choices = choose(connection, order, infos)
+    accounting = Accounting()
+    for choice in choices:
+        accounting.add(choice.state, choice.reason)
+    queued = [choice for choice in choices if choice.state == State.QUEUED]
+    readable = [each for each in queued if (each.info.size_bytes or 0) <= settings.max_trace_mb * 1e6]
+    count = min(SAMPLED, len(readable))
+    samples: list[dict[str, Any]] = []
+    estimates = []
+    for choice in (readable[index * len(readable) // count] for index in range(count)):  # spread over the day
+        trace_id = choice.info.id
+        try:
+            turn = reader.read(store.trace(trace_id))
+        except MlflowRefused as refusal:
+            turn = NoTurn("unreadable", str(refusal))
+        if isinstance(turn, NoTurn):
+            samples.append({"trace_id": trace_id, "skipped": masker.text(turn.detail)})
+            continue
+        words = {"question": masker.text(turn.question), "answer": masker.text(turn.answer)}
+        samples.append({"trace_id": trace_id, **words, "tools": [use.call.name for use in turn.tool_uses]})
+        owed = verdicts.owed(selection.versions(trace_id), choice.stamps, order.redo, run_id="new")
+        estimates.append(estimate(turn, selection, owed, masker, judge))
+    scale = len(queued) / count if count else 0
+    costs = [each.cost_usd for each in estimates if each.calls]
+    return {
+        "experiment": order.experiment.name,
+        "date": order.day,
+        "run_id": None,
+        "dry_run": True,
+        **accounting.as_json(),
+        "would_score": len(queued),
+        "sampled": count,
+        "sampled_with_answer": len(estimates),
+        "turns": sorted(samples, key=lambda sample: "skipped" in sample)[:SHOWN],
+        "judge": settings.judge_model
+        and {
+            "model": settings.judge_model,
+            "calls": round(scale * sum(each.calls for each in estimates)),
+            "prompt_tokens": round(scale * sum(each.prompt_tokens for each in estimates)),
+            "cost_usd": None if None in costs else scale * sum(filter(None, costs)),
+        },
+    }

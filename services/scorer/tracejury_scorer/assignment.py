@@ -1,0 +1,64 @@
+"""Which work this scorer process takes, and taking over the work of settings that have been replaced."""
+
+import time
+from collections.abc import Iterator
+
+import sqlalchemy as sa
+
+from tracejury.db.states import State
+from tracejury.db.tables.scoring import runs, setups, traces
+from tracejury.service.experiments import TracesOf
+from tracejury.service.runtime import Runtime
+from tracejury.service.setups import Setup, serve
+from tracejury.tracking.trace import Experiment
+
+SERVED_SECONDS = 10
+
+
+class Assignment:
+    """Every method blocks."""
+
+    def __init__(self, runtime: Runtime, always_on: bool) -> None:
+        self._runtime, self._always_on, self._started_at = runtime, always_on, time.time()
+        self._setups: dict[Experiment, Setup] = {}
+
+    def setups(self) -> Iterator[tuple[Experiment, Setup]]:
+        """For each experiment on this process's MLflow server, the set-up that its settings amount to."""
+        for experiment in self._runtime.experiments.on_server():
+            if experiment not in self._setups:
+                self._setups[experiment] = Setup.of(self._runtime, experiment)
+            yield experiment, self._setups[experiment]
+
+    def to_score(self) -> TracesOf:
+        return TracesOf(setup_ids=frozenset(each for _, setup in self.setups() for each in setup.also))
+
+    def to_write(self) -> TracesOf:
+        on_server = {experiment.id for experiment, _ in self.setups()}
+        return TracesOf(self._runtime.experiments.ours() & on_server, self.to_score().setup_ids)
+
+    def announce(self, seconds: float = SERVED_SECONDS) -> None:
+        """Says that this process is at work. A replica also takes over what a change of settings left."""
+        mine, ours = list(self.setups()), self._runtime.experiments.ours()
+        with self._runtime.db.write() as connection:
+            for experiment, setup in mine:
+                serve(connection, setup, seconds)
+                if self._always_on and experiment.id in ours:
+                    self._take_over(connection, experiment, setup)
+
+    def _take_over(self, connection: sa.Connection, experiment: Experiment, setup: Setup) -> None:
+        # Settings that appeared after this process started are the newer ones: their work waits for them.
+        replaced = sa.select(setups.c.id).where(
+            setups.c.served_until < time.time(), setups.c.first_seen_at < self._started_at
+        )
+        if not self._runtime.settings.names(experiment.name, experiment.id):
+            replaced = replaced.where(setups.c.project == setup.project)
+        unfinished = sa.exists().where(
+            traces.c.run_id == runs.c.id, traces.c.state.in_([State.QUEUED, State.PENDING])
+        )
+        left = sa.select(runs.c.id).where(
+            runs.c.experiment_id == experiment.id,
+            runs.c.setup_id.is_(None) | runs.c.setup_id.in_(replaced),
+            unfinished,
+        )
+        unlocked = runs.c.id.in_(left.with_for_update(skip_locked=True, key_share=True))
+        connection.execute(runs.update().where(unlocked).values(setup_id=setup.id))

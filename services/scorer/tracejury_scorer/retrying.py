@@ -1,0 +1,60 @@
+"""Queues pending and failed traces again."""
+
+import time
+from collections import Counter
+from datetime import date
+
+import sqlalchemy as sa
+from prometheus_client import Gauge
+
+from tracejury.db.queries import experiments
+from tracejury.db.queries.queueing import requeue
+from tracejury.db.states import State
+from tracejury.db.tables.scoring import runs, traces
+from tracejury.service.runtime import Runtime
+from tracejury.service.setups import Setup, order_under
+from tracejury_scorer.assignment import Assignment
+
+OLDEST_PENDING = Gauge("tracejury_oldest_pending_seconds", "How long the oldest unscored trace has waited.")
+_AT_ONCE = 200
+
+
+def requeue_due(connection: sa.Connection, setup: Setup, judge_is_down: bool) -> None:
+    """While the judge stays down, one trace is enough to find out when it is back."""
+    ours = traces.c.run_id.in_(sa.select(runs.c.id).where(runs.c.setup_id.in_(setup.also)))
+    due = sa.select(traces.c.id).where(traces.c.retry_at < time.time(), traces.c.state == State.PENDING, ours)
+    chosen = due.order_by(traces.c.retry_at).limit(1 if judge_is_down else _AT_ONCE)
+    requeue(connection, traces.c.id.in_(chosen.with_for_update(skip_locked=True)))
+
+
+def requeue_unfinished(runtime: Runtime, day: date | None) -> tuple[Counter[tuple[str, date]], set[str]]:
+    """For `retry`, under this process's settings. Returns counts by experiment and day, and the runs."""
+    runtime.store.probe()
+    which: sa.ColumnElement[bool] = traces.c.state.in_([State.FAILED, State.PENDING, State.QUEUED])
+    which &= traces.c.day == day if day else sa.true()
+    mine, ours = list(Assignment(runtime, always_on=False).setups()), runtime.experiments.ours()
+    counts: Counter[tuple[str, date]] = Counter()
+    run_ids: set[str] = set()
+    with runtime.db.write() as connection:
+        if name := runtime.settings.experiment:
+            which &= traces.c.experiment_id == experiments.find(connection, name).id
+        for experiment, setup in mine:
+            if name or experiment.id in ours:
+                order_under(connection, setup)
+                # A run that a command still works on keeps its own settings.
+                free = sa.func.coalesce(runs.c.held_until, 0) < time.time()
+                unfinished = runs.c.id.in_(sa.select(traces.c.run_id).where(which))
+                taken = runs.update().where(runs.c.experiment_id == experiment.id, free, unfinished)
+                connection.execute(taken.values(setup_id=setup.id))
+            here = which & traces.c.run_id.in_(sa.select(runs.c.id).where(runs.c.setup_id.in_(setup.also)))
+            groups = (traces.c.experiment_id, traces.c.day)
+            found = connection.execute(sa.select(*groups, sa.func.count()).where(here).group_by(*groups))
+            counts.update({(of, on): count for of, on, count in found})
+            run_ids |= requeue(connection, here & (traces.c.state != State.QUEUED))
+    return counts, run_ids
+
+
+def measure_backlog(connection: sa.Connection) -> None:
+    waiting = traces.c.state.in_([State.QUEUED, State.PENDING])
+    oldest = connection.scalar(sa.select(sa.func.min(traces.c.first_seen_at)).where(waiting))
+    OLDEST_PENDING.set(time.time() - oldest if oldest else 0)

@@ -1,0 +1,105 @@
+"""A command as a scorer, until its traces are scored and written."""
+
+import asyncio
+import time
+from collections.abc import Callable, Collection
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from tracejury.db.queries.accounting import waiting_for_a_scorer
+from tracejury.db.queries.runs import holding
+from tracejury.db.tables.scoring import runs, traces, work
+from tracejury.errors import Unavailable
+from tracejury.messaging.bus import BusUnavailable
+from tracejury.messaging.events import TraceQueued, VerdictsStored
+from tracejury.messaging.work import Filter
+from tracejury.service.runtime import Runtime
+from tracejury.service.timers import Timer
+from tracejury.threads import in_thread
+from tracejury_scorer.app import scorer_service
+from tracejury_scorer.assignment import SERVED_SECONDS, Assignment
+
+
+class Backlog(NamedTuple):
+    to_score: int
+    to_write: int  # those still to score included
+    open_runs: int
+
+
+def announced(runtime: Runtime, scoring: bool = True) -> AbstractAsyncContextManager[None]:
+    """Keeps replicas with other settings from taking over what a command orders in this block."""
+    announce = partial(in_thread, Assignment(runtime, always_on=False).announce)
+    return Timer("announce this command", SERVED_SECONDS / 4, announce).running(scoring)
+
+
+@dataclass(frozen=True)
+class Waiting:
+    runtime: Runtime
+    scoring: bool  # else the replicas do it
+    warn: Callable[[str], object]
+    progress_bar: Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+    stall_seconds: float = 10
+
+    async def work_off(self, which: sa.ColumnElement[bool], run_ids: Collection[str]) -> None:
+        """Returns once the selected traces, but for others' work, are done, or when a server stays down."""
+        runtime, assignment = self.runtime, Assignment(self.runtime, always_on=False)
+        to_score, to_write = await in_thread(assignment.to_score), await in_thread(assignment.to_write)
+
+        async def count() -> Backlog:
+            return await runtime.db.reading(_backlog, which, run_ids, to_score, to_write)
+
+        if not any(left := await count()):
+            return
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(holding(runtime.db, run_ids))
+            if self.scoring:
+                await stack.enter_async_context(scorer_service(runtime, always_on=False).running())
+            total, moved_at, strikes = left.to_score + left.to_write, time.monotonic(), 0
+            show = stack.enter_context(self.progress_bar("Scoring and writing to MLflow", total))
+            while any(left):
+                show(total - left.to_score - left.to_write)
+                await asyncio.sleep(0.25 + left.to_write / 5000)  # counting a large backlog is work too
+                try:
+                    before, left = left, await count()
+                    if left != before:
+                        moved_at, strikes = time.monotonic(), 0
+                    elif time.monotonic() - moved_at > self.stall_seconds:
+                        moved_at = time.monotonic()
+                        await self._find_cause(run_ids)
+                except Unavailable as outage:
+                    if (strikes := strikes + 1) == 3:  # a restart is not a reason to stop
+                        self.warn(f"Stopped: {outage} Nothing is lost; run the same command again to go on.")
+                        return
+
+    async def _find_cause(self, run_ids: Collection[str]) -> None:
+        runtime = self.runtime
+        if not runtime.bus.connected:
+            raise BusUnavailable(f"NATS at {runtime.bus.address} has gone away.")
+        await in_thread(runtime.store.probe)
+        if not self.scoring:
+            for _, why in await runtime.db.reading(waiting_for_a_scorer, traces.c.run_id.in_(run_ids)):
+                self.warn(why)
+
+
+def _backlog(
+    connection: sa.Connection,
+    which: sa.ColumnElement[bool],
+    run_ids: Collection[str],
+    to_score: Filter,
+    to_write: Filter,
+) -> Backlog:
+    own, scoring = traces.c.run_id.in_(run_ids), work.c.topic == TraceQueued.topic
+    held = sa.exists().where(runs.c.id == traces.c.run_id, runs.c.held_until > time.time())
+    takes = sa.case((scoring, to_score(work.c.key)), else_=to_write(work.c.key))
+    owed = sa.select(sa.func.count().filter(scoring), sa.func.count(work.c.key.distinct())).where(
+        work.c.key == traces.c.id,
+        work.c.topic.in_([TraceQueued.topic, VerdictsStored.topic]),
+        which,
+        own | (~held & takes),
+    )
+    unfinished = sa.select(sa.func.count()).where(runs.c.id.in_(run_ids), runs.c.summarised < runs.c.revision)
+    return Backlog(*connection.execute(owed).one(), connection.execute(unfinished).scalar_one())

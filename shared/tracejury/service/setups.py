@@ -1,0 +1,86 @@
+"""A set-up is one experiment's scoring settings. A run names its set-up, and only processes that have the
+same one score its traces, so an experiment's text reaches no judge but its own.
+"""
+
+import json
+import os
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import product
+
+import sqlalchemy as sa
+from pydantic import SecretStr
+
+from tracejury.db.database import upsert
+from tracejury.db.tables.scoring import setups
+from tracejury.scorers.selection import select_scorers
+from tracejury.service.runtime import Runtime
+from tracejury.settings.extraction import ExtractionSettings
+from tracejury.settings.judge import JudgeSettings
+from tracejury.settings.metrics import MetricSettings
+from tracejury.tracking.trace import Experiment
+
+_CREDENTIALS = ("judge_api_key", "judge_credential")
+_ADDRESS = ("judge_model", "judge_api_base")
+_LIMITS = JudgeSettings.model_fields.keys() - {*_CREDENTIALS, *_ADDRESS}
+# With the scorers' versions, which hold the rules and the users' own code.
+_SCORING = (
+    *_ADDRESS,
+    *ExtractionSettings.model_fields,
+    *(MetricSettings.model_fields.keys() - {"prices_file", "score_profile", "score_profiles"}),
+    *("language", "sample_rates"),
+)
+
+
+@dataclass(frozen=True)
+class Setup:
+    id: str
+    # A command that only queues work need not hold the judge's key or know its limits. These are the ids
+    # that such a command would give the same settings.
+    also: frozenset[str]
+    project: str
+    judge_model: str | None
+
+    @classmethod
+    def of(cls, runtime: Runtime, experiment: Experiment) -> "Setup":
+        settings = runtime.settings.for_experiment(experiment.name)
+        selection, given = select_scorers(settings), settings.model_dump(exclude_defaults=True)
+        model = settings.judge_model or ""
+        provider = model.partition("/")[0].upper() if "/" in model else "OPENAI"
+
+        def chosen(names: Collection[str], *variables: str) -> dict[str, object]:
+            found = {name: value for name, value in given.items() if name in names}
+            found |= {each: os.environ.get(f"{provider}_{each}") for each in variables if model}
+            return {name: _plain(value) for name, value in found.items() if value not in (None, "")}
+
+        # litellm takes the judge's address and key from the provider's variables, unless it is given them.
+        address = () if settings.judge_api_base else ("API_BASE", "BASE_URL")
+        scoring = [experiment.id, selection.version, selection.names, chosen(_SCORING, *address)]
+        ids = [
+            runtime.experiments.keyed_hash(json.dumps([scoring, *optional], sort_keys=True))
+            for optional in product([chosen(_CREDENTIALS, "API_KEY"), {}], [chosen(_LIMITS), {}])
+        ]
+        return cls(ids[0], frozenset(ids), runtime.experiments.project, settings.judge_model)
+
+
+def _plain(value: object) -> object:
+    return value.get_secret_value() if isinstance(value, SecretStr) else value
+
+
+def order_under(connection: sa.Connection, setup: Setup) -> None:
+    """Notes that this process orders work under the set-up."""
+    _note(connection, setup, [setup.id], project=setup.project)
+
+
+def serve(connection: sa.Connection, setup: Setup, seconds: float) -> None:
+    """Says that a process scores under the set-up for this long."""
+    _note(connection, setup, sorted(setup.also), served_until=time.time() + seconds)
+
+
+def _note(connection: sa.Connection, setup: Setup, ids: list[str], **news: object) -> None:
+    row = {"project": setup.project, "judge_model": setup.judge_model, "first_seen_at": time.time()}
+    connection.execute(
+        upsert(connection, setups).on_conflict_do_update(index_elements=["id"], set_=news),
+        [{"id": each, "served_until": 0, **row, **news} for each in ids],
+    )
