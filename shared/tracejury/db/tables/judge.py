@@ -32,3 +32,11 @@ judge_limits = sa.Table(
     sa.Column("judge", Text, primary_key=True),  # empty for 0.1.0's spend, with which each judge begins
     sa.Column("state", Text, nullable=False),  # JSON
 )
+
+# The one row of limits that 0.1.0 stored. Only its migration reads it.
+sa.Table(
+    "judge_gate",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("state", Text, nullable=False),
+)

@@ -1,4 +1,4 @@
-"""Limits for each judge, in place of one row for all."""
+"""Limits for each judge, beginning with the day's spend of the one row for all."""
 
 import json
 
@@ -22,4 +22,3 @@ def upgrade() -> None:
         last_use = int(max(each["seen_at"] for each in replicas))
         usd = old["spent_usd"] + sum(sum(each["calls"].values()) for each in replicas)
         op.bulk_insert(limits, [{"judge": "", "state": json.dumps({"spent": {last_use: usd}})}])
-    op.drop_table("judge_gate")
