@@ -11,6 +11,7 @@ from tracejury.db.queries import experiments, turns, verdicts
 from tracejury.db.queries.accounting import waiting_for_a_scorer
 from tracejury.db.states import Reason, State
 from tracejury.db.tables.scoring import runs, traces, verdict_history, work
+from tracejury.db.versions import canonical
 from tracejury.verdict import Score
 
 MEANINGS: dict[str | None, str] = {
@@ -58,7 +59,7 @@ class Explanation:
                     "reason": score.verdict.reason
                     or ("the trace does not say" if score.verdict.absent else ""),
                     "version": score.version,
-                    "outdated": wanted.get(name) not in (None, score.version),
+                    "outdated": wanted.get(name) not in (None, canonical(score.version)),
                     "judge_model": score.judge_model,
                 }
                 for name, score in have.items()
