@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tracejury.errors import BadInput
-from tracejury_cli import dry_run
+from tracejury_cli import scoring_days
 from tracejury_cli.main import app
 
 EXAMPLE = Path(__file__).parents[2] / "examples/golden/stocks.csv"
@@ -49,7 +49,7 @@ def test_a_bad_file_imports_nothing(cli):
 
 
 def test_run_judges_by_the_rules_of_the_named_version(monkeypatch):
-    monkeypatch.setattr(dry_run, "dry_run", lambda settings, order: order.rules)
+    monkeypatch.setattr(scoring_days, "preview", lambda settings, order: order.rules)
     for rule in ("Be kind.", "Be brief."):
         Path("rules.txt").write_text(rule)
         golden("import", EXAMPLE, "--set", "core", "--rules", "rules.txt")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tracejury.db.queries.accounting import Accounting
 from tracejury.db.states import Reason, State
-from tracejury.numerals import number
+from tracejury.numerals import number, percent
 from tracejury.tally import Tally
 from tracejury.verdict import Kind
 from tracejury_cli.output import plain, say, show_table, table
@@ -51,7 +51,7 @@ def show_tallies(tallies: Sequence[Tally]) -> None:
                 each.errored,
                 each.absent,
             )
-            rates.add_row(each.scorer, "-" if each.rate is None else f"{each.rate:.1%}", *map(str, counts))
+            rates.add_row(each.scorer, percent(each.rate), *map(str, counts))
     show_table(rates)
     show_table(measures)
 
