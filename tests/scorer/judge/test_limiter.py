@@ -227,6 +227,25 @@ async def test_experiments_that_name_one_judge_share_its_budget_whatever_their_k
     assert judge.calls == 4
 
 
+async def test_the_lowest_budget_of_the_experiments_that_name_a_judge_holds_for_all(judge, sqlite, tmp_path):
+    experiments = {
+        "loose": {"language": "ko"},
+        "strict": {"judge_daily_usd": 4.15, "timezone": "UTC"},
+        "strictest": {"judge_daily_usd": 1.09, "timezone": "Europe/London"},
+        "elsewhere": {"judge_model": "openai/gpt-4o", "judge_daily_usd": 0},
+    }
+    (tmp_path / "tracejury.toml").write_text(
+        "".join(
+            f"experiments.{name}.{key} = {json.dumps(value)}\n"
+            for name, section in experiments.items()
+            for key, value in section.items()
+        )
+    )
+    results = await score_many([replica(sqlite, experiment="loose", **PRICES)], 6)
+    assert judge.calls == 4
+    assert ["Europe/London" in str(each.outage) for each in results if each.outage] == [True, True]
+
+
 async def test_no_secret_of_the_judge_is_stored(judge, sqlite):
     url = address(judge).replace("://", "://me:made-up-password@")
     await score_many([replica(sqlite, judge_api_base=url, judge_api_key="made-up-key")], 1)
