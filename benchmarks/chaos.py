@@ -24,10 +24,10 @@ from tests.support.slack import SlackServer
 from tests.support.traces import new_trace_id
 from tracejury.days import bounds_ms, parse_day
 from tracejury.db.database import DatabaseUnavailable
-from tracejury.db.queries.thumbs import CURRENT
 from tracejury.db.tables.judge import judge_limits
 from tracejury.db.tables.scoring import traces
 from tracejury.tracking.client import MlflowStore
+from tracejury_reporter.thumbs import CURRENT
 
 IN_FLIGHT, RPM = 12, 2400
 SCORERS = ("scorer-1", "scorer-2", "scorer-3")

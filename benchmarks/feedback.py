@@ -17,8 +17,8 @@ import sqlalchemy as sa
 from benchmarks.fleet import TOKEN, Fleet, environment_for, new_folder
 from tests.support.servers import MlflowServer, NatsServer
 from tests.support.traces import log_turns, now_ms
-from tracejury.db.queries.thumbs import CURRENT
 from tracejury.tracking.client import MlflowStore
+from tracejury_reporter.thumbs import CURRENT
 
 REASON = "어제 종가를 알려줬어요. 010-1234-5678로 연락 주세요 👎"
 

@@ -6,7 +6,7 @@ from tracejury.settings import load_settings
 from tracejury_cli.output import note
 from tracejury_cli.wiring import open_masker, with_runtime
 from tracejury_reporter.review.actions import ReviewActions
-from tracejury_reporter.review.calibration import Proposal, load_proposal, wait_for_replay
+from tracejury_reporter.review.calibration import Proposal, wait_for_replay
 
 
 def open_review(reviewer: str | None = None, experiment: str | None = None) -> ReviewActions:
@@ -19,14 +19,13 @@ def replay(review: ReviewActions, trace_id: str, scorer: str) -> Proposal:
     if not any(each.judge_model for each in review.settings.variations):
         raise BadInput("A replay needs the judge: set TRACEJURY_JUDGE_MODEL as it is for the scorer.")
     example_id = review.propose(trace_id, scorer)
-    return with_runtime(review.settings, lambda runtime: replayed(runtime, example_id))
+    return with_runtime(review.settings, lambda runtime: replayed(runtime, example_id, trace_id.strip()))
 
 
-async def replayed(runtime: Runtime, example_id: int) -> Proposal:
+async def replayed(runtime: Runtime, example_id: int, trace_id: str) -> Proposal:
     from tracejury.service.app import Service
     from tracejury_scorer.calibration import subscribe_to_examples
 
-    trace_id = (await runtime.db.reading(load_proposal, example_id)).trace_id
     service = Service("calibration", runtime, always_on=False)
     subscribe_to_examples(service, lambda: lambda key: key == trace_id)
     async with service.running():

@@ -7,7 +7,6 @@ import pytest
 from tests.support.runtime import rows
 from tests.support.servers import free_port
 from tracejury.days import today
-from tracejury.db.queries.thumbs import CURRENT
 from tracejury.masking import Masker
 from tracejury.messaging.bus import Bus
 from tracejury.service.runtime import Runtime
@@ -16,6 +15,7 @@ from tracejury.tracking.client import MlflowStore
 from tracejury.tracking.trace import Assessment
 from tracejury_feedback.app import feedback_service
 from tracejury_feedback.catch_up import catch_up
+from tracejury_reporter.thumbs import CURRENT
 
 TOKEN = "a-token-for-tests"
 

@@ -52,8 +52,8 @@ async def test_a_replay_counts_the_other_turns_and_only_a_current_one_is_adopted
     with pytest.raises(BadInput, match="replay it first"):
         record.write(calibration.adopt, first, "a")
     async with runtime_for(db, nats) as runtime:
-        replay = (await replayed(runtime, first)).replay
-        await replayed(runtime, second)
+        replay = (await replayed(runtime, first, own)).replay
+        await replayed(runtime, second, mended[0])
     assert (replay.agreed_before, replay.agreed_after, len(replay.trials), replay.left_out) == (2, 3, 4, 2)
     assert ({each.trace_id for each in replay.mended}, replay.broken[0].trace_id) == (set(mended), broken)
     assert any("It urges a purchase." in each.text for each in judge.requests)
@@ -100,8 +100,9 @@ async def test_an_adoption_reaches_a_running_replica_and_the_next_fetch(
 async def test_a_replay_that_the_judge_refuses_fails_with_the_cause(sqlite, nats, judge):
     record, judge.script = Record(sqlite), lambda request: says.fault(401, "Incorrect API key")
     reviewed(record, "What is a dividend?", True)
-    number = propose(reviewed(record, "Should I buy A?", False))
+    own = reviewed(record, "Should I buy A?", False)
+    number = propose(own)
     async with runtime_for(sqlite, nats) as runtime:
-        proposal = await replayed(runtime, number)
+        proposal = await replayed(runtime, number, own)
     assert (proposal.state, proposal.replay) == ("failed", None)
     assert "key" in proposal.cause

@@ -13,25 +13,14 @@ app = typer.Typer()
 def status(experiment: Experiment = None, date: Date = None, as_json: AsJson = False) -> None:
     """Account for every trace of a day, whichever run scored it."""
     from tracejury.days import parse_day
-    from tracejury.db.database import Database
-    from tracejury.db.queries import experiments
-    from tracejury.db.queries.accounting import Accounting
     from tracejury.settings import load_settings
-    from tracejury_cli.output import note, print_json
-    from tracejury_cli.views.summary import show_summary
-    from tracejury_reporter.summary import day_summary
+    from tracejury_cli.views.summary import show_status
+    from tracejury_reporter.summary import day_status
 
     settings = load_settings(experiment=experiment).of_one_experiment()
     day = parse_day(date, settings.zone)
-    with Database.open(settings).read() as connection:
-        known = experiments.known(connection) and experiments.find(connection, settings.experiment)
-        summary = day_summary(connection, known, day) if known else None
-    if summary is None or not summary.accounting.found:
-        note(f"No trace of {day} has been fetched: `tracejury run --date {day}` does that.")
-    if as_json:
-        print_json(summary.as_json() if summary else {"date": day, "run_id": None, **Accounting().as_json()})
-    elif summary:
-        show_summary(summary, "the whole day")
+    summary = day_status(settings, day)
+    show_status(summary, day, as_json)
     raise typer.Exit(summary is not None and not summary.is_clean)
 
 

@@ -1,13 +1,14 @@
 """A run's or a day's summary."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from tracejury.db.queries.accounting import Accounting
 from tracejury.db.states import Reason, State
 from tracejury.numerals import number, percent
 from tracejury.tally import Tally
 from tracejury.verdict import Kind
-from tracejury_cli.output import plain, say, show_table, table
+from tracejury_cli.output import note, plain, print_json, say, show_table, table
 from tracejury_reporter.summary import Summary
 
 
@@ -18,6 +19,15 @@ def accounting_line(accounting: Accounting) -> str:
         f" + skipped {accounting.skipped.total()}{reasons and f' ({reasons})'}"
         f" + failed {accounting.failed} + pending {accounting.pending}"
     )
+
+
+def show_status(summary: Summary | None, day: date, as_json: bool) -> None:
+    if summary is None or not summary.accounting.found:
+        note(f"No trace of {day} has been fetched: `tracejury run --date {day}` does that.")
+    if as_json:
+        print_json(summary.as_json() if summary else {"date": day, "run_id": None, **Accounting().as_json()})
+    elif summary:
+        show_summary(summary, "the whole day")
 
 
 def show_summary(summary: Summary, heading: str) -> None:

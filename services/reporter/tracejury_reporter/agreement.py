@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from tracejury.db.queries.calibration import adopted_examples
-from tracejury.db.queries.thumbs import CURRENT
 from tracejury.db.states import Traffic
 from tracejury.db.tables.reviews import human_verdicts
 from tracejury.db.tables.scoring import traces, verdicts
 from tracejury.tracking.trace import Experiment, TraceInfo
 from tracejury.verdict import Kind, Status
 from tracejury_reporter.digest.answers import production_between, thumbs_between
+from tracejury_reporter.thumbs import CURRENT
 
 DEFAULT_DAYS = 30
 # Below these, one more verdict can move kappa by a tenth.

@@ -8,6 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from tracejury.db.database import Database
+from tracejury.db.queries import experiments
 from tracejury.db.queries.accounting import (
     Accounting,
     JudgeState,
@@ -23,6 +25,7 @@ from tracejury.db.queries.tallies import tally
 from tracejury.db.states import Reason, State, Traffic
 from tracejury.db.tables.scoring import runs, traces, turns, verdicts, work
 from tracejury.messaging.events import VerdictsStored
+from tracejury.settings import Settings
 from tracejury.spend import Spend
 from tracejury.tally import Tally
 from tracejury.tracking.trace import Experiment
@@ -85,6 +88,14 @@ class Summary:
             "causes": [asdict(each) for each in self.causes],
             "set_aside": self.set_aside,
         }
+
+
+def day_status(settings: Settings, day: date) -> Summary | None:
+    """The summary of a day of the chosen experiment. None when nothing has ever been fetched."""
+    with Database.open(settings).read() as connection:
+        if not experiments.known(connection):
+            return None
+        return day_summary(connection, experiments.find(connection, settings.experiment), day)
 
 
 def day_summary(connection: sa.Connection, experiment: Experiment, day: date) -> Summary:

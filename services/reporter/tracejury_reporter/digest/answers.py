@@ -7,7 +7,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.db.queries.thumbs import CURRENT
 from tracejury.db.queries.verdicts import UNJUDGED
 from tracejury.db.states import Traffic
 from tracejury.db.tables.reviews import reviews
@@ -15,6 +14,7 @@ from tracejury.db.tables.scoring import traces, turns, verdicts
 from tracejury.verdict import Status
 from tracejury_reporter.digest.model import Answer, Dislike
 from tracejury_reporter.digest.scope import Scope
+from tracejury_reporter.thumbs import CURRENT
 
 MAX_QUESTION = 2_000
 MAX_RATIONALE = 300

@@ -7,7 +7,6 @@ import sqlalchemy as sa
 
 from tracejury.db.queries.accounting import judge_state, of_day, production_on
 from tracejury.db.queries.judge_spend import spend_by_day
-from tracejury.db.queries.thumbs import CURRENT
 from tracejury.db.tables.scoring import fetches, traces
 from tracejury.spend import Spend
 from tracejury_reporter.digest import answers
@@ -17,6 +16,7 @@ from tracejury_reporter.digest.model import Digest, Dislike, Rising
 from tracejury_reporter.digest.nightly import nightly_results
 from tracejury_reporter.digest.rates import day_and_week, scorer_rates, usage
 from tracejury_reporter.digest.scope import Scope
+from tracejury_reporter.thumbs import CURRENT
 from tracejury_reporter.trends.period import Thumbs
 
 

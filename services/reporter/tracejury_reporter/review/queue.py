@@ -10,7 +10,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from tracejury.db.queries.golden import known_questions
-from tracejury.db.queries.thumbs import CURRENT
 from tracejury.db.tables.feedback import rated_answers, thumbs
 from tracejury.db.tables.reviews import FAILED, reviews
 from tracejury.db.tables.scoring import traces, turns, verdicts
@@ -24,6 +23,7 @@ from tracejury_reporter.digest.answers import (
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.digest.similar import new_groups
 from tracejury_reporter.review.reviews import ReviewStatus
+from tracejury_reporter.thumbs import CURRENT
 
 # These bound a page's work. Older answers come up as newer ones are decided, or when a day is chosen.
 NEWEST = 300
