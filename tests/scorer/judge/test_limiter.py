@@ -227,20 +227,16 @@ async def test_experiments_that_name_one_judge_share_its_budget_whatever_their_k
     assert judge.calls == 4
 
 
-async def test_the_lowest_budget_of_the_experiments_that_name_a_judge_holds_for_all(judge, sqlite, tmp_path):
+async def test_the_lowest_budget_of_the_experiments_that_name_a_judge_holds_for_all(
+    judge, sqlite, monkeypatch
+):
     experiments = {
         "loose": {"language": "ko"},
-        "strict": {"judge_daily_usd": 4.15, "timezone": "UTC"},
+        "strict": {"judge_daily_usd": 4.15, "timezone": "Asia/Tokyo"},
         "strictest": {"judge_daily_usd": 1.09, "timezone": "Europe/London"},
         "elsewhere": {"judge_model": "openai/gpt-4o", "judge_daily_usd": 0},
     }
-    (tmp_path / "tracejury.toml").write_text(
-        "".join(
-            f"experiments.{name}.{key} = {json.dumps(value)}\n"
-            for name, section in experiments.items()
-            for key, value in section.items()
-        )
-    )
+    monkeypatch.setenv("TRACEJURY_EXPERIMENTS", json.dumps(experiments))
     results = await score_many([replica(sqlite, experiment="loose", **PRICES)], 6)
     assert judge.calls == 4
     assert ["Europe/London" in str(each.outage) for each in results if each.outage] == [True, True]
