@@ -163,6 +163,8 @@ async def test_one_deployment_gives_each_experiment_its_own_judge_language_and_c
     project, store, experiment, slack, other_judge, monkeypatch
 ):
     monkeypatch.delenv("TRACEJURY_SLACK_WEBHOOK_URL")
+    monkeypatch.setenv("TRACEJURY_JUDGE_MODEL", "openai/gpt-4o-mini")
+    monkeypatch.setenv("OPENAI_API_KEY", "a-key")
     second, day = store.experiment(f"{experiment.name}.ko", create=True), today(SEOUL) - timedelta(days=1)
     ask(store, experiment, "first agent", day=day)
     ask(store, second, "second agent", day=day)
@@ -175,7 +177,7 @@ async def test_one_deployment_gives_each_experiment_its_own_judge_language_and_c
                 "language": "ko",
             },
         }
-        toml = 'judge_model = "openai/gpt-4o-mini"\njudge_api_key = "a-key"\n' + "".join(
+        toml = "".join(
             f'[experiments."{name}"]\n'
             + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
             for name, keys in sections.items()

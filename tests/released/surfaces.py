@@ -44,6 +44,7 @@ class Installation:
     def environment(self, **more):
         # Nothing is inherited, and text never expires: neither the developer nor the date may matter.
         names = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "LOGNAME": "dana", **OFFLINE}
+        names |= {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}
         names |= {"TRACEJURY_HOME": str(self.home), "TRACEJURY_RETENTION_DAYS": "0"}
         if self.postgres_url:
             names["TRACEJURY_DATABASE_URL"] = self.postgres_url

@@ -115,3 +115,22 @@ def test_a_wrong_section_is_named(text, message):
     Path("tracejury.toml").write_text(text)
     with pytest.raises(BadInput, match=message):
         load_settings()
+
+
+def test_the_general_judges_key_and_address_go_to_no_other_judge(monkeypatch):
+    Path("tracejury.toml").write_text("""
+        judge_model = "openai/a"
+        judge_api_base = "http://inside"
+        experiments.same.judge_model = "openai/b"
+        experiments.provider.judge_model = "anthropic/c"
+        experiments.address = {judge_api_base = "http://outside", judge_api_key = "its own"}
+    """)
+    monkeypatch.setenv("TRACEJURY_JUDGE_API_KEY", "general")
+    judges = map(load_settings().for_experiment, ("same", "provider", "address"))
+    assert [
+        (each.judge_api_base, each.judge_api_key and each.judge_api_key.get_secret_value()) for each in judges
+    ] == [
+        ("http://inside", "general"),
+        (None, None),
+        ("http://outside", "its own"),
+    ]

@@ -46,8 +46,7 @@ class Setup:
     def of(cls, runtime: Runtime, experiment: Experiment) -> "Setup":
         settings = runtime.settings.for_experiment(experiment.name)
         selection, given = select_scorers(settings), settings.model_dump(exclude_defaults=True)
-        model = settings.judge_model or ""
-        provider = model.partition("/")[0].upper() if "/" in model else "OPENAI"
+        model, provider = settings.judge_model, settings.judge_provider.upper()
 
         def chosen(names: Collection[str], *variables: str) -> dict[str, object]:
             found = {name: value for name, value in given.items() if name in names}

@@ -130,7 +130,8 @@ def load_settings(**flags: object) -> Settings:
 
     def load(name: str | None) -> Settings:
         layers = file | in_file.get(name or "", {}) | variables | in_variable.get(name or "", {}) | given
-        return _validated(layers | {"experiments": sections}, name)
+        own = _validated(layers | {"experiments": sections}, name)
+        return _apart_from(general, own, sections[name]) if name else own
 
     general = load(None)
     if not sections:
@@ -144,6 +145,18 @@ def load_settings(**flags: object) -> Settings:
             "give its name, so that it gets its own settings."
         )
     return resolved.get(general.experiment, general)
+
+
+def _apart_from(general: Settings, own: Settings, section: dict[str, Any]) -> Settings:
+    """Keeps the general judge's address from another provider, and its key from another judge."""
+    if not general.judge_model:
+        return own
+    if own.judge_provider != general.judge_provider and "judge_api_base" not in section:
+        own = own.model_copy(update={"judge_api_base": None})
+    if (own.judge_provider, own.judge_api_base) != (general.judge_provider, general.judge_api_base):
+        key = section.get("judge_api_key")
+        own = own.model_copy(update={"judge_api_key": SecretStr(str(key)) if key else None})
+    return own
 
 
 def _validated(values: dict[str, Any], section: str | None) -> Settings:

@@ -47,6 +47,11 @@ class JudgeSettings(BaseModel):
             raise ValueError("it must begin with http:// or https://.")
         return url or None
 
+    @property
+    def judge_provider(self) -> str:
+        provider, slash, _ = (self.judge_model or "").partition("/")
+        return provider if slash else "openai"
+
     @model_validator(mode="after")
     def _both_prices(self) -> Self:
         if (self.judge_input_price is None) != (self.judge_output_price is None):
