@@ -14,16 +14,12 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from tracejury.errors import BadInput
 from tracejury.settings.agent import AgentSettings
 from tracejury.settings.core import CoreSettings
-from tracejury.settings.databricks import DatabricksSettings
 from tracejury.settings.digest import DigestSettings
 from tracejury.settings.extraction import ExtractionSettings
-from tracejury.settings.feedback import FeedbackSettings
 from tracejury.settings.judge import JudgeSettings
 from tracejury.settings.metrics import MetricSettings
-from tracejury.settings.review import ReviewSettings
 from tracejury.settings.scorers import ScorerSettings
 from tracejury.settings.spelling import nearest
-from tracejury.settings.storage import StorageSettings
 
 FILE = Path("tracejury.toml")
 # What `[experiments.NAME]` may hold. The rest is the process's: its servers, ports and slots.
@@ -38,22 +34,17 @@ PER_EXPERIMENT = frozenset(
 class Settings(
     CoreSettings,
     AgentSettings,
-    DatabricksSettings,
     DigestSettings,
-    FeedbackSettings,
     ExtractionSettings,
     JudgeSettings,
-    ReviewSettings,
     MetricSettings,
     ScorerSettings,
-    StorageSettings,
     BaseSettings,
 ):
     model_config = SettingsConfigDict(env_prefix="TRACEJURY_", env_ignore_empty=True, frozen=True)
 
-    experiments: dict[str, dict[str, Any]] = Field(
-        {}, repr=False
-    )  # as written: `for_experiment` applies them
+    # As written: `for_experiment` applies them.
+    experiments: dict[str, dict[str, Any]] = Field({}, repr=False)
     _resolved: dict[str | None, "Settings"] = PrivateAttr(default_factory=dict)  # None: any other experiment
 
     def for_experiment(self, name: str) -> "Settings":

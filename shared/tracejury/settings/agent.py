@@ -1,14 +1,16 @@
 """How golden runs reach the agent."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, SecretStr, field_validator
+from pydantic import BaseModel, Field, SecretStr
+
+from tracejury.settings.spelling import ANY_CASE
 
 
 class AgentSettings(BaseModel):
     agent_url: SecretStr | None = None  # it may hold a password or a key
     agent_callable: str | None = None
-    agent_api: Literal["chat", "responses", "json"] | None = None
+    agent_api: Annotated[Literal["chat", "responses", "json"] | None, ANY_CASE] = None
     agent_model: str | None = None
     agent_request: dict[str, Any] | None = None
     agent_answer_path: str | None = None
@@ -23,8 +25,3 @@ class AgentSettings(BaseModel):
     agent_parallel: int = Field(4, ge=1, le=128)
     agent_timeout: float = Field(120, gt=0, le=7200)  # seconds
     agent_trace_wait: float = Field(8, ge=0, le=600)  # MLflow and OpenTelemetry export every 5 seconds
-
-    @field_validator("agent_api", mode="before")
-    @classmethod
-    def _any_case(cls, value: object) -> object:
-        return value.lower() if isinstance(value, str) else value

@@ -1,7 +1,11 @@
-"""Suggestions for misspelt names."""
+"""Names as people type them: in any letter case, or misspelt."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+from pydantic import BeforeValidator
+
+ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
