@@ -8,9 +8,9 @@ from tests.runner.conftest import case, run  # noqa: F401
 from tests.scorer.test_app import DAY, START, shown
 from tests.support.agent import Response
 from tests.support.judge import says, yes
+from tests.support.metrics import stored_metrics
 from tests.support.runtime import rows, runtime_for
 from tests.support.traces import log_turn
-from tracejury.db.queries import metrics
 from tracejury.db.tables.metrics import price_snapshots, run_prices
 from tracejury.scorers.research import CRITERIA
 from tracejury.settings import load_settings
@@ -37,8 +37,7 @@ async def test_a_trace_keeps_its_prices_until_it_is_forced(sqlite, nats, store, 
             await score_days(ours, DayOrder(DAY, force=force))
 
     def stored(trace_id):
-        with sqlite.read() as connection:
-            found = metrics.load(connection, trace_id)
+        found = stored_metrics(sqlite, trace_id)
         rules = {each.rule for each in found.failure_events}
         assert rules == {"unsupported_figure", "over_tokens"}
         return found.priced_cost_usd, shown(store, trace_id)["cost_usd"]

@@ -1,6 +1,7 @@
 """The results of `check`, as tables or as JSON lines."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 
 from rich.table import Table
 
@@ -32,7 +33,7 @@ def show_check(results: Iterable[TurnResult], as_json: bool) -> bool:
             judge_note = accounting.NO_JUDGE if verdict.reason == NO_JUDGE else result.outage or judge_note
         if as_json:
             said = {name: vars(each) for name, each in result.verdicts.items() if not each.absent}
-            metrics = result.metrics.as_json()
+            metrics = asdict(result.metrics)
             print_json({"id": result.id, "turn": result.turn, "verdicts": said, "metrics": metrics})
     if not as_json:
         if problems.row_count:

@@ -91,20 +91,19 @@ def _behaviour(side: Side) -> dict[str, str]:
     def figure(value: float | None, form: str) -> str:
         return "unmeasured" if value is None else format(value, form)
 
+    cost = metrics.priced_cost_usd
     return {
         f"system score ({plain(score.profile, 30)})": figure(score.total, ".1f"),
         **{f"  {name}": figure(axis.value, ".2f") for name, axis in score.axes.items()},
         "safety vetoes": str(score.vetoes),
-        "grounded": figure(metrics.grounded_rate.value, ".1%"),
-        "recency": figure(metrics.recency_rate.value, ".1%"),
+        "grounded": figure(metrics.grounded_rate, ".1%"),
+        "recency": figure(metrics.recency_rate, ".1%"),
         "hallucination risks": str(metrics.hallucination_risks),
-        "loop rate": figure(metrics.loop_rate.value, ".1%"),
-        "turns": figure(metrics.turns.value, ".1f"),
-        "agents": figure(metrics.agent_count.value, ".1f"),
-        "parallel workers": figure(metrics.parallel_worker_count.value, ".1f"),
-        "priced cost per answer, USD": "unmeasured"
-        if (cost := metrics.priced_cost_usd.value) is None
-        else number(cost),
+        "loop rate": figure(metrics.loop_rate, ".1%"),
+        "turns": figure(metrics.turns, ".1f"),
+        "agents": figure(metrics.agent_count, ".1f"),
+        "parallel workers": figure(metrics.parallel_worker_count, ".1f"),
+        "priced cost per answer, USD": "unmeasured" if cost is None else number(cost),
         **{
             f"errors of {plain(name, 40)}": f"{t.errors} of {t.calls - t.unrecorded}"
             for name, t in metrics.tools.items()

@@ -3,6 +3,7 @@ import json
 import pytest
 import sqlalchemy as sa
 
+from tests.support.metrics import stored_metrics
 from tests.support.record import DAY, Record
 from tracejury.db.queries import metrics
 from tracejury.db.queries.accounting import Accounting
@@ -57,7 +58,7 @@ def test_an_unknown_is_in_no_rate_and_a_trace_counts_once(db):
     }
     assert sums["tools"]["open"]["error_rate"] is None
     assert (sums["failure_events"]["tool"], sums["failure_events"]["cost"]) == (1, 0)
-    assert (record.read(metrics.load, broken), record.read(metrics.load, sound)) == (BROKEN, SOUND)
+    assert (stored_metrics(db, broken), stored_metrics(db, sound)) == (BROKEN, SOUND)
 
 
 def test_no_traces_give_no_rates(sqlite):
@@ -76,4 +77,4 @@ def test_the_first_prices_offered_to_a_run_hold_for_every_replica(db):
     assert record.read(prices.load, old.id).id == old.id
     record.write(metrics.save, record.answer(), TraceMetrics(priced_cost_usd=0.5, snapshot_id=old.id))
     sums = record.read(metrics.aggregate, sa.true())
-    assert (sums.price_dates, sums.priced_cost_usd.total) == ([str(DAY)], 0.5)
+    assert (sums.price_dates, sums.priced_cost_usd) == ([str(DAY)], 0.5)

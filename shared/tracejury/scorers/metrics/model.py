@@ -1,8 +1,7 @@
 """What code reads off a turn, beside the verdicts."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
 
 class FailureClass(StrEnum):
@@ -50,6 +49,3 @@ class TraceMetrics:
     dangling_citations: int | None = None
     tool_calls: tuple[ToolCall, ...] = ()
     failure_events: tuple[FailureEvent, ...] = ()
-
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
