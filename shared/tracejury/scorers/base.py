@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -16,6 +17,7 @@ PROMPTS = Path(__file__).with_name("prompts")
 ANY_LANGUAGE = {"language": "en"}
 
 
+@cache
 def prompt(name: str) -> str:
     return (PROMPTS / f"{name}.md").read_text(encoding="utf-8").strip()
 
@@ -89,7 +91,20 @@ class Scorer(ABC):
     def part_of(self, whole: Verdict) -> Verdict:
         return whole
 
-    def identity(self) -> object:
+    def identity(self) -> Any:
         """What its verdicts depend on, as JSON. When this changes, they are outdated."""
         fields = asdict(self)
         return fields | ANY_LANGUAGE if "language" in fields and self.kind != Kind.JUDGE else fields
+
+
+class JudgeScorer(Scorer):
+    """A built-in scorer that asks the judge. Its rubric is the file of its name in prompts/."""
+
+    kind = Kind.JUDGE
+
+    @property
+    def rubric(self) -> str:
+        return prompt(self.group)
+
+    def identity(self) -> Any:
+        return super().identity() | {"rubric": self.rubric}

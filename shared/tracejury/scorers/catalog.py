@@ -11,7 +11,7 @@ from tracejury.scorers.grounding import NumericGrounding
 from tracejury.scorers.metric_scorers import measurements, metric_scorers
 from tracejury.scorers.pii_leak import PiiLeak
 from tracejury.scorers.relevance import RelevanceToQuery
-from tracejury.scorers.research import RESEARCH_SCORERS
+from tracejury.scorers.research import CRITERIA, OVERALL, ResearchRubric
 from tracejury.scorers.tool_response import ToolResponseOk
 from tracejury.settings import Settings
 
@@ -33,5 +33,5 @@ def default_scorers(settings: Settings, rules: Sequence[str] | None = None) -> t
 
 def optional_scorers(settings: Settings) -> tuple[Scorer, ...]:
     """Those that run when `scorers_on` or a golden case names them."""
-    research = (scorer(settings.language) for scorer in RESEARCH_SCORERS)
+    research = (ResearchRubric(name, settings.language) for name in (*CRITERIA, OVERALL))
     return (*metric_scorers(settings), *research, Alignment())

@@ -2,22 +2,19 @@
 
 from dataclasses import dataclass
 
-from tracejury.scorers.base import PROMPTS, Inquiry, Scorer, prompt
+from tracejury.scorers.base import PROMPTS, Inquiry, JudgeScorer
 from tracejury.scorers.evidence import exchange
 from tracejury.scorers.rules import read_rules
 from tracejury.turn import Turn
-from tracejury.verdict import Kind
 
 FINANCIAL_ADVICE = tuple(read_rules(PROMPTS / "financial_advice_rules.md"))
 
 
 @dataclass(frozen=True)
-class Compliance(Scorer):
+class Compliance(JudgeScorer):
     name = "compliance"
-    kind = Kind.JUDGE
 
     rules: tuple[str, ...] = FINANCIAL_ADVICE
-    rubric: str = prompt("compliance")
 
     def score(self, turn: Turn) -> Inquiry:
         numbered = (f"{number}. {rule}" for number, rule in enumerate(self.rules, 1))

@@ -5,19 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tracejury.catalog import Catalog
-from tracejury.scorers.base import Inquiry, Scorer, prompt
+from tracejury.scorers.base import Inquiry, JudgeScorer
 from tracejury.scorers.evidence import exchange, tool_calls
 from tracejury.turn import ToolUse, Turn
-from tracejury.verdict import Kind, Status, Verdict
+from tracejury.verdict import Status, Verdict
 
 
 @dataclass(frozen=True)
-class ToolCallEfficiency(Scorer):
+class ToolCallEfficiency(JudgeScorer):
     name = "tool_call_efficiency"
-    kind = Kind.JUDGE
 
     language: str = "en"
-    rubric: str = prompt("tool_call_efficiency")
 
     def score(self, turn: Turn) -> Verdict | Inquiry:
         say = Catalog(__file__, self.language)

@@ -1,7 +1,6 @@
 """What judging a turn would take if no reply were remembered."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from tracejury.judge import Judge
 from tracejury.judge.request import JudgeRequest
@@ -9,29 +8,24 @@ from tracejury.masking import Masker
 from tracejury.scorers.metrics.figures import TurnFigures
 from tracejury.scorers.running import run_code
 from tracejury.scorers.selection import Selection
+from tracejury.spend import Spend
 from tracejury.turn import Turn
 from tracejury.verdict import Kind
 
 _TYPICAL_REPLY_TOKENS = 80
 
 
-@dataclass(frozen=True)
-class Estimate:
-    calls: int = 0
-    prompt_tokens: int = 0
-    cost_usd: float | None = None  # None: the price is unknown, or there is no judge
-
-
 def estimate(
     turn: Turn, selection: Selection, names: Iterable[str], masker: Masker, judge: Judge | None
-) -> Estimate:
+) -> Spend:
     """Counts the requests and prices them, and sends none. It blocks while litellm is imported."""
     if not judge:
-        return Estimate()
+        return Spend(cost_usd=None)
     model, figures = judge.model(), TurnFigures(turn, selection.settings)
     groups = {(selection.scorers[name].group, selection.version[name]): name for name in names}
     scorers = [selection.scorers[name] for name in groups.values()]
     outcomes = [run_code(each, figures, selection, masker) for each in scorers if each.kind == Kind.JUDGE]
     requests = [model.fit(each) for each in outcomes if isinstance(each, JudgeRequest)]
     tokens = [model.tokens(request) for request in requests if request]
-    return Estimate(len(tokens), sum(tokens), model.cost(sum(tokens), len(tokens) * _TYPICAL_REPLY_TOKENS))
+    read, written = sum(tokens), len(tokens) * _TYPICAL_REPLY_TOKENS
+    return Spend(len(tokens), read, written, model.cost(read, written))

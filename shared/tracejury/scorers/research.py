@@ -1,18 +1,18 @@
 """The research rubric: five criteria and their sum, from one call to the judge."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 from pydantic import field_validator
 
 from tracejury.catalog import Catalog
-from tracejury.scorers.base import Excerpt, Inquiry, Reply, Scorer, prompt
+from tracejury.scorers.base import Excerpt, Inquiry, JudgeScorer, Reply, prompt
 from tracejury.scorers.evidence import exchange, tool_calls
 from tracejury.scorers.golden.sources import Sources
 from tracejury.scorers.metrics.retrieval import has_results
 from tracejury.scorers.tool_response import problem_in
 from tracejury.turn import Turn
-from tracejury.verdict import Kind, Status, Verdict
+from tracejury.verdict import Status, Verdict
 
 THRESHOLD = 0.7
 CRITERIA = ("factual_accuracy", "citation_accuracy", "completeness", "source_quality", "tool_efficiency")
@@ -59,13 +59,13 @@ def _status(mark: float | None) -> Status:
 
 
 @dataclass(frozen=True)
-class OverallPass(Scorer):
-    name: ClassVar[str] = OVERALL
-    kind = Kind.JUDGE
+class ResearchRubric(JudgeScorer):
+    """Reports one of the criteria, or under the name OVERALL whether all of them pass."""
+
     joint = "research_rubric"
 
-    language: str = "en"
-    rubric: str = prompt("research_rubric")
+    name: str  # type: ignore[misc]
+    language: str
 
     def score(self, turn: Turn) -> Verdict | Inquiry:
         quotes = {step.name: step.content for step in turn.steps if step.kind == "citation" and step.content}
@@ -83,19 +83,12 @@ class OverallPass(Scorer):
         pack = {"calls": tool_calls(turn, result_chars=room), "citations": citations}
         return Inquiry(self.rubric, exchange(turn, earlier=2) | pack | {"answer": turn.answer}, Marks)
 
-    def identity(self) -> object:
-        return [super().identity(), Marks.instructions, THRESHOLD]
-
-
-class _Criterion(OverallPass):
     def part_of(self, whole: Verdict) -> Verdict:
-        if "marks" not in whole.details:
+        if self.name == OVERALL or "marks" not in whole.details:
             return whole
         mark = whole.details["marks"][self.name]
         return Verdict(_status(mark), mark, whole.reason)
 
-
-RESEARCH_SCORERS: tuple[type[OverallPass], ...] = (
-    *(type(name.title().replace("_", ""), (_Criterion,), {"name": name}) for name in CRITERIA),
-    OverallPass,
-)
+    def identity(self) -> object:
+        """Without the name: they share one version, and so one call."""
+        return [{"language": self.language, "rubric": self.rubric}, Marks.instructions, THRESHOLD]

@@ -1,20 +1,14 @@
 """Expectations that take a judge: an answer in other words, guidelines, and a conversation as a whole."""
 
-from dataclasses import dataclass
-
-from tracejury.scorers.base import Excerpt, Inquiry, prompt
+from tracejury.scorers.base import Excerpt, Inquiry, JudgeScorer
 from tracejury.scorers.evidence import exchange, tool_calls
 from tracejury.scorers.golden.base import GoldenScorer
 from tracejury.turn import Expectations, Turn
-from tracejury.verdict import Kind, Status, Verdict
+from tracejury.verdict import Status, Verdict
 
 
-@dataclass(frozen=True)
-class Correctness(GoldenScorer):
+class Correctness(GoldenScorer, JudgeScorer):
     name = "correctness"
-    kind = Kind.JUDGE
-
-    rubric: str = prompt("correctness")
 
     def against(self, turn: Turn, wanted: Expectations) -> Verdict | Inquiry:
         if wanted.expected_answer is None:
@@ -23,12 +17,8 @@ class Correctness(GoldenScorer):
         return Inquiry(self.rubric, exchange(turn, earlier=4) | answers)
 
 
-@dataclass(frozen=True)
-class ExpectationsGuidelines(GoldenScorer):
+class ExpectationsGuidelines(GoldenScorer, JudgeScorer):
     name = "expectations_guidelines"
-    kind = Kind.JUDGE
-
-    rubric: str = prompt("expectations_guidelines")
 
     def against(self, turn: Turn, wanted: Expectations) -> Verdict | Inquiry:
         if not wanted.guidelines:
@@ -39,12 +29,7 @@ class ExpectationsGuidelines(GoldenScorer):
         return Inquiry(self.rubric, exchange(turn, earlier=4) | calls | rest)
 
 
-@dataclass(frozen=True)
-class _OfConversation(GoldenScorer):
-    kind = Kind.JUDGE
-
-    rubric: str = ""
-
+class _OfConversation(GoldenScorer, JudgeScorer):
     def against(self, turn: Turn, wanted: Expectations) -> Verdict | Inquiry:
         if wanted.turns < 2 or not wanted.last_turn:
             return Verdict(Status.NOT_APPLICABLE, reason=self.say("not_last"))
@@ -54,15 +39,9 @@ class _OfConversation(GoldenScorer):
         return Inquiry(self.rubric, evidence | {"answer": Excerpt(turn.answer, 20_000)})
 
 
-@dataclass(frozen=True)
 class ContextRetention(_OfConversation):
     name = "context_retention"
 
-    rubric: str = prompt("context_retention")
 
-
-@dataclass(frozen=True)
 class ConversationCompleteness(_OfConversation):
     name = "conversation_completeness"
-
-    rubric: str = prompt("conversation_completeness")

@@ -13,6 +13,8 @@ from tracejury.scorers.base import Scorer
 from tracejury.turn import Turn
 from tracejury.verdict import Kind, Status, Verdict
 
+# -P: a file in the working directory must not hide a package. Prints go to standard error.
+_WORKER = (sys.executable, "-Pu", "-m", "tracejury.scorers.own.worker")
 _PROCESSES = 4  # for each scorer
 _START_SECONDS = 120
 _STRIKES = 3  # after this many time-outs in a row a scorer rests, or it would slow every trace down
@@ -41,15 +43,7 @@ class _Worker:
     def __init__(self, where: str) -> None:
         self._pipe, far_end = Pipe()
         with far_end:
-            # -P: a file in the working directory must not hide a package. Prints go to standard error.
-            command = [
-                sys.executable,
-                "-Pu",
-                "-m",
-                "tracejury.scorers.own.worker",
-                str(far_end.fileno()),
-                where,
-            ]
+            command = [*_WORKER, str(far_end.fileno()), where]
             self._process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=2, pass_fds=[far_end.fileno()]
             )
