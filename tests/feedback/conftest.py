@@ -30,7 +30,7 @@ class App:
         self.runtime = Runtime(loaded, db, Bus(nats_url, loaded), store, Masker(loaded.secret("mask_key")))
         self.service = feedback_service(self.runtime)
         self.http = httpx.AsyncClient(
-            transport=httpx.ASGITransport(self.service.app),
+            transport=httpx.ASGITransport(self.service.api),
             base_url="http://feedback",
             headers={"Authorization": f"Bearer {TOKEN}"},
         )
