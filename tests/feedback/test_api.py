@@ -10,7 +10,7 @@ from tracejury.db.database import Database
 from tracejury.db.tables.feedback import feedback
 from tracejury.errors import BadInput
 from tracejury.settings import load_settings
-from tracejury_feedback.access import feedback_token
+from tracejury_feedback.api import feedback_token
 
 GOOD = {"trace_id": "tr-1", "liked": True, "user": "u1"}
 SECRET = "sk-hunter2hunter2"

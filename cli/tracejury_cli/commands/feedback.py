@@ -34,7 +34,7 @@ def token(as_json: AsJson = False) -> None:
     """Print the bearer token that apps must send."""
     from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
-    from tracejury_feedback.access import feedback_token
+    from tracejury_feedback.api import feedback_token
 
     value = feedback_token(load_settings())
     if as_json:

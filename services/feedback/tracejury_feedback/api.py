@@ -1,4 +1,4 @@
-"""The HTTP API."""
+"""The HTTP API, and the bearer token that it asks for."""
 
 import hmac
 from importlib.metadata import version
@@ -15,6 +15,8 @@ from starlette.requests import ClientDisconnect
 
 from tracejury.db.database import DatabaseError
 from tracejury.errors import BadInput
+from tracejury.service.tokens import service_token
+from tracejury.settings import Settings
 from tracejury_feedback.inbox import Inbox
 from tracejury_feedback.submission import MAX_BODY, Submission, parse
 
@@ -36,6 +38,10 @@ class Accepted(BaseModel):
 
 class ErrorBody(BaseModel):
     detail: str
+
+
+def feedback_token(settings: Settings) -> str:
+    return service_token(settings, "feedback", "your app")
 
 
 def feedback_app(inbox: Inbox, token: str) -> FastAPI:

@@ -9,8 +9,7 @@ from tracejury.service.app import Service
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury_feedback import unmatched
-from tracejury_feedback.access import feedback_token
-from tracejury_feedback.api import feedback_app
+from tracejury_feedback.api import feedback_app, feedback_token
 from tracejury_feedback.catch_up import scan_recent
 from tracejury_feedback.inbox import Inbox
 from tracejury_feedback.matching import Matcher

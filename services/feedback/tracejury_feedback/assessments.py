@@ -78,10 +78,7 @@ def mirror_changes(info: TraceInfo, statements: list[Statement]) -> MirrorChange
         mirror = present.get(mirror_id)
         if sent.reason == EXPIRED:  # MLflow now has the only copy
             sent = replace(sent, reason=(mirror and mirror.rationale) or None)
-        up_to_date = mirror is not None and (mirror.value, mirror.rationale or None) == (
-            sent.liked,
-            sent.reason,
-        )
+        up_to_date = mirror and (mirror.value, mirror.rationale or None) == (sent.liked, sent.reason)
         wanted = sent.liked is not None and not _covers(written.get(user), sent)
         # An overridden mirror stays, because its override names the user only through it.
         if mirror and up_to_date and (wanted or not mirror.valid):

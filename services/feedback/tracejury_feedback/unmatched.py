@@ -13,12 +13,15 @@ from tracejury_feedback.statements import Match
 
 _UNMATCHED = feedback.c.state.in_([Match.WAITING, Match.GIVEN_UP])
 _SHOWN = ("id", "trace_id", "conversation_id", "turn", "user", "liked", "reason", "state")
+_NO_CAUSE = "not looked up yet: the service is busy or stopped, or MLflow or NATS is down"
 
 
 def unmatched_thumbs(settings: Settings, limit: int) -> tuple[dict[str, int], list[dict[str, Any]]]:
     """How many there are in each state, and the newest."""
+    newest = feedback.select().where(_UNMATCHED).order_by(feedback.c.given_at.desc()).limit(limit)
     with Database.open(settings).read() as connection:
-        return counts(connection), newest(connection, settings.zone, limit)
+        rows = connection.execute(newest).mappings().all()
+        return counts(connection), [_shown(row, settings.zone) for row in rows]
 
 
 def counts(connection: sa.Connection) -> dict[str, int]:
@@ -26,16 +29,9 @@ def counts(connection: sa.Connection) -> dict[str, int]:
     return {Match.WAITING: 0, Match.GIVEN_UP: 0} | dict(connection.execute(counted).all())
 
 
-def newest(connection: sa.Connection, zone: ZoneInfo, limit: int) -> list[dict[str, Any]]:
-    rows = connection.execute(
-        feedback.select().where(_UNMATCHED).order_by(feedback.c.given_at.desc()).limit(limit)
-    )
-    return [
-        {
-            **{name: row[name] for name in _SHOWN},
-            "given_at": datetime.fromtimestamp(row["given_at"], zone).isoformat(timespec="seconds"),
-            "cause": row["cause"]
-            or "not looked up yet: the service is busy or stopped, or MLflow or NATS is down",
-        }
-        for row in rows.mappings()
-    ]
+def _shown(row: sa.RowMapping, zone: ZoneInfo) -> dict[str, Any]:
+    return {
+        **{name: row[name] for name in _SHOWN},
+        "given_at": datetime.fromtimestamp(row["given_at"], zone).isoformat(timespec="seconds"),
+        "cause": row["cause"] or _NO_CAUSE,
+    }

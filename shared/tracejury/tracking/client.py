@@ -122,7 +122,7 @@ class MlflowStore(TraceStore):
     def infos_where(self, experiment_ids: Sequence[str], condition: str) -> Iterator[TraceInfo]:
         token = None
         while True:
-            found = self._search(experiment_ids, condition, PAGE, token)
+            found = self._search(experiment_ids, condition, token=token)
             yield from (to_info(trace.info) for trace in found)
             if not (token := found.token):
                 return
@@ -136,7 +136,7 @@ class MlflowStore(TraceStore):
         return {each.info.trace_id: to_trace(each) for each in self._by_id(experiment_id, trace_ids, True)}
 
     def newest(self, experiment_id: str, count: int) -> list[TraceInfo]:
-        return [to_info(trace.info) for trace in self._search([experiment_id], "", count, None, "DESC")]
+        return [to_info(trace.info) for trace in self._search([experiment_id], "", count, order="DESC")]
 
     def info(self, trace_id: str) -> TraceInfo:
         if not _TRACE_ID.fullmatch(trace_id) or ".." in trace_id:  # it becomes part of a URL
@@ -227,18 +227,15 @@ class MlflowStore(TraceStore):
 
     def _by_id(self, experiment_id: str, trace_ids: Sequence[str], spans: bool) -> Any:
         quoted = ", ".join(f"'{each}'" for each in trace_ids if _TRACE_ID.fullmatch(each))
-        return (
-            self._search([experiment_id], f"request_id IN ({quoted})", PAGE, None, spans=spans)
-            if quoted
-            else []
-        )
+        condition = f"request_id IN ({quoted})"
+        return self._search([experiment_id], condition, spans=spans) if quoted else []
 
     def _search(
         self,
         experiment_ids: Sequence[str],
         condition: str,
-        page: int,
-        token: str | None,
+        page: int = PAGE,
+        token: str | None = None,
         order: str = "ASC",
         spans: bool = False,
     ) -> Any:

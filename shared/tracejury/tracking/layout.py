@@ -6,6 +6,7 @@ Texts stand once, as spans' inputs and outputs, where MLflow's pages show them. 
 
 import hashlib
 import json
+from dataclasses import replace
 from typing import Any
 
 from tracejury.tracking.trace import Span, Trace
@@ -121,9 +122,7 @@ def _span(step: Step, span_id: str, parent_id: str, start_ns: int) -> Span:
 def _answered(call: Span, result: Step) -> Span:
     end_ns = max(call.end_ns or 0, call.start_ns + int((result.duration_ms or 0) * 1e6))
     attributes = {**call.attributes, _OUTPUTS: result.content}
-    return Span(
-        call.id, call.parent_id, call.name, call.start_ns, end_ns, result.error or call.error, attributes
-    )
+    return replace(call, end_ns=end_ns, error=result.error or call.error, attributes=attributes)
 
 
 def _usage_attributes(usage: Usage) -> dict[str, Any]:

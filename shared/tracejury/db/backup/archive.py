@@ -22,7 +22,6 @@ from pydantic import BaseModel
 PART_BYTES = 4_000_000
 _MANIFEST = "manifest.json"
 _PART = re.compile(r"tables/(\w+)/\d+\.jsonl")
-_NOTHING = hashlib.sha256().hexdigest()
 
 
 class Contents(BaseModel):
@@ -99,7 +98,7 @@ def verify(file: IO[bytes]) -> Manifest:
     if manifest is None:
         raise Unreadable("is damaged or cut short" if counts else "is not a tracejury backup, or is damaged")
     for name in sorted({*manifest.tables, *counts}):
-        found = Contents(rows=counts[name], sha256=checksums[name].hexdigest() if counts[name] else _NOTHING)
+        found = Contents(rows=counts[name], sha256=checksums[name].hexdigest())
         if manifest.tables.get(name) != found:
             raise Unreadable(f"is damaged: the table {name} does not match its checksum")
     return manifest

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import date
 from pathlib import Path
 from typing import IO, Any
@@ -34,11 +34,8 @@ def restore(settings: Settings, path: Path, replace: bool = False, other_key: bo
             manifest = archive.verify(file)
             if not other_key:
                 _require_key(settings, manifest)
-            db = Database.open(settings)
-            try:
+            with closing(Database.open(settings)) as db:
                 _restore(db, file, manifest, replace)
-            finally:
-                db.close()
     except OSError as error:
         raise BadInput(
             f"{path} cannot be read ({error.strerror}): name a file that `backup` wrote."

@@ -57,19 +57,12 @@ def history(connection: sa.Connection, set_name: str) -> list[dict[str, Any]]:
     """Each version's particulars without its cases, oldest first."""
     cases, versions = golden_cases.c, golden_versions.c
     scenarios = sa.func.count(sa.distinct(sa.func.coalesce(cases.conversation, cases.id)))
-    counts = connection.execute(
-        sa.select(cases.number, scenarios, sa.func.count())
-        .where(cases.set_name == set_name)
-        .group_by(cases.number)
-    )
-    sizes = {number: {"cases": count, "rows": rows} for number, count, rows in counts}
-    found = connection.execute(
-        sa.select(versions.number, versions.rules, versions.file, versions.published_by)
-        .add_columns(versions.published_at)
-        .where(versions.set_name == set_name, versions.number.in_(sizes))
-        .order_by(versions.number)
-    )
-    return [{**row._asdict(), **sizes[row.number]} for row in found]
+    sizes = sa.select(cases.number, scenarios.label("cases"), sa.func.count().label("rows"))
+    size = sizes.where(cases.set_name == set_name).group_by(cases.number).subquery()
+    particulars = versions["number", "rules", "file", "published_by", "published_at"]
+    query = sa.select(*particulars, size.c.cases, size.c.rows).join(size, size.c.number == versions.number)
+    found = connection.execute(query.where(versions.set_name == set_name).order_by(versions.number))
+    return [row._asdict() for row in found]
 
 
 def known_questions(connection: sa.Connection) -> set[str]:

@@ -29,16 +29,12 @@ class Stamp(NamedTuple):
 
 def stamps(connection: sa.Connection, which: sa.ColumnElement[bool]) -> dict[str, dict[str, Stamp]]:
     """By trace and scorer, for the traces that `which` selects."""
-    columns = [
-        verdicts.c[name] for name in ("trace_id", "scorer", "version", "run_id", "status", "judge_model")
-    ]
+    columns = verdicts.c["trace_id", "scorer", "version", "run_id", "status", "judge_model"]
     found: dict[str, dict[str, Stamp]] = defaultdict(dict)
-    query = sa.select(*columns, UNJUDGED).join(traces).where(which)
-    for row in connection.execute(query):
-        trace_id, scorer, version, run_id, status, model, unjudged = tuple(row)
-        found[trace_id][scorer] = Stamp(
-            canonical(version), run_id, status == Status.ERRORED, unjudged, bool(model)
-        )
+    for row in connection.execute(sa.select(*columns, UNJUDGED.label("unjudged")).join(traces).where(which)):
+        errored, by_judge = row.status == Status.ERRORED, bool(row.judge_model)
+        stamp = Stamp(canonical(row.version), row.run_id, errored, row.unjudged, by_judge)
+        found[row.trace_id][row.scorer] = stamp
     return found
 
 

@@ -1,6 +1,6 @@
 """Every table, by subject. Importing this package puts them all in `metadata`."""
 
-from tracejury.db.tables import (
+from tracejury.db.tables import (  # noqa: F401
     attempts,
     calibration,
     digests,
@@ -15,17 +15,4 @@ from tracejury.db.tables import (
 )
 from tracejury.db.tables.base import metadata
 
-__all__ = [
-    "attempts",
-    "calibration",
-    "digests",
-    "feedback",
-    "golden",
-    "judge",
-    "ledger",
-    "metadata",
-    "metrics",
-    "reviews",
-    "scoring",
-    "trends",
-]
+__all__ = ["metadata"]

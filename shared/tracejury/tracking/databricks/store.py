@@ -102,10 +102,10 @@ class DatabricksStore(MlflowStore):
 
     def infos(self, experiment_id: str, trace_ids: Sequence[str]) -> dict[str, TraceInfo]:
         """One by one: a filter on ids that silently matched nothing would read as deleted traces."""
-        return _each(self._head_in, experiment_id, trace_ids, NotInMlflow)
+        return _each(lambda each: self._head_in(experiment_id, each), trace_ids, NotInMlflow)
 
     def traces(self, experiment_id: str, trace_ids: Sequence[str]) -> dict[str, Trace]:
-        return _each(self._trace_in, experiment_id, trace_ids, MlflowRefused)
+        return _each(lambda each: self.trace(each, experiment_id), trace_ids, MlflowRefused)
 
     def newest(self, experiment_id: str, count: int) -> list[TraceInfo]:
         return [self._as_ours(info, experiment_id) for info in super().newest(experiment_id, count)]
@@ -113,9 +113,9 @@ class DatabricksStore(MlflowStore):
     def info(self, trace_id: str) -> TraceInfo:
         return self._as_ours(self._stored_head(trace_id))
 
-    def trace(self, trace_id: str) -> Trace:
+    def trace(self, trace_id: str, experiment_id: str | None = None) -> Trace:
         found = super().trace(trace_id)
-        return replace(found, info=self._as_ours(found.info))
+        return replace(found, info=self._as_ours(found.info, experiment_id))
 
     def log_spans(self, experiment_id: str, traces: Mapping[str, Sequence[Span]]) -> None:
         """A trace that is there stays as it is: writing would replace its spans, not add to them."""
@@ -178,10 +178,6 @@ class DatabricksStore(MlflowStore):
             raise NotInMlflow(f"Trace {trace_id} belongs to another experiment.")
         return self._as_ours(info, experiment_id)
 
-    def _trace_in(self, experiment_id: str, trace_id: str) -> Trace:
-        found = super().trace(trace_id)
-        return replace(found, info=self._as_ours(found.info, experiment_id))
-
     def _as_ours(self, info: TraceInfo, experiment_id: str | None = None) -> TraceInfo:
         """A trace in Unity Catalog names its tables and no experiment."""
         home = info.experiment_id or experiment_id or self._experiment_of(parse_trace_id_v4(info.id)[0])
@@ -200,16 +196,12 @@ class DatabricksStore(MlflowStore):
         return self._experiment_at[location]
 
 
-def _each(
-    read: Callable[[str, str], T], experiment_id: str, trace_ids: Sequence[str], absent: type[Exception]
-) -> dict[str, T]:
-    found = {}
+def _each(read: Callable[[str], T], trace_ids: Sequence[str], absent: type[Exception]) -> dict[str, T]:
+    def attempt(trace_id: str) -> dict[str, T]:
+        with suppress(absent):
+            return {trace_id: read(trace_id)}
+        return {}
+
+    # After a failure, map drops the reads that have not begun. In an outage, each would wait its turn.
     with ThreadPoolExecutor(_READ_AT_ONCE) as pool:
-        reads = {trace_id: pool.submit(read, experiment_id, trace_id) for trace_id in trace_ids}
-        try:
-            for trace_id, reading in reads.items():
-                with suppress(absent):
-                    found[trace_id] = reading.result()
-        finally:
-            pool.shutdown(cancel_futures=True)  # in an outage, the rest would each wait their turn to fail
-    return found
+        return {trace_id: found for each in pool.map(attempt, trace_ids) for trace_id, found in each.items()}
