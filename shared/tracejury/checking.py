@@ -43,17 +43,20 @@ class TurnResult:
 
 
 def check(
-    source: "Sequence[Any] | str | os.PathLike[str] | Trace", scorers: Iterable[str] | None = None
+    source: "Sequence[Any] | str | os.PathLike[str] | Trace",
+    scorers: Iterable[str] | None = None,
+    experiment: str | None = None,
 ) -> list[TurnResult]:
     """Scores chat messages, a transcript file or an MLflow trace, and returns a result for each turn.
 
     `scorers` names those to run; by default, all that the settings select for production traffic.
+    `experiment` chooses among the settings' sections, and with any a trace needs it.
     Raises BadInput for a source with no answered question, an unknown scorer or wrong settings.
     """
     names = [scorers] if isinstance(scorers, str) else None if scorers is None else list(scorers)
     if names is not None and not (names and all(isinstance(name, str) for name in names)):
         raise BadInput("scorers must be one or more names. Your own are loaded by the setting own_scorers.")
-    settings = load_settings()
+    settings = load_settings(experiment=experiment)
     if results := list(check_transcripts(_read(source, settings), settings, names or ())):
         return results
     raise BadInput("There is nothing to check: no user message is followed by an assistant's text.")
@@ -108,6 +111,7 @@ def _read(source: Any, settings: Settings) -> Iterable[Transcript]:
             "check takes a list of chat messages, the path of a transcript file or an "
             f"mlflow.entities.Trace, not a {type(source).__name__}."
         )
+    settings.of_one_experiment()
     from tracejury.tracking.entities import to_trace
 
     turn = Reader(settings).read(to_trace(source))

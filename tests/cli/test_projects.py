@@ -13,12 +13,14 @@ from tests.support.traces import log_turn
 from tracejury.days import bounds_ms, today
 from tracejury.db.tables import metadata
 from tracejury.db.tables import scoring as tables
+from tracejury.errors import BadInput
 from tracejury.tracking.client import MlflowStore
 from tracejury_cli.scoring_days import fetch_only, retry_traces, score_days
 from tracejury_fetcher.app import DayOrder
 from tracejury_reporter.app import reporter_service
 from tracejury_reporter.summary import day_summary
 from tracejury_scorer.app import scorer_service
+from tracejury_scorer.assignment import Assignment
 
 SEOUL = ZoneInfo("Asia/Seoul")
 DAY = date(2026, 10, 26)
@@ -211,3 +213,25 @@ async def test_another_projects_reporter_does_not_speak_for_an_experiment(projec
         assert b.experiments.settings_of(experiment.id).timezone == "America/New_York"
     async with project("b") as same_channel:
         assert same_channel.experiments.ours() == {experiment.id}
+
+
+@pytest.mark.parametrize("case", ["rolled back", "judge forgotten"])
+async def test_a_replica_never_takes_over_for_the_wrong_judge(
+    project, judge, other_judge, store, experiment, sqlite, case
+):
+    ask(store, experiment, "하나")
+    wrong = {"judge_api_base": other_judge.url} if case == "rolled back" else {"judge_model": ""}
+    async with project("a", experiment=experiment.name) as right, project("a", **wrong) as other:
+        await fetch_only(right, DayOrder(DAY))
+        replica = Assignment(other, always_on=True)
+        if case == "rolled back":
+            replica.announce()
+            await fetch_only(right, DayOrder(DAY))
+        replica.announce()
+    assert [each.reason for each in status(sqlite, experiment).causes] == ["no_scorer"]
+
+
+async def test_a_misspelt_section_is_refused_before_the_general_judge_gets_the_text(project, experiment):
+    async with project("a", toml=f"[experiments.{experiment.name.upper()}]", experiment=experiment.name) as a:
+        with pytest.raises(BadInput, match=f"rename it to '{experiment.name}'"):
+            await fetch_only(a, DayOrder(DAY))

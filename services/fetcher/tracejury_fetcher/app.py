@@ -36,6 +36,7 @@ def prepare(runtime: Runtime, flags: DayOrder, waited_for: bool) -> tuple[FetchO
     """Works out which verdicts the day's traces should have. It writes nothing."""
     settings = runtime.settings
     experiment = runtime.store.experiment(settings.require_experiment())
+    runtime.experiments.require_own_section(experiment)
     with runtime.db.read() as connection:
         examples = adopted_examples(connection, experiment.id)
     selection = select_scorers(settings, flags.rules).with_examples(examples)

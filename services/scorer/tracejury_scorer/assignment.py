@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 import sqlalchemy as sa
+import structlog
 
 from tracejury.db.states import State
 from tracejury.db.tables.scoring import runs, setups, traces
@@ -13,6 +14,8 @@ from tracejury.service.setups import Setup, serve
 from tracejury.tracking.trace import Experiment
 
 SERVED_SECONDS = 10
+
+log = structlog.get_logger()
 
 
 class Assignment:
@@ -46,10 +49,14 @@ class Assignment:
                     self._take_over(connection, experiment, setup)
 
     def _take_over(self, connection: sa.Connection, experiment: Experiment, setup: Setup) -> None:
-        # Settings that appeared after this process started are the newer ones: their work waits for them.
+        # Work ordered after this process started may be under the newer settings, and waits for them.
+        # Under settings that are older than this process, and with the same judge, it is an old job's.
+        older = (setups.c.first_seen_at < self._started_at) & (setups.c.judge_id == setup.judge_id)
         replaced = sa.select(setups.c.id).where(
-            setups.c.served_until < time.time(), setups.c.first_seen_at < self._started_at
+            setups.c.served_until < time.time(), (setups.c.ordered_at < self._started_at) | older
         )
+        if not setup.judge_model:  # more likely forgotten than switched off
+            replaced = replaced.where(setups.c.judge_model.is_(None))
         if not self._runtime.settings.names(experiment.name, experiment.id):
             replaced = replaced.where(setups.c.project == setup.project)
         unfinished = sa.exists().where(
@@ -61,4 +68,6 @@ class Assignment:
             unfinished,
         )
         unlocked = runs.c.id.in_(left.with_for_update(skip_locked=True, key_share=True))
-        connection.execute(runs.update().where(unlocked).values(setup_id=setup.id))
+        taken = runs.update().where(unlocked).values(setup_id=setup.id).returning(runs.c.id)
+        for run_id in connection.scalars(taken):
+            log.info("Took over a run that earlier settings left", run_id=run_id, experiment=experiment.name)

@@ -52,11 +52,12 @@ class Bus:
             reconnect_time_wait=1,
             drain_timeout=2,
             error_cb=self._note,
+            reconnected_cb=self._note_return,
             security=security(settings, url),
             graceful_timeout=grace,
             middlewares=[middleware()],
             logger=None,
-            specification_url="nats://localhost:4222",
+            specification_url=[each.strip() for each in self.address.split(",")],
         )
         # Any process may publish any event, since each relays all that the work table holds.
         self._publishers = {
@@ -138,6 +139,10 @@ class Bus:
             if not set(subjects) <= set(config.subjects or []):
                 config.subjects = sorted({*subjects, *(config.subjects or [])})
                 await self.jetstream.update_stream(config)
+
+    async def _note_return(self) -> None:
+        self._last_error = "no answer"
+        log.info("NATS is back", server=self.address)
 
     async def _note(self, error: Exception) -> None:
         cause = "connection refused" if isinstance(error, ConnectionRefusedError) else first_line(error)

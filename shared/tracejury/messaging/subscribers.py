@@ -38,7 +38,7 @@ class _PullWhileConnected(PullSub[Any]):
         if not self._bus.connected:
             self.ended = True
             raise asyncio.CancelledError
-        return 1
+        return 4
 
 
 class Consumer:

@@ -64,10 +64,12 @@ class Worker(Generic[E]):
     async def recover(self) -> None:
         """For when the broker has nothing left: publishes again the rows whose messages are gone."""
         self._listening_since = self._listening_since or time.time()
-        takes = await self._current_filter(1)
         # A message may still be on its way, unless it went out before this process listened.
         before = max(time.time() - 2, self._listening_since)
-        if keys := await self.db.reading(work.stranded, self.event_type.topic, before, takes):
+        topic = self.event_type.topic
+        if not await self.db.reading(work.stranded, topic, before, work.everything):
+            return
+        if keys := await self.db.reading(work.stranded, topic, before, await self._current_filter(1)):
             await self.db.writing(work.offer_again, keys)
 
     async def _work_on(self, event: E, message: NatsMessage) -> None:

@@ -2,6 +2,7 @@
 
 import hmac
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from tracejury.db.queries.experiments import known
 from tracejury.db.tables.scoring import experiments, runs, traces
 from tracejury.errors import BadInput, Unavailable
 from tracejury.settings import Settings
+from tracejury.settings.spelling import nearest
 from tracejury.tracking.store import MlflowRefused, TraceStore
 from tracejury.tracking.trace import Experiment
 
@@ -65,6 +67,20 @@ class Experiments:
         return (
             own if self._is_ours(row) else own.model_copy(update={"timezone": row.timezone or own.timezone})
         )
+
+    def require_own_section(self, experiment: Experiment) -> None:
+        """Refuses a section that was meant for the experiment, which would else get the general judge."""
+        sections = self._settings.experiments
+        if experiment.name in sections:
+            return
+        for name in [each for each in sections if each == experiment.id or nearest(experiment.name, [each])]:
+            with suppress(BadInput):
+                if self._store.experiment(name).name == name:
+                    continue
+            raise BadInput(
+                f"The settings have a section for experiment {name!r}, and MLflow has none of that name: "
+                f"rename it to {experiment.name!r}, or give that one a section of its own."
+            )
 
     def note_fetch(self, connection: sa.Connection, experiment: Experiment) -> None:
         """Records whose experiment it is, for processes that name none."""

@@ -26,7 +26,6 @@ _ADDRESS = ("judge_model", "judge_api_base")
 _LIMITS = JudgeSettings.model_fields.keys() - {*_CREDENTIALS, *_ADDRESS}
 # With the scorers' versions, which hold the rules and the users' own code.
 _SCORING = (
-    *_ADDRESS,
     *ExtractionSettings.model_fields,
     *(MetricSettings.model_fields.keys() - {"prices_file", "score_profile", "score_profiles"}),
     *("language", "sample_rates"),
@@ -41,6 +40,7 @@ class Setup:
     also: frozenset[str]
     project: str
     judge_model: str | None
+    judge_id: str
 
     @classmethod
     def of(cls, runtime: Runtime, experiment: Experiment) -> "Setup":
@@ -53,14 +53,14 @@ class Setup:
             found |= {each: os.environ.get(f"{provider}_{each}") for each in variables if model}
             return {name: _plain(value) for name, value in found.items() if value not in (None, "")}
 
-        # litellm takes the judge's address and key from the provider's variables, unless it is given them.
-        address = () if settings.judge_api_base else ("API_BASE", "BASE_URL")
-        scoring = [experiment.id, selection.version, selection.names, chosen(_SCORING, *address)]
+        scoring = [experiment.id, selection.version, selection.names, settings.judge_id, chosen(_SCORING)]
         ids = [
             runtime.experiments.keyed_hash(json.dumps([scoring, *optional], sort_keys=True))
             for optional in product([chosen(_CREDENTIALS, "API_KEY"), {}], [chosen(_LIMITS), {}])
         ]
-        return cls(ids[0], frozenset(ids), runtime.experiments.project, settings.judge_model)
+        return cls(
+            ids[0], frozenset(ids), runtime.experiments.project, settings.judge_model, settings.judge_id
+        )
 
 
 def _plain(value: object) -> object:
@@ -69,7 +69,7 @@ def _plain(value: object) -> object:
 
 def order_under(connection: sa.Connection, setup: Setup) -> None:
     """Notes that this process orders work under the set-up."""
-    _note(connection, setup, [setup.id], project=setup.project)
+    _note(connection, setup, [setup.id], project=setup.project, ordered_at=time.time())
 
 
 def serve(connection: sa.Connection, setup: Setup, seconds: float) -> None:
@@ -78,8 +78,9 @@ def serve(connection: sa.Connection, setup: Setup, seconds: float) -> None:
 
 
 def _note(connection: sa.Connection, setup: Setup, ids: list[str], **news: object) -> None:
-    row = {"project": setup.project, "judge_model": setup.judge_model, "first_seen_at": time.time()}
+    row = {"project": setup.project, "judge_model": setup.judge_model, "judge_id": setup.judge_id}
+    times = {"first_seen_at": time.time(), "ordered_at": 0, "served_until": 0}
     connection.execute(
         upsert(connection, setups).on_conflict_do_update(index_elements=["id"], set_=news),
-        [{"id": each, "served_until": 0, **row, **news} for each in ids],
+        [{"id": each, **times, **row, **news} for each in ids],
     )

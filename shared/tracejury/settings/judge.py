@@ -28,7 +28,7 @@ class JudgeSettings(BaseModel):
     @property
     def judge_id(self) -> str:
         """Tells judges apart by model and address. It is a hash, because an address may hold a secret."""
-        provider = str(self.judge_model).partition("/")[0].upper()
+        provider = self.judge_provider.upper()
         by_litellm = os.environ.get(f"{provider}_BASE_URL") or os.environ.get(f"{provider}_API_BASE")
         address = re.sub(r"(?<=://)[^/]*@", "", self.judge_api_base or by_litellm or "").rstrip("/")
         return hashlib.sha256(f"{self.judge_model} {address}".encode()).hexdigest()[:16]

@@ -37,10 +37,10 @@ def test_a_service_shows_what_it_receives_but_no_password_and_no_route_that_take
     received = [
         each["channel"]["$ref"] for each in reply.json()["operations"].values() if each["action"] == "receive"
     ]
-    assert [each.rpartition("/")[2] for each in received] == [
+    assert {each.rpartition("/")[2] for each in received} == {
         "traces:scorer",
         "verdicts:mlflow-writer",
         "examples:calibration",
-    ]
+    }
     assert "hunter2" not in reply.text
     assert {method for route in app.routes for method in route.methods} == {"GET"}

@@ -16,7 +16,8 @@ from tracejury.db.tables.scoring import runs, setups, traces, verdicts
 NO_JUDGE = "No judge is configured: set TRACEJURY_JUDGE_MODEL to a litellm model to add the judge scorers."
 _NO_SCORER = (
     "No running scorer has the MLflow server and the settings that this work was queued with{}: "
-    "start or restart `tracejury serve scorer` with those settings, or use `tracejury run`."
+    "start or restart `tracejury serve scorer` with the same scorers, paths, language and judge "
+    "(address, key and limits too), or use `tracejury run`."
 )
 
 

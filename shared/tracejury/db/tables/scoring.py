@@ -26,6 +26,8 @@ setups = sa.Table(
     sa.Column("id", Text, primary_key=True),  # a keyed hash, so that no secret is stored
     sa.Column("project", Text, nullable=False),  # the working directory of the last command that ordered work
     sa.Column("judge_model", Text),
+    sa.Column("judge_id", Text, nullable=False),
+    sa.Column("ordered_at", Instant, nullable=False),  # when that was
     sa.Column("first_seen_at", Instant, nullable=False),
     sa.Column("served_until", Instant, nullable=False),  # renewed while such a process scores
 )

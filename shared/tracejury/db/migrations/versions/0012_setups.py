@@ -13,6 +13,8 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("project", sa.Text(), nullable=False),
         sa.Column("judge_model", sa.Text(), nullable=True),
+        sa.Column("judge_id", sa.Text(), nullable=False),
+        sa.Column("ordered_at", sa.Double(), nullable=False),
         sa.Column("first_seen_at", sa.Double(), nullable=False),
         sa.Column("served_until", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_setups"),
