@@ -23,6 +23,7 @@ from tests.support.traces import (
 from tracejury.days import bounds_ms
 from tracejury.db.queries.accounting import of_day
 from tracejury.db.tables import scoring as tables
+from tracejury.settings import load_settings
 from tracejury.tracking.client import MlflowStore
 from tracejury.tracking.trace import Assessment
 from tracejury_cli import waiting
@@ -205,7 +206,7 @@ async def test_an_unreadable_trace_is_listed_and_lost_replies_leave_no_duplicate
     assert list(summary.set_aside) == [broken]
     assert set(shown(store, fine)) == BY_CODE
     with sqlite.read() as connection:
-        assert "could not read the spans" in explain(connection, broken).sentence
+        assert "could not read the spans" in explain(connection, load_settings(), broken)["sentence"]
 
 
 async def test_when_mlflow_goes_down_the_run_stops_and_the_next_one_finishes(

@@ -30,7 +30,7 @@ def explain(trace_id: str, as_json: AsJson = False) -> None:
     from tracejury.settings import load_settings
     from tracejury_cli.output import print_json
     from tracejury_cli.views.explanation import show_explanation
-    from tracejury_reporter.explaining import explain_trace
+    from tracejury_reporter.explanation import explain_trace
 
     (print_json if as_json else show_explanation)(explain_trace(load_settings(), trace_id.strip()))
 

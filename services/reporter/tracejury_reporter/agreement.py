@@ -14,8 +14,8 @@ from tracejury.db.tables.reviews import human_verdicts
 from tracejury.db.tables.scoring import traces, verdicts
 from tracejury.tracking.trace import Experiment, TraceInfo
 from tracejury.verdict import Kind, Status
-from tracejury_reporter.digest.answers import production_between, thumbs_between
-from tracejury_reporter.thumbs import CURRENT
+from tracejury_reporter.digest.answers import production_between
+from tracejury_reporter.thumbs import CURRENT, thumbs_between
 
 DEFAULT_DAYS = 30
 # Below these, one more verdict can move kappa by a tenth.

@@ -44,11 +44,8 @@ class Change:
 
     @property
     def delta(self) -> float | None:
-        return (
-            None
-            if self.before.rate is None or self.after.rate is None
-            else self.after.rate - self.before.rate
-        )
+        old, new = self.before.rate, self.after.rate
+        return None if old is None or new is None else new - old
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -71,23 +68,18 @@ class Change:
 @dataclass(frozen=True)
 class Around:
     experiment: str
-    release: date
     before: tuple[date, date]
-    after: tuple[date, date]
+    after: tuple[date, date]  # from the day of the release
     like_ratio: Change
     scorers: dict[str, Change]
     incomplete_days: list[date]  # not fully fetched, or with traces pending
     judge: JudgeState
 
-    @property
-    def days(self) -> int:
-        return (self.release - self.before[0]).days
-
     def as_json(self) -> dict[str, Any]:
         return {
             "experiment": self.experiment,
-            "around": self.release,
-            "days": self.days,
+            "around": self.after[0],
+            "days": (self.after[0] - self.before[0]).days,
             "before": self.before,
             "after": self.after,
             "like_ratio": self.like_ratio.as_json(),
@@ -122,23 +114,20 @@ def compare_around(
         )
 
     tallies = sorted((each.kind, each.scorer) for day in figures.values() for each in day.tallies.values())
-    scorers = dict.fromkeys(name for kind, name in tallies if kind != Kind.MEASUREMENT)
+    scorers = {
+        name: Change(rate(name, before), rate(name, after), len(versions_over(figures.values(), name)) > 1)
+        for name in dict.fromkeys(name for kind, name in tallies if kind != Kind.MEASUREMENT)
+    }
     fetched = sa.select(fetches.c.day).where(
         fetches.c.experiment_id == experiment.id, fetches.c.complete_at.is_not(None)
     )
     complete = set(connection.scalars(fetched))
     return Around(
         experiment.name,
-        after[0],
         before,
         after,
         Change(like_ratio(before), like_ratio(after)),
-        {
-            name: Change(
-                rate(name, before), rate(name, after), len(versions_over(figures.values(), name)) > 1
-            )
-            for name in scorers
-        },
+        scorers,
         [day for day, each in figures.items() if each.pending or day not in complete],
         judge_state(connection, production_between(experiment.id, whole.first, whole.last)),
     )

@@ -1,17 +1,24 @@
 """Why one trace has, or lacks, each verdict."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import date
 from typing import Any
 
 import sqlalchemy as sa
 
+from tracejury.days import day_of
+from tracejury.db.database import Database
 from tracejury.db.queries import experiments, turns, verdicts
 from tracejury.db.queries.accounting import waiting_for_a_scorer
+from tracejury.db.queries.calibration import examples_for_trace
 from tracejury.db.states import Reason, State
+from tracejury.db.tables.attempts import agent_calls
 from tracejury.db.tables.scoring import runs, traces, verdict_history, work
 from tracejury.db.versions import canonical
+from tracejury.errors import BadInput
+from tracejury.scorers.selection import select_scorers
+from tracejury.settings import Settings
+from tracejury.tracking.store import NotInMlflow, open_store
+from tracejury.tracking.trace import GOLDEN_TAG
 from tracejury.verdict import Score
 
 MEANINGS: dict[str | None, str] = {
@@ -29,72 +36,85 @@ MEANINGS: dict[str | None, str] = {
 _QUEUED = "It is queued: `tracejury serve scorer` or `tracejury run` will take it."
 
 
-@dataclass(frozen=True)
-class Explanation:
-    trace_id: str
-    experiment: str
-    day: date
-    state: str
-    reason: str | None
-    sentence: str
-    run_id: str | None
-    rules: list[str] | None
-    link: str | None
-    question: str | None
-    answer: str | None
-    scores: list[Score]
-    replaced: int
-    waiting: dict[str, str | None]  # work still owed, by topic, with its last error
-
-    def as_json(self, wanted: Mapping[str, str | None]) -> dict[str, Any]:
-        """`wanted` is the versions that this process's settings call for."""
-        have = {score.scorer: score for score in self.scores}
-        return {
-            **{name: value for name, value in vars(self).items() if name not in ("day", "rules", "scores")},
-            "date": self.day,
-            "verdicts": {
-                name: {
-                    "status": score.verdict.status,
-                    "value": score.verdict.value,
-                    "reason": score.verdict.reason
-                    or ("the trace does not say" if score.verdict.absent else ""),
-                    "version": score.version,
-                    "outdated": wanted.get(name) not in (None, canonical(score.version)),
-                    "judge_model": score.judge_model,
-                }
-                for name, score in have.items()
-            },
-            "missing": [name for name in wanted if name not in have],
-        }
+def explain_trace(settings: Settings, trace_id: str) -> dict[str, Any]:
+    """From the record or, if the trace was never fetched, from MLflow."""
+    with Database.open(settings).read() as connection:
+        recorded = explain(connection, settings, trace_id)
+    return recorded or _unfetched(settings, trace_id)
 
 
-def explain(connection: sa.Connection, trace_id: str) -> Explanation | None:
-    row = connection.execute(
-        sa.select(traces, runs.c.rules).outerjoin(runs).where(traces.c.id == trace_id)
-    ).first()
-    if row is None:
+def explain(connection: sa.Connection, settings: Settings, trace_id: str) -> dict[str, Any] | None:
+    stored = sa.select(traces, runs.c.rules).outerjoin(runs).where(traces.c.id == trace_id)
+    if (row := connection.execute(stored).first()) is None:
         return None
     experiment = next(each for each in experiments.known(connection) if each.id == row.experiment_id)
     turn = turns.load(connection, trace_id)
-    queued = row.state == State.QUEUED
-    unserved = waiting_for_a_scorer(connection, traces.c.id == trace_id)
+    state, sentence = row.state, " ".join(filter(None, [row.detail, MEANINGS.get(row.reason)]))
+    if state == State.QUEUED:
+        unserved = waiting_for_a_scorer(connection, traces.c.id == trace_id)
+        state, sentence = State.PENDING, next((why for _, why in unserved), _QUEUED)
     history = sa.select(sa.func.count()).where(verdict_history.c.trace_id == trace_id)
     owed = sa.select(work.c.topic, work.c.error).where(work.c.key == trace_id)
-    return Explanation(
-        trace_id=trace_id,
-        experiment=experiment.name,
-        day=row.day,
-        state=State.PENDING if queued else row.state,
-        reason=row.reason,
-        sentence=next((why for _, why in unserved), _QUEUED)
-        if queued
-        else " ".join(filter(None, [row.detail, MEANINGS.get(row.reason)])),
-        run_id=row.run_id,
-        rules=row.rules,
-        link=experiment.trace_link(trace_id),
-        question=turn.question if turn else None,
-        answer=turn.answer if turn else None,
-        scores=verdicts.current(connection, trace_id),
-        replaced=connection.execute(history).scalar_one(),
-        waiting={each.topic: each.error for each in connection.execute(owed)},
+    wanted = _wanted_versions(connection, settings.for_experiment(experiment.name), trace_id, row.rules)
+    have = {score.scorer: score for score in verdicts.current(connection, trace_id)}
+    return {
+        "trace_id": trace_id,
+        "experiment": experiment.name,
+        "state": state,
+        "reason": row.reason,
+        "sentence": sentence,
+        "run_id": row.run_id,
+        "link": experiment.trace_link(trace_id),
+        "question": turn.question if turn else None,
+        "answer": turn.answer if turn else None,
+        "replaced": connection.scalar(history),
+        "waiting": dict(connection.execute(owed).all()),  # work still owed, by topic, with its last error
+        "date": row.day,
+        "verdicts": {name: _verdict(score, wanted.get(name)) for name, score in have.items()},
+        "missing": [name for name in wanted if name not in have],
+    }
+
+
+def _wanted_versions(
+    connection: sa.Connection, settings: Settings, trace_id: str, rules: list[str] | None
+) -> Mapping[str, str | None]:
+    """Of each scorer that this process's settings call for."""
+    asked = sa.select(agent_calls.c.expectations).where(agent_calls.c.scored_trace_id == trace_id)
+    call = connection.execute(asked).first()
+    grader = call.expectations.get("grader") if call else None
+    selection = select_scorers(settings, rules).with_examples(examples_for_trace(connection, trace_id))
+    return selection.versions(trace_id, golden=bool(call), grader=grader)
+
+
+def _verdict(score: Score, wanted: str | None) -> dict[str, Any]:
+    return {
+        "status": score.verdict.status,
+        "value": score.verdict.value,
+        "reason": score.verdict.reason or ("the trace does not say" if score.verdict.absent else ""),
+        "version": score.version,
+        "outdated": wanted not in (None, canonical(score.version)),
+        "judge_model": score.judge_model,
+    }
+
+
+def _unfetched(settings: Settings, trace_id: str) -> dict[str, Any]:
+    store = open_store(settings)
+    store.probe()
+    try:
+        info = store.info(trace_id)
+    except NotInMlflow:
+        raise BadInput(
+            f"Neither the database nor MLflow at {store.address} has a trace {trace_id!r}."
+        ) from None
+    day = day_of(info.started_ms, settings.zone)
+    advice = (
+        f"No fetch has seen it: `tracejury run --experiment {info.experiment_id} --date {day}` scores it."
     )
+    return {
+        "trace_id": trace_id,
+        "date": day,
+        "state": "not_fetched",
+        "reason": None,
+        "sentence": MEANINGS[Reason.GOLDEN] if GOLDEN_TAG in info.tags else advice,
+        "verdicts": {},
+    }

@@ -1,6 +1,7 @@
 """Reports that a person asks for. They work from SQL alone when MLflow or NATS is out of reach."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -17,6 +18,8 @@ from tracejury_reporter.delivery import by_hand, editions
 from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.scope import Scope
+
+_WITHOUT_MLFLOW = "Reporting from the database alone, so feedback that only MLflow has is missing."
 
 
 @dataclass(frozen=True)
@@ -74,13 +77,9 @@ class Reports:
         last, opinions = max(first, days[0]), []
         self._catch_up(db, scope, store, [last])
         if store:
-            try:
-                infos = store.infos_between(
-                    experiment.id, bounds_ms(first, zone)[0], bounds_ms(last, zone)[1]
-                )
-                opinions = list(agreement.opinions_in(infos))
-            except TracejuryError as problem:
-                self._note_without_mlflow(problem)
+            with self._mlflow_optional():
+                start, end = bounds_ms(first, zone)[0], bounds_ms(last, zone)[1]
+                opinions = list(agreement.opinions_in(store.infos_between(experiment.id, start, end)))
         with db.read() as connection:
             return agreement.measure_agreement(connection, experiment, first, last, opinions)
 
@@ -102,23 +101,21 @@ class Reports:
             if stored is None:
                 hint = nearest(str(wanted), (each.name for each in known))
                 raise type(problem)(f"{str(problem).removesuffix(hint)}{hint}") from None
-            self._note_without_mlflow(problem)
+            self.tell(f"{problem} {_WITHOUT_MLFLOW}")
             return db, Scope(stored, settings, masker), None
         return db, Scope(experiment, settings, masker), store
 
     def _catch_up(self, db: Database, scope: Scope, store: TraceStore | None, days: list[date]) -> None:
-        if store is None:
-            return
+        if store:
+            with self._mlflow_optional():
+                for day in days:
+                    self.catch_up(db, scope, store, day)
 
+    @contextmanager
+    def _mlflow_optional(self) -> Iterator[None]:
         try:
-            for day in days:
-                self.catch_up(db, scope, store, day)
+            yield
         except DatabaseError:
             raise
         except TracejuryError as problem:
-            self._note_without_mlflow(problem)
-
-    def _note_without_mlflow(self, problem: TracejuryError) -> None:
-        self.tell(
-            f"{problem} Reporting from the database alone, so feedback that only MLflow has is missing."
-        )
+            self.tell(f"{problem} {_WITHOUT_MLFLOW}")

@@ -30,6 +30,7 @@ from tracejury.spend import Spend
 from tracejury.tally import Tally
 from tracejury.tracking.trace import Experiment
 from tracejury.verdict import Status
+from tracejury_reporter.digest.answers import failure_reasons
 
 WORST = 5
 LISTED = 20
@@ -99,12 +100,8 @@ def day_status(settings: Settings, day: date) -> Summary | None:
 
 
 def day_summary(connection: sa.Connection, experiment: Experiment, day: date) -> Summary:
-    that_day = (
-        (runs.c.experiment_id == experiment.id) & (runs.c.day == day) & (runs.c.traffic == Traffic.PRODUCTION)
-    )
-    latest = connection.scalar(
-        sa.select(runs.c.id).where(that_day).order_by(runs.c.created_at.desc()).limit(1)
-    )
+    newest = sa.select(runs.c.id).filter_by(experiment_id=experiment.id, day=day, traffic=Traffic.PRODUCTION)
+    latest = connection.scalar(newest.order_by(runs.c.created_at.desc()).limit(1))
     accounting = of_day(connection, experiment.id, day)
     spend = spend_by_day(connection, experiment.id, day, day).get(day, Spend())
     return _summary(connection, experiment, day, latest, accounting, spend, production_on(experiment.id, day))
@@ -164,26 +161,15 @@ def _causes(connection: sa.Connection, scope: sa.ColumnElement[bool]) -> list[Ca
 
 
 def _worst(connection: sa.Connection, experiment: Experiment, scope: sa.ColumnElement[bool]) -> list[Failure]:
-    failed = verdicts.c.status == Status.FAILED
+    question = sa.select(turns.c.question).where(turns.c.trace_id == traces.c.id).scalar_subquery()
     weight = sa.func.sum(1 + sa.case(_GRAVITY, value=verdicts.c.scorer, else_=0.0))
     ranked = (
-        sa.select(traces.c.id)
-        .join(verdicts)
-        .where(scope, failed)
+        sa.select(traces.c.id, question)
+        .join_from(traces, verdicts)
+        .where(scope, verdicts.c.status == Status.FAILED)
         .group_by(traces.c.id)
         .order_by(weight.desc(), traces.c.started_ms.desc())
     )
-    worst = []
-    for trace_id in connection.scalars(ranked.limit(WORST)).all():
-        reasons = sa.select(verdicts.c.scorer, verdicts.c.reason).where(
-            verdicts.c.trace_id == trace_id, failed
-        )
-        worst.append(
-            Failure(
-                trace_id,
-                connection.scalar(sa.select(turns.c.question).where(turns.c.trace_id == trace_id)),
-                {row.scorer: row.reason for row in connection.execute(reasons.order_by("scorer"))},
-                experiment.trace_link(trace_id),
-            )
-        )
-    return worst
+    worst = connection.execute(ranked.limit(WORST)).all()
+    reasons = failure_reasons(connection, [each.id for each in worst])
+    return [Failure(each, asked, reasons[each], experiment.trace_link(each)) for each, asked in worst]

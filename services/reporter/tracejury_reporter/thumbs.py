@@ -1,5 +1,7 @@
 """The thumbs that count. Every figure about feedback comes from here."""
 
+from datetime import date
+
 import sqlalchemy as sa
 
 from tracejury.db.states import Traffic
@@ -28,3 +30,8 @@ CURRENT = (
     )
     .subquery("current_thumbs")
 )
+
+
+def thumbs_between(experiment_id: str, first: date, last: date) -> sa.ColumnElement[bool]:
+    """Selects thumbs on the real answers of those days, whenever they were given."""
+    return (CURRENT.c.experiment_id == experiment_id) & CURRENT.c.day.between(first, last) & ~CURRENT.c.golden

@@ -106,7 +106,7 @@ async def test_old_text_goes_from_everywhere_but_reviews_and_all_figures_stay(db
     assert record.scope().categories.suggest(EXPIRED, []) == "other"
     for digest in (after, stored):
         assert EXPIRED.strip("[]") in to_markdown(outline(digest, "en"))
-    assert record.read(explain, bad).question is None
+    assert record.read(explain, load_settings(), bad)["question"] is None
     assert record.read(day_summary, record.experiment, DAY).worst[0].reasons == {"numeric_grounding": EXPIRED}
 
 

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
-from typing import NamedTuple
 
 import sqlalchemy as sa
 import structlog
@@ -27,11 +26,6 @@ FIRST_DAY_GRACE = 3600  # seconds for scoring, when the reporter first started a
 _LONGEST_SLEEP = 300
 
 log = structlog.get_logger()
-
-
-class Due(NamedTuple):
-    day: date
-    allow_partial: bool
 
 
 def issue_due(runtime: Runtime, now: float | None = None) -> None:
@@ -102,8 +96,8 @@ def _complete_at(connection: sa.Connection, experiment_id: str, day: date) -> fl
     return complete_at
 
 
-def _due(connection: sa.Connection, scope: Scope, since: float, now: float) -> Iterator[Due]:
-    """Oldest first."""
+def _due(connection: sa.Connection, scope: Scope, since: float, now: float) -> Iterator[tuple[date, bool]]:
+    """Oldest first, each with whether a partial edition will do."""
     experiment_id, zone = scope.experiment.id, scope.settings.zone
     today, started_on = (day_of(int(each * 1000), zone) for each in (now, since))
     for age in range(OWED_DAYS, 0, -1):
@@ -125,4 +119,4 @@ def _due(connection: sa.Connection, scope: Scope, since: float, now: float) -> I
             production_on(experiment_id, day), traces.c.state.in_([State.QUEUED, State.PENDING])
         )
         if allow_partial or (complete_at and not connection.scalar(sa.select(pending))):
-            yield Due(day, allow_partial)
+            yield day, allow_partial

@@ -1,6 +1,7 @@
 """Carries an issued digest to NATS and to Slack. Trouble with one does not hold up or repeat the other."""
 
 import hashlib
+import json
 import time
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ from tracejury.messaging.events import DigestIssued, DigestPublished
 from tracejury.messaging.work import Filter, Job
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
-from tracejury_reporter.delivery import editions, message, webhook
+from tracejury_reporter.delivery import editions, webhook
 from tracejury_reporter.delivery.editions import Edition, Slack
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.outline import outline
@@ -23,6 +24,9 @@ from tracejury_reporter.digest.slack import to_slack
 
 POSTS = Counter("tracejury_digest_posts", "Attempts to post a digest to Slack, by result.", ["result"])
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 1, 300  # seconds
+HEADER_ROOM = 512  # bytes: the server's limit includes headers
+_LISTS = ("dislikes", "judge_missed", "judge_doubted", "candidates", "priority", "golden")
+_IDS_OF_A_CANDIDATE = 20
 
 log = structlog.get_logger()
 
@@ -66,7 +70,7 @@ class Sender:
         bus = self.bus
         if not bus.connected:
             return 0
-        payload = await in_thread(message.to_message, digest, bus.max_payload)
+        payload = await in_thread(to_message, digest, bus.max_payload)
         # The stream drops a repeat of this id, as after a crash between publishing and noting it.
         identity = hashlib.sha256(f"{edition.experiment_id} {edition.day} {edition.issued_at}".encode())
         headers = {"Nats-Msg-Id": identity.hexdigest()}
@@ -110,3 +114,19 @@ class Sender:
         if edition and edition.slack == Slack.OWED:
             error = f"The digest could not be delivered: {self.runtime.masker.text(cause)}"
             editions.note(connection, edition, slack=Slack.REFUSED, slack_error=error)
+
+
+def to_message(digest: Digest, limit: int) -> bytes:
+    """For NATS: `report --json`, with lists cut short until it fits. `left_out` counts what each lost."""
+    whole = digest.as_json()
+    for candidate in whole["candidates"]:
+        del candidate["trace_ids"][_IDS_OF_A_CANDIDATE:]
+    top = max(len(whole[name]) for name in _LISTS)
+    while True:
+        left_out = {name: len(whole[name]) - top for name in _LISTS if len(whole[name]) > top}
+        shorter = {**whole, **{name: whole[name][:top] for name in left_out}, "left_out": left_out}
+        if len(payload := json.dumps(shorter, ensure_ascii=False).encode()) <= limit - HEADER_ROOM:
+            return payload
+        if not top:
+            return json.dumps({"date": whole["date"], "partial": digest.partial, "too_large": True}).encode()
+        top = min(top - 1, top * limit // len(payload) * 9 // 10)

@@ -26,11 +26,6 @@ def production_between(experiment_id: str, first: date, last: date) -> sa.Column
     return ours & traces.c.day.between(first, last)
 
 
-def thumbs_between(experiment_id: str, first: date, last: date) -> sa.ColumnElement[bool]:
-    """Selects thumbs on the real answers of those days, whenever they were given."""
-    return (CURRENT.c.experiment_id == experiment_id) & CURRENT.c.day.between(first, last) & ~CURRENT.c.golden
-
-
 def dislikes(connection: sa.Connection, scope: Scope, which: sa.ColumnElement[bool]) -> list[Dislike]:
     """Of the thumbs that `which` selects. Those with most to act on come first."""
     which &= ~CURRENT.c.liked

@@ -14,24 +14,25 @@ from tracejury_reporter.digest.candidates import candidates
 from tracejury_reporter.digest.lateness import late_for
 from tracejury_reporter.digest.model import Digest, Dislike, Rising
 from tracejury_reporter.digest.nightly import nightly_results
-from tracejury_reporter.digest.rates import day_and_week, scorer_rates, usage
+from tracejury_reporter.digest.rates import scorer_rates, usage
 from tracejury_reporter.digest.scope import Scope
-from tracejury_reporter.thumbs import CURRENT
+from tracejury_reporter.thumbs import CURRENT, thumbs_between
 from tracejury_reporter.trends.period import Thumbs
+from tracejury_reporter.trends.rollup import figures_by_day
+from tracejury_reporter.trends.selection import Selection, Stream
 
 
 def build_digest(connection: sa.Connection, scope: Scope, day: date) -> Digest:
     experiment_id = scope.experiment.id
     # The fetch and the accounting come first: if they say that the day is done, all that follows is too.
-    fetched = connection.execute(
-        fetches.select().where(fetches.c.experiment_id == experiment_id, fetches.c.day == day)
-    ).first()
+    fetched = connection.execute(fetches.select().filter_by(experiment_id=experiment_id, day=day)).first()
     fetch = "none" if fetched is None else "complete" if fetched.complete_at else "incomplete"
     accounting = of_day(connection, experiment_id, day)
     judge = judge_state(connection, production_on(experiment_id, day))
-    figures, week = day_and_week(connection, experiment_id, day)
+    eight_days = Selection(experiment_id, Stream.PRODUCTION, day - timedelta(days=7), day)
+    *week, figures = figures_by_day(connection, eight_days).values()
 
-    thumbs = answers.thumbs_between(experiment_id, day, day)
+    thumbs = thumbs_between(experiment_id, day, day)
     liked = list(connection.scalars(sa.select(CURRENT.c.trace_id).where(thumbs, CURRENT.c.liked)))
     own = answers.dislikes(connection, scope, thumbs)
     late = answers.dislikes(connection, scope, late_for(connection, scope, day))
@@ -63,7 +64,7 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date) -> Digest:
         candidates=candidates(connection, scope, dislikes, failed),
         priority=rising(connection, scope, day),
         golden=nightly_results(connection, experiment_id, day),
-        labels={name: each.label for name, each in scope.categories.table.items() if each.label},
+        labels=scope.categories.labels,
     )
 
 
@@ -71,14 +72,14 @@ def rising(connection: sa.Connection, scope: Scope, day: date) -> list[Rising]:
     """Categories whose dislikes rose two weeks running. The last week ends with `day`."""
     experiment_id, first = scope.experiment.id, day - timedelta(days=20)
     oldest_week = (experiment_id, first, first + timedelta(days=6))
-    watched = sa.exists().where(answers.thumbs_between(*oldest_week)) | sa.exists(
+    watched = sa.exists().where(thumbs_between(*oldest_week)) | sa.exists(
         sa.select(traces.c.id).where(answers.production_between(*oldest_week))
     )
     if not connection.scalar(sa.select(watched)):
         return []  # a week before the record began is not a week without dislikes
     counts = Counter(
         (each.category, (each.date - first).days // 7)
-        for each in answers.dislikes(connection, scope, answers.thumbs_between(experiment_id, first, day))
+        for each in answers.dislikes(connection, scope, thumbs_between(experiment_id, first, day))
     )
     found = []
     for name in sorted({name for name, _ in counts}):

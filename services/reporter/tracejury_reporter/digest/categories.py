@@ -53,6 +53,7 @@ class Categories:
                 keywords=tuple(map(_folded, change.keywords)),
                 label=change.label,
             )
+        self.labels = {name: each.label for name, each in self.table.items() if each.label}
 
     def __getitem__(self, name: str) -> Category:
         """A reviewer's category may since have left the settings."""

@@ -6,10 +6,9 @@ import sqlalchemy as sa
 
 from tracejury.db.database import upsert
 from tracejury.db.tables.digests import digest_dislikes, digests
-from tracejury_reporter.digest.answers import thumbs_between
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.scope import Scope
-from tracejury_reporter.thumbs import CURRENT
+from tracejury_reporter.thumbs import CURRENT, thumbs_between
 
 OLDEST_ANSWER = timedelta(days=90)
 

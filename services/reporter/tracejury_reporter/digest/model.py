@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from tracejury.db.queries.accounting import Accounting
 from tracejury.spend import Spend
@@ -11,11 +11,7 @@ from tracejury.tally import Tally
 from tracejury_reporter.digest.nightly import NightlyResult
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Answer(_Part):
+class Answer(BaseModel, frozen=True):
     trace_id: str
     date: date
     question: str | None  # None until the trace is read
@@ -24,7 +20,7 @@ class Answer(_Part):
     review_link: str | None
 
 
-class Dislike(Answer):
+class Dislike(Answer, frozen=True):
     user: str
     reason: str | None
     category: str
@@ -33,7 +29,7 @@ class Dislike(Answer):
     late: bool = False  # it came after the digest of its own day
 
 
-class Candidate(Answer):
+class Candidate(Answer, frozen=True):
     """Answers to one question, shown by the worst of them."""
 
     count: int
@@ -44,7 +40,7 @@ class Candidate(Answer):
     trace_ids: list[str]
 
 
-class ScorerRate(_Part):
+class ScorerRate(BaseModel, frozen=True):
     day: Tally
     before: Tally | None  # the previous seven days
     changed: bool  # more than one version gave these verdicts
@@ -52,7 +48,7 @@ class ScorerRate(_Part):
     dropped: bool
 
 
-class Usage(_Part):
+class Usage(BaseModel, frozen=True):
     latency_p50_ms: float | None
     latency_p95_ms: float | None
     tokens: int | None
@@ -61,14 +57,14 @@ class Usage(_Part):
     cost_known: int
 
 
-class Rising(_Part):
+class Rising(BaseModel, frozen=True):
     category: str
     weeks: tuple[int, int, int]  # dislikes, oldest week first
     scorers: list[str]
     owner: str
 
 
-class Digest(_Part):
+class Digest(BaseModel, frozen=True):
     experiment: str
     date: date
     link: str | None

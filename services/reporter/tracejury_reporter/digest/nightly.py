@@ -5,9 +5,8 @@ from datetime import date
 
 import sqlalchemy as sa
 
-from tracejury.db.queries.attempts import NIGHTLY, find_runs
-from tracejury.db.tables.attempts import result_runs
 from tracejury.golden.report import Report
+from tracejury_reporter.trends.golden import nightly_runs
 
 
 @dataclass(frozen=True)
@@ -26,12 +25,10 @@ class NightlyResult:
 
 
 def nightly_results(connection: sa.Connection, experiment_id: str, day: date) -> list[NightlyResult]:
-    """The scheduled runs that began between noon of `day` and noon of the next. A repeat replaces a run."""
-    mine = result_runs.c.experiment_id == experiment_id
-    night = find_runs(connection, mine, result_runs.c.night == day, result_runs.c.run_kind == NIGHTLY)
-    finished_last = sorted(night, key=lambda run: run.finished_at is not None)
-    latest = {(run.set_name, run.kind, run.variant): run for run in finished_last}
-    return [_nightly(Report.load(connection, latest[key].id)) for key in sorted(latest)]
+    """The scheduled runs that began between noon of `day` and noon of the next."""
+    night = nightly_runs(connection, experiment_id, day, day)
+    night.sort(key=lambda run: (run.set_name, run.kind, run.variant))
+    return [_nightly(Report.load(connection, run.id)) for run in night]
 
 
 def _nightly(report: Report) -> NightlyResult:

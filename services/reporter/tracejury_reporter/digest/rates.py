@@ -1,47 +1,29 @@
 """Each scorer's rate against the previous seven days, and what the day's answers took."""
 
-from datetime import date, timedelta
-
-import sqlalchemy as sa
-
 from tracejury.tally import Tally
 from tracejury.verdict import Kind
 from tracejury_reporter.digest.model import ScorerRate, Usage
 from tracejury_reporter.trends.figures import DayFigures, tally_over, versions_over
-from tracejury_reporter.trends.rollup import figures_by_day
-from tracejury_reporter.trends.selection import Selection, Stream
 
 FALSE_ALARMS = 0.05  # the most that a day with no real change calls out any drop at all
 
 
-def day_and_week(
-    connection: sa.Connection, experiment_id: str, day: date
-) -> tuple[DayFigures, list[DayFigures]]:
-    """The day's figures, and those of the seven before it."""
-    selection = Selection(experiment_id, Stream.PRODUCTION, day - timedelta(days=7), day)
-    *week, that_day = figures_by_day(connection, selection).values()
-    return that_day, week
-
-
 def scorer_rates(day: DayFigures, week: list[DayFigures]) -> dict[str, ScorerRate]:
-    tallies = [each for each in day.tallies.values() if each.kind != Kind.MEASUREMENT]
-    before = {each.scorer: tally_over(week, each.scorer) for each in tallies}
-    new, old = ({each.scorer: versions_over(days, each.scorer) for each in tallies} for days in ([day], week))
+    tallies = {name: each for name, each in day.tallies.items() if each.kind != Kind.MEASUREMENT}
     p_values = {
-        each.scorer: p_value
-        for each in tallies
-        if (p_value := _chance_of_drop(each, new[each.scorer], old[each.scorer])) is not None
+        name: _chance_of_drop(each, versions_over([day], name), versions_over(week, name))
+        for name, each in tallies.items()
     }
-    dropped = _beyond_chance(p_values)
+    dropped = _beyond_chance({name: each for name, each in p_values.items() if each is not None})
     return {
-        each.scorer: ScorerRate(
+        name: ScorerRate(
             day=each,
-            before=before.get(each.scorer),
-            changed=len({*new[each.scorer], *old[each.scorer]}) > 1,
-            p_value=p_values.get(each.scorer),
-            dropped=each.scorer in dropped,
+            before=tally_over(week, name),
+            changed=len(versions_over([day, *week], name)) > 1,
+            p_value=p_values[name],
+            dropped=name in dropped,
         )
-        for each in tallies
+        for name, each in tallies.items()
     }
 
 

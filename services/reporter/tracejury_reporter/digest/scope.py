@@ -36,4 +36,8 @@ class Scope:
 
     def review_link(self, trace_id: str) -> str | None:
         pages = self.settings.reporter_url
-        return pages and f"{pages}/review/{quote(trace_id, safe='')}"
+        return pages and pages + item_path(trace_id)
+
+
+def item_path(trace_id: str) -> str:
+    return f"/review/{quote(trace_id, safe='')}"

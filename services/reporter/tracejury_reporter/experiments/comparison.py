@@ -12,12 +12,11 @@ from tracejury.errors import BadInput
 from tracejury.golden.targets import BUILT_IN, SUCCESS, VETOES, Target, target_named
 from tracejury.settings import Settings
 from tracejury.verdict import Kind
-from tracejury_reporter.experiments.change import Difference, differences
 from tracejury_reporter.experiments.choosing import choose_pair, finished_runs
 from tracejury_reporter.experiments.decision import Decision, Figure, balance, decide, figure_of, pairs_of
 from tracejury_reporter.experiments.invariants import in_words
 from tracejury_reporter.experiments.measures import Measures, measures_of, scorers_of
-from tracejury_reporter.experiments.sides import Side
+from tracejury_reporter.experiments.sides import Difference, Side, differences
 from tracejury_reporter.experiments.system_score import SAFETY_SCORERS
 from tracejury_reporter.experiments.trajectories import Parting, parting
 
@@ -36,10 +35,6 @@ class CaseChange:
         """Read on demand, because most cases are never opened."""
         return parting(connection, *self.attempts, self.is_fixed)
 
-    def as_json(self, connection: sa.Connection) -> dict[str, Any]:
-        counts = {name: value for name, value in vars(self).items() if name != "attempts"}
-        return {**counts, "trajectories": asdict(self.trajectories(connection))}
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -55,10 +50,6 @@ class Comparison:
     left_out: dict[str, list[str]]  # cases only in A, only in B, or undecided on a side
     doubts: list[str]
     notes: list[str]
-
-    @property
-    def balance(self) -> str:
-        return balance(self.figures, self.target, self.margin)
 
     def summary(self) -> dict[str, Any]:
         """All but the trajectories, whose text may expire. The ledger keeps this."""
@@ -79,7 +70,7 @@ class Comparison:
             "decision": decision.word,
             "reasons": decision.reasons,
             "to_settle": decision.to_settle and asdict(decision.to_settle),
-            "balance": self.balance,
+            "balance": balance(self.figures, self.target, self.margin),
             "doubts": self.doubts,
             "notes": self.notes,
             "change": None if self.change is None else [asdict(each) for each in self.change],
@@ -93,9 +84,6 @@ class Comparison:
             "newly_vetoed": self.newly_vetoed,
             "left_out": self.left_out,
         }
-
-    def as_json(self, connection: sa.Connection) -> dict[str, Any]:
-        return {**self.summary(), "differing": [each.as_json(connection) for each in self.differing]}
 
 
 def compare(

@@ -1,5 +1,6 @@
 """Importing, listing and comparing the results of runs, and reading the ledger."""
 
+from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from tracejury_reporter.experiments.importing import Imported, import_results
 from tracejury_reporter.experiments.outside import Outside, read_results
 from tracejury_reporter.experiments.sides import Side
 from tracejury_reporter.experiments.trajectories import Parting
-from tracejury_reporter.review.reviewers import login_name
+from tracejury_reporter.review.reviews import login_name
 
 _CASES_SHOWN = 3
 
@@ -68,7 +69,12 @@ class Results:
 
     def as_json(self, made: Comparison) -> dict[str, Any]:
         with self._db.read() as connection:
-            return made.as_json(connection)
+            differing = [
+                {name: getattr(each, name) for name in ("case_id", "a", "b", "is_fixed")}
+                | {"trajectories": asdict(each.trajectories(connection))}
+                for each in made.differing
+            ]
+        return {**made.summary(), "differing": differing}
 
     def trajectories(self, made: Comparison, case_id: str | None) -> list[tuple[CaseChange, Parting]]:
         """The steps of one fixed or regressed case or, with no id, of the first few."""

@@ -1,16 +1,15 @@
 """Two attempts at one case, side by side, and the first step at which they part."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
 
 import sqlalchemy as sa
 
 from tracejury.db.queries import turns
 from tracejury.db.queries.attempts import Attempt
 from tracejury.turn import Step
+from tracejury_reporter.experiments.excerpts import readable
 
 
 @dataclass(frozen=True)
@@ -74,18 +73,6 @@ def _moves(turn: int, steps: Sequence[Step]) -> list[Move]:
                 moves.append(Move(turn, "handoff", step.agent, ""))
             acting = step.agent
         if step.kind not in ("generation", "response"):
-            moves.append(Move(turn, step.kind, step.name, _text(step.content), step.error))
+            # With sorted keys, JSON reads the same however it was spaced or ordered.
+            moves.append(Move(turn, step.kind, step.name, readable(step.content, sort_keys=True), step.error))
     return moves
-
-
-def _text(content: Any) -> str:
-    """JSON reads the same however it was spaced or ordered."""
-    try:
-        content = (
-            json.loads(content) if isinstance(content, str) and content.lstrip()[:1] in "{[" else content
-        )
-    except (ValueError, RecursionError):
-        return str(content)
-    if content is None or isinstance(content, str):
-        return content or ""
-    return json.dumps(content, ensure_ascii=False, sort_keys=True)

@@ -4,7 +4,6 @@ import os
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 
 import sqlalchemy as sa
 
@@ -23,7 +22,7 @@ from tracejury_reporter.review.drafts import Draft, drafted_counts, load_draft, 
 from tracejury_reporter.review.item import Item, load_item
 from tracejury_reporter.review.mirror import mirror
 from tracejury_reporter.review.queue import Filters, Queue, queue
-from tracejury_reporter.review.reviewers import login_name, reviewer_name
+from tracejury_reporter.review.reviews import login_name, reviewer_name
 
 
 class ReviewActions:
@@ -53,19 +52,11 @@ class ReviewActions:
         set_name: str | None = None,
     ) -> Item:
         """Assigns, turns down, reopens or accepts an item. Whatever is None keeps what is stored."""
+        given = {**(cells or {}), "category": category, "owner": owner}
+        typed = {name: text for name, text in given.items() if text is not None}
         with self._changing(trace_id) as (connection, item):
-            stored = (item.review.category, item.review.owner) if item.review else (None, None)
-            decision = decisions.Decision(
-                self._reviewer,
-                item.revision if revision is None else revision,
-                (stored[0] if category is None else category) or "",
-                (stored[1] if owner is None else owner) or "",
-            )
-            if action == "accept":
-                given = {name: text for name, text in (cells or {}).items() if text is not None}
-                decisions.accept(connection, item, decision, replace(item.cells, **given), set_name)
-            else:
-                decisions.BY_NAME[action](connection, item, decision)
+            seen = item.revision if revision is None else revision
+            decisions.decide(connection, item, action, self._reviewer, seen, typed, set_name)
         return self.item(trace_id)
 
     def judge(self, trace_id: str, scorer: str, agrees: bool, why: str | None) -> Item:

@@ -2,10 +2,9 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
-from typing import Any
 
 import sqlalchemy as sa
+from pydantic import BaseModel
 
 from tracejury.db.database import Database
 from tracejury.db.queries.calibration import ExampleState, Replay, examples_for_trace
@@ -19,8 +18,7 @@ from tracejury_reporter.review.refusals import ActionRefused
 MOST_EXAMPLES = 8  # for one judge, whose every request carries them
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(BaseModel, frozen=True):
     id: int
     trace_id: str
     question: str | None
@@ -114,17 +112,10 @@ def standing_proposals(connection: sa.Connection) -> list[Proposal]:
 
 
 def _proposals(connection: sa.Connection, which: sa.ColumnElement[bool]) -> list[Proposal]:
-    def proposal(row: dict[str, Any]) -> Proposal:
-        fields = {name: row[name] for name in Proposal.__dataclass_fields__}
-        fields.update(state=ExampleState(row["state"]), replay=row["replay"] and Replay(**row["replay"]))
-        return Proposal(**fields)
-
-    query = sa.select(judge_examples, turns.c.question).outerjoin(
-        turns, turns.c.trace_id == judge_examples.c.trace_id
-    )
+    question = sa.select(turns.c.question).where(turns.c.trace_id == judge_examples.c.trace_id)
+    query = sa.select(judge_examples, question.label("question")).where(which)
     return [
-        proposal(row._asdict())
-        for row in connection.execute(query.where(which).order_by(judge_examples.c.id.desc()))
+        Proposal(**row._asdict()) for row in connection.execute(query.order_by(judge_examples.c.id.desc()))
     ]
 
 

@@ -1,6 +1,7 @@
 """What a reviewer does to an item. Each runs inside the caller's transaction, which a refusal rolls back."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import fields
 
 import sqlalchemy as sa
 
@@ -14,46 +15,41 @@ from tracejury_reporter.review.refusals import ActionRefused, within
 from tracejury_reporter.review.reviews import Review, ReviewStatus, give_verdict, save_review
 
 MAX_OWNER, MAX_NOTE = 100, 1_000
+# Each action, and the status that it leaves. None: as it was.
+ACTIONS = {
+    "assign": None,
+    "turn_down": ReviewStatus.TURNED_DOWN,
+    "reopen": ReviewStatus.OPEN,
+    "accept": ReviewStatus.ACCEPTED,
+}
 
 
-@dataclass(frozen=True)
-class Decision:
-    reviewer: str
-    revision: int  # of the review that they saw
-    category: str = ""  # empty: the suggestion stands
-    owner: str = ""  # empty: the category's owners
-
-
-def assign(connection: sa.Connection, item: Item, decision: Decision) -> None:
-    _save(connection, item, decision, item.entry.status)
-
-
-def turn_down(connection: sa.Connection, item: Item, decision: Decision) -> None:
-    _save(connection, item, decision, ReviewStatus.TURNED_DOWN)
-    _take_back(connection, item)
-
-
-def reopen(connection: sa.Connection, item: Item, decision: Decision) -> None:
-    _save(connection, item, decision, ReviewStatus.OPEN)
-    _take_back(connection, item)
-
-
-BY_NAME = {"assign": assign, "turn_down": turn_down, "reopen": reopen}
-
-
-def accept(
-    connection: sa.Connection, item: Item, decision: Decision, cells: Cells, set_name: str | None
-) -> str:
-    """Returns the set whose draft has the case. An answer that has a case already keeps its set."""
-    _save(connection, item, decision, ReviewStatus.ACCEPTED)
-    category = decision.category or item.entry.suggested
-    case = cells.as_case(item.entry.trace_id, category, decision.reviewer, graders(item))
-    if item.filed:
-        set_name = item.filed.set_name
-    elif golden.set_names(connection):
-        set_name = golden.resolve_set(connection, set_name)
-    golden.add_to_draft(connection, set_name := set_name or FIRST_SET, case)
-    return set_name
+def decide(
+    connection: sa.Connection,
+    item: Item,
+    action: str,
+    reviewer: str,
+    revision: int,
+    typed: Mapping[str, str],
+    set_name: str | None,
+) -> None:
+    """`revision` is the one that the reviewer saw. What `typed` leaves out of the form stays as stored."""
+    trace_id, form, known = item.entry.trace_id, {**item.form, **typed}, item.scope.categories.table
+    category, status = form["category"], ACTIONS[action] or item.entry.status
+    if category and category not in (*known, item.entry.category):
+        raise ActionRefused("unknown_category", category=category[:100], known=", ".join(known))
+    owner = item.scope.masker.text(" ".join(within(MAX_OWNER, form["owner"]).split()))
+    review = Review(trace_id, reviewer, status, category or None, owner or None, revision)
+    # `item` must be what they saw too, since its status and case are acted on.
+    if revision != item.revision or not save_review(connection, review):
+        other = connection.scalar(sa.select(reviews.c.reviewer).where(reviews.c.trace_id == trace_id))
+        raise ActionRefused("conflict", reviewer=other or "Someone")
+    if action == "accept":
+        cells = Cells(**{each.name: form[each.name] for each in fields(Cells)})
+        case = cells.as_case(trace_id, category or item.entry.suggested, reviewer, graders(item))
+        golden.add_to_draft(connection, _set_for(connection, item, set_name), case)
+    elif action != "assign":
+        _take_back(connection, item)
 
 
 def graders(item: Item) -> list[str]:
@@ -76,18 +72,11 @@ def judge(connection: sa.Connection, item: Item, scorer: str, reviewer: str, pas
     )
 
 
-def _save(connection: sa.Connection, item: Item, decision: Decision, status: ReviewStatus) -> None:
-    trace_id, known = item.entry.trace_id, [*item.scope.categories.table]
-    if decision.category and decision.category not in (*known, item.entry.category):
-        raise ActionRefused("unknown_category", category=decision.category[:100], known=", ".join(known))
-    owner = item.scope.masker.text(" ".join(within(MAX_OWNER, decision.owner).split()))
-    review = Review(
-        trace_id, decision.reviewer, status, decision.category or None, owner or None, decision.revision
-    )
-    # `item` must be what they saw too, since its status and case are acted on.
-    if decision.revision != item.revision or not save_review(connection, review):
-        other = connection.scalar(sa.select(reviews.c.reviewer).where(reviews.c.trace_id == trace_id))
-        raise ActionRefused("conflict", reviewer=other or "Someone")
+def _set_for(connection: sa.Connection, item: Item, wanted: str | None) -> str:
+    """An answer that has a case already keeps its set."""
+    if item.filed:
+        return item.filed.set_name
+    return golden.resolve_set(connection, wanted) if golden.set_names(connection) else wanted or FIRST_SET
 
 
 def _take_back(connection: sa.Connection, item: Item) -> None:

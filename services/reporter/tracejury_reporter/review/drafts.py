@@ -46,4 +46,4 @@ def publish_draft(connection: sa.Connection, set_name: str, code: str, reviewer:
 
 def drafted_counts(connection: sa.Connection) -> dict[str, int]:
     counts = sa.select(golden_drafts.c.set_name, sa.func.count()).group_by(golden_drafts.c.set_name)
-    return {row[0]: row[1] for row in connection.execute(counts.order_by(golden_drafts.c.set_name))}
+    return dict(connection.execute(counts.order_by(golden_drafts.c.set_name)).all())

@@ -1,6 +1,6 @@
 """All that a reviewer sees of one answer."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import sqlalchemy as sa
@@ -45,6 +45,12 @@ class Item:
     def cells(self) -> Cells:
         """Its case, or the start of one."""
         return Cells.of(self.filed.case) if self.filed else Cells(self.turn.question if self.turn else "")
+
+    @property
+    def form(self) -> dict[str, str]:
+        """What a reviewer can edit, as stored. With no category or owner, the suggested one stands."""
+        own = {name: (self.review and getattr(self.review, name)) or "" for name in ("category", "owner")}
+        return {**asdict(self.cells), **own}
 
     @property
     def is_golden(self) -> bool:

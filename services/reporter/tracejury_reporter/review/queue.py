@@ -4,26 +4,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.db.queries.golden import known_questions
 from tracejury.db.tables.feedback import rated_answers, thumbs
 from tracejury.db.tables.reviews import FAILED, reviews
 from tracejury.db.tables.scoring import traces, turns, verdicts
-from tracejury.masking import Masker
-from tracejury_reporter.digest.answers import (
-    MAX_QUESTION,
-    failure_reasons,
-    production_between,
-    thumbs_between,
-)
+from tracejury_reporter.digest.answers import MAX_QUESTION, failure_reasons, production_between
+from tracejury_reporter.digest.candidates import settled_questions
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.digest.similar import new_groups
 from tracejury_reporter.review.reviews import ReviewStatus
-from tracejury_reporter.thumbs import CURRENT
+from tracejury_reporter.thumbs import CURRENT, thumbs_between
 
 # These bound a page's work. Older answers come up as newer ones are decided, or when a day is chosen.
 NEWEST = 300
@@ -92,17 +86,13 @@ def queue(connection: sa.Connection, scope: Scope, filters: Filters, limit: int 
 def entries(connection: sa.Connection, scope: Scope, trace_ids: Sequence[str]) -> list[Entry]:
     """In the order given. An id that is neither fetched nor rated is left out."""
 
-    def by_trace(key: sa.Column[str], *columns: Any) -> dict[str, Any]:
-        return {
-            row[0]: row[1] for row in connection.execute(sa.select(key, *columns).where(key.in_(trace_ids)))
-        }
+    def by_trace(key: sa.Column[str], value: sa.ColumnElement[Any]) -> dict[str, Any]:
+        return dict(connection.execute(sa.select(key, value).where(key.in_(trace_ids))).all())
 
     days = by_trace(rated_answers.c.trace_id, rated_answers.c.day) | by_trace(traces.c.id, traces.c.day)
     questions = by_trace(turns.c.trace_id, sa.func.substr(turns.c.question, 1, MAX_QUESTION))
-    reviewed = {
-        row.trace_id: row
-        for row in connection.execute(reviews.select().where(reviews.c.trace_id.in_(trace_ids)))
-    }
+    of_these = reviews.select().where(reviews.c.trace_id.in_(trace_ids))
+    reviewed = {row.trace_id: row for row in connection.execute(of_these)}
     reasons, failed = defaultdict(list), failure_reasons(connection, trace_ids)
     dislikes = thumbs.select().where(thumbs.c.trace_id.in_(trace_ids), ~thumbs.c.liked)
     for row in connection.execute(dislikes.order_by(thumbs.c.given_at.desc())):
@@ -134,23 +124,10 @@ def _grouped(connection: sa.Connection, scope: Scope, trace_ids: list[str]) -> l
     failed = [each for each in entries(connection, scope, trace_ids) if each.question]
     if not failed:
         return []
-    decided = (
-        sa.select(sa.func.substr(turns.c.question, 1, MAX_QUESTION))
-        .join_from(reviews, traces, traces.c.id == reviews.c.trace_id)
-        .join(turns)
-        .where(traces.c.experiment_id == scope.experiment.id, reviews.c.status != ReviewStatus.OPEN)
-        .order_by(reviews.c.reviewed_at.desc())
-        .limit(NEWEST)
-    )
-    settled = {_masked(scope.masker, each) for each in known_questions(connection)}
+    settled = settled_questions(connection, scope, latest=NEWEST)
     failed.sort(key=lambda each: -len(each.failed))
-    groups = new_groups([str(each.question) for each in failed], {*settled, *connection.scalars(decided)})
+    groups = new_groups([str(each.question) for each in failed], settled)
     return [replace(failed[each[0]], alike=len(each)) for each in sorted(groups, key=len, reverse=True)]
-
-
-@lru_cache(maxsize=10_000)
-def _masked(masker: Masker, question: str) -> str:
-    return masker.text(question)
 
 
 def _disliked(connection: sa.Connection, scope: Scope, day: date | None) -> sa.Select[Any]:

@@ -1,6 +1,8 @@
-"""Reviewers' decisions on traces, and their own verdicts."""
+"""Reviewers' decisions on traces, their own verdicts, and their names."""
 
+import getpass
 import time
+import unicodedata
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
@@ -11,6 +13,8 @@ from tracejury.db.tables.reviews import human_verdicts, reviews
 from tracejury.db.tables.scoring import traces, verdicts
 from tracejury.messaging import work
 from tracejury.messaging.events import HumanVerdictGiven
+
+MAX_NAME = 100
 
 
 class ReviewStatus(StrEnum):
@@ -47,9 +51,7 @@ def give_verdict(
     note: str | None = None,
 ) -> None:
     """Replaces this reviewer's earlier verdict, and owes it to MLflow. The caller masks the note."""
-    said = connection.execute(
-        verdicts.select().where(verdicts.c.trace_id == trace_id, verdicts.c.scorer == scorer)
-    ).first()
+    said = connection.execute(verdicts.select().filter_by(trace_id=trace_id, scorer=scorer)).first()
     values = {
         "passed": passed,
         "note": note,
@@ -64,3 +66,16 @@ def give_verdict(
     )
     day = connection.execute(sa.select(traces.c.day).where(traces.c.id == trace_id)).scalar_one()
     work.add(connection, [HumanVerdictGiven(day=day, trace_id=trace_id)])
+
+
+def reviewer_name(typed: str) -> str:
+    """One spelling for one person. Empty when nothing of it can be shown."""
+    words = unicodedata.normalize("NFC", typed).split()
+    return "".join(filter(str.isprintable, " ".join(words)))[:MAX_NAME].strip()
+
+
+def login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have none
+        return "local"

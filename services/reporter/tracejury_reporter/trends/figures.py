@@ -174,11 +174,3 @@ def versions_over(days: Iterable[DayFigures], scorer: str) -> dict[str, tuple[in
 
 def tools_over(uses: Iterable[ToolUse]) -> ToolUse:
     return _add(ToolUse(), list(uses))
-
-
-def buckets_over(days: Iterable[DayFigures], scorer: str) -> Counter[int]:
-    buckets: Counter[int] = Counter()
-    for day in days:
-        if scorer in day.spreads:
-            buckets.update(day.spreads[scorer].buckets)
-    return buckets

@@ -32,23 +32,30 @@ class GoldenRuns:
     others_left_out: int
 
 
+def nightly_runs(
+    connection: sa.Connection, experiment_id: str | None, first: date, last: date
+) -> list[ResultRun]:
+    """Oldest first. A repeat replaces the night's run, unless only the earlier one finished."""
+    run = result_runs.c
+    which = (run.experiment_id == experiment_id, run.run_kind == NIGHTLY, run.night.between(first, last))
+    finished_last = sorted(find_runs(connection, *which), key=lambda each: each.finished_at is not None)
+    standing = {(each.set_name, each.kind, each.variant, each.night): each for each in finished_last}
+    return sorted(standing.values(), key=lambda each: each.created_at)
+
+
 def golden_runs(
     connection: sa.Connection, experiment_id: str | None, first: date, last: date, zone: ZoneInfo
 ) -> GoldenRuns:
     """Imported results belong to no experiment, so they are listed under each."""
     run = result_runs.c
-    mine, scheduled = run.experiment_id == experiment_id, run.run_kind == NIGHTLY
-    nights = find_runs(connection, mine, scheduled, run.night.between(first, last))
-    # As in the digest, a repeat replaces the night's run, unless only the earlier one finished.
-    finished_last = sorted(nights, key=lambda each: each.finished_at is not None)
-    standing = {(each.set_name, each.kind, each.variant, each.night): each for each in finished_last}
     nightly: dict[tuple[str, str, str], dict[date, RunResult]] = defaultdict(dict)
-    for result in _results(connection, sorted(standing.values(), key=lambda each: each.created_at)):
+    for result in _results(connection, nightly_runs(connection, experiment_id, first, last)):
         made = result.run
         assert made.night
         nightly[made.set_name or "", made.kind or "both", made.variant][made.night] = result
     within = run.created_at.between(bounds_ms(first, zone)[0] / 1000, bounds_ms(last, zone)[1] / 1000)
-    others = find_runs(connection, (mine & ~scheduled) | run.experiment_id.is_(None), within)[::-1]
+    manual = (run.experiment_id == experiment_id) & (run.run_kind != NIGHTLY)
+    others = find_runs(connection, manual | run.experiment_id.is_(None), within)[::-1]
     listed = _results(connection, others[:MAX_OTHERS])
     return GoldenRuns(dict(sorted(nightly.items())), listed, len(others) - len(listed))
 

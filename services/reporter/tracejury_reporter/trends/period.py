@@ -10,8 +10,7 @@ import sqlalchemy as sa
 from tracejury.db.queries.judge_spend import spend_by_day
 from tracejury.spend import Spend
 from tracejury.tally import Tally
-from tracejury_reporter.digest.answers import thumbs_between
-from tracejury_reporter.thumbs import CURRENT
+from tracejury_reporter.thumbs import CURRENT, thumbs_between
 from tracejury_reporter.trends.figures import DayFigures, ToolUse, tally_over, tools_over, versions_over
 from tracejury_reporter.trends.rollup import figures_by_day
 from tracejury_reporter.trends.selection import Selection, Stream

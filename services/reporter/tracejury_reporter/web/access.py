@@ -12,7 +12,7 @@ from starlette.requests import Request
 from tracejury.errors import BadInput
 from tracejury.service.tokens import service_token
 from tracejury.settings import Settings
-from tracejury_reporter.review.reviewers import login_name, reviewer_name
+from tracejury_reporter.review.reviews import login_name, reviewer_name
 
 SESSION_COOKIE = "tracejury_session"
 SESSION_SECONDS = 14 * 86_400

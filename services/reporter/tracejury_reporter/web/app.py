@@ -1,27 +1,38 @@
 """Puts the pages together."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from importlib import import_module
+
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from tracejury.db.database import DatabaseUnavailable
 from tracejury.errors import TracejuryError, Unavailable
 from tracejury.service.runtime import Runtime
+from tracejury.threads import in_thread
 from tracejury_reporter.review.refusals import ActionRefused
+from tracejury_reporter.trends.rollup import catch_up
 from tracejury_reporter.web import entrance
 from tracejury_reporter.web.access import Access
-from tracejury_reporter.web.desk import router as desk
+from tracejury_reporter.web.desk import calibration, drafts, item, queue
 from tracejury_reporter.web.guard import guard, own_forms_only
 from tracejury_reporter.web.page import NothingFetched, Visit
-from tracejury_reporter.web.trends import router as trends
+from tracejury_reporter.web.rendering import templates
+from tracejury_reporter.web.trends import digests, experiments, golden, overview
+
+WARM_UP_SECONDS = 8  # probes wait too, so the rest is left to the timer
 
 
 def pages_app(runtime: Runtime) -> FastAPI:
     """Needs only the database: neither MLflow nor NATS is asked while a page is made."""
-    app = FastAPI(openapi_url=None, dependencies=[Depends(own_forms_only)])
+    app = FastAPI(openapi_url=None, dependencies=[Depends(own_forms_only)], lifespan=_warmed_up)
     app.state.runtime, app.state.access = runtime, Access(runtime.settings)
     app.middleware("http")(guard)
-    for router in (entrance.router, desk, trends):
-        app.include_router(router)
+    # The item follows the rest of the desk, since /review/<trace id> matches any word.
+    for part in (entrance, queue, drafts, calibration, item, overview, digests, golden, experiments):
+        app.include_router(part.router)
     for kind in (HTTPException, RequestValidationError, TracejuryError, NothingFetched):
         app.add_exception_handler(kind, _explain)
     return app
@@ -45,3 +56,15 @@ def _explain(request: Request, error: Exception) -> Response:
         case _:
             status, kind, cause = 400, "refused", str(error)
     return page.render("notice.html", status, kind=kind, cause=cause)
+
+
+@asynccontextmanager
+async def _warmed_up(app: FastAPI) -> AsyncIterator[None]:
+    """No visitor waits for imports, templates, or days scored while no reporter ran."""
+    for module in ("scipy.stats", "tracejury_reporter.experiments.comparison"):
+        import_module(module)
+    for name in templates().list_templates():
+        templates().get_template(name)
+    with suppress(DatabaseUnavailable):
+        await in_thread(catch_up, app.state.runtime.db, WARM_UP_SECONDS)
+    yield

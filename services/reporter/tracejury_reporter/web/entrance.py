@@ -8,7 +8,7 @@ from fastapi import APIRouter, Form, HTTPException, Query, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
 from tracejury.catalog import LANGUAGES
-from tracejury_reporter.review.reviewers import reviewer_name
+from tracejury_reporter.review.reviews import reviewer_name
 from tracejury_reporter.web.access import SESSION_COOKIE, SESSION_SECONDS
 from tracejury_reporter.web.page import THEMES, Page
 from tracejury_reporter.web.rendering import static_files

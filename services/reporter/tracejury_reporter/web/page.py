@@ -17,6 +17,7 @@ from tracejury.tracking.trace import Experiment
 from tracejury_reporter.digest.categories import Categories
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.digest.wording import Wording
+from tracejury_reporter.review.drafts import drafted_counts
 from tracejury_reporter.web.access import Access, Visitor
 from tracejury_reporter.web.rendering import templates
 
@@ -89,7 +90,12 @@ class Visit:
 
     def category(self, name: str) -> str:
         """A dislike's category, in the reader's language."""
-        return self._category_labels.get(name, name)
+        return Wording(self.language).category(name, Categories(self.settings).labels)
+
+    def drafted(self) -> int:
+        """How many cases wait in the drafts."""
+        with self.db.read() as connection:
+            return sum(drafted_counts(connection).values())
 
     def moment(self, instant: float) -> str:
         return datetime.fromtimestamp(instant, self.settings.zone).strftime("%Y-%m-%d %H:%M")
@@ -100,18 +106,9 @@ class Visit:
         # A form's target cannot be opened again, unless its route says so.
         opened = f"{address.path}?{address.query}".rstrip("?") if self.request.method == "GET" else "/"
         context.setdefault("here", opened)
-        html = (
-            templates()
-            .get_template(template)
-            .render(
-                page=self,
-                t=self.t,
-                url=self.url,
-                chosen=self._chosen,
-                form_key=self.visitor and self.access.form_key(self.visitor),
-                **context,
-            )
-        )
+        form_key = self.visitor and self.access.form_key(self.visitor)
+        context.update(page=self, t=self.t, url=self.url, chosen=self._chosen, form_key=form_key)
+        html = templates().get_template(template).render(context)
         response = HTMLResponse(html.encode(errors="replace"), status)
         if self._chosen:
             self.remember(response, "experiment", self._chosen.id)
@@ -126,12 +123,6 @@ class Visit:
         published = (self.settings.reporter_url or "").startswith(f"https://{self.request.url.netloc}")
         secure = published or scheme == "https"
         response.set_cookie(f"tracejury_{name}", value, seconds, httponly=True, samesite="lax", secure=secure)
-
-    @cached_property
-    def _category_labels(self) -> dict[str, str]:
-        table, wording = Categories(self.settings).table, Wording(self.language)
-        own = {name: each.label for name, each in table.items() if each.label}
-        return {name: wording.category(name, own) for name in table}
 
 
 Page = Annotated[Visit, Depends(Visit)]

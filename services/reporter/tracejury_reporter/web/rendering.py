@@ -7,7 +7,10 @@ from pathlib import Path
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined
 
 from tracejury.numerals import number, percent
-from tracejury_reporter.experiments.excerpts import apart
+from tracejury_reporter.digest.scope import item_path
+from tracejury_reporter.digest.wording import one_line
+from tracejury_reporter.experiments.excerpts import apart, readable
+from tracejury_reporter.web.trends import formats
 
 AREAS = ("desk", "trends")
 _ROOT = Path(__file__).parent
@@ -35,9 +38,8 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["asset"] = asset
-    environment.globals["apart"] = apart
-    environment.filters["number"] = number
-    environment.filters["count"] = "{:,}".format
-    environment.filters["percent"] = percent
+    environment.globals.update(
+        asset=asset, item_path=item_path, show=formats, apart=apart, readable=readable, one_line=one_line
+    )
+    environment.filters.update(number=number, count="{:,}".format, percent=percent)
     return environment

@@ -7,7 +7,6 @@ from fastapi import APIRouter, Form, Response
 from tracejury_reporter.agreement import ENOUGH
 from tracejury_reporter.review import calibration
 from tracejury_reporter.review.item import load_item
-from tracejury_reporter.web.desk.queue import desk_context
 from tracejury_reporter.web.page import Page
 
 router = APIRouter()
@@ -18,8 +17,7 @@ def show_examples(page: Page) -> Response:
     with page.db.read() as connection:
         proposals = calibration.standing_proposals(connection)
         stale = {each.id for each in proposals if calibration.is_stale(connection, each)}
-        context = desk_context(connection)
-    return page.render("desk/calibration.html", proposals=proposals, stale=stale, enough=ENOUGH, **context)
+    return page.render("desk/calibration.html", proposals=proposals, stale=stale, enough=ENOUGH)
 
 
 @router.post("/review/calibration/{example_id}")
@@ -31,8 +29,8 @@ def decide(
             proposal = calibration.load_proposal(connection, example_id)
             item = load_item(connection, page.settings, page.runtime.masker, proposal.trace_id)
             calibration.propose(connection, item, proposal.scorer, proposal.proposed_by)
+        elif action == "adopt":
+            calibration.adopt(connection, example_id, page.reviewer)
         else:
-            (calibration.adopt if action == "adopt" else calibration.discard)(
-                connection, example_id, page.reviewer
-            )
+            calibration.discard(connection, example_id, page.reviewer)
     return page.redirect("/review/calibration")

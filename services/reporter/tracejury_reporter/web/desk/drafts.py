@@ -8,7 +8,6 @@ from fastapi import APIRouter, Form, Response
 from tracejury_reporter.review.cases import Cells
 from tracejury_reporter.review.drafts import drafted_counts, load_draft, publish_draft
 from tracejury_reporter.review.refusals import ActionRefused
-from tracejury_reporter.web.desk.queue import desk_context
 from tracejury_reporter.web.page import Page, Visit
 
 router = APIRouter()
@@ -34,7 +33,6 @@ def publish(
 def _render(page: Visit, status: int = 200, fault: str | None = None, published: object = None) -> Response:
     with page.db.read() as connection:
         drafts = [load_draft(connection, name) for name in drafted_counts(connection)]
-        context = desk_context(connection)
     return page.render(
         "desk/drafts.html",
         status,
@@ -43,5 +41,4 @@ def _render(page: Visit, status: int = 200, fault: str | None = None, published:
         cells=lambda case: {**asdict(Cells.of(case)), "category": page.category(case.category or "")},
         fault=fault,
         published=published,
-        **context,
     )

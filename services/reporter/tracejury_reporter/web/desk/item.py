@@ -1,10 +1,8 @@
 """One answer under review. The whole page is one form, so that no button loses what was typed elsewhere."""
 
-import json
 import zlib
-from contextlib import suppress
-from dataclasses import asdict, fields
-from typing import Annotated, Any
+from dataclasses import asdict
+from typing import Annotated
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
@@ -12,13 +10,14 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from tracejury.db.queries import golden
 from tracejury.errors import BadInput
 from tracejury.masking import TOKEN
+from tracejury_reporter.digest.scope import item_path
 from tracejury_reporter.review import calibration, decisions
-from tracejury_reporter.review.cases import FIRST_SET, Cells
+from tracejury_reporter.review.cases import FIRST_SET
 from tracejury_reporter.review.item import Item, load_item
 from tracejury_reporter.review.marks import marked
 from tracejury_reporter.review.queue import Filters
 from tracejury_reporter.review.refusals import ActionRefused
-from tracejury_reporter.web.desk.queue import Chosen, Position, carried, desk_context, item_path, known_owners
+from tracejury_reporter.web.desk.queue import Chosen, Position, carried, known_owners
 from tracejury_reporter.web.page import Page, Visit
 
 _SAVED = ("revision", "seen", "category", "owner")  # shown as they are stored, once they are
@@ -61,15 +60,9 @@ def act(
     page.choose(item.scope.experiment)
     if action in ("accept", "turn_down"):
         return page.redirect("/review/next", **carried(filters), after=trace_id, at=at, done=action)
-    if action in decisions.BY_NAME:
-        return _render(
-            page,
-            trace_id,
-            filters,
-            at,
-            {name: typed[name] for name in typed if name not in _SAVED},
-            saved=action,
-        )
+    if action in decisions.ACTIONS:
+        unsaved = {name: text for name, text in typed.items() if name not in _SAVED}
+        return _render(page, trace_id, filters, at, unsaved, saved=action)
     typed.pop(f"note:{scorer}", None)  # shown as it is stored, which is masked
     return _render(page, trace_id, filters, at, typed)
 
@@ -86,26 +79,16 @@ def _apply(
             decisions.judge(connection, item, scorer, reviewer, opinion.passed, note)
             item = load_item(connection, item.scope.settings, item.scope.masker, item.entry.trace_id)
         calibration.propose(connection, item, scorer, reviewer)
-    elif action in ("accept", *decisions.BY_NAME) and typed["revision"].isdecimal():
-        decision = decisions.Decision(reviewer, int(typed["revision"][:9]), typed["category"], typed["owner"])
-        if action == "accept":
-            cells = Cells(**{each.name: typed[each.name] for each in fields(Cells)})
-            decisions.accept(connection, item, decision, cells, typed["set"].strip() or None)
-        else:
-            decisions.BY_NAME[action](connection, item, decision)
+    elif action in decisions.ACTIONS and typed["revision"].isdecimal():
+        revision, set_name = int(typed["revision"][:9]), typed["set"].strip() or None
+        decisions.decide(connection, item, action, reviewer, revision, typed, set_name)
     else:
         raise HTTPException(400)
 
 
 def _as_stored(item: Item) -> dict[str, str]:
-    own = {name: (item.review and getattr(item.review, name)) or "" for name in ("category", "owner")}
-    shown = {**asdict(item.cells), **own}
-    return {
-        **shown,
-        "seen": " ".join(map(_stamp, shown, shown.values())),
-        "revision": str(item.revision),
-        "set": "",
-    }
+    seen = " ".join(_stamp(*each) for each in item.form.items())
+    return {**item.form, "seen": seen, "revision": str(item.revision), "set": ""}
 
 
 def _changed(typed: dict[str, str]) -> dict[str, str]:
@@ -133,7 +116,7 @@ def _render(
 ) -> Response:
     with page.db.read() as connection:
         item = load_item(connection, page.settings, page.runtime.masker, trace_id)
-        sets, context = golden.set_names(connection), desk_context(connection)
+        sets = golden.set_names(connection)
     if item.scope.experiment in page.experiments:
         page.choose(item.scope.experiment)
     form, query = _as_stored(item) | typed, {**carried(filters), "at": at or None}
@@ -144,7 +127,7 @@ def _render(
         here=page.url(item_path(trace_id), **query),
         item=item,
         form=form,
-        unsaved=bool(_changed(form).keys() & {"category", "owner", *asdict(Cells())}),
+        unsaved=bool(_changed(form).keys() & item.form.keys()),
         theirs=item.filed and asdict(item.cells),
         pieces=marked(item.turn.answer, item.figures) if item.turn else [],
         tokens=list(dict.fromkeys(each[0] for each in TOKEN.finditer(form["question"]))),
@@ -155,15 +138,5 @@ def _render(
         owners=sorted(known_owners(item.scope), key=str.casefold),
         carried=carried(filters),
         at=at,
-        readable=_readable,
-        **context,
         **unsaid | said,
     )
-
-
-def _readable(value: Any, indent: int | None = 2) -> str:
-    """Also JSON inside a string, which would hide Korean behind escapes."""
-    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        with suppress(ValueError, RecursionError):
-            value = json.loads(value)
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)

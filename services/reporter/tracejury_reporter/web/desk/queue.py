@@ -1,15 +1,12 @@
 """The queue, and stepping through it."""
 
 from dataclasses import asdict
-from typing import Annotated, Any
-from urllib.parse import quote
+from typing import Annotated
 
-import sqlalchemy as sa
 from fastapi import APIRouter, Depends, Query, Response
 
 from tracejury.days import parse_day
-from tracejury_reporter.digest.scope import Scope
-from tracejury_reporter.review.drafts import drafted_counts
+from tracejury_reporter.digest.scope import Scope, item_path
 from tracejury_reporter.review.queue import NEWEST, Filters, queue
 from tracejury_reporter.review.reviews import ReviewStatus
 from tracejury_reporter.web.page import Page
@@ -40,14 +37,6 @@ def carried(filters: Filters) -> dict[str, object]:
     return {name: value for name, value in asdict(filters).items() if value not in (None, ReviewStatus.OPEN)}
 
 
-def item_path(trace_id: str) -> str:
-    return f"/review/{quote(trace_id, safe='')}"
-
-
-def desk_context(connection: sa.Connection) -> dict[str, Any]:
-    return {"drafted": sum(drafted_counts(connection).values()), "item_path": item_path}
-
-
 def known_owners(scope: Scope) -> set[str]:
     return {owner for each in scope.categories.table.values() for owner in each.owners}
 
@@ -56,7 +45,7 @@ def known_owners(scope: Scope) -> set[str]:
 def show_queue(page: Page, filters: Chosen, start: Position = 0, done: str = "") -> Response:
     scope = page.scope
     with page.db.read() as connection:
-        found, context = queue(connection, scope, filters), desk_context(connection)
+        found = queue(connection, scope, filters)
     entries = found.entries
     start = start if start < len(entries) else 0
     scorers = {name for each in entries for name in each.failed} | {filters.scorer}
@@ -74,7 +63,6 @@ def show_queue(page: Page, filters: Chosen, start: Position = 0, done: str = "")
         categories=list(scope.categories.table),
         owners=sorted(filter(None, owners), key=str.casefold),
         done=done,
-        **context,
     )
 
 

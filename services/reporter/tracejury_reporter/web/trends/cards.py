@@ -1,12 +1,13 @@
 """A period as cards, each with a figure and a chart, in the reader's language."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tracejury.spend import Spend
 from tracejury.tally import Tally
 from tracejury.verdict import Kind
-from tracejury_reporter.trends.figures import EDGES, buckets_over, tools_over
+from tracejury_reporter.trends.figures import EDGES, tools_over
 from tracejury_reporter.trends.period import WINDOW, Period, RateTrend, Thumbs
 from tracejury_reporter.web.trends.charts import Chart, Series
 from tracejury_reporter.web.trends.formats import (
@@ -35,35 +36,25 @@ class Cards:
     def __init__(self, window: Window, period: Period) -> None:
         self._window, self._period = window, period
         self._labels = [day.isoformat() for day in period.days]
+        self._verdicts = [each for each in period.scorers.values() if each.total.kind != Kind.MEASUREMENT]
+        self._measured = {name: each for name, each in period.scorers.items() if each.total.measured}
 
     def quality(self) -> list[Card]:
-        rated = {
-            name: each
-            for name, each in self._period.scorers.items()
-            if each.total.kind != Kind.MEASUREMENT and (each.total.passed or each.total.failed)
-        }
-        return [*self._likes(), *(self._rate(name, each) for name, each in rated.items())]
+        rated = [each for each in self._verdicts if each.total.passed or each.total.failed]
+        return [*self._likes(), *map(self._rate, rated)]
 
     def unrated(self) -> dict[str, str]:
         """Scorers that neither passed nor failed a trace, and what they said instead."""
-        totals = [each.total for each in self._period.scorers.values() if each.total.kind != Kind.MEASUREMENT]
-        silent = {each.scorer: self._undecided(each) for each in totals if not (each.passed or each.failed)}
-        return {name: " · ".join(said) for name, said in silent.items() if said}
+        silent = [each.total for each in self._verdicts if not (each.total.passed or each.total.failed)]
+        return {each.scorer: " · ".join(said) for each in silent if (said := self._undecided(each))}
 
     def usage(self) -> list[Card]:
-        cards = [self._traces(), self._latency(), self._total("total_tokens", "tokens", number, compact)]
-        return [
-            each
-            for each in (*cards, self._total("cost_usd", "cost", dollars, dollars), self._judging())
-            if each
-        ]
+        tokens = self._total("total_tokens", "tokens", number, compact)
+        cost = self._total("cost_usd", "cost", dollars, dollars)
+        return list(filter(None, [self._traces(), self._latency(), tokens, cost, self._judging()]))
 
     def distributions(self) -> list[Card]:
-        return [
-            self._spread(name, each.total)
-            for name, each in self._period.scorers.items()
-            if each.total.measured
-        ]
+        return [self._spread(each.total) for each in self._measured.values()]
 
     def tool_success(self) -> Card:
         days = [tools_over(each.tools.values()) for each in self._period.figures]
@@ -75,8 +66,8 @@ class Cards:
         chart, total = self._chart(self._t("tool_success"), series, percent, counts=calls), tools_over(days)
         return Card(chart, percent(total.content_rate), self._t("both_rates", span=percent(total.span_rate)))
 
-    def _rate(self, scorer: str, trend: RateTrend) -> Card:
-        total = trend.total
+    def _rate(self, trend: RateTrend) -> Card:
+        total, scorer = trend.total, trend.total.scorer
         counts = {
             self._t(name): [number(getattr(each, name) if each else None) for each in trend.daily]
             for name in ("passed", "failed", *_UNDECIDED)
@@ -138,20 +129,18 @@ class Cards:
         return Card(chart, number(total("found")), note, self._link("error_count", total("errors")))
 
     def _latency(self) -> Card | None:
-        if not (trend := self._measured("latency_ms")):
+        if not (trend := self._measured.get("latency_ms")):
             return None
         spreads = [each.spreads.get("latency_ms") for each in self._period.figures]
         series = [
             Series("p50", "line", "main", [each.p50 if each else None for each in spreads]),
             Series("p95", "line", "quiet", [each.p95 if each else None for each in spreads]),
         ]
-        note = self._t("mean_of", count=trend.total.measured)
-        return Card(
-            self._chart(self._t("latency"), series, duration, duration), duration(trend.total.mean), note
-        )
+        chart = self._chart(self._t("latency"), series, duration, duration)
+        return Card(chart, duration(trend.total.mean), self._t("mean_of", count=trend.total.measured))
 
     def _total(self, scorer: str, key: str, show: Format, tick: Format) -> Card | None:
-        if not (trend := self._measured(scorer)):
+        if not (trend := self._measured.get(scorer)):
             return None
         sums = [each.total if each and each.measured else None for each in trend.daily]
         known = {self._t("known"): [number(each.measured if each else None) for each in trend.daily]}
@@ -170,19 +159,17 @@ class Cards:
         costs = [each.cost_usd if each else None for each in days]
         title = self._t("judging")
         if total.cost_usd is None:
-            series, counts = (
-                [Series(self._t("calls"), "bars", "quiet", calls)],
-                {title: list(map(dollars, costs))},
-            )
-            chart = self._chart(title, series, number, compact, counts=counts)
+            series = [Series(self._t("calls"), "bars", "quiet", calls)]
+            chart = self._chart(title, series, number, compact, counts={title: list(map(dollars, costs))})
             return Card(chart, UNKNOWN, f"{note} · {self._t('no_price')}")
         series, counts = [Series(title, "bars", "main", costs)], {self._t("calls"): list(map(number, calls))}
-        return Card(
-            self._chart(title, series, dollars, dollars, counts=counts), dollars(total.cost_usd), note
-        )
+        chart = self._chart(title, series, dollars, dollars, counts=counts)
+        return Card(chart, dollars(total.cost_usd), note)
 
-    def _spread(self, scorer: str, total: Tally) -> Card:
-        buckets, show = buckets_over(self._period.figures, scorer), of_measurement(scorer)
+    def _spread(self, total: Tally) -> Card:
+        scorer = total.scorer
+        daily = (day.spreads[scorer].buckets for day in self._period.figures if scorer in day.spreads)
+        buckets, show = sum(map(Counter, daily), Counter[int]()), of_measurement(scorer)
         # The scale is logarithmic, so what lies between nothing and the least value is left out.
         above = [each for each in buckets if each]
         places = [*([0] if 0 in buckets else []), *(range(min(above), max(above) + 1) if above else ())]
@@ -206,12 +193,7 @@ class Cards:
     def _chart(
         self, title: str, series: Sequence[Series], show: Format, tick: Format | None = None, **more: Any
     ) -> Chart:
-        axis = [label[5:] for label in self._labels]
-        return Chart(title, self._t("day"), self._labels, series, show, tick, axis=axis, **more)
-
-    def _measured(self, scorer: str) -> RateTrend | None:
-        trend = self._period.scorers.get(scorer)
-        return trend if trend and trend.total.measured else None
+        return Chart(title, self._t("day"), self._labels, series, show, tick, **more)
 
     def _undecided(self, tally: Tally) -> list[str]:
         return [f"{self._t(name)} {getattr(tally, name):,}" for name in _UNDECIDED if getattr(tally, name)]

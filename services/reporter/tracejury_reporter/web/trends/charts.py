@@ -31,7 +31,7 @@ class Chart:
     counts: dict[str, Sequence[str]] = field(default_factory=dict)  # further columns of the table
     links: Sequence[str | None] = ()
     marks: Sequence[bool] = ()
-    axis: Sequence[str] = ()  # shorter labels
+    axis: Sequence[str] = ()  # shorter labels; without them the labels are dates, shown without the year
 
     @cached_property
     def scale(self) -> tuple[float, float]:
@@ -52,7 +52,7 @@ class Chart:
     @property
     def ends(self) -> list[str]:
         """Every label where they fit, else the first, the middle and the last."""
-        labels = self.axis or self.labels
+        labels = self.axis or [label[5:] for label in self.labels]
         if len(labels) <= 8 and sum(map(len, labels)) <= _AXIS_CHARACTERS:
             return list(labels)
         return [labels[0], labels[len(labels) // 2], labels[-1]]

@@ -12,11 +12,10 @@ from tracejury_reporter.delivery import editions
 from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.model import Answer
 from tracejury_reporter.digest.outline import outline
+from tracejury_reporter.digest.scope import item_path
 from tracejury_reporter.trends.period import thumbs_by_day
 from tracejury_reporter.trends.rollup import figures_by_day
-from tracejury_reporter.web.desk.queue import item_path
 from tracejury_reporter.web.page import Page
-from tracejury_reporter.web.trends import formats
 from tracejury_reporter.web.trends.window import TraceWindow
 
 LISTED = 50  # of the lists that need not be complete
@@ -39,7 +38,7 @@ def days(page: Page, window: TraceWindow) -> Response:
         for day in reversed(selection.days)
         if figures[day].found or sum(thumbs[day]) or day in latest
     ]
-    return page.render("trends/digests.html", window=window, rows=rows, show=formats)
+    return page.render("trends/digests.html", window=window, rows=rows)
 
 
 @router.get("/digests/{date}")

@@ -12,7 +12,6 @@ from tracejury.db.tables.ledger import ledger
 from tracejury.errors import BadInput
 from tracejury_reporter.experiments.ledger import entries, load_entry
 from tracejury_reporter.web.page import Page
-from tracejury_reporter.web.trends import formats
 
 OFFERED = 200  # runs in the form's lists
 ENTRIES = 50  # on a page of the ledger
@@ -58,7 +57,6 @@ def comparison(
         case=shown,
         both=both,
         steps=list(zip_longest(both.a.steps or (), both.b.steps or ())) if both else [],
-        show=formats,
     )
 
 
@@ -67,7 +65,7 @@ def all_entries(page: Page, before: Annotated[int, Query(ge=1, lt=2**31)] = 2**3
     latest = sa.select(ledger.c.id).where(ledger.c.id < before).order_by(ledger.c.id.desc()).limit(ENTRIES)
     with page.db.read() as connection:
         listed = entries(connection, ledger.c.id.in_(latest.correlate(None)))
-    return page.render("trends/ledger.html", entries=listed[::-1], show=formats)
+    return page.render("trends/ledger.html", entries=listed[::-1])
 
 
 @router.get("/ledger/{number}")
@@ -77,4 +75,4 @@ def one_entry(page: Page, number: int) -> Response:
             entry = load_entry(connection, number)
         except BadInput:
             raise HTTPException(404) from None
-    return page.render("trends/entry.html", entry=entry, made=entry.comparison, show=formats)
+    return page.render("trends/entry.html", entry=entry, made=entry.comparison)

@@ -1,5 +1,6 @@
 """Golden runs over time."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from fastapi import APIRouter, Response
@@ -7,7 +8,6 @@ from fastapi import APIRouter, Response
 from tracejury.days import days_between
 from tracejury_reporter.trends.golden import RunResult, golden_runs
 from tracejury_reporter.web.page import Page
-from tracejury_reporter.web.trends import formats
 from tracejury_reporter.web.trends.cards import Card
 from tracejury_reporter.web.trends.charts import Chart, Series
 from tracejury_reporter.web.trends.formats import UNKNOWN, number, percent
@@ -23,7 +23,7 @@ def golden(page: Page, window: RunWindow) -> Response:
     with page.db.read() as connection:
         runs = golden_runs(connection, experiment_id, window.first, window.last, page.settings.zone)
     cards = [_card(window, *key, nights) for key, nights in runs.nightly.items()]
-    return page.render("trends/golden.html", window=window, cards=cards, runs=runs, show=formats)
+    return page.render("trends/golden.html", window=window, cards=cards, runs=runs)
 
 
 def _card(window: Window, set_name: str, kind: str, variant: str, nights: dict[date, RunResult]) -> Card:
@@ -46,7 +46,7 @@ def _card(window: Window, set_name: str, kind: str, variant: str, nights: dict[d
         series.append(
             Series("pass^k", "line", "quiet", [each.pass_all if each else None for each in finished])
         )
-    counts = {
+    counts: dict[str, Sequence[str]] = {
         t("trends.version"): [f"v{each.run.version}" if each else UNKNOWN for each in results],
         t("trends.cases"): [number(each.cases if each else None) for each in results],
         "k": [number(each.run.repeats if each else None) for each in results],
@@ -57,18 +57,7 @@ def _card(window: Window, set_name: str, kind: str, variant: str, nights: dict[d
             "✓" if one != other else UNKNOWN for one, other in zip(results, finished, strict=True)
         ]
     title, labels = f"{set_name} · {t(f'trends.kind_{kind}')} · {variant}", list(map(str, days))
-    chart = Chart(
-        title,
-        t("trends.night"),
-        labels,
-        series,
-        percent,
-        None,
-        dict(counts),
-        links,
-        marks,
-        [each[5:] for each in labels],
-    )
+    chart = Chart(title, t("trends.night"), labels, series, percent, counts=counts, links=links, marks=marks)
     latest = nights[max(nights)]
     notes = [t("trends.latest_night", night=max(nights), version=latest.run.version, count=latest.cases)]
     if latest.undecided:
@@ -76,9 +65,5 @@ def _card(window: Window, set_name: str, kind: str, variant: str, nights: dict[d
     if not latest.run.finished_at:
         return Card(chart, UNKNOWN, " · ".join([*notes, t("trends.unfinished")]))
     link = links[days.index(max(nights))]
-    return Card(
-        chart,
-        percent(latest.pass_at_1),
-        " · ".join(notes),
-        (t("trends.against_previous"), link) if link else None,
-    )
+    against = (t("trends.against_previous"), link) if link else None
+    return Card(chart, percent(latest.pass_at_1), " · ".join(notes), against)

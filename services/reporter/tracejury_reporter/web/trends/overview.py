@@ -5,14 +5,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from tracejury_reporter.digest.wording import one_line
 from tracejury_reporter.trends.failures import PAGE, Fault, failures
 from tracejury_reporter.trends.figures import tools_over
 from tracejury_reporter.trends.period import period
 from tracejury_reporter.trends.rollup import latest_day
 from tracejury_reporter.trends.selection import Stream
 from tracejury_reporter.web.page import Page
-from tracejury_reporter.web.trends import formats
 from tracejury_reporter.web.trends.cards import Cards
 from tracejury_reporter.web.trends.window import TraceWindow
 
@@ -34,7 +32,6 @@ def trends(page: Page, window: TraceWindow) -> Response:
         cards=Cards(window, counted),
         tools=list(counted.tools.items())[:MAX_TOOLS],
         all_tools=tools_over(counted.tools.values()),
-        show=formats,
     )
 
 
@@ -57,5 +54,4 @@ def failing_traces(
         total=total,
         number=number,
         pages=ceil(total / PAGE),
-        one_line=one_line,
     )
