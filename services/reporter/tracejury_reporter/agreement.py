@@ -97,9 +97,7 @@ class Agreement:
 
 def latest_days(connection: sa.Connection, experiment_id: str) -> list[date]:
     """The newest days that have traces, newest first."""
-    days = sa.select(traces.c.day).where(
-        traces.c.experiment_id == experiment_id, traces.c.traffic == Traffic.PRODUCTION
-    )
+    days = sa.select(traces.c.day).filter_by(experiment_id=experiment_id, traffic=Traffic.PRODUCTION)
     return list(connection.scalars(days.distinct().order_by(traces.c.day.desc()).limit(DEFAULT_DAYS)))
 
 
@@ -107,11 +105,8 @@ def opinions_in(infos: Iterable[TraceInfo]) -> Iterator[Opinion]:
     """What people entered in MLflow. Our mirrors of reviewers' verdicts would count those twice."""
     for info in infos:
         for each in info.assessments:
-            if (
-                each.source_type == "HUMAN"
-                and each.valid
-                and not any(key.startswith("tracejury.") for key in each.metadata)
-            ):
+            is_mirror = any(key.startswith("tracejury.") for key in each.metadata)
+            if each.source_type == "HUMAN" and each.valid and not is_mirror:
                 passed = _WORDS.get(str(each.value).strip().lower())
                 yield Opinion(info.id, each.name, each.source_id, passed, (each.updated_ms or 0) / 1000)
 
@@ -125,9 +120,7 @@ def measure_agreement(
 ) -> Agreement:
     period = production_between(experiment.id, first, last)
     columns = (human_verdicts.c[name] for name in ("trace_id", "scorer", "reviewer", "passed", "given_at"))
-    at_the_desk = [
-        Opinion(*row) for row in connection.execute(sa.select(*columns).join(traces).where(period))
-    ]
+    at_the_desk = map(Opinion._make, connection.execute(sa.select(*columns).join(traces).where(period)))
     people: dict[tuple[str, str], dict[str, bool | None]] = defaultdict(dict)
     for each in sorted([*at_the_desk, *in_mlflow], key=lambda each: each.given_at):
         people[each.trace_id, each.scorer][each.person] = each.passed  # a person's last word counts

@@ -75,9 +75,8 @@ def _of_day(experiment_id: str, day: date) -> sa.ColumnElement[bool]:
 
 
 def latest(connection: sa.Connection, experiment_id: str, day: date) -> Edition | None:
-    row = connection.execute(
-        _HEAD.where(_of_day(experiment_id, day)).order_by(digests.c.final.desc())
-    ).first()
+    final_first = _HEAD.where(_of_day(experiment_id, day)).order_by(digests.c.final.desc())
+    row = connection.execute(final_first).first()
     return Edition(*row) if row else None
 
 
@@ -87,9 +86,7 @@ def content(connection: sa.Connection, edition: Edition) -> Digest | None:
 
 
 def days_owed_to_slack(connection: sa.Connection, experiment_id: str) -> list[date]:
-    owed = sa.select(digests.c.day).where(
-        digests.c.experiment_id == experiment_id, digests.c.slack == Slack.OWED
-    )
+    owed = sa.select(digests.c.day).filter_by(experiment_id=experiment_id, slack=Slack.OWED)
     return list(connection.scalars(owed.order_by(digests.c.day)))
 
 
@@ -103,9 +100,7 @@ def issue(
     """Issues the edition that the day is ready for. False when there is nothing new to deliver."""
     experiment_id = scope.experiment.id
     # Replicas take turns, so that two digests cannot both carry one late dislike.
-    connection.execute(
-        experiments.select().where(experiments.c.id == experiment_id).with_for_update(key_share=True)
-    )
+    connection.execute(experiments.select().filter_by(id=experiment_id).with_for_update(key_share=True))
     last = latest(connection, experiment_id, day)
     if last and not last.final and last.was_early(scope.settings.zone) and day < today(scope.settings.zone):
         again = Again.ALWAYS

@@ -91,8 +91,8 @@ def _watched_since(runtime: Runtime, scope: Scope, now: float) -> float | None:
 
 
 def _complete_at(connection: sa.Connection, experiment_id: str, day: date) -> float | None:
-    that_day = (fetches.c.experiment_id == experiment_id) & (fetches.c.day == day)
-    complete_at: float | None = connection.scalar(sa.select(fetches.c.complete_at).where(that_day))
+    fetch = sa.select(fetches.c.complete_at).filter_by(experiment_id=experiment_id, day=day)
+    complete_at: float | None = connection.scalar(fetch)
     return complete_at
 
 

@@ -100,11 +100,6 @@ def _judged(connection: sa.Connection, trace_ids: sa.Select[Any]) -> set[str]:
     """A model passed them, and no verdict is outstanding that might yet fail them."""
     by_a_model = verdicts.c.judge_model.is_not(None) & (verdicts.c.status == Status.PASSED)
     outstanding = UNJUDGED | (verdicts.c.status == Status.ERRORED)
-    return set(
-        connection.scalars(
-            sa.select(verdicts.c.trace_id)
-            .where(verdicts.c.trace_id.in_(trace_ids))
-            .group_by(verdicts.c.trace_id)
-            .having(sa.func.count().filter(by_a_model) > 0, sa.func.count().filter(outstanding) == 0)
-        )
-    )
+    by_trace = sa.select(verdicts.c.trace_id).where(verdicts.c.trace_id.in_(trace_ids)).group_by("trace_id")
+    count = sa.func.count().filter
+    return set(connection.scalars(by_trace.having(count(by_a_model) > 0, count(outstanding) == 0)))

@@ -54,6 +54,7 @@ class Categories:
                 label=change.label,
             )
         self.labels = {name: each.label for name, each in self.table.items() if each.label}
+        self.owners = {owner for each in self.table.values() for owner in each.owners}
 
     def __getitem__(self, name: str) -> Category:
         """A reviewer's category may since have left the settings."""
@@ -75,9 +76,8 @@ class Categories:
                 points * len(set(english.findall(spaced)) | set(korean.findall(joined)))
                 for points, english, korean in _rules().get(name, ())
             )
-            return (
-                _OWN_KEYWORD * own + ours + _FAILED_SCORER * sum(each in failed for each in category.scorers)
-            )
+            scorers = sum(each in failed for each in category.scorers)
+            return _OWN_KEYWORD * own + ours + _FAILED_SCORER * scorers
 
         weights = {name: weight(name) for name in self.table}
         best = max(weights, key=weights.__getitem__)

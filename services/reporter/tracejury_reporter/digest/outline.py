@@ -13,6 +13,7 @@ from tracejury_reporter.digest import figures
 from tracejury_reporter.digest.figures import RateRow
 from tracejury_reporter.digest.model import Answer, Candidate, Digest, Dislike, Rising
 from tracejury_reporter.digest.nightly import NightlyResult
+from tracejury_reporter.digest.scope import item_path
 from tracejury_reporter.digest.wording import Wording, one_line
 
 _QUESTION, _REASON = 200, 500  # characters
@@ -64,9 +65,10 @@ class Outline:
         return f"{self.say('owners')}: {counts}"
 
 
-def outline(digest: Digest, language: str) -> Outline:
+def outline(digest: Digest, language: str, own_pages: bool = False) -> Outline:
+    """`own_pages` links answers by path, whatever address the reporter had when the digest was made."""
     say = Wording(language)
-    items = _Items(say, digest.labels)
+    items = _Items(say, digest.labels, own_pages)
     own, late = ([each for each in digest.dislikes if each.late == late] for late in (False, True))
     sections = [
         Section(say("priority"), [items.rising(each) for each in digest.priority], complete=True),
@@ -105,6 +107,7 @@ def _names(owner: str) -> list[str]:
 class _Items:
     say: Wording
     labels: dict[str, str]
+    own_pages: bool
 
     def rising(self, rising: Rising) -> Item:
         category, weeks = self.say.category(rising.category, self.labels), " → ".join(map(str, rising.weeks))
@@ -151,8 +154,8 @@ class _Items:
     def _item(self, answer: Answer, details: list[str]) -> Item:
         question = one_line(answer.question or "", _QUESTION)
         headline = f"“{question}”" if question else self.say("no_question")
-        if answer.review_link:
-            return Item(headline, details, Link(self.say("open_review"), answer.review_link))
+        if review := (item_path(answer.trace_id) if self.own_pages else answer.review_link):
+            return Item(headline, details, Link(self.say("open_review"), review))
         if answer.link:
             return Item(headline, details, Link(self.say("open_trace"), answer.link))
         return Item(headline, [*details, one_line(answer.trace_id)])

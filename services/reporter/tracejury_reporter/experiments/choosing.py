@@ -38,7 +38,8 @@ def choose_pair(
     if olds == news:
         raise BadInput(f"{a!r} is on both sides: name two variants, or two runs by their ids.")
     for new in news:
-        alike = [old for old in olds if _cases_of(old) == _cases_of(new) and old.id != new.id]
+        asked = (new.set_name, new.version)
+        alike = [old for old in olds if (old.set_name, old.version) == asked and old.id != new.id]
         if overlapping := [old for old in alike if {old.kind, new.kind} != {"single", "multi"}]:
             old = min(overlapping, key=lambda each: each.kind not in (new.kind, "both"))
             _require_same_scorers(old, new)
@@ -52,10 +53,6 @@ def choose_pair(
 def origin(run: ResultRun) -> str:
     kind = f", {run.kind}-turn cases" if run.kind in ("single", "multi") else ""
     return f"{run.set_name} version {run.version}{kind}" if run.set_name else "imported"
-
-
-def _cases_of(run: ResultRun) -> tuple[str | None, int | None]:
-    return run.set_name, run.version
 
 
 def _require_same_scorers(a: ResultRun, b: ResultRun) -> None:

@@ -19,6 +19,7 @@ from tracejury_reporter.experiments.measures import Measures, measures_of, score
 from tracejury_reporter.experiments.sides import Difference, Side, differences
 from tracejury_reporter.experiments.system_score import SAFETY_SCORERS
 from tracejury_reporter.experiments.trajectories import Parting, parting
+from tracejury_reporter.statistics.power import Pair
 
 ByCase = Mapping[str, list[Attempt]]
 
@@ -107,7 +108,7 @@ def compare(
         raise BadInput(f"{a!r} and {b!r} have no decided case in common: check that their case ids match.")
     if aim.measure not in figures:
         raise BadInput(f"No case has {aim.measure} in both runs: record it, or name another --target.")
-    grouped = by_case(old.attempts), by_case(new.attempts)
+    in_a, in_b, paired = by_case(old.attempts), by_case(new.attempts), pairs_of(before, after, SUCCESS)
     change, vetoes = differences(old.declared, new.declared), pairs_of(before, after, VETOES)
     notes = _notes(old, new, change, figures, aim)
     if finished_runs(connection, b, set_name)[0] != new.run:
@@ -120,9 +121,13 @@ def compare(
         change=change,
         figures=figures,
         decision=decide(before, after, figures, aim, margin),
-        differing=_differing(before, after, *grouped),
+        differing=_differing(paired, in_a, in_b),
         newly_vetoed=[case for case, (was, now) in vetoes.items() if fmean(now) > fmean(was)],
-        left_out=_left_out(before, after, *grouped),
+        left_out={
+            "not_in_b": sorted(in_a.keys() - in_b.keys()),
+            "not_in_a": sorted(in_b.keys() - in_a.keys()),
+            "undecided": sorted((in_a.keys() & in_b.keys()) - paired.keys()),
+        },
         doubts=_doubts(old, new, aim, margin),
         notes=notes,
     )
@@ -135,8 +140,7 @@ def _figures(a: Measures, b: Measures, scorers: Mapping[str, Kind], aim: Target)
     return {name: each for name, each in figures.items() if each}
 
 
-def _differing(a: Measures, b: Measures, old: ByCase, new: ByCase) -> list[CaseChange]:
-    pairs = pairs_of(a, b, SUCCESS)
+def _differing(pairs: Mapping[str, Pair], old: ByCase, new: ByCase) -> list[CaseChange]:
     steps = {case: fmean(now) - fmean(was) for case, (was, now) in pairs.items()}
     changed = sorted(filter(steps.get, steps), key=lambda case: (steps[case] > 0, -abs(steps[case])))
     found = []
@@ -144,14 +148,6 @@ def _differing(a: Measures, b: Measures, old: ByCase, new: ByCase) -> list[CaseC
         was, now = ((side.count(1), len(side)) for side in pairs[case])
         found.append(CaseChange(case, was, now, steps[case] > 0, (old[case], new[case])))
     return found
-
-
-def _left_out(a: Measures, b: Measures, old: ByCase, new: ByCase) -> dict[str, list[str]]:
-    return {
-        "not_in_b": sorted(old.keys() - new.keys()),
-        "not_in_a": sorted(new.keys() - old.keys()),
-        "undecided": sorted((old.keys() & new.keys()) - pairs_of(a, b, SUCCESS).keys()),
-    }
 
 
 def _doubts(a: Side, b: Side, aim: Target, margin: float) -> list[str]:

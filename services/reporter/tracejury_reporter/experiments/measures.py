@@ -19,18 +19,15 @@ ByCase = dict[str, list[float]]  # one value for each attempt
 Measures = Mapping[str, ByCase]
 
 _PRICED = "priced_cost_usd"
-_METRICS = {"loop_rate": "looped"} | {
-    name: name for name in ("grounded", "hallucination_risk", "turns", _PRICED)
-}
+_METRICS = ("grounded", "hallucination_risk", "turns", _PRICED)
 _SUMMED = ("turns", "tool_calls", "llm_calls", _PRICED)  # over a conversation; the rest are averaged
 
 
 def scorers_of(connection: sa.Connection, run: ResultRun) -> dict[str, Kind]:
     """Those that have a rate or a mean."""
     tallies = tally(connection, in_run(run.run_id)) if run.run_id else []
-    return {
-        each.scorer: each.kind for each in tallies if each.mean is not None and each.scorer not in ALIASES
-    }
+    known = (each for each in tallies if each.mean is not None)
+    return {each.scorer: each.kind for each in known if each.scorer not in ALIASES}
 
 
 def measures_of(connection: sa.Connection, side: Side, scorers: Mapping[str, Kind]) -> Measures:
@@ -73,8 +70,9 @@ def _by_trace(
         elif row.status in (Status.PASSED, Status.FAILED) and row.scorer not in BUILT_IN:
             found[row.scorer][row.trace_id] = row.status == Status.PASSED
     for metrics in connection.execute(sa.select(trace_metrics).join(traces).where(in_run(run_id))):
-        for name, column in _METRICS.items():
-            found[name][metrics.trace_id] = getattr(metrics, column)
+        found["loop_rate"][metrics.trace_id] = metrics.looped
+        for name in _METRICS:
+            found[name][metrics.trace_id] = getattr(metrics, name)
     errors = sa.func.avg(sa.cast(~tool_calls.c.content_ok, sa.Integer))
     calls = sa.select(tool_calls.c.trace_id, errors).join(traces).where(in_run(run_id))
     for call in connection.execute(calls.group_by(tool_calls.c.trace_id)):

@@ -65,22 +65,14 @@ def of_attempts(made: Answered, settings: MetricSettings) -> SystemScore:
     budgets = {name: getattr(settings, f"budget_{name}") for name in ("tokens", "turns", "latency_ms")}
     decided = [(attempt, answers) for attempt, answers in made if attempt.success is not None]
     cases = [attempt.case_id for attempt, _ in decided]
-    measured = [_axes(attempt, answers, budgets) for attempt, answers in decided]
-    totals = [
-        _total(axes, weights, bool(_vetoed(answers)))
-        for axes, (_, answers) in zip(measured, decided, strict=True)
-    ]
-    values = {axis: [each.get(axis) for each in measured] for axis in weights}
+    measured = [(_axes(attempt, answers, budgets), bool(_vetoed(answers))) for attempt, answers in decided]
+    values = {axis: [axes.get(axis) for axes, _ in measured] for axis in weights}
     counts = {axis: len(each) - each.count(None) for axis, each in values.items()}
     in_use = sum(weight for axis, weight in weights.items() if counts[axis])
+    shares = {axis: weight / in_use if counts[axis] and in_use else 0 for axis, weight in weights.items()}
     return SystemScore(
-        total=_by_case(cases, totals),
-        axes={
-            axis: Axis(
-                _by_case(cases, values[axis]), weight / in_use if counts[axis] and in_use else 0, counts[axis]
-            )
-            for axis, weight in weights.items()
-        },
+        total=_by_case(cases, [_total(axes, weights, vetoed) for axes, vetoed in measured]),
+        axes={axis: Axis(_by_case(cases, values[axis]), shares[axis], counts[axis]) for axis in weights},
         vetoes=sum(bool(_vetoed(answers)) for _, answers in made),
         attempts=len(decided),
         undecided=len(made) - len(decided),

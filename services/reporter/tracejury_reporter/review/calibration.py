@@ -86,10 +86,10 @@ def discard(connection: sa.Connection, example_id: int, reviewer: str) -> None:
 
 
 def is_stale(connection: sa.Connection, proposal: Proposal) -> bool:
-    adopted = [each.id for each in examples_for_trace(connection, proposal.trace_id).get(proposal.scorer, [])]
-    return proposal.state == ExampleState.REPLAYED and bool(
-        proposal.replay and proposal.replay.beside != adopted
-    )
+    if proposal.state != ExampleState.REPLAYED or not proposal.replay:
+        return False
+    adopted = examples_for_trace(connection, proposal.trace_id).get(proposal.scorer, [])
+    return proposal.replay.beside != [each.id for each in adopted]
 
 
 def load_proposal(connection: sa.Connection, example_id: int) -> Proposal:

@@ -169,9 +169,7 @@ def _decided(scope: Scope, filters: Filters) -> sa.Select[Any]:
 
 def _latest(connection: sa.Connection, table: sa.Table, scope: Scope, days: int) -> tuple[date, date]:
     """Counted back from the last day that has any, so that a holiday does not empty the queue."""
-    last = connection.scalar(
-        sa.select(sa.func.max(table.c.day)).where(table.c.experiment_id == scope.experiment.id)
-    )
+    last = connection.scalar(sa.select(sa.func.max(table.c.day)).filter_by(experiment_id=scope.experiment.id))
     return (last - timedelta(days=days - 1), last) if last else (date.min, date.min)
 
 

@@ -24,17 +24,13 @@ class Fault:
     scorer: str | None = None
     tool: str | None = None
 
-    def traces_in(self, day: DayFigures) -> int:
-        if self.scorer is not None:
-            return day.tallies[self.scorer].failed if self.scorer in day.tallies else 0
-        if self.tool is not None:
-            return day.tools[self.tool].faulty_traces if self.tool in day.tools else 0
-        return day.errors
-
-    def few_in(self, day: DayFigures) -> list[str] | None:
-        if self.scorer is not None:
-            return day.few_by_scorer.get(self.scorer)
-        return None if self.tool is None else day.few_by_tool.get(self.tool)
+    def traces_in(self, day: DayFigures) -> tuple[int, list[str] | None]:
+        """How many and, if they are few, which."""
+        if (name := self.scorer) is not None:
+            return day.tallies[name].failed if name in day.tallies else 0, day.few_by_scorer.get(name)
+        if (name := self.tool) is not None:
+            return day.tools[name].faulty_traces if name in day.tools else 0, day.few_by_tool.get(name)
+        return day.errors, None
 
     @property
     def of_traces(self) -> sa.ColumnElement[bool]:
@@ -63,18 +59,14 @@ def failures(
     skip, started = (page - 1) * PAGE, dict[str, int]()
     newest = sa.select(traces.c.id, traces.c.started_ms).order_by(traces.c.started_ms.desc(), traces.c.id)
     for day, figures in reversed(days.items()):
-        count = fault.traces_in(figures)
+        count, few = fault.traces_in(figures)
         if skip < count and len(started) < PAGE:
-            if few := fault.few_in(figures):
-                query = newest.where(traces.c.id.in_(few))
-            else:
-                query = newest.where(
-                    on_day(selection.experiment_id, day), selection.stream.of_traces, fault.of_traces
-                )
+            searched = on_day(selection.experiment_id, day) & selection.stream.of_traces & fault.of_traces
+            query = newest.where(traces.c.id.in_(few) if few else searched)
             started.update(connection.execute(query.offset(skip).limit(PAGE - len(started))).all())
         skip = max(0, skip - count)
     asked = sa.select(turns.c.trace_id, turns.c.question).where(turns.c.trace_id.in_(started))
     questions = dict(connection.execute(asked).all())
     reasons = failure_reasons(connection, list(started))
     found = [Failure(each, at, questions.get(each), reasons[each]) for each, at in started.items()]
-    return found, sum(map(fault.traces_in, days.values()))
+    return found, sum(fault.traces_in(each)[0] for each in days.values())

@@ -100,12 +100,10 @@ class Roller:
 
 
 def _outdated(db: Database) -> set[_Changed]:
-    outdated = set()
+    outdated, stamped = set(), sa.select(day_figures.c.day, day_figures.c.stamp)
     with db.read() as connection:
         for experiment in experiments.known(connection):
-            kept = sa.select(day_figures.c.day, day_figures.c.stamp).where(
-                day_figures.c.experiment_id == experiment.id, day_figures.c.stream == Stream.PRODUCTION
-            )
+            kept = stamped.filter_by(experiment_id=experiment.id, stream=Stream.PRODUCTION)
             stamps = _stamps(connection, experiment.id, date.min, date.max).items()
             changed = stamps - {(day, stamp) for day, stamp in connection.execute(kept)}
             outdated |= {_Changed(day, experiment.id, stamp) for day, stamp in changed}

@@ -51,8 +51,6 @@ async def own_forms_only(request: Request) -> None:
     if request.method not in _READING and visitor and visitor.by != "bearer":
         access, form = request.app.state.access, await request.form()
         # The token itself will do: a sign-in form may have waited in one tab while another signed in.
-        if not (
-            access.is_form_key(visitor, str(form.get("form_key")))
-            or access.is_token(str(form.get("token", "")))
-        ):
+        key, token = str(form.get("form_key")), str(form.get("token", ""))
+        if not (access.is_form_key(visitor, key) or access.is_token(token)):
             raise HTTPException(403)

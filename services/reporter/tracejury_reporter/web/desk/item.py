@@ -17,7 +17,7 @@ from tracejury_reporter.review.item import Item, load_item
 from tracejury_reporter.review.marks import marked
 from tracejury_reporter.review.queue import Filters
 from tracejury_reporter.review.refusals import ActionRefused
-from tracejury_reporter.web.desk.queue import Chosen, Position, carried, known_owners
+from tracejury_reporter.web.desk.queue import Chosen, Position, carried
 from tracejury_reporter.web.page import Page, Visit
 
 _SAVED = ("revision", "seen", "category", "owner")  # shown as they are stored, once they are
@@ -135,7 +135,7 @@ def _render(
         teachable=[each for each in item.verdicts if calibration.can_propose(item, each, page.reviewer)],
         sets=sets,
         first_set=FIRST_SET,
-        owners=sorted(known_owners(item.scope), key=str.casefold),
+        owners=sorted(item.scope.categories.owners, key=str.casefold),
         carried=carried(filters),
         at=at,
         **unsaid | said,

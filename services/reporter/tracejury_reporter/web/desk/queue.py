@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 
 from tracejury.days import parse_day
-from tracejury_reporter.digest.scope import Scope, item_path
+from tracejury_reporter.digest.scope import item_path
 from tracejury_reporter.review.queue import NEWEST, Filters, queue
 from tracejury_reporter.review.reviews import ReviewStatus
 from tracejury_reporter.web.page import Page
@@ -37,10 +37,6 @@ def carried(filters: Filters) -> dict[str, object]:
     return {name: value for name, value in asdict(filters).items() if value not in (None, ReviewStatus.OPEN)}
 
 
-def known_owners(scope: Scope) -> set[str]:
-    return {owner for each in scope.categories.table.values() for owner in each.owners}
-
-
 @router.get("/review")
 def show_queue(page: Page, filters: Chosen, start: Position = 0, done: str = "") -> Response:
     scope = page.scope
@@ -49,7 +45,7 @@ def show_queue(page: Page, filters: Chosen, start: Position = 0, done: str = "")
     entries = found.entries
     start = start if start < len(entries) else 0
     scorers = {name for each in entries for name in each.failed} | {filters.scorer}
-    owners = known_owners(scope) | {name for each in entries for name in each.owners} | {filters.owner}
+    owners = scope.categories.owners | {name for each in entries for name in each.owners} | {filters.owner}
     return page.render(
         "desk/queue.html",
         shown=entries[start : start + PER_PAGE],
