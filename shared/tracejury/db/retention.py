@@ -40,10 +40,10 @@ class _Place:
     batch: int = BATCH
 
 
-async def expire_text(db: Database, days: int) -> int:
+async def expire_text(db: Database, days: int, clock: Callable[[], float] = time.time) -> int:
     """Returns how many rows lost their text. Any number of processes may do this at once."""
     cleared = 0
-    for place in _places(time.time() - days * 24 * 3600) if days else ():
+    for place in _places(clock() - days * 24 * 3600) if days else ():
         keys: Sequence[tuple[Any, ...]] = ()
         # Searching takes no lock, and goes on from the last key so that a table is walked once.
         while keys := await db.reading(_next_due, place, keys[-1] if keys else None):

@@ -39,17 +39,8 @@ from tracejury_scorer.writeback.changes import changes_for
 WORDS = "비밀스러운말"
 
 
-@pytest.fixture
-def days_later(monkeypatch):
-    """Only retention's clock moves."""
-
-    def move(days):
-        class Clock:
-            time = staticmethod(lambda: time.time() + days * 24 * 3600)
-
-        monkeypatch.setattr(retention, "time", Clock)
-
-    return move
+def days_later(days):
+    return lambda: time.time() + days * 24 * 3600
 
 
 def holding_the_words(db):
@@ -69,7 +60,7 @@ def example(connection, state, at):
     connection.execute(judge_examples.insert().values(state=state, evidence={"answer": WORDS}, **said))
 
 
-async def test_old_text_goes_from_everywhere_but_reviews_and_all_figures_stay(db, days_later):
+async def test_old_text_goes_from_everywhere_but_reviews_and_all_figures_stay(db):
     record, now = Record(db), time.time()
     record.answers(retention.BATCH + 1, WORDS)
     bad = record.disliked(WORDS, WORDS, numeric_grounding="failed", latency_ms=900)
@@ -92,11 +83,11 @@ async def test_old_text_goes_from_everywhere_but_reviews_and_all_figures_stay(db
     before = record.digest()
     assert len(holding_the_words(db)) == 11
 
-    days_later(91)
-    assert await expire_text(db, 0) == 0
-    assert await expire_text(db, 90) > retention.BATCH
+    later = days_later(91)
+    assert await expire_text(db, 0, later) == 0
+    assert await expire_text(db, 90, later) > retention.BATCH
     assert holding_the_words(db) == {"human_verdicts"}
-    assert await expire_text(db, 90) == 0
+    assert await expire_text(db, 90, later) == 0
 
     after = record.digest()
     for figure in ("accounting", "scorers", "usage", "likes", "dislike_count"):
@@ -110,7 +101,7 @@ async def test_old_text_goes_from_everywhere_but_reviews_and_all_figures_stay(db
     assert record.read(day_summary, record.experiment, DAY).worst[0].reasons == {"numeric_grounding": EXPIRED}
 
 
-async def test_text_stays_while_it_is_young_or_work_still_needs_it(db, days_later):
+async def test_text_stays_while_it_is_young_or_work_still_needs_it(db):
     record, now = Record(db), time.time()
     old = date(2020, 1, 1)
     gone, scored_late, unwritten, ungraded = record.answers(4, day=old)
@@ -122,24 +113,27 @@ async def test_text_stays_while_it_is_young_or_work_still_needs_it(db, days_late
         golden_call(connection, "interrupted", ungraded, None)
         editions.issue(connection, record.scope(), old)
         connection.execute(digests.update().values(issued_at=0))  # and its delivery is still owed
-    days_later(89)
-    await expire_text(db, 90)
+    await expire_text(db, 90, days_later(89))
     assert {row.trace_id for row in rows(db, scoring.turns)} == {scored_late, unwritten, ungraded}
     assert holding_the_words(db) == {thumbs.name, agent_calls.name, digests.name, judge_examples.name}
 
 
 async def test_run_expires_text_and_then_scores_nothing_again_and_leaves_mlflow_its_rationales(
-    sqlite, nats, store, experiment, days_later
+    sqlite, nats, store, experiment
 ):
+    day = date(2020, 1, 1)
     trace_id = log_turn(
-        store, experiment, bounds_ms(DAY, ZoneInfo("Asia/Seoul"))[0], answer="99,000원입니다."
+        store, experiment, bounds_ms(day, ZoneInfo("Asia/Seoul"))[0], answer="99,000원입니다."
     )
-    days_later(91)
     async with runtime_for(sqlite, nats, store, experiment=experiment.name) as runtime:
-        (first,) = await score_days(runtime, DayOrder(DAY))
+        (first,) = await score_days(runtime, DayOrder(day))
+        with sqlite.write() as connection:
+            connection.execute(scoring.traces.update().values(first_seen_at=0))
+            connection.execute(scoring.verdicts.update().values(scored_at=0))
+        await score_days(runtime, DayOrder(day))
         assert rows(sqlite, scoring.turns) == []
-        (again,) = await score_days(runtime, DayOrder(DAY))
-        assert "expire old text" in [each.name for each in scorer_service(runtime).timers]
+        (again,) = await score_days(runtime, DayOrder(day))
+        assert "expire old text" in [each.name for each in scorer_service(runtime)._timers]
     assert (again.run_id, again.accounting.scored) == (None, 0)
     with sqlite.read() as connection:
         scores = verdicts.current(connection, trace_id)
