@@ -10,7 +10,7 @@ import httpx
 
 from tracejury.days import bounds_ms, parse_day
 from tracejury.service.runtime import Runtime
-from tracejury.service.serving import listen, serving, stop_signal
+from tracejury.service.serving import listen, stop_signal
 from tracejury.settings import Settings
 from tracejury.settings.judge import JudgeSettings
 from tracejury.threads import in_thread
@@ -21,10 +21,10 @@ from tracejury_cli.local.private_mlflow import private_mlflow
 from tracejury_cli.output import note, progress_bar, say
 from tracejury_cli.reporting import open_reports
 from tracejury_cli.scoring_days import score_days
-from tracejury_cli.services import SERVICES, show_entry_link
+from tracejury_cli.services import serving_on, show_entry_link
 from tracejury_cli.views.digest import show_digest
 from tracejury_cli.views.golden_run import show_golden
-from tracejury_cli.views.runs import show_runs
+from tracejury_cli.views.summary import show_runs
 from tracejury_cli.waiting import work_off
 from tracejury_cli.wiring import with_runtime
 from tracejury_fetcher.app import DayOrder
@@ -60,7 +60,7 @@ async def _play(runtime: Runtime, keep_up: bool) -> bool:
     experiment = await in_thread(runtime.store.experiment, EXPERIMENT, create=True)
     exchanges = await in_thread(_record_day, runtime, experiment, day)
     api = listen("127.0.0.1", 0)
-    async with serving([(SERVICES["feedback"].wire(runtime), api)]):
+    async with serving_on(runtime, {"feedback": api}):
         thumbs = await _send_thumbs(settings, api, exchanges)
         _chapter(f"1. The sample agent answered {len(exchanges)} questions, and users gave {thumbs} thumbs")
         summaries = await score_days(runtime, DayOrder(day))
@@ -117,7 +117,7 @@ async def _run_golden_set(runtime: Runtime) -> bool:
 
 async def _stay_up(runtime: Runtime) -> None:
     listeners = {name: listen("127.0.0.1", 0) for name in ("scorer", "reporter")}
-    async with serving([(SERVICES[name].wire(runtime), each) for name, each in listeners.items()]):
+    async with serving_on(runtime, listeners):
         print(f"\nMLflow: {runtime.store.ui_url}")
         show_entry_link(runtime.settings, listeners["reporter"])
         note("Ctrl-C ends the demo and removes its data.")

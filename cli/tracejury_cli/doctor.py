@@ -48,10 +48,8 @@ def _nats(settings: Settings) -> tuple[str, str]:
     async def reach(url: str) -> str:
         bus = Bus(url, settings)
         await bus.connect()
-        try:
-            return bus.address
-        finally:
-            await bus.close()
+        await bus.close()
+        return bus.address
 
     with nats_url(settings) as url:
         address = asyncio.run(reach(url))

@@ -11,20 +11,17 @@ import typer
 from tracejury.environment import set_process_defaults
 from tracejury.errors import TracejuryError
 from tracejury_cli.commands import (
-    check,
-    demo,
     experiments,
     feedback,
-    golden_runs,
-    golden_sets,
-    importing,
-    inspecting,
+    golden,
     reporting,
     review,
     scoring,
     serving,
     storage,
+    transcripts,
 )
+from tracejury_cli.output import note
 
 app = typer.Typer(
     help="Scores an AI agent's MLflow traces, collects users' thumbs and proves whether a change helped.",
@@ -34,12 +31,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (demo, scoring, inspecting, reporting, serving, importing, check, storage):
+for module in (scoring, reporting, serving, transcripts, storage):
     app.add_typer(module.app)
 app.add_typer(feedback.app, name="feedback", help="Users' thumbs.", no_args_is_help=True)
 app.add_typer(review.app, name="review", help="Review answers, and calibrate judges.", no_args_is_help=True)
-golden_sets.app.add_typer(golden_runs.app)
-app.add_typer(golden_sets.app, name="golden", help="Golden sets, and runs of them.", no_args_is_help=True)
+app.add_typer(golden.app, name="golden", help="Golden sets, and runs of them.", no_args_is_help=True)
 app.add_typer(experiments.results, name="results", help="Runs, ours and imported.", no_args_is_help=True)
 app.add_typer(experiments.app)
 
@@ -56,8 +52,6 @@ def main() -> NoReturn:
     except SystemExit as ending:
         code = int(ending.code or 0)
     except TracejuryError as problem:
-        from tracejury_cli.output import note
-
         note(f"Error: {problem}")
         code = problem.exit_code
     with suppress(BrokenPipeError):

@@ -1,17 +1,12 @@
-"""Wires the reporter's review actions to the command, and to a scorer for replays."""
+"""Wires the reporter's calibration to a scorer, which replays a proposed example."""
 
 from tracejury.errors import BadInput
+from tracejury.service.app import Service
 from tracejury.service.runtime import Runtime
-from tracejury.settings import load_settings
-from tracejury_cli.output import note
-from tracejury_cli.wiring import open_masker, with_runtime
+from tracejury_cli.wiring import with_runtime
 from tracejury_reporter.review.actions import ReviewActions
 from tracejury_reporter.review.calibration import Proposal, wait_for_replay
-
-
-def open_review(reviewer: str | None = None, experiment: str | None = None) -> ReviewActions:
-    settings = load_settings(experiment=experiment)
-    return ReviewActions(settings, open_masker(settings), reviewer, note)
+from tracejury_scorer.calibration import subscribe_to_examples
 
 
 def replay(review: ReviewActions, trace_id: str, scorer: str) -> Proposal:
@@ -23,9 +18,6 @@ def replay(review: ReviewActions, trace_id: str, scorer: str) -> Proposal:
 
 
 async def replayed(runtime: Runtime, example_id: int, trace_id: str) -> Proposal:
-    from tracejury.service.app import Service
-    from tracejury_scorer.calibration import subscribe_to_examples
-
     service = Service("calibration", runtime, always_on=False)
     subscribe_to_examples(service, lambda: lambda key: key == trace_id)
     async with service.running():

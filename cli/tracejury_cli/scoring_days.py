@@ -7,6 +7,8 @@ from typing import Any
 
 from tracejury.db.queries.accounting import on_days
 from tracejury.db.retention import expire_text
+from tracejury.errors import BadInput
+from tracejury.scorers.rules import read_rules
 from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
 from tracejury.threads import in_thread
@@ -17,8 +19,20 @@ from tracejury_fetcher.app import DayOrder, fetch_days
 from tracejury_fetcher.dry_run import dry_run
 from tracejury_fetcher.fetch import Fetched
 from tracejury_reporter.summary import Summary, day_summary, run_summary
+from tracejury_runner.sets.versions import version_of
 from tracejury_scorer.retrying import requeue_unfinished
 from tracejury_scorer.waiting import announced
+
+
+def chosen_rules(
+    settings: Settings, rules_file: Path | None, set_name: str | None, number: int | None
+) -> list[str] | None:
+    """What --rules, or --set and --golden-version, ask for. None: the default rules."""
+    if set_name is None and number is None:
+        return read_rules(rules_file) if rules_file else None
+    if rules_file:
+        raise BadInput("--rules and a golden version both name the compliance rules: give only one.")
+    return version_of(settings, set_name, number).rules
 
 
 def preview(settings: Settings, order: DayOrder) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """The always-on services, by name."""
 
 import socket
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 
 from tracejury.service.app import Service
 from tracejury.service.runtime import Runtime
@@ -10,48 +10,38 @@ from tracejury.service.serving import listen, serving, stop_signal
 from tracejury.settings import Settings
 from tracejury_cli.wiring import with_runtime
 
-
-class Entry(NamedTuple):
-    wire: Callable[[Runtime], Service]
-    port: int
-
-
-def _scorer(runtime: Runtime) -> Service:
-    from tracejury_scorer.app import scorer_service
-
-    return scorer_service(runtime)
-
-
-def _feedback(runtime: Runtime) -> Service:
-    from tracejury_feedback.app import feedback_service
-
-    return feedback_service(runtime)
-
-
-def _reporter(runtime: Runtime) -> Service:
-    from tracejury_reporter.app import reporter_service
-
-    return reporter_service(runtime)
-
-
 # A scorer's port serves only probes, and several scorers may share a machine.
-SERVICES = {
-    "scorer": Entry(_scorer, 0),
-    "feedback": Entry(_feedback, 8400),
-    "reporter": Entry(_reporter, 8401),
-}
+USUAL_PORTS = {"scorer": 0, "feedback": 8400, "reporter": 8401}
+
+
+def serving_on(runtime: Runtime, listeners: Mapping[str, socket.socket]) -> AbstractAsyncContextManager[None]:
+    """Runs the named services for the length of a block. A process imports only those that it runs."""
+
+    def wire(name: str) -> Service:
+        if name == "scorer":
+            from tracejury_scorer.app import scorer_service
+
+            return scorer_service(runtime)
+        if name == "feedback":
+            from tracejury_feedback.app import feedback_service
+
+            return feedback_service(runtime)
+        from tracejury_reporter.app import reporter_service
+
+        return reporter_service(runtime)
+
+    return serving([(wire(name), listener) for name, listener in listeners.items()])
 
 
 def serve_until_stopped(settings: Settings, ports: Mapping[str, int | None]) -> None:
     """A port of None is the service's usual one."""
     listeners = {
-        name: listen(settings.host, SERVICES[name].port if port is None else port)
+        name: listen(settings.host, USUAL_PORTS[name] if port is None else port)
         for name, port in ports.items()
     }
 
     async def main(runtime: Runtime) -> None:
-        wired = [(SERVICES[name].wire(runtime), listener) for name, listener in listeners.items()]
-        async with serving(wired):
+        async with serving_on(runtime, listeners):
             if "reporter" in listeners and not settings.review_token:
                 show_entry_link(settings, listeners["reporter"])
             await stop_signal()

@@ -7,12 +7,20 @@ arguments. Only the job's name differs: the schedule ends it with the minute, si
 import os
 import re
 import time
+from enum import StrEnum
 
 from tracejury.errors import BadInput
 
 JOB_NAME = "KUBERNETES_JOB_NAME"
 # In minutes. A pod may start long after it was due, and its clock may be a little behind the controller's.
 _LATE, _EARLY = 7 * 24 * 60, 60
+
+
+class Trigger(StrEnum):
+    PERIODIC = "periodic"
+    MANUAL = "manual"
+    ONE_TIME = "one_time"  # what a Databricks job calls a start by hand
+    AUTO = "auto"  # in a Kubernetes job
 
 
 def recorded_trigger(given: str) -> str:

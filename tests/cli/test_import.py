@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from tracejury.days import bounds_ms, parse_day
 from tracejury.errors import BadInput
 from tracejury.tracking import importing
-from tracejury_cli.commands.importing import app
+from tracejury_cli.main import app
 
 
 def chat(name, *answers):
@@ -29,7 +29,8 @@ def load(name, tmp_path):
     def load(*lines, into=name, day="2026-10-26"):
         (tmp_path / "chats.jsonl").write_text("\n".join(lines))
         flags = ["--experiment", into, "--json", *(["--date", day] if day else [])]
-        return json.loads(CliRunner().invoke(app, ["chats.jsonl", *flags], catch_exceptions=False).stdout)
+        result = CliRunner().invoke(app, ["import", "chats.jsonl", *flags], catch_exceptions=False)
+        return json.loads(result.stdout)
 
     return load
 

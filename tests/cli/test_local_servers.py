@@ -9,7 +9,7 @@ import pytest
 from tests.support.servers import listens, wait_for
 from tracejury.errors import BadInput
 from tracejury.settings import load_settings
-from tracejury_cli.local import nats_binary
+from tracejury_cli.local import private_nats
 from tracejury_cli.local.private_nats import nats_url
 
 USER = """
@@ -59,6 +59,6 @@ def test_the_server_outlives_its_starter_and_ends_after_the_last_kill():
 def test_without_a_server_or_apt_the_install_command_is_printed(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(nats_binary, "_DEBIAN_PLACE", str(tmp_path))
+    monkeypatch.setattr(private_nats, "_DEBIAN_PLACE", str(tmp_path))
     with pytest.raises(BadInput, match=r"not installed: run `\w+ install"):
-        nats_binary.find_nats_server()
+        private_nats.find_nats_server()

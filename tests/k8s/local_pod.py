@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.k8s import cluster
 from tests.support.servers import OFFLINE, Server, answers, free_port, wait_for
-from tracejury_cli.local.nats_binary import find_nats_server
+from tracejury_cli.local.private_nats import find_nats_server
 
 
 class LocalPod(Server):

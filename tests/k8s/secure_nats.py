@@ -9,7 +9,7 @@ import time
 import nkeys
 
 from tests.support.servers import NatsServer, listens, wait_for
-from tracejury_cli.local.nats_binary import find_nats_server
+from tracejury_cli.local.private_nats import find_nats_server
 
 UNLIMITED = dict.fromkeys(("subs", "data", "payload"), -1)
 

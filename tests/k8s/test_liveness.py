@@ -13,7 +13,7 @@ from tracejury.messaging.bus import NATS_ERRORS, STREAM
 from tracejury.messaging.events import TraceQueued
 from tracejury.service.app import Service
 from tracejury.service.serving import with_probes
-from tracejury_cli.local.nats_binary import find_nats_server
+from tracejury_cli.local.private_nats import find_nats_server
 
 
 class Replica:

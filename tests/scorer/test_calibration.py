@@ -11,7 +11,8 @@ from tracejury.days import bounds_ms
 from tracejury.db.queries.calibration import adopted_examples
 from tracejury.db.tables.scoring import verdicts, work
 from tracejury.errors import BadInput
-from tracejury_cli.reviewing import open_review, replayed
+from tracejury_cli.commands.review import open_review
+from tracejury_cli.reviewing import replayed
 from tracejury_cli.scoring_days import fetch_only
 from tracejury_fetcher.app import DayOrder
 from tracejury_reporter.agreement import measure_agreement

@@ -85,7 +85,7 @@ class NatsServer(Server):
         return f"nats://127.0.0.1:{self.port}"
 
     def start(self):
-        from tracejury_cli.local.nats_binary import find_nats_server
+        from tracejury_cli.local.private_nats import find_nats_server
 
         self.spawn(
             [

@@ -1,1 +1,1 @@
-"""The commands. A module here imports only Typer at the top, so that --help stays fast."""
+"""The commands. Each imports its services and views when it runs, so that --help stays fast."""

@@ -7,7 +7,8 @@ import typer
 from typer import Argument, Option
 
 from tracejury.errors import BadInput
-from tracejury_cli.commands.options import AsJson, Hypothesis, Margin, Target, margin_of
+from tracejury_cli.commands.options import AsJson, Hypothesis, Margin, Target, load_settings, margin_of
+from tracejury_cli.output import print_json, print_result
 
 if TYPE_CHECKING:
     from tracejury_reporter.experiments.results import Results
@@ -19,7 +20,6 @@ OfSet = Annotated[str | None, Option("--set", help="Only runs of this golden set
 
 
 def _results() -> "Results":
-    from tracejury.settings import load_settings
     from tracejury_reporter.experiments.results import Results
 
     return Results(load_settings())
@@ -40,11 +40,10 @@ def import_file(
 @results.command("list")
 def list_runs(as_json: AsJson = False) -> None:
     """Every run that can be shown or compared."""
-    from tracejury_cli.output import print_json
     from tracejury_cli.views.results import show_listing
 
     runs = _results().listing()
-    print_json({"runs": runs}) if as_json else show_listing(runs)
+    print_result(as_json, {"runs": runs}, show_listing, runs)
 
 
 @results.command("show")
@@ -54,11 +53,10 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """A run's pass rates, spending, metrics and system score."""
-    from tracejury_cli.output import print_json
     from tracejury_cli.views.results import results_json, show_results
 
     report, side = _results().latest(variant, set_name)
-    print_json(results_json(report, side)) if as_json else show_results(report, side)
+    print_result(as_json, results_json(report, side), show_results, report, side)
 
 
 @app.command()
@@ -82,7 +80,6 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Decide, case by case, whether B is better than A, and add that to the ledger."""
-    from tracejury_cli.output import print_json
     from tracejury_cli.views.comparison import show_comparison
     from tracejury_reporter.experiments.decision import PROMOTED, REJECTED
 
@@ -107,7 +104,6 @@ def ledger(
     as_json: AsJson = False,
 ) -> None:
     """What every comparison decided, oldest first."""
-    from tracejury_cli.output import print_json
     from tracejury_cli.views.ledger import entry_json, show_entry, show_ledger
 
     runs = _results()

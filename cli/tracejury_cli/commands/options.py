@@ -1,11 +1,14 @@
-"""Flags that several commands share."""
+"""Flags that several commands share, and the settings that they override."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from tracejury.errors import BadInput
+
+if TYPE_CHECKING:
+    from tracejury.settings import Settings
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
 Experiment = Annotated[str | None, Option(help="MLflow experiment, by name or id.", metavar="NAME")]
@@ -30,6 +33,13 @@ Margin = Annotated[
     str | None, Option(help="Success that a lower cost may lose: 0.05 (the default) or 5%.", metavar="RATE")
 ]
 Hypothesis = Annotated[str | None, Option(help="What the change should do, for the ledger.", metavar="TEXT")]
+
+
+def load_settings(**flags: object) -> "Settings":
+    """Imports the settings only now, because pydantic would slow --help down."""
+    from tracejury import settings
+
+    return settings.load_settings(**flags)
 
 
 def rate_of(flag: str, text: str | None) -> float | None:

@@ -5,7 +5,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from tracejury_cli.commands.options import AsJson, Date, Experiment, Warehouse
+from tracejury.days import parse_day
+from tracejury.errors import BadInput
+from tracejury_cli.commands.options import AsJson, Date, Experiment, Warehouse, load_settings
+from tracejury_cli.output import print_json, print_result
 
 app = typer.Typer()
 
@@ -28,10 +31,6 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Show a day's digest: what went wrong, who owns it, and golden-set candidates."""
-    from tracejury.days import parse_day
-    from tracejury.errors import BadInput
-    from tracejury.settings import load_settings
-    from tracejury_cli.output import print_json
     from tracejury_cli.reporting import open_reports
     from tracejury_cli.views.around import show_around
     from tracejury_cli.views.digest import note_delivery, show_digest
@@ -49,10 +48,7 @@ def report(
     ).of_one_experiment()
     if around is not None:
         comparison = open_reports(settings).around_release(parse_day(around, settings.zone), days or 7)
-        if as_json:
-            print_json(comparison.as_json())
-        else:
-            show_around(comparison)
+        print_result(as_json, comparison.as_json(), show_around, comparison)
         return
     made = open_reports(settings).of_day(parse_day(date, settings.zone), send or resend, resend)
     if as_json:
@@ -74,15 +70,9 @@ def agreement(
     as_json: AsJson = False,
 ) -> None:
     """Show how far each scorer agrees with people's verdicts."""
-    from tracejury.days import parse_day
-    from tracejury.settings import load_settings
-    from tracejury_cli.output import print_json
     from tracejury_cli.reporting import open_reports
     from tracejury_cli.views.agreement import show_agreement
 
     settings = load_settings(experiment=experiment).of_one_experiment()
     found = open_reports(settings).of_agreement(None if since is None else parse_day(since, settings.zone))
-    if as_json:
-        print_json(found.as_json())
-    else:
-        show_agreement(found)
+    print_result(as_json, found.as_json(), show_agreement, found)

@@ -2,15 +2,18 @@
 
 import sys
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
+from tracejury.days import parse_day
 from tracejury.errors import BadInput
-from tracejury_cli.commands import calibrating
-from tracejury_cli.commands.calibrating import Reviewer, Scorer, Trace
-from tracejury_cli.commands.options import AsJson, Experiment, GoldenSet
+from tracejury_cli.commands.options import AsJson, Experiment, GoldenSet, load_settings
+from tracejury_cli.output import note
+
+if TYPE_CHECKING:
+    from tracejury_reporter.review.actions import ReviewActions
 
 Category = Annotated[
     str | None, Option(help="Corrects the category; '' restores the suggestion.", metavar="NAME")
@@ -20,15 +23,28 @@ Revision = Annotated[
     int | None, Option(min=0, help="Refuse if the item is no longer as `show` gave it.", metavar="N")
 ]
 Note = Annotated[str | None, Option(help="Why.")]
+Trace = Annotated[str, Argument(help="The answer's trace id.")]
+Scorer = Annotated[str, Argument(help="The scorer's name.")]
+Reviewer = Annotated[str | None, Option(help="Your name (default: your login).", metavar="NAME")]
+Number = Annotated[int, Argument(help="The example's number.")]
 
 app = typer.Typer()
-app.add_typer(calibrating.app, name="calibrate", help="Give a judge examples.", no_args_is_help=True)
+calibrate = typer.Typer()
+app.add_typer(calibrate, name="calibrate", help="Give a judge examples.", no_args_is_help=True)
 
 
 class Status(StrEnum):
     OPEN = "open"
     ACCEPTED = "accepted"
     TURNED_DOWN = "turned_down"
+
+
+def open_review(reviewer: str | None = None, experiment: str | None = None) -> "ReviewActions":
+    from tracejury_cli.wiring import open_masker
+    from tracejury_reporter.review.actions import ReviewActions
+
+    settings = load_settings(experiment=experiment)
+    return ReviewActions(settings, open_masker(settings), reviewer, note)
 
 
 @app.command("list")
@@ -42,8 +58,6 @@ def list_queue(
     as_json: AsJson = False,
 ) -> None:
     """List the dislikes and candidates that wait for review."""
-    from tracejury.days import parse_day
-    from tracejury_cli.reviewing import open_review
     from tracejury_cli.views.review import show_queue
     from tracejury_reporter.review.queue import Filters
     from tracejury_reporter.review.reviews import ReviewStatus
@@ -56,7 +70,6 @@ def list_queue(
 @app.command()
 def show(trace_id: Trace, as_json: AsJson = False) -> None:
     """Show an answer with its thumbs, figures, verdicts and steps."""
-    from tracejury_cli.reviewing import open_review
     from tracejury_cli.views.review import show_item
 
     show_item(open_review().item(trace_id), as_json)
@@ -90,7 +103,6 @@ def change_status(
 
 
 def _decide(reviewer: str | None, as_json: bool, *decision: Any) -> None:
-    from tracejury_cli.reviewing import open_review
     from tracejury_cli.views.review import show_state
 
     show_state(open_review(reviewer).decide(*decision), as_json)
@@ -106,7 +118,6 @@ def judge(
     reviewer: Reviewer = None,
     as_json: AsJson = False,
 ) -> None:
-    from tracejury_cli.reviewing import open_review
     from tracejury_cli.views.review import show_state
 
     show_state(open_review(reviewer).judge(trace_id, scorer, context.info_name == "agree", note), as_json)
@@ -145,7 +156,6 @@ def accept(
 @app.command()
 def draft(set_name: GoldenSet = None, as_json: AsJson = False) -> None:
     """Show what publishing would change, and the code that publishes it."""
-    from tracejury_cli.reviewing import open_review
     from tracejury_cli.views.review import show_draft
 
     show_draft(open_review().draft(set_name), as_json, published=False)
@@ -161,7 +171,6 @@ def publish(
     as_json: AsJson = False,
 ) -> None:
     """Make the draft the next version, if it is still the one that you saw."""
-    from tracejury_cli.reviewing import open_review
     from tracejury_cli.views.review import show_draft
 
     review = open_review(reviewer)
@@ -175,3 +184,32 @@ def publish(
         show_draft(seen, as_json, published=False)
         typer.confirm("Publish it now?", abort=True)
     show_draft(review.publish(seen.set_name, code or seen.code), as_json, published=True)
+
+
+@calibrate.command()
+def propose(trace_id: Trace, scorer: Scorer, reviewer: Reviewer = None, as_json: AsJson = False) -> None:
+    """Try a verdict that you overruled as an example, on the other reviewed turns."""
+    from tracejury_cli.reviewing import replay
+    from tracejury_cli.views.review import show_proposal
+
+    proposal = replay(open_review(reviewer), trace_id, scorer)
+    show_proposal(proposal, as_json)
+    raise typer.Exit(proposal.replay is None)
+
+
+@calibrate.command("list")
+def list_examples(as_json: AsJson = False) -> None:
+    """List the adopted examples, and those that wait for a decision."""
+    from tracejury_cli.views.review import show_proposals
+
+    show_proposals(open_review().proposals(), as_json)
+
+
+@calibrate.command("discard", help="Drop a proposed example, or withdraw an adopted one.")
+@calibrate.command("adopt", help="Add a replayed example to its judge, which makes a new scorer version.")
+def decide(
+    context: typer.Context, number: Number, reviewer: Reviewer = None, as_json: AsJson = False
+) -> None:
+    from tracejury_cli.views.review import show_proposal
+
+    show_proposal(open_review(reviewer).decide_example(number, context.info_name == "adopt"), as_json)

@@ -1,11 +1,11 @@
-"""`run` and `fetch`."""
+"""`demo`, `run`, `fetch` and `retry` score traces; `status`, `explain` and `doctor` account for them."""
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 from typer import Option
 
+from tracejury.days import parse_day
 from tracejury_cli.commands.options import (
     AsJson,
     Date,
@@ -16,16 +16,20 @@ from tracejury_cli.commands.options import (
     JudgeParallel,
     Rules,
     Warehouse,
+    load_settings,
 )
+from tracejury_cli.output import print_json, say
+from tracejury_cli.trigger import Trigger, recorded_trigger
 
 app = typer.Typer()
 
 
-class Trigger(StrEnum):
-    PERIODIC = "periodic"
-    MANUAL = "manual"
-    ONE_TIME = "one_time"  # what a Databricks job calls a start by hand
-    AUTO = "auto"  # in a Kubernetes job
+@app.command()
+def demo(serve: Annotated[bool, Option("--serve", help="Keep it all up, to browse.")] = False) -> None:
+    """Try everything on a sample agent and a private MLflow."""
+    from tracejury_cli.demo import run_demo
+
+    raise typer.Exit(not run_demo(load_settings(), serve))
 
 
 @app.command("fetch", help="Queue one day's unscored traces for the scorer replicas, then exit.")
@@ -50,14 +54,8 @@ def score_a_day(
     judge_credential: JudgeCredential = None,
     as_json: AsJson = False,
 ) -> None:
-    from tracejury.days import parse_day
-    from tracejury.settings import load_settings
-    from tracejury_cli.golden_sets import chosen_rules
-    from tracejury_cli.output import print_json
-    from tracejury_cli.scoring_days import fetch_only, preview, score_days
-    from tracejury_cli.trigger import recorded_trigger
-    from tracejury_cli.views.dry_run import show_dry_run
-    from tracejury_cli.views.runs import show_fetches, show_runs
+    from tracejury_cli.scoring_days import chosen_rules, fetch_only, preview, score_days
+    from tracejury_cli.views.summary import show_dry_run, show_fetches, show_runs
     from tracejury_cli.wiring import with_runtime
     from tracejury_fetcher.app import DayOrder
 
@@ -80,3 +78,73 @@ def score_a_day(
         results = with_runtime(settings, lambda runtime: score_days(runtime, order))
         show_runs(results, as_json)
         raise typer.Exit(not all(result.is_clean for result in results))
+
+
+@app.command()
+def status(experiment: Experiment = None, date: Date = None, as_json: AsJson = False) -> None:
+    """Account for every trace of a day, whichever run scored it."""
+    from tracejury_cli.views.summary import show_status
+    from tracejury_reporter.summary import day_status
+
+    settings = load_settings(experiment=experiment).of_one_experiment()
+    day = parse_day(date, settings.zone)
+    summary = day_status(settings, day)
+    show_status(summary, day, as_json)
+    raise typer.Exit(summary is not None and not summary.is_clean)
+
+
+@app.command()
+def explain(trace_id: str, as_json: AsJson = False) -> None:
+    """Say why a trace has, or lacks, each verdict."""
+    from tracejury_cli.views.explanation import show_explanation
+    from tracejury_reporter.explanation import explain_trace
+
+    (print_json if as_json else show_explanation)(explain_trace(load_settings(), trace_id.strip()))
+
+
+@app.command()
+def retry(
+    experiment: Experiment = None,
+    date: Annotated[str | None, Option(help="Only this day (default: all).", metavar="DAY")] = None,
+    warehouse: Warehouse = None,
+    judge_credential: JudgeCredential = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score again what failed or is pending."""
+    from tracejury_cli.scoring_days import retry_traces
+    from tracejury_cli.views.summary import show_summary
+    from tracejury_cli.wiring import with_runtime
+
+    settings = load_settings(experiment=experiment, warehouse=warehouse, judge_credential=judge_credential)
+    day = None if date is None else parse_day(date, settings.zone)
+    count, summaries = with_runtime(settings, lambda runtime: retry_traces(runtime, day))
+    if as_json:
+        print_json({"retried": count, "days": [summary.as_json() for summary in summaries]})
+    else:
+        print(f"Retried {count} traces." if count else "Nothing is failed or pending.")
+        for summary in summaries:
+            show_summary(summary, "the whole day")
+    raise typer.Exit(not all(summary.is_clean for summary in summaries))
+
+
+@app.command()
+def doctor(
+    experiment: Experiment = None,
+    warehouse: Warehouse = None,
+    judge_credential: JudgeCredential = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check the set-up, and that the stored numbers add up."""
+    from tracejury_cli.doctor import examine
+
+    checks = examine(
+        load_settings(experiment=experiment, warehouse=warehouse, judge_credential=judge_credential)
+    )
+    healthy = all(each.status != "problem" for each in checks)
+    if as_json:
+        print_json({"ok": healthy, "checks": [each._asdict() for each in checks]})
+    else:
+        styles = {"ok": "green", "note": "yellow", "problem": "red"}
+        for check, state, sentence in checks:
+            say(f"{state:8}{check:12}{sentence}", styles[state])
+    raise typer.Exit(not healthy)

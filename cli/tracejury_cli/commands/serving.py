@@ -6,7 +6,13 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from tracejury_cli.commands.options import FetchParallel, JudgeCredential, JudgeParallel, Warehouse
+from tracejury_cli.commands.options import (
+    FetchParallel,
+    JudgeCredential,
+    JudgeParallel,
+    Warehouse,
+    load_settings,
+)
 
 app = typer.Typer()
 
@@ -28,7 +34,6 @@ def serve(
     judge_credential: JudgeCredential = None,
 ) -> None:
     """Run one always-on service."""
-    from tracejury.settings import load_settings
     from tracejury_cli.services import serve_until_stopped
 
     settings = load_settings(
@@ -44,8 +49,7 @@ def serve(
 @app.command()
 def up(warehouse: Warehouse = None, judge_credential: JudgeCredential = None) -> None:
     """Run all the always-on services in one process."""
-    from tracejury.settings import load_settings
-    from tracejury_cli.services import SERVICES, serve_until_stopped
+    from tracejury_cli.services import USUAL_PORTS, serve_until_stopped
 
     settings = load_settings(warehouse=warehouse, judge_credential=judge_credential)
-    serve_until_stopped(settings, dict.fromkeys(SERVICES))
+    serve_until_stopped(settings, dict.fromkeys(USUAL_PORTS))

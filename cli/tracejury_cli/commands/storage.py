@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from tracejury_cli.commands.options import AsJson, Experiment
+from tracejury_cli.commands.options import AsJson, Experiment, load_settings
+from tracejury_cli.output import note, plain, print_json, print_result, say
 
 app = typer.Typer()
 
@@ -21,14 +22,9 @@ def export(
 ) -> None:
     """Write the current verdicts to a file, a row for each trace and scorer."""
     from tracejury.export import export_verdicts
-    from tracejury.settings import load_settings
-    from tracejury_cli.output import plain, print_json
 
     rows = export_verdicts(load_settings(experiment=experiment), file.expanduser(), since, until)
-    if as_json:
-        print_json({"file": file, "rows": rows})
-    else:
-        print(plain(f"Wrote {rows:,} rows to {file}"))
+    print_result(as_json, {"file": file, "rows": rows}, say, f"Wrote {rows:,} rows to {file}")
 
 
 @app.command()
@@ -40,8 +36,6 @@ def backup(
     from tracejury.db.backup.saving import KEEP_DAYS, save
     from tracejury.db.database import Database
     from tracejury.masking import Masker
-    from tracejury.settings import load_settings
-    from tracejury_cli.output import note, plain, print_json
 
     settings = load_settings(backup_dir=to)
     folder = (settings.backup_dir or settings.state_dir() / "backups").expanduser().absolute()
@@ -68,13 +62,8 @@ def restore(
 ) -> None:
     """Fill an empty database from a backup."""
     from tracejury.db.backup import restoring
-    from tracejury.settings import load_settings
-    from tracejury_cli.output import print_json
 
     manifest = restoring.restore(load_settings(), file, replace, other_key)
-    if as_json:
-        print_json({"file": file, "rows": manifest.rows, **manifest.model_dump(mode="json")})
-    else:
-        print(
-            f"Restored {manifest.rows:,} rows, as they were on {manifest.created_at:%Y-%m-%d at %H:%M} UTC."
-        )
+    record = {"file": file, "rows": manifest.rows, **manifest.model_dump(mode="json")}
+    said = f"Restored {manifest.rows:,} rows, as they were on {manifest.created_at:%Y-%m-%d at %H:%M} UTC."
+    print_result(as_json, record, say, said)

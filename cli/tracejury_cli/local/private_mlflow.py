@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tracejury.environment import OFFLINE
-from tracejury_cli.local.shared_server import shared_server, wait_until_open
+from tracejury_cli.local.shared_server import shared_server
 
 
 @contextmanager
@@ -25,6 +25,5 @@ def private_mlflow(folder: Path) -> Iterator[str]:
         options = f"--backend-store-uri sqlite:///mlflow.db --host 127.0.0.1 --port {port} --workers 1"
         return [sys.executable, "-m", "mlflow", "server", *options.split()]
 
-    with shared_server(folder, command, environment) as port:
-        wait_until_open(folder, port, 120)
+    with shared_server(folder, command, start_seconds=120, environment=environment) as port:
         yield f"http://127.0.0.1:{port}"

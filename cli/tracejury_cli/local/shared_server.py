@@ -12,23 +12,26 @@ from typing import IO
 
 from tracejury.errors import Unavailable
 
+Command = Callable[[int], list[str]]  # from the port to listen on
 _KEEPER = Path(__file__).with_name("keeper.py")
 
 
 @contextmanager
 def shared_server(
-    folder: Path, command: Callable[[int], list[str]], environment: Mapping[str, str] | None = None
+    folder: Path, command: Command, start_seconds: float, environment: Mapping[str, str] | None = None
 ) -> Iterator[int]:
-    """Yields the server's port, which may not be open yet. `command` is asked only if none runs."""
+    """Yields the server's port once it is open. `command` is asked only if none runs."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (folder / "users.lock").open("a") as users:
-        with _turn(folder):
+        with (folder / "turn.lock").open("a") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
             fcntl.flock(users, fcntl.LOCK_SH)
             with (folder / "keeper.lock").open("a") as alive:
                 if _try_lock(alive):
                     _start(folder, command, environment, alive)
             port = int((folder / "port").read_text())
         try:
+            _wait_until_open(folder, port, start_seconds)
             yield port
         finally:
             fcntl.flock(users, fcntl.LOCK_UN)
@@ -37,7 +40,7 @@ def shared_server(
             fcntl.flock(users, fcntl.LOCK_SH)
 
 
-def wait_until_open(folder: Path, port: int, seconds: float) -> None:
+def _wait_until_open(folder: Path, port: int, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with socket.socket() as probe:
@@ -47,9 +50,7 @@ def wait_until_open(folder: Path, port: int, seconds: float) -> None:
     raise Unavailable(f"The private {folder.name} server did not start: see {folder / 'log'}.")
 
 
-def _start(
-    folder: Path, command: Callable[[int], list[str]], environment: Mapping[str, str] | None, alive: IO[str]
-) -> None:
+def _start(folder: Path, command: Command, environment: Mapping[str, str] | None, alive: IO[str]) -> None:
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     (folder / "port").write_text(str(port))
@@ -64,13 +65,6 @@ def _start(
             pass_fds=[alive.fileno()],  # the keeper inherits the lock that says it lives
             start_new_session=True,  # one user's Ctrl-C is not for the others' server
         )
-
-
-@contextmanager
-def _turn(folder: Path) -> Iterator[None]:
-    with (folder / "turn.lock").open("a") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
-        yield
 
 
 def _try_lock(file: IO[str]) -> bool:

@@ -7,7 +7,7 @@ from rich.table import Table
 
 from tracejury.db.queries.turns import MAX_TEXT
 from tracejury_cli.output import console, plain, say
-from tracejury_cli.views.figures import show_change, show_decision, show_doubts, show_figures
+from tracejury_cli.views.ledger import show_change, show_decision, show_doubts, show_figures
 from tracejury_cli.views.results import show_behaviour, title
 from tracejury_reporter.experiments.comparison import CaseChange, Comparison
 from tracejury_reporter.experiments.excerpts import apart

@@ -1,11 +1,12 @@
-"""A run's or a day's summary."""
+"""A day's or a run's summary: what `status`, `run`, `fetch` and a dry run print."""
 
 from collections.abc import Sequence
 from datetime import date
+from typing import Any
 
-from tracejury.db.queries.accounting import Accounting
+from tracejury.db.queries.accounting import NO_JUDGE, Accounting
 from tracejury.db.states import Reason, State
-from tracejury.numerals import number, percent
+from tracejury.numerals import dollars, number, percent
 from tracejury.tally import Tally
 from tracejury.verdict import Kind
 from tracejury_cli.output import note, plain, print_json, say, show_table, table
@@ -90,3 +91,58 @@ def _notes(summary: Summary) -> list[str]:
     elif summary.judge.error:
         notes.append(f"{summary.judge.error} The next run asks only for the missing verdicts.")
     return notes
+
+
+def show_runs(summaries: Sequence[Summary], as_json: bool) -> None:
+    """The day that was asked for, then any swept day that had work."""
+    if as_json:
+        _as_json(summaries)
+        return
+    first, *swept = summaries
+    show_summary(first, f"run {first.run_id}" if first.run_id else "nothing to score, so no run was made")
+    if first.spend.calls:
+        cost = "cost unknown" if first.spend.cost_usd is None else dollars(first.spend.cost_usd)
+        tokens = first.spend.prompt_tokens + first.spend.completion_tokens
+        say(f"\nJudging: {first.spend.calls:,} calls, {tokens:,} tokens, {cost}")
+    if link := first.run_id and first.experiment.run_link(first.run_id):
+        say(f"In MLflow: {link}")
+    for each in swept:
+        if each.run_id or not each.is_clean:
+            say(f"Swept {each.day}: {accounting_line(each.accounting)}")
+
+
+def show_fetches(summaries: Sequence[Summary], as_json: bool) -> None:
+    if as_json:
+        _as_json(summaries)
+        return
+    for each in [summaries[0], *(swept for swept in summaries[1:] if swept.run_id)]:
+        outcome = f"queued as run {each.run_id}" if each.run_id else "nothing to score, so no run was made"
+        heading = f"{plain(each.experiment.name)}, {each.day}: {outcome}"
+        say(f"{heading}\n{accounting_line(each.accounting)}")
+
+
+def _as_json(summaries: Sequence[Summary]) -> None:
+    print_json({**summaries[0].as_json(), "swept": [each.as_json() for each in summaries[1:]]})
+
+
+def show_dry_run(preview: dict[str, Any]) -> None:
+    say(f"{preview['experiment']}, {preview['date']}: dry run, nothing written", "bold")
+    say(accounting_line(Accounting.from_json(preview)))
+    say(
+        f"Would score {preview['would_score']}. Of {preview['sampled']} read as a sample, "
+        f"{preview['sampled_with_answer']} have a question and an answer."
+    )
+    for turn in preview["turns"]:
+        say(f"\n{turn['trace_id']}")
+        if "skipped" in turn:
+            say(f"  skipped:  {plain(turn['skipped'], 400)}")
+        else:
+            say(f"  question: {plain(turn['question'], 160)}")
+            say(f"  answer:   {plain(turn['answer'], 160)}")
+            say(f"  tools:    {plain(', '.join(turn['tools']), 160) or 'none'}")
+    if judge := preview["judge"]:
+        cost = judge["cost_usd"]
+        say(f"\nJudge: about {judge['calls']:,} calls and {judge['prompt_tokens']:,} prompt tokens.")
+        say(f"Estimated cost: {'unknown (the model has no listed price)' if cost is None else dollars(cost)}")
+    else:
+        say(f"\n{NO_JUDGE}")

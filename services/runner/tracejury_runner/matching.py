@@ -28,6 +28,7 @@ class Call:
     turn_trace_id: str | None
     agent_trace_id: str | None
     scored_trace_id: str | None
+    waiting: bool  # answered, in a conversation that has ended, and not yet queued
 
 
 @dataclass(frozen=True)

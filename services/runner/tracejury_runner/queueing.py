@@ -1,8 +1,7 @@
 """Gives every answer a trace, the agent's own if it has one, and queues that for the scorers."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 import sqlalchemy as sa
 
@@ -25,12 +24,6 @@ from tracejury_runner.matching import Call
 EXPECTED_PATIENCE = 5  # times agent_trace_wait, when the agent named the trace or has traced other calls
 
 
-@dataclass(frozen=True)
-class _Calls:
-    every: Sequence[Call]
-    waiting: Sequence[Call]  # answered, in a conversation that has ended, and not yet queued
-
-
 class AnswerQueuer:
     """Pairs one run's answers with traces, and queues those. Every method blocks."""
 
@@ -42,18 +35,18 @@ class AnswerQueuer:
     def queue_ready(self) -> int:
         """Queues the answers whose trace has come or is overdue. Returns how many still wait."""
         calls = self._calls()
-        if not calls.waiting:
+        if not (waiting := [call for call in calls if call.waiting]):
             return 0
-        guessable = {call.id for call in calls.waiting if self._has_waited(call, bool(call.named_trace_id))}
-        found = self._find(calls.waiting, calls, guessable)
-        it_traces = bool(found) or any(call.agent_trace_id for call in calls.every)
-        overdue = {c.id for c in calls.waiting if c.id in guessable and self._has_waited(c, it_traces)}
-        return sum(not self._queue_if_ready(c, found.get(c.id, []), c.id in overdue) for c in calls.waiting)
+        guessable = {call.id for call in waiting if self._has_waited(call, bool(call.named_trace_id))}
+        found = self._find(waiting, calls, guessable)
+        it_traces = bool(found) or any(call.agent_trace_id for call in calls)
+        overdue = {c.id for c in waiting if c.id in guessable and self._has_waited(c, it_traces)}
+        return sum(not self._queue_if_ready(c, found.get(c.id, []), c.id in overdue) for c in waiting)
 
     def tag_late_traces(self) -> None:
         """Tags what was exported too late, and the traces of calls that failed or were cut off."""
         calls = self._calls()
-        if lacking := [call for call in calls.every if not call.agent_trace_id]:
+        if lacking := [call for call in calls if not call.agent_trace_id]:
             self._find(lacking, calls, {call.id for call in lacking})
 
     def _has_waited(self, call: Call, expected: bool) -> bool:
@@ -72,19 +65,19 @@ class AnswerQueuer:
             return False
         return bool(info and self._queue(call, info)) or self._queue(call, self._record(call))
 
-    def _calls(self) -> _Calls:
+    def _calls(self) -> list[Call]:
         ended = sa.select(attempts.c.conversation_id).where(attempts.c.result_run_id == self._run_id)
         answered = agent_calls.c.turn.is_not(None) | agent_calls.c.turn_trace_id.is_not(None)
         waits = answered & agent_calls.c.scored_trace_id.is_(None) & agent_calls.c.conversation_id.in_(ended)
-        columns = (agent_calls.c[each.name] for each in fields(Call))
-        query = sa.select(waits, *columns).where(agent_calls.c.result_run_id == self._run_id)
+        stored = (agent_calls.c[each.name] for each in fields(Call) if each.name != "waiting")
+        query = sa.select(*stored, waits.label("waiting")).where(agent_calls.c.result_run_id == self._run_id)
         with self._runtime.db.read() as connection:
-            rows = connection.execute(query.order_by(agent_calls.c.started_ms)).all()
-        return _Calls([Call(*row[1:]) for row in rows], [Call(*row[1:]) for row in rows if row[0]])
+            rows = connection.execute(query.order_by(agent_calls.c.started_ms))
+            return [Call(**row._asdict()) for row in rows]
 
-    def _find(self, wanted: Sequence[Call], calls: _Calls, guessable: set[str]) -> dict[str, list[TraceInfo]]:
-        found = self._finder.find(wanted, calls.every, guessable)
-        for call in calls.every:
+    def _find(self, wanted: list[Call], calls: list[Call], guessable: set[str]) -> dict[str, list[TraceInfo]]:
+        found = self._finder.find(wanted, calls, guessable)
+        for call in calls:
             if call.id in found:
                 self._mark_golden(call, found[call.id])
         return found

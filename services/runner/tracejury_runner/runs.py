@@ -13,7 +13,7 @@ from tracejury.db.queries import experiments
 from tracejury.db.queries.accounting import Accounting
 from tracejury.db.queries.attempts import ResultRun, find_runs
 from tracejury.db.queries.runs import Run, add_run, hold, outlast_holds, take_over
-from tracejury.db.queries.variants import Declaration, declare, require_same_content
+from tracejury.db.queries.variants import declare, require_same_content
 from tracejury.db.states import Redo, Traffic
 from tracejury.db.tables.attempts import agent_calls, attempts, result_runs
 from tracejury.db.tables.scoring import runs
@@ -92,7 +92,18 @@ async def open_run(runtime: Runtime, experiment: Experiment, plan: Plan, agent_i
         kind=plan.kind,
         night=(now - timedelta(hours=12)).date(),
     )
-    await runtime.db.writing(_add, scoring, results, plan.declared, command, holder)
+
+    def add(connection: sa.Connection) -> None:
+        if connection.scalar(sa.select(runs.c.id).where(runs.c.id == run_id)):
+            return
+        add_run(connection, scoring, 0, Accounting(), held=False)
+        # Replicas end a run in MLflow once its revision is ahead and nothing is queued: not between answers.
+        connection.execute(runs.update().where(runs.c.id == run_id).values(revision=0))
+        take_over(connection, run_id, holder)
+        connection.execute(result_runs.insert().values(**asdict(results), command=command))
+        declare(connection, run_id, plan.variant, plan.declared)
+
+    await runtime.db.writing(add)
     return Lease(run_id, holder, resumed=False)
 
 
@@ -114,24 +125,6 @@ async def _take_over(runtime: Runtime, command: str, holder: str, setup: Setup) 
         return taken
 
     return run_id if await db.writing(take) else None
-
-
-def _add(
-    connection: sa.Connection,
-    scoring: Run,
-    results: ResultRun,
-    declared: Declaration,
-    command: str,
-    holder: str,
-) -> None:
-    if connection.scalar(sa.select(runs.c.id).where(runs.c.id == scoring.id)):
-        return
-    add_run(connection, scoring, 0, Accounting(), held=False)
-    # Replicas end a run in MLflow once its revision is ahead and nothing is queued: not between two answers.
-    connection.execute(runs.update().where(runs.c.id == scoring.id).values(revision=0))
-    take_over(connection, scoring.id, holder)
-    connection.execute(result_runs.insert().values(**asdict(results), command=command))
-    declare(connection, results.id, results.variant, declared)
 
 
 def discard_if_empty(connection: sa.Connection, run_id: str) -> bool:

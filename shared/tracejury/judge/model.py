@@ -6,8 +6,7 @@ from functools import cache
 from typing import Any
 
 from tracejury.judge.databricks_keys import TemporaryKeys
-from tracejury.judge.diagnosis import diagnose, refused_parameter
-from tracejury.judge.faults import Cause, Fault
+from tracejury.judge.faults import Cause, Fault, diagnose, refused_parameter
 from tracejury.judge.litellm_setup import load_litellm, model_facts, quiet_litellm
 from tracejury.judge.request import JudgeRequest
 from tracejury.masking.secrets import secret_stripper

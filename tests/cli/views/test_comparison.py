@@ -1,5 +1,5 @@
 from tracejury_cli.views.comparison import _cells
-from tracejury_cli.views.figures import show_change
+from tracejury_cli.views.ledger import show_change
 from tracejury_reporter.experiments.trajectories import Move
 
 ALIKE = "the same words " * 40

@@ -9,9 +9,8 @@ from tracejury.errors import BadInput
 from tracejury.golden.cases import Case, GoldenVersion
 from tracejury.golden.cells import read_arguments, read_list
 from tracejury.turn import Expectations
-from tracejury_runner.sets.dataset import export_dataset
 from tracejury_runner.sets.reading import read_cases
-from tracejury_runner.sets.writing import write_version
+from tracejury_runner.sets.writing import export_dataset, write_version
 
 EXAMPLE = Path(__file__).parents[3] / "examples/golden/stocks.csv"
 GRADERS = ["exact_match", "correctness", "context_retention"]

@@ -51,10 +51,8 @@ class Credentials:
         server = f"The token server at {url.netloc.decode()}"
         try:
             response = await client.post(url, data=form, auth=pair, timeout=_TOKEN_SECONDS)
-            if response.status_code in (
-                400,
-                401,
-            ):  # the RFC allows both ways, and some servers know only this
+            # The RFC allows both ways, and some servers know only the second.
+            if response.status_code in (400, 401):
                 form |= {"client_id": pair[0], "client_secret": pair[1]}
                 response = await client.post(url, data=form, timeout=_TOKEN_SECONDS)
         except httpx.HTTPError as error:

@@ -14,9 +14,8 @@ from tracejury.scorers.selection import select_scorers
 from tracejury.settings import Settings
 from tracejury.tracking.store import open_store
 from tracejury.verdict import Kind
-from tracejury_runner.sets.dataset import export_dataset
 from tracejury_runner.sets.reading import read_cases
-from tracejury_runner.sets.writing import write_version
+from tracejury_runner.sets.writing import export_dataset, write_version
 
 DRAFT = "draft"
 

@@ -1,4 +1,4 @@
-"""`import`."""
+"""`import` and `check`: chat transcripts into MLflow, or scored with no server."""
 
 import shlex
 from pathlib import Path
@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
-from tracejury_cli.commands.options import AsJson, Date, Experiment, Warehouse
+from tracejury.days import bounds_ms, parse_day
+from tracejury_cli.commands.options import AsJson, Date, Experiment, Rules, Warehouse, load_settings
+from tracejury_cli.output import note, print_json, progress_bar, say
 
 app = typer.Typer()
 
@@ -23,11 +25,8 @@ def import_transcripts(
 
     Creates the experiment if there is none. Turns that were imported before are left as they are.
     """
-    from tracejury.days import bounds_ms, parse_day
-    from tracejury.settings import load_settings
     from tracejury.tracking.importing import import_turns, inspect
     from tracejury.tracking.store import open_store
-    from tracejury_cli.output import note, print_json, progress_bar, say
 
     settings = load_settings(experiment=experiment, warehouse=warehouse)
     name, day = settings.require_experiment(), parse_day(date, settings.zone)
@@ -56,3 +55,28 @@ def import_transcripts(
 
 def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@app.command()
+def check(
+    file: Annotated[Path, typer.Argument(help='JSON Lines of {"id", "messages"}.', metavar="FILE")],
+    rules: Rules = None,
+    scorer: Annotated[
+        list[str] | None, typer.Option(help="Run only this scorer. May be repeated.", metavar="NAME")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score chat transcripts with no server, to try and tune scorers."""
+    from tracejury.checking import check_transcripts
+    from tracejury.formats.transcripts import read_transcripts
+    from tracejury.scorers.rules import read_rules
+    from tracejury_cli.views.check import show_check
+
+    only = [name.strip() for names in scorer or () for name in names.split(",")]
+    unanswered: list[str] = []
+    transcripts = read_transcripts(file, on_unanswered=unanswered.append)
+    results = check_transcripts(transcripts, load_settings(), only, read_rules(rules) if rules else None)
+    clean = show_check(results, as_json)
+    if unanswered:
+        note(f"Left out, because no question in them has an answer: {len(unanswered)} of the conversations.")
+    raise typer.Exit(0 if clean else 1)
