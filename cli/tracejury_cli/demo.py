@@ -22,8 +22,8 @@ from tracejury_cli.output import note, progress_bar, say
 from tracejury_cli.reporting import open_reports
 from tracejury_cli.scoring_days import score_days
 from tracejury_cli.services import serving_on, show_entry_link
-from tracejury_cli.views.digest import show_digest
 from tracejury_cli.views.golden_run import show_golden
+from tracejury_cli.views.reporting import show_digest
 from tracejury_cli.views.summary import show_runs
 from tracejury_cli.waiting import work_off
 from tracejury_cli.wiring import with_runtime

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.record import DAY
 from tracejury.tracking.trace import Assessment, TraceInfo
-from tracejury_cli.views.agreement import show_agreement
+from tracejury_cli.views.reporting import show_agreement
 from tracejury_reporter.agreement import Confusion, measure_agreement, opinions_in
 from tracejury_reporter.review.reviews import give_verdict
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.record import DAY
 from tracejury.errors import BadInput
-from tracejury_cli.views.around import show_around
+from tracejury_cli.views.reporting import show_around
 from tracejury_reporter.around import compare_around, periods
 from tracejury_reporter.statistics.intervals import difference, wilson
 

@@ -32,8 +32,7 @@ def report(
 ) -> None:
     """Show a day's digest: what went wrong, who owns it, and golden-set candidates."""
     from tracejury_cli.reporting import open_reports
-    from tracejury_cli.views.around import show_around
-    from tracejury_cli.views.digest import note_delivery, show_digest
+    from tracejury_cli.views.reporting import note_delivery, show_around, show_digest
     from tracejury_reporter.digest.markdown import to_markdown
     from tracejury_reporter.digest.outline import outline
 
@@ -71,7 +70,7 @@ def agreement(
 ) -> None:
     """Show how far each scorer agrees with people's verdicts."""
     from tracejury_cli.reporting import open_reports
-    from tracejury_cli.views.agreement import show_agreement
+    from tracejury_cli.views.reporting import show_agreement
 
     settings = load_settings(experiment=experiment).of_one_experiment()
     found = open_reports(settings).of_agreement(None if since is None else parse_day(since, settings.zone))

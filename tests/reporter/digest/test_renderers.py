@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.slack import breach, text_objects, words
-from tracejury_cli.views.digest import show_digest
+from tracejury_cli.views.reporting import show_digest
 from tracejury_reporter.delivery.sender import to_message
 from tracejury_reporter.digest.categories import BUILT_IN
 from tracejury_reporter.digest.markdown import to_markdown
