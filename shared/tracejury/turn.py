@@ -45,6 +45,9 @@ class Step(_Frozen):
     call_id: str | None = None  # pairs a result with its call
     error: str | None = None  # set when the span itself ended in an error
     retrieval: bool = False  # a retriever span: the result is a list of documents
+    # The result is only a model's words, and so no evidence: a sub-agent called as a tool, a hand-off,
+    # a `final_answer` tool's echo.
+    from_model: bool = False
     agent: str | None = None  # which agent of a team acted
     started_ms: float | None = None
     duration_ms: float | None = None
@@ -73,6 +76,8 @@ class Turn(_Frozen):
     question: str
     answer: str
     history: tuple[Message, ...] = ()  # the system prompt and earlier turns, tool results included
+    # The model was told more than the trace shows: its provider kept the history (`previous_response_id`).
+    history_missing: bool = False
     steps: tuple[Step, ...] = ()
     usage: Usage = Usage()
     latency_ms: float | None = None
