@@ -73,4 +73,5 @@ def _to_span(span: Any) -> Span:
         end_ns=span.end_time_ns,
         error=(span.status.description or "the span ended in an error") if failed else None,
         attributes=span.attributes,
+        events=tuple((event.name, dict(event.attributes)) for event in span.events),
     )

@@ -81,6 +81,7 @@ class Span:
     end_ns: int | None
     error: str | None = None
     attributes: dict[str, Any] = field(default_factory=dict)  # JSON values, decoded once
+    events: tuple[tuple[str, dict[str, Any]], ...] = ()  # each one's name and attributes, in order
 
     @property
     def type(self) -> str:
