@@ -1,5 +1,6 @@
 """Reading the results of golden runs: attempts, what they say of each case, and what changed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
@@ -31,6 +32,8 @@ class ResultRun:
     night: date | None = None
     scorer_versions: dict[str, list[str]] | None = None
     baseline_id: str | None = None
+    must_pass: list[str] | None = None
+    unchecked: dict[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,12 @@ class Attempt:
     tokens: int | None = None
     cost_usd: float | None = None
     latency_ms: float | None = None
+
+    @property
+    def failed_by(self) -> str | None:
+        """The scorer that failed it, with whose name the runner begins `why`."""
+        named = re.match(r"(?:Turn \d+, )?(\S+): ", self.why)
+        return named[1] if named and self.success is False and not self.agent_failed else None
 
 
 class Changes(NamedTuple):

@@ -29,6 +29,9 @@ result_runs = sa.Table(
     sa.Column("holder", Text),  # this and the next hold what 0.1.0 stored; holds are now in `runs`
     sa.Column("held_until", Instant),
     sa.Column("swept_at", Instant),  # when MLflow was last searched for the agent's late traces
+    # The scorers whose failure failed any attempt. Null: graded by the cases' graders alone, as in 0.1.0.
+    sa.Column("must_pass", Json),
+    sa.Column("unchecked", Json),  # {scorer: why}, for those that should have had a say and could not
     sa.Index(None, "experiment_id", "night"),
 )
 
