@@ -21,4 +21,7 @@ judge_examples = sa.Table(
     sa.Column("replay", Json),
     sa.Column("decided_by", Text),
     sa.Column("decided_at", Instant),
+    # Set on one that was adopted and is now discarded. The two above then still tell of its adoption.
+    sa.Column("withdrawn_by", Text),
+    sa.Column("withdrawn_at", Instant),
 )

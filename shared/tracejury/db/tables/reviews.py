@@ -1,8 +1,8 @@
-"""What people decided about traces and verdicts."""
+"""What people decided about traces and verdicts, what they have yet to save, and their sign-ins."""
 
 import sqlalchemy as sa
 
-from tracejury.db.tables.base import Instant, Text, metadata
+from tracejury.db.tables.base import Instant, Json, Text, metadata
 from tracejury.db.tables.scoring import verdicts
 
 # No foreign key: a disliked trace can be reviewed before any fetch has listed it.
@@ -30,6 +30,24 @@ human_verdicts = sa.Table(
     sa.Column("scorer_status", Text),
     sa.Column("scorer_version", Text),
     sa.Column("given_at", Instant, nullable=False),
+)
+
+# What a reviewer typed and no button has saved, and why their last form was refused.
+unsaved_forms = sa.Table(
+    "unsaved_forms",
+    metadata,
+    sa.Column("subject", Text, primary_key=True),  # a trace id, or the path of another page
+    sa.Column("reviewer", Text, primary_key=True),
+    sa.Column("content", Json, nullable=False),  # a golden case's fields are as written, the rest masked
+    sa.Column("kept_at", Instant, nullable=False),
+)
+
+sign_ins = sa.Table(
+    "sign_ins",
+    metadata,
+    sa.Column("id", Text, primary_key=True),  # a hash of the cookie, keyed by the review token
+    sa.Column("reviewer", Text, nullable=False),
+    sa.Column("ends_at", Instant, nullable=False),
 )
 
 # The review queue looks for the few failed verdicts among millions. SQLite uses this only for this literal.
