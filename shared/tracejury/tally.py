@@ -20,6 +20,7 @@ class Tally:
     by_judge: int = 0
     measured: int = 0
     total: float = 0
+    elsewhere: int = 0  # verdicts that belong with these and are not counted, as when another run holds them
 
     def add(self, status: str | None, count: int, by_judge: int, measured: int, total: float | None) -> None:
         """Adds verdicts of one status: how many, by a judge, and with a value, and the sum of the values."""
@@ -34,11 +35,23 @@ class Tally:
         self.add(verdict.status, 1, bool(score.judge_model), verdict.value is not None, verdict.value)
 
     @property
+    def has_two_sides(self) -> bool:
+        """Whether code decided some of a judge scorer's verdicts: the plain cases, not a fair sample."""
+        return self.kind == Kind.JUDGE and self.by_judge < self.passed + self.failed
+
+    @property
+    def is_one_sided(self) -> bool:
+        """Whether so many verdicts are missing that the other side's could move the rate by over a point.
+
+        The view `daily_scorers` has the same rule.
+        """
+        missing = self.elsewhere + (self.absent + self.errored if self.has_two_sides else 0)
+        return 100 * missing > self.passed + self.failed
+
+    @property
     def rate(self) -> float | None:
-        # Without the judge, code can only fail a judge scorer, and those failures alone would read as 0%.
-        one_sided = self.kind == Kind.JUDGE and not self.by_judge and self.absent + self.errored > 0
         decided = self.passed + self.failed
-        return self.passed / decided if decided and not one_sided else None
+        return self.passed / decided if decided and not self.is_one_sided else None
 
     @property
     def mean(self) -> float | None:
@@ -46,7 +59,8 @@ class Tally:
         return self.total / self.measured if self.measured else self.rate
 
     def as_json(self) -> dict[str, Any]:
-        counts = {name: value for name, value in asdict(self).items() if name not in ("scorer", "total")}
+        inner = ("scorer", "total", "elsewhere")
+        counts = {name: value for name, value in asdict(self).items() if name not in inner}
         return {**counts, "rate": self.rate, "mean": self.mean}
 
 

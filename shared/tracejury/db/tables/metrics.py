@@ -60,3 +60,14 @@ failure_events = sa.Table(
     sa.Column("step", sa.Integer),  # among the turn's steps, from 1
     sa.Column("subject", Text, nullable=False),  # masked: the tool, agent or source concerned
 )
+
+# Traces in which the agent ended in an error and gave no answer. Null is unknown.
+crashes = sa.Table(
+    "crashes",
+    metadata,
+    sa.Column("trace_id", Text, sa.ForeignKey("traces.id"), primary_key=True),
+    sa.Column("error_type", Text),  # the exception's class
+    sa.Column("message", Text),  # masked; it is text of the trace, and goes when the turn does
+    sa.Column("step", Text),  # masked: the name of the span that raised it
+    sa.Column("step_kind", Text),  # tool, model or agent
+)

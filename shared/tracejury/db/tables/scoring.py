@@ -86,6 +86,8 @@ traces = sa.Table(
     sa.Column("conversation_id", Text),
     sa.Column("turn_number", sa.Integer),
     sa.Column("first_seen_at", Instant, nullable=False),
+    sa.Column("ordered_by", Text),  # an earlier run that asked for more to be redone, and did not finish it
+    sa.Column("overridden", sa.Integer, nullable=False, server_default="0"),  # other programs' assessments
     sa.Index(None, "experiment_id", "day"),
     sa.Index(None, "run_id", "state"),
     sa.Index(None, "state", "retry_at"),
@@ -124,6 +126,7 @@ verdicts = sa.Table(
     sa.Column("scorer", Text, primary_key=True),
     *_verdict_columns(),
     sa.Column("details", Json),
+    sa.Column("withheld", sa.Boolean, nullable=False, server_default=sa.false()),  # from MLflow
 )
 
 # Replaced and retracted verdicts: kept, never counted.
