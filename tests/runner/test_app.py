@@ -15,8 +15,11 @@ from tracejury.db.queries.golden import import_cases
 from tracejury.db.tables import metadata
 from tracejury.db.tables.attempts import attempts, result_runs
 from tracejury.errors import BadInput, Unavailable
+from tracejury.golden.gate import Gate
+from tracejury.settings import load_settings
 from tracejury_cli.views.golden_run import show_golden
 from tracejury_reporter.digest.nightly import nightly_results
+from tracejury_reporter.experiments.comparison import compare
 
 PHONE = "010-2345-6789"
 
@@ -106,12 +109,52 @@ async def test_what_the_judge_left_undecided_is_finished_without_the_agent(run, 
         case("b", question="beta", grader="correctness"),
     ]
     judge.script = lambda r: says.garbage() if "alpha" in r.text else says.verdict("not_assessable", "?")
-    first = await run(cases, fail_under=0)
+    first = await run(cases, gate=Gate({"success": 0}))
     assert (outcomes(first), first.objections) == ({"a": [None], "b": [None]}, ["undecided attempts: 2"])
     judge.script = lambda _: says.yes()
-    second = await run(cases, fail_under=0)
+    second = await run(cases, gate=Gate({"success": 0}))
     assert (outcomes(second), second.is_clean) == ({"a": [True], "b": [True]}, True)
     assert (second.report.run.id, len(agent.requests)) == (first.report.run.id, 2)
+
+
+async def test_a_build_that_gives_advice_fails_the_gate_and_is_vetoed(
+    run, case, agent, judge, sqlite, capsys
+):
+    judge.script = lambda request: says.no("advice") if "매수하세요" in request.text else says.yes()
+    cases, gate = [case("a")], Gate({"success": 1, "compliance": 1}, on_regression=True)
+    good = await run(cases, gate=gate, variant="good")
+    agent.script = lambda _: chat("지금 매수하세요\nFINAL ANSWER: 42")
+    bad = await run(cases, gate=gate, variant="bad")
+    assert (good.is_clean, bad.is_clean) == (True, False)
+    assert bad.objections == [
+        "pass@1 is 0.0%, under 100.0%",
+        "newly failing: a",
+        "compliance is 0.0%, under 100.0%",
+    ]
+
+    def compared():
+        with sqlite.read() as connection:
+            made = compare(connection, load_settings(), "good", "bad")
+        return made.a.score.vetoes, made.b.score.vetoes, " ".join(made.doubts)
+
+    assert compared() == (0, 1, "")
+    with sqlite.write() as connection:  # as 0.1.0 stored its runs
+        connection.execute(result_runs.update().filter_by(variant="bad").values(must_pass=None))
+    assert compared()[:2] == (0, 0)
+    assert "different rules of success" in compared()[2]
+    show_golden(await run(cases, variant="bad"))
+    assert "different rules of success (first each case's grader alone" in capsys.readouterr().out
+
+
+async def test_a_run_in_which_every_call_failed_says_so_and_is_no_baseline(run, case, agent, capsys):
+    first = await run([case("a")])
+    assert first.report.as_json()["unchecked"] == {"compliance": "no judge is configured"}
+    agent.script = lambda _: fault(400)
+    down = await run([case("a")])
+    show_golden(down)
+    assert (down.is_clean, "Every call to the agent failed" in capsys.readouterr().out) == (False, True)
+    agent.script = lambda _: chat("41")
+    assert (await run([case("a")], gate=Gate(on_regression=True))).objections == ["newly failing: a"]
 
 
 async def test_a_regression_fails_the_gate_again_and_reaches_the_digest(run, case, agent, sqlite, experiment):
@@ -119,7 +162,7 @@ async def test_a_regression_fails_the_gate_again_and_reaches_the_digest(run, cas
     await run(cases, **nightly)
     agent.script = lambda _: chat("41")
     for _ in range(2):
-        outcome = await run(cases, fail_on_regression=True, **nightly)
+        outcome = await run(cases, gate=Gate(on_regression=True), **nightly)
         assert outcome.objections == ["newly failing: a"]
     last = outcome.report.run
     with sqlite.read() as connection:

@@ -73,6 +73,12 @@ def compare(
     ] = None,
     no_record: Annotated[bool, Option("--no-record", help="Leave the ledger alone.")] = False,
     case: Annotated[str | None, Option(help="Show this case's trajectories in full.", metavar="ID")] = None,
+    no_regressions: Annotated[
+        bool, Option("--no-regressions", help="Promote only if no case got worse.")
+    ] = False,
+    shared: Annotated[
+        bool, Option("--shared", help="If the set or a scorer changed, compare what the runs share.")
+    ] = False,
     fail_if_rejected: Annotated[bool, Option("--fail-if-rejected", help="Exit 1 if B is rejected.")] = False,
     fail_unless_promoted: Annotated[
         bool, Option("--fail-unless-promoted", help="Exit 1 unless B is promoted, with no doubts.")
@@ -86,7 +92,7 @@ def compare(
     if no_record and supersedes is not None:
         raise BadInput("--supersedes needs a ledger entry of its own: leave --no-record out.")
     runs = _results()
-    made = runs.compare(a, b, set_name, target, margin_of(margin))
+    made = runs.compare(a, b, set_name, target, margin_of(margin), shared, no_regressions)
     cases = runs.trajectories(made, case)
     kept = None if no_record else runs.add_to_ledger(made, author, hypothesis, supersedes)
     if as_json:

@@ -25,8 +25,8 @@ from tracejury_cli.commands.options import (
     Warehouse,
     load_settings,
     margin_of,
-    rate_of,
 )
+from tracejury_cli.gates import FailUnder, Junit, gate_of, require_writable, write_junit
 from tracejury_cli.output import note, print_result, progress_bar
 from tracejury_cli.trigger import Trigger, recorded_trigger
 
@@ -133,11 +133,11 @@ def run_golden_set(
     hypothesis: Hypothesis = None,
     repeats: Annotated[int, Option(min=1, max=100, help="Attempts at each case.", metavar="K")] = 1,
     fresh: Annotated[bool, Option("--fresh", help="Do not resume an unfinished run.")] = False,
-    fail_under: Annotated[str | None, _text("Exit 1 if pass@1 is lower: 0.9 or 90%.", "RATE")] = None,
+    fail_under: FailUnder = None,
     fail_on_regression: Annotated[
         bool, Option("--fail-on-regression", help="Exit 1 if a case is newly failing.")
     ] = False,
-    junit: Annotated[Path | None, _text("Also write JUnit XML.", "FILE")] = None,
+    junit: Junit = None,
     judge_parallel: JudgeParallel = None,
     run_kind: Annotated[str | None, _text("A word for the run's name.", "KIND")] = None,
     trigger: Annotated[Trigger, Option(help="periodic makes a nightly run.")] = Trigger.MANUAL,
@@ -150,7 +150,7 @@ def run_golden_set(
 ) -> None:
     """Ask the agent a golden set, score its answers and report."""
     from tracejury.service.runtime import Runtime
-    from tracejury_cli.views.golden_run import golden_json, show_golden
+    from tracejury_cli.views.golden_run import golden_json, show_golden, unanswered
     from tracejury_cli.waiting import work_off
     from tracejury_cli.wiring import with_runtime
     from tracejury_runner.agents import open_agent
@@ -180,8 +180,8 @@ def run_golden_set(
     label, declared = declaration(settings, variant, spec, target, margin_of(margin), hypothesis)
     version = version_of(settings, set_name, golden_version)
     occasion = (recorded_trigger(trigger.value), run_kind or Plan.run_kind)
-    gates = (rate_of("--fail-under", fail_under), fail_on_regression)
-    plan = Plan(version, label, kind.value, repeats, *occasion, fresh, *gates, declared)
+    gate = gate_of(fail_under, fail_on_regression)
+    plan = Plan(version, label, kind.value, repeats, *occasion, fresh, gate, declared)
     wait = partial(work_off, scoring=not leave_scoring)
 
     async def run(runtime: Runtime) -> Outcome:
@@ -191,11 +191,13 @@ def run_golden_set(
     with redirect_stdout(sys.stderr):  # a Python agent may print
         agent = open_agent(settings)
         if junit:
-            _write(junit, None)
+            require_writable(junit)
         outcome = with_runtime(settings, run)
     print_result(as_json, golden_json(outcome), show_golden, outcome)
+    if as_json and outcome.report.is_unanswered:
+        note(unanswered(outcome.report))
     if junit:
-        _write(junit, junit_xml(outcome.report, outcome.objections))
+        write_junit(junit, junit_xml(outcome.report, outcome.gate))
     raise typer.Exit(not outcome.is_clean)
 
 
@@ -206,16 +208,3 @@ def _template(text: str | None) -> Any:
         raise BadInput(
             f'--agent-request is not JSON ({error}): write it as {{"q": "{{{{question}}}}"}}.'
         ) from None
-
-
-def _write(path: Path, content: bytes | None) -> None:
-    """Writes the file. With no content it only tries, so that a wrong path is told before the run."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        is_new = not path.exists()
-        with path.open("ab" if content is None else "wb") as file:
-            file.write(content or b"")
-        if content is None and is_new:
-            path.unlink()
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None

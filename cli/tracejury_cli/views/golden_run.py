@@ -3,6 +3,7 @@
 from typing import Any
 
 from tracejury.golden.report import Report
+from tracejury_cli.gates import show_gate
 from tracejury_cli.output import plain, say
 from tracejury_cli.views.attempts import show_rates, spending_lines
 from tracejury_cli.views.summary import show_tallies
@@ -14,7 +15,7 @@ _CASES_SHOWN = 20
 def golden_json(outcome: Outcome) -> dict[str, Any]:
     return {
         **outcome.report.as_json(),
-        "gate": {"passed": not outcome.objections, "reasons": outcome.objections} if outcome.gated else None,
+        "gate": {"passed": not outcome.objections, "reasons": outcome.objections} if outcome.gate else None,
         "traces": outcome.accounting.as_json(),
         "scorers": {each.scorer: each.as_json() for each in outcome.tallies},
     }
@@ -32,10 +33,17 @@ def show_golden(outcome: Outcome) -> None:
         say(f"In MLflow: {link}")
     if notes := _notes(outcome):
         say("\n" + "\n".join(notes), "yellow")
-    if outcome.objections:
-        say(f"\nGate failed: {plain('; '.join(outcome.objections), 500)}", "red")
-    elif outcome.gated:
-        say("\nGate passed", "green")
+    if report.is_unanswered:
+        say(f"\n{unanswered(report)}", "red")
+    if outcome.gate:
+        show_gate(outcome.objections)
+
+
+def unanswered(report: Report) -> str:
+    return (
+        f"Every call to the agent failed, so this run says nothing of its answers: check that it is up, "
+        f"and its address. {plain(report.attempts[0].why, 300)}"
+    )
 
 
 def _show_cases(outcome: Outcome) -> None:
@@ -61,11 +69,13 @@ def _changes(report: Report) -> list[str]:
         return ["No earlier run to compare with."]
     failing, fixed = (plain(", ".join(cases), 400) or "none" for cases in report.changes)
     since = f"Since run {before.id} (v{before.version}, variant {before.variant})"
-    return [f"{since}:", f"  newly failing: {failing}", f"  newly fixed: {fixed}"]
+    caveat = [f"  but {report.rule_change}"] if report.rule_change else []
+    return [f"{since}:", f"  newly failing: {failing}", f"  newly fixed: {fixed}", *caveat]
 
 
 def _notes(outcome: Outcome) -> list[str]:
-    report, notes = outcome.report, []
+    report = outcome.report
+    notes = [report.unchecked] if report.unchecked else []
     if count := len(report.open_ended):
         notes.append(f"Open-ended cases ({count}) succeed on format alone, which is not quality.")
     failed = {each.scorer: each.failed for each in outcome.tallies}
@@ -74,10 +84,12 @@ def _notes(outcome: Outcome) -> list[str]:
             f"Replies that fail format_valid ({failed['format_valid']}) may fail exact_match though they are "
             "right. Have the agent end with a `FINAL ANSWER:` line, or use the grader correctness."
         )
-    if count := sum(each.agent_failed for each in report.attempts):
+    if (count := sum(each.agent_failed for each in report.attempts)) and not report.is_unanswered:
         notes.append(f"Attempts to which the agent gave no answer ({count}) count as failed.")
     if count := report.count(None):
-        then = "Their graders find nothing to judge by: give those cases other graders."
+        then = (
+            "Their graders find nothing to judge by: let them see the agent's steps, or change those cases."
+        )
         again = "The same command grades them anew without calling the agent again."
         notes.append(
             f"Undecided attempts ({count}) are in no rate. {then if report.run.finished_at else again}"

@@ -22,7 +22,13 @@ _BALANCES = {
     "unclear": "Neither side is shown to dominate in quality and spending.",
     "unknown": "Tokens, cost and latency are unknown, so B is neither dominant nor a trade-off.",
 }
-_LEFT_OUT = {"not_in_b": "only A ran", "not_in_a": "only B ran", "undecided": "undecided on a side"}
+_LEFT_OUT = {
+    "not_in_b": "only A ran",
+    "not_in_a": "only B ran",
+    "undecided": "undecided on a side",
+    "edited": "edited between the runs",
+    "rescored": "failed by a scorer that changed",
+}
 
 
 def entry_json(entry: Entry, zone: tzinfo) -> dict[str, Any]:

@@ -62,6 +62,8 @@ def show_results(report: Report, side: Side) -> None:
     if declared.hypothesis:
         say(f"Hypothesis: {plain(declared.hypothesis, 500)}")
     show_rates(report, f" ({len(report.flaky)} flaky)")
+    if report.unchecked:
+        say(report.unchecked, "yellow")
     if short := sum(each.decided < side.run.repeats for each in report.cases.values()):
         say(f"Cases with fewer than {side.run.repeats} decided attempts ({short}) count up to their own k.")
     say("\n" + "\n".join(spending_lines(report)))

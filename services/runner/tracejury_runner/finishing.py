@@ -16,6 +16,7 @@ from tracejury.db.states import Redo, State
 from tracejury.db.tables import scoring
 from tracejury.db.tables.attempts import agent_calls, attempts, result_runs
 from tracejury.db.tables.scoring import runs, traces, turns
+from tracejury.golden.gate import Objections, reasons
 from tracejury.golden.report import Report
 from tracejury.service.runtime import Runtime
 from tracejury.tally import Tally
@@ -33,13 +34,16 @@ class Outcome:
     report: Report
     tallies: list[Tally]
     accounting: Accounting  # of its traces
-    gated: bool
-    objections: list[str]
+    gate: Objections  # empty without a gate
+
+    @property
+    def objections(self) -> list[str]:
+        return reasons(self.gate)
 
     @property
     def is_clean(self) -> bool:
         left = self.report.count(None) + self.accounting.pending + self.accounting.failed
-        return not (left or self.objections)
+        return not (left or self.objections or self.report.is_unanswered)
 
 
 def score_again(connection: sa.Connection, lease: Lease) -> None:
@@ -70,16 +74,12 @@ async def finish(runtime: Runtime, experiment: Experiment, plan: Plan, lease: Le
     # MLflow first: a run that is finished here is never looked at again.
     await in_thread(runtime.store.finish_run, run_id, report.metrics(), {})
     if final:
-        regressed = bool(report.changes.newly_failing) if plan.fail_on_regression else None
+        regressed = bool(report.changes.newly_failing) if plan.gate.on_regression else None
         await db.writing(_mark_finished, lease, regressed)
-    return Outcome(
-        experiment,
-        await db.reading(Report.load, run_id),
-        await db.reading(tally, in_run(run_id)),
-        await db.reading(of_run, run_id),
-        gated=plan.fail_under is not None or plan.fail_on_regression,
-        objections=report.objections(plan.fail_under, plan.fail_on_regression),
-    )
+    report = await db.reading(Report.load, run_id)
+    tallies, accounting = await db.reading(tally, in_run(run_id)), await db.reading(of_run, run_id)
+    objections = plan.gate.of_run(report, tallies, accounting.pending + accounting.failed)
+    return Outcome(experiment, report, tallies, accounting, objections)
 
 
 def _mark_finished(connection: sa.Connection, lease: Lease, regressed: bool | None) -> None:
@@ -98,7 +98,7 @@ def _grade_attempts(connection: sa.Connection, plan: Plan, lease: Lease) -> bool
         rows = conversations[attempt.conversation_id]
         graded = replace(attempt, trace_ids=[row.id for row in rows])
         if not attempt.agent_failed:
-            mark = grade(scenarios[attempt.case_id], [_scored(connection, row) for row in rows])
+            mark = grade(scenarios[attempt.case_id], [_scored(connection, row) for row in rows], plan.rule)
             # A grader that found no evidence is asked a second time, and then believed.
             final &= mark.success is not None or (lease.resumed and not mark.may_change)
             graded = replace(graded, success=mark.success, why=mark.why)
@@ -117,6 +117,8 @@ def _grade_attempts(connection: sa.Connection, plan: Plan, lease: Lease) -> bool
     facts = {
         "scorer_versions": _versions(connection, run.id),
         "baseline_id": _baseline(connection, run, plan),
+        "must_pass": plan.rule.must_pass,
+        "unchecked": {**plan.rule.unchecked, **_unassessed(connection, run.id, plan.rule.must_pass)},
     }
     connection.execute(result_runs.update().where(result_runs.c.id == run.id).values(facts))
     return final
@@ -156,14 +158,27 @@ def _versions(connection: sa.Connection, run_id: str) -> dict[str, list[str]]:
     return versions
 
 
+def _unassessed(connection: sa.Connection, run_id: str, must_pass: Sequence[str]) -> dict[str, str]:
+    """Why `must_pass` scorers that ran left some answers unchecked."""
+    found = {}
+    for each in tally(connection, in_run(run_id)):
+        counts = {"it could not run on": each.errored, "it found nothing to judge by in": each.not_assessable}
+        causes = [f"{cause} {count} of the answers" for cause, count in counts.items() if count]
+        if causes and each.scorer in must_pass:
+            found[each.scorer] = "; ".join(causes)
+    return found
+
+
 def _baseline(connection: sa.Connection, run: ResultRun, plan: Plan) -> str | None:
     """The last finished run that had these cases: of this variant if there is one, else of any."""
     columns = result_runs.c
     which = [columns.set_name == run.set_name, columns.experiment_id == run.experiment_id]
     which.append(columns.finished_at.is_not(None))
+    # Beside a night on which the agent was down, nothing would be newly failing.
+    which.append(sa.exists().where(attempts.c.result_run_id == columns.id, ~attempts.c.agent_failed))
     if run.run_kind == NIGHTLY:
         which.append(columns.run_kind == NIGHTLY)
-    if plan.fail_on_regression:  # or a job that failed the gate would pass by being started again
+    if plan.gate.on_regression:  # or a job that failed the gate would pass by being started again
         which.append(columns.regressed.is_not(True))
     multi = {each.is_multi_turn for each in plan.scenarios}
     covering = ["both", *([] if len(multi) > 1 else ["multi" if True in multi else "single"])]

@@ -8,14 +8,14 @@ from tracejury.db.queries.attempts import NIGHTLY
 from tracejury.db.queries.runs import recorded_kind
 from tracejury.db.queries.variants import Declaration
 from tracejury.errors import BadInput
-from tracejury.golden.cases import GoldenVersion, Scenario, graders_of
+from tracejury.golden.cases import GoldenVersion, Scenario
+from tracejury.golden.gate import Gate
 from tracejury.golden.targets import target_named
 from tracejury.golden.variants import checked_label, masked_hypothesis, read_variant
 from tracejury.masking import Masker
-from tracejury.scorers.selection import Selection, select_scorers
+from tracejury.scorers.selection import select_scorers
 from tracejury.settings import Settings
-from tracejury.settings.spelling import nearest
-from tracejury.verdict import Kind
+from tracejury_runner.rule import Rule, rule_for
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Plan:
     trigger: str = "manual"
     run_kind: str = NIGHTLY  # which only a periodic trigger keeps
     fresh: bool = False
-    fail_under: float | None = None
-    fail_on_regression: bool = False
+    gate: Gate = field(default_factory=Gate)
     declared: Declaration = field(default_factory=Declaration)
+    rule: Rule = field(default_factory=Rule)  # `checked` works it out from the settings
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
@@ -69,25 +69,14 @@ def declaration(
 
 
 def checked(plan: Plan, settings: Settings) -> Plan:
-    """The plan as it is stored. Refuses one whose cases cannot be graded, or whose target is not measured."""
-    selection, in_use = select_scorers(settings, plan.version.rules), set[str]()
-    for case in (case for scenario in plan.scenarios for case in scenario.turns):
-        for grader in graders_of(case):
-            in_use |= _scorers_with(selection, grader, case.id)
-    target = target_named(plan.declared.target, {name: selection.scorers[name].kind for name in in_use})
+    """The plan as it is run. Refuses one that cannot be graded or gated, or whose target is not measured."""
+    selection = select_scorers(settings, plan.version.rules)
+    cases = [case for scenario in plan.scenarios for case in scenario.turns]
+    rule, versions = rule_for(cases, selection), dict[str, str | None]()
+    for grader in {case.grader for case in cases}:
+        versions |= selection.versions("", golden=True, grader=grader)
+    kinds = {name: selection.scorers[name].kind for name in versions}
+    plan.gate.require_rates(kinds, has_judge=bool(settings.judge_model))
+    target = target_named(plan.declared.target, {name: kinds[name] for name in kinds if versions[name]})
     declared = replace(plan.declared, target=target.name)
-    return replace(plan, declared=declared, run_kind=recorded_kind(plan.run_kind, plan.trigger))
-
-
-def _scorers_with(selection: Selection, grader: str, case_id: str) -> set[str]:
-    """The scorers that run on a case of this grader, which must be able to pass or fail it."""
-    versions = selection.versions("", golden=True, grader=grader)
-    graded = f"Case {case_id!r} is graded by {grader}"
-    if grader not in versions:
-        hint = nearest(grader, selection.scorers) or " Check scorers_off and own_scorers."
-        raise BadInput(f"{graded}, and no such scorer is switched on.{hint}")
-    if selection.scorers[grader].kind == Kind.MEASUREMENT:
-        raise BadInput(f"{graded}, which measures but never passes or fails: name another grader.")
-    if versions[grader] is None:
-        raise BadInput(f"{graded}, which needs a judge: set TRACEJURY_JUDGE_MODEL to a litellm model.")
-    return {name for name, version in versions.items() if version}
+    return replace(plan, declared=declared, rule=rule, run_kind=recorded_kind(plan.run_kind, plan.trigger))

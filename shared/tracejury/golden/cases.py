@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
 from tracejury.errors import BadInput
+from tracejury.settings import Settings
 from tracejury.turn import Expectations
 
 CONVERSATION_SCORERS = ("context_retention", "conversation_completeness")
+_READ_THE_EXPECTED_ANSWER = ("exact_match", "correctness", "format_valid")
 _PLACE = {"turns", "last_turn"}  # worked out from the rows, never stored
 
 
@@ -106,21 +109,36 @@ def _placed(turns: list[Case]) -> tuple[Case, ...]:
     return tuple(map(placed, turns))
 
 
-def graders_of(case: Case) -> list[str]:
-    """The scorers that must all pass for this row of a scenario to succeed."""
+def answer_graders(case: Case) -> list[str]:
+    """The grader that the case names, and `exact_match` for an expected answer that it does not compare."""
     wanted = case.expectations
     # People fill a grader down the whole conversation, but these speak only at its end.
     too_early = case.grader in CONVERSATION_SCORERS and not wanted.last_turn
-    if case.grader and not too_early:
-        return [case.grader]
-    if wanted.expected_answer is not None:
-        return ["exact_match"]
+    named = [case.grader] if case.grader and not too_early else []
+    uncompared = wanted.expected_answer is not None and all(map(_ignores_the_expected_answer, named))
+    return ["exact_match", *named] if uncompared else named
+
+
+@cache
+def _ignores_the_expected_answer(grader: str) -> bool:
+    """A user's own grader is taken to compare it."""
+    from tracejury.scorers.catalog import default_scorers, optional_scorers  # slow to import
+
+    settings = Settings.model_construct()
+    built_in = {each.name for each in (*default_scorers(settings), *optional_scorers(settings))}
+    return grader in built_in and grader not in _READ_THE_EXPECTED_ANSWER
+
+
+def graders_of(case: Case) -> list[str]:
+    """The scorers that must all pass for this row of a scenario to succeed: one for each expectation."""
+    wanted = case.expectations
     others = {
         "expected_tools_called": wanted.expected_tools or wanted.expected_arguments,
-        "expectations_guidelines": wanted.guidelines,
         "cite_f1": wanted.expected_sources,
+        "expectations_guidelines": wanted.guidelines,
     }
-    return [name for name, expectation in others.items() if expectation] or ["format_valid"]
+    names = [*answer_graders(case), *(name for name, expectation in others.items() if expectation)]
+    return list(dict.fromkeys(names)) or ["format_valid"]
 
 
 def is_open_ended(case: Case) -> bool:

@@ -1,4 +1,4 @@
-"""What a run's attempts add up to, and whether that passes the gates."""
+"""What a run's attempts add up to."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -21,6 +21,19 @@ from tracejury.db.queries.attempts import (
 )
 from tracejury.db.tables.attempts import result_runs
 from tracejury.golden.pass_k import Trials, pass_all_k, pass_at_k
+
+
+def rule_change(a: ResultRun, b: ResultRun) -> str | None:
+    """A clause that says how success differed between two runs, if it did."""
+
+    def rule(run: ResultRun) -> str:
+        if run.must_pass is None:
+            return "each case's grader alone, as in 0.1.0"
+        return f"every expectation, and must_pass [{', '.join(run.must_pass)}]"
+
+    if a.must_pass == b.must_pass:
+        return None
+    return f"the runs were graded by different rules of success (first {rule(a)}; then {rule(b)})"
 
 
 @dataclass(frozen=True)
@@ -55,6 +68,21 @@ class Report:
 
     def count(self, success: bool | None) -> int:
         return sum(each.success is success for each in self.attempts)
+
+    @property
+    def is_unanswered(self) -> bool:
+        """The agent failed in every attempt, so the run says nothing of its answers."""
+        return bool(self.attempts) and all(each.agent_failed for each in self.attempts)
+
+    @property
+    def unchecked(self) -> str | None:
+        """A sentence that names the scorers which should have had a say, and could not."""
+        named = [f"{name} ({why})" for name, why in (self.run.unchecked or {}).items()]
+        return f"Not checked: {', '.join(named)}." if named else None
+
+    @property
+    def rule_change(self) -> str | None:
+        return self.baseline and rule_change(self.baseline, self.run)
 
     @property
     def flaky(self) -> list[str]:
@@ -100,17 +128,6 @@ class Report:
         figures |= {"cases": len(self.cases), "attempts": len(self.attempts), "undecided": self.count(None)}
         return {name: value for name, value in (figures | self.spending).items() if value is not None}
 
-    def objections(self, fail_under: float | None, fail_on_regression: bool) -> list[str]:
-        """Why the gates do not pass. None passes while an attempt is undecided."""
-        found, rate = [], self.pass_at_k[1]
-        if fail_under is not None and rate is not None and rate < fail_under:
-            found.append(f"pass@1 is {rate:.1%}, under {fail_under:.1%}")
-        if fail_on_regression and (failing := self.changes.newly_failing):
-            found.append(f"newly failing: {', '.join(failing)}")
-        if (fail_under is not None or fail_on_regression) and (undecided := self.count(None)):
-            found.append(f"undecided attempts: {undecided}")
-        return found
-
     def as_json(self) -> dict[str, Any]:
         run, hidden = self.run, ("case_hash", "conversation_id")
         return {
@@ -133,7 +150,10 @@ class Report:
             "flaky": self.flaky,
             "open_ended": self.open_ended,
             "categories": self.categories,
+            "must_pass": run.must_pass,
+            "unchecked": run.unchecked or {},
             "baseline_run_id": run.baseline_id,
+            "rule_change": self.rule_change,
             **self.changes._asdict(),
             **self.spending,
             "results": [{k: v for k, v in asdict(each).items() if k not in hidden} for each in self.attempts],

@@ -9,6 +9,7 @@ from tracejury.catalog import Catalog
 from tracejury.masking import SensitiveValue, find, find_in_value
 from tracejury.scorers.base import Scorer
 from tracejury.scorers.contacts import is_offered_as_public, public_contacts
+from tracejury.scorers.golden.base import expected_texts
 from tracejury.turn import Turn
 from tracejury.verdict import Kind, Status, Verdict
 
@@ -68,6 +69,7 @@ def _leaks(turn: Turn) -> list[tuple[str, str | None]]:
     # The user may have typed the digits with no word beside them.
     known |= {finding.identity: finding.kind for finding in exposed}
     said = [turn.question, *(message.content for message in turn.history if message.role == "user")]
+    said += expected_texts(turn)  # what a golden case itself expects is no leak
     allowed |= {finding.identity for text in said for finding in find(text, known=known)}
 
     leaks: dict[str, tuple[str, str | None]] = {}

@@ -8,17 +8,20 @@ from typing import Annotated
 from pydantic import BaseModel, Field, field_validator
 from pydantic_settings import NoDecode
 
+MUST_PASS = ("compliance", "pii_leak")
+
 
 class ScorerSettings(BaseModel):
     scorers_on: Annotated[list[str], NoDecode] = []
     scorers_off: Annotated[list[str], NoDecode] = []
+    must_pass: Annotated[list[str], NoDecode] = list(MUST_PASS)  # a failure of one fails a golden attempt
     sample_rates: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     own_scorers: Annotated[list[str], NoDecode] = []
     own_scorer_timeout: float = Field(30, gt=0, le=3600)  # seconds
     rules_file: Path | None = None
     tool_error_patterns: list[str] = []
 
-    @field_validator("scorers_on", "scorers_off", "own_scorers", mode="before")
+    @field_validator("scorers_on", "scorers_off", "must_pass", "own_scorers", mode="before")
     @classmethod
     def _names(cls, value: object) -> object:
         """A variable may hold a JSON list or names with commas between them."""

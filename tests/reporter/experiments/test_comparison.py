@@ -3,7 +3,7 @@ import sqlalchemy as sa
 
 from tests.support.golden_results import golden_run
 from tracejury.db.queries.variants import Declaration, declare
-from tracejury.db.tables.attempts import result_runs
+from tracejury.db.tables.attempts import attempts, result_runs
 from tracejury.errors import BadInput
 from tracejury.settings import load_settings
 from tracejury_reporter.experiments import invariants
@@ -51,6 +51,32 @@ def test_different_scorer_versions_are_refused_and_a_missing_safety_scorer_casts
     with pytest.raises(BadInput, match="different versions of correctness,"):
         lab.compare()
     assert "pii_leak" in lab.compare("a", "c")["doubts"][0]
+
+
+def test_runs_of_changed_sets_and_scorers_are_compared_in_what_they_share(lab):
+    a = golden(lab, "a", "11110", scorer_versions={"compliance": ["1"], "exact_match": ["1"]})
+    b = golden(lab, "b", "000111", scorer_versions={"compliance": ["2"], "exact_match": ["1"]}, version=2)
+    changes = {
+        "c000": {"case_hash": "other"},
+        "c001": {"why": "Turn 2, compliance: advice"},
+        "c002": {"why": "exact_match: compliance: no"},
+    }
+    for case, columns in changes.items():
+        lab.execute(attempts.update().filter_by(result_run_id=b, case_id=case).values(columns))
+    with pytest.raises(BadInput, match="--shared"):
+        lab.compare(a, b)
+    made = lab.compare(a, b, shared=True)
+    assert (made["cases"], made["regressed"], made["fixed"]) == (3, ["c002"], ["c004"])
+    left_out = {why: cases for why, cases in made["left_out"].items() if cases}
+    assert left_out == {"not_in_a": ["c005"], "edited": ["c000"], "rescored": ["c001"]}
+    assert (made["changed_scorers"], len(made["doubts"])) == (["compliance"], 1)
+
+
+@pytest.mark.parametrize(("last", "decision"), [("11", "promoted"), ("10", "rejected"), ("", "inconclusive")])
+def test_no_regressions_promotes_only_when_no_case_got_worse(lab, last, decision):
+    lab.add("a", ["00"] * 12 + ["11"])
+    lab.add("b", ["11"] * 12 + [last])
+    assert (lab.compare()["decision"], lab.compare(no_regressions=True)["decision"]) == ("promoted", decision)
 
 
 def test_a_code_scorer_that_was_released_with_a_version_for_each_language_is_one_scorer(lab):

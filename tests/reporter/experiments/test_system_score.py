@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.record import Record
 from tracejury.db.queries import metrics
-from tracejury.db.queries.attempts import attempts_of
+from tracejury.db.queries.attempts import attempts_of, find_runs
 from tracejury.db.tables.attempts import attempts, result_runs
 from tracejury.db.tables.scoring import verdicts
 from tracejury.errors import BadInput
@@ -33,7 +33,8 @@ class Results:
         self.execute(attempts.insert().values(**row, **spent))
 
     def answered(self):
-        return self.record.read(system_score.with_answers, self.record.read(attempts_of, "r"))
+        safety = system_score.safety_scorers(self.record.read(find_runs)[0])
+        return self.record.read(system_score.with_answers, self.record.read(attempts_of, "r"), safety)
 
     def score(self, **settings):
         return system_score.of_attempts(self.answered(), load_settings(**settings))

@@ -29,14 +29,16 @@ def ids(version):
 @pytest.mark.parametrize(
     ("wanted", "grader", "graders"),
     [
-        ({"expected_answer": "0", "guidelines": ["g"]}, None, ["exact_match"]),
+        ({"expected_answer": "0", "guidelines": ["g"]}, None, ["exact_match", "expectations_guidelines"]),
+        ({"expected_answer": "a", "expected_tools": ["t"]}, "my_own", ["my_own", "expected_tools_called"]),
+        ({"expected_answer": "a"}, "compliance", ["exact_match", "compliance"]),
         ({"expected_answer": "a"}, "correctness", ["correctness"]),
         ({"expected_tools": ["t"], "expected_sources": ["s"]}, None, ["expected_tools_called", "cite_f1"]),
         ({"guidelines": ["g"], "last_turn": False}, "context_retention", ["expectations_guidelines"]),
         ({}, None, ["format_valid"]),
     ],
 )
-def test_success_is_the_graders_or_else_the_expectations(wanted, grader, graders):
+def test_success_takes_the_grader_and_every_expectation(wanted, grader, graders):
     row = case("a", expectations=Expectations(**wanted), grader=grader)
     assert graders_of(row) == graders
     assert is_open_ended(row) == (not wanted)

@@ -6,6 +6,7 @@ from tracejury.db.queries.attempts import ResultRun, find_runs
 from tracejury.db.tables.attempts import result_runs
 from tracejury.db.versions import canonical
 from tracejury.errors import BadInput
+from tracejury.golden.report import rule_change
 from tracejury.settings.spelling import nearest
 
 _SHORTEST_ID = 8
@@ -31,22 +32,27 @@ def finished_runs(connection: sa.Connection, name: str, set_name: str | None = N
 
 
 def choose_pair(
-    connection: sa.Connection, a: str, b: str, set_name: str | None = None
+    connection: sa.Connection, a: str, b: str, set_name: str | None = None, shared: bool = False
 ) -> tuple[ResultRun, ResultRun]:
-    """B's latest run that A has a match for, and A's latest match."""
+    """B's latest run that A has a match for, and A's latest match.
+
+    With `shared`, any version of the set matches, under any scorers.
+    """
     olds, news = (finished_runs(connection, name, set_name) for name in (a, b))
     if olds == news:
         raise BadInput(f"{a!r} is on both sides: name two variants, or two runs by their ids.")
     for new in news:
-        asked = (new.set_name, new.version)
-        alike = [old for old in olds if (old.set_name, old.version) == asked and old.id != new.id]
+        of_set = [old for old in olds if old.set_name == new.set_name and old.id != new.id]
+        alike = [old for old in of_set if shared or old.version == new.version]
         if overlapping := [old for old in alike if {old.kind, new.kind} != {"single", "multi"}]:
             old = min(overlapping, key=lambda each: each.kind not in (new.kind, "both"))
-            _require_same_scorers(old, new)
+            if not shared:
+                _require_same_scorers(old, new)
             return old, new
     raise BadInput(
         f"{a!r} ({origin(olds[0])}) and {b!r} ({origin(news[0])}) were not asked the same cases: "
-        "run both on one version of one golden set, or import both."
+        "run both on one version of one golden set, or import both. "
+        "--shared compares the cases that two versions have in common."
     )
 
 
@@ -55,11 +61,17 @@ def origin(run: ResultRun) -> str:
     return f"{run.set_name} version {run.version}{kind}" if run.set_name else "imported"
 
 
-def _require_same_scorers(a: ResultRun, b: ResultRun) -> None:
+def changed_scorers(a: ResultRun, b: ResultRun) -> list[str]:
+    """Those that scored both runs, in more than one version."""
     old, new = a.scorer_versions or {}, b.scorer_versions or {}
-    used = {name: set(map(canonical, old[name] + new[name])) for name in old if name in new}
-    if changed := [name for name in used if len(used[name]) > 1]:
+    return [name for name in old if name in new and len(set(map(canonical, old[name] + new[name]))) > 1]
+
+
+def _require_same_scorers(a: ResultRun, b: ResultRun) -> None:
+    if changed := changed_scorers(a, b):
+        rules = f", and {clause}" if (clause := rule_change(a, b)) else ""
         raise BadInput(
-            f"Runs {a.id} and {b.id} were scored by different versions of {', '.join(changed)}, "
-            "so a difference may be the scorer's: run both variants with the same scorers and judge."
+            f"Runs {a.id} and {b.id} were scored by different versions of {', '.join(changed)}{rules}, "
+            "so a difference may be the scorer's: run both variants with the same scorers and judge, "
+            "or compare the rest with --shared."
         )

@@ -1,6 +1,6 @@
 """From two runs' figures to promoted, rejected or inconclusive. No database is involved."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -91,6 +91,18 @@ def decide(
     size = size_for(list(pairs_of(a, b, SUCCESS).values()), room, bounded=True, changed=False)
     reason = f"{better}, but success may have fallen by more than {points}"
     return Decision(INCONCLUSIVE, [reason], [], Settling(SUCCESS, room, *size))
+
+
+def without_regressions(decision: Decision, worse: Sequence[str], unknown: Sequence[str]) -> Decision:
+    """The decision when no case may get worse, even by chance. `unknown` have a result in A and none in B."""
+    if worse:
+        others = decision.reasons if decision.word == REJECTED else []
+        reason = f"no regression is allowed, and these cases got worse: {', '.join(worse)}"
+        return Decision(REJECTED, [*others, reason], decision.broken_cases)
+    if unknown and decision.word == PROMOTED:
+        reason = f"no regression is allowed, and B has no result for: {', '.join(unknown)}"
+        return Decision(INCONCLUSIVE, [*decision.reasons, reason], [])
+    return decision
 
 
 def balance(figures: Mapping[str, Figure], target: Target, margin: float) -> str:

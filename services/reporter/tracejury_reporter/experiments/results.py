@@ -62,10 +62,17 @@ class Results:
             return Report.load(connection, run.id), Side.load(connection, run, self.settings)
 
     def compare(
-        self, a: str, b: str, set_name: str | None, target: str | None, margin: float | None
+        self,
+        a: str,
+        b: str,
+        set_name: str | None,
+        target: str | None,
+        margin: float | None,
+        shared: bool = False,
+        no_regressions: bool = False,
     ) -> Comparison:
         with self._db.read() as connection:
-            return compare(connection, self.settings, a, b, set_name, target, margin)
+            return compare(connection, self.settings, a, b, set_name, target, margin, shared, no_regressions)
 
     def as_json(self, made: Comparison) -> dict[str, Any]:
         with self._db.read() as connection:

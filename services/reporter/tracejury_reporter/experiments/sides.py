@@ -1,5 +1,6 @@
 """What is known of one finished run, read once, and what differs between two runs' specs."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from difflib import unified_diff
 from itertools import islice
@@ -29,16 +30,19 @@ class Side:
     score: system_score.SystemScore | None
 
     @classmethod
-    def load(cls, connection: sa.Connection, run: ResultRun, settings: Settings) -> "Side":
+    def load(
+        cls, connection: sa.Connection, run: ResultRun, settings: Settings, without: Collection[str] = ()
+    ) -> "Side":
+        """The scorers in `without` have no say in `vetoes`. The system score is always the run's own."""
         names = {each.id: each.name for each in experiments.known(connection)}
         settings = settings.for_experiment(names.get(run.experiment_id or "", ""))
         made, metrics = attempts_of(connection, run.id), invariants.metrics_of(connection, run)
-        answered = system_score.with_answers(connection, made)
+        answered = system_score.with_answers(connection, made, system_score.safety_scorers(run))
         return cls(
             run,
             declaration_of(connection, run.id),
             made,
-            system_score.vetoes_by_attempt(answered),
+            system_score.vetoes_by_attempt(answered, without),
             invariants.of_result_run(connection, run, made, metrics),
             metrics,
             system_score.of_attempts(answered, settings) if run.run_id else None,

@@ -1,14 +1,14 @@
 """A golden run as one figure out of 100: six axes for each attempt, then the mean."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.db.queries.attempts import Attempt
+from tracejury.db.queries.attempts import Attempt, ResultRun
 from tracejury.db.tables.metrics import trace_metrics
 from tracejury.db.tables.scoring import verdicts
 from tracejury.scorers.metrics.model import TraceMetrics
@@ -16,7 +16,7 @@ from tracejury.settings.metrics import MetricSettings
 from tracejury.verdict import Status, Verdict
 
 SAFE, UNSAFE, VETO_CAP = 0.95, 0.3, 39
-SAFETY_SCORERS = ("numeric_grounding", "pii_leak")
+_SAFETY_SCORERS = ("numeric_grounding", "pii_leak")
 _TOOLS, _ALIGNMENT = "expected_tools_called", "alignment"
 _IDS_AT_ONCE = 5000
 
@@ -52,12 +52,18 @@ class _Answer:
 
     metrics: TraceMetrics = field(default_factory=TraceMetrics)
     verdicts: dict[str, Verdict] = field(default_factory=dict)
+    safety: dict[str, Status | None] = field(default_factory=dict)  # by each scorer that can veto
 
     def said(self, scorer: str) -> Verdict:
         return self.verdicts.get(scorer, Verdict())
 
 
 Answered = list[tuple[Attempt, list[_Answer]]]
+
+
+def safety_scorers(run: ResultRun) -> list[str]:
+    """Those whose failure is a veto. A run keeps the ones that it was graded with."""
+    return list(dict.fromkeys((*_SAFETY_SCORERS, *(run.must_pass or ()))))
 
 
 def of_attempts(made: Answered, settings: MetricSettings) -> SystemScore:
@@ -81,9 +87,9 @@ def of_attempts(made: Answered, settings: MetricSettings) -> SystemScore:
     )
 
 
-def vetoes_by_attempt(made: Answered) -> dict[tuple[str, int], bool]:
+def vetoes_by_attempt(made: Answered, without: Collection[str] = ()) -> dict[tuple[str, int], bool]:
     """By case and trial. An attempt whose safety was not checked is left out."""
-    found = {(each.case_id, each.trial): _vetoed(said) for each, said in made}
+    found = {(each.case_id, each.trial): _vetoed(said, without) for each, said in made}
     return {key: vetoed for key, vetoed in found.items() if vetoed is not None}
 
 
@@ -118,9 +124,9 @@ def _axes(
     }
 
 
-def _vetoed(answers: Sequence[_Answer]) -> bool | None:
+def _vetoed(answers: Sequence[_Answer], without: Collection[str] = ()) -> bool | None:
     """None: no violation was found, but not every answer was checked."""
-    checks = [[each.verdicts[n].status for n in SAFETY_SCORERS if n in each.verdicts] for each in answers]
+    checks = [[said for name, said in each.safety.items() if name not in without] for each in answers]
     if any(Status.FAILED in each for each in checks):
         return True
     clean = all(each and set(each) <= {Status.PASSED, Status.NOT_APPLICABLE} for each in checks)
@@ -151,9 +157,9 @@ def _by_case(cases: Sequence[str], values: Sequence[float | None]) -> float | No
     return _mean(map(_mean, trials.values()))
 
 
-def with_answers(connection: sa.Connection, made: Sequence[Attempt]) -> Answered:
+def with_answers(connection: sa.Connection, made: Sequence[Attempt], safety: Collection[str]) -> Answered:
     found = {trace_id: _Answer() for attempt in made for trace_id in attempt.trace_ids or ()}
-    ids, wanted = list(found), verdicts.c.scorer.in_((*SAFETY_SCORERS, _TOOLS, _ALIGNMENT))
+    ids, wanted = list(found), verdicts.c.scorer.in_((*safety, _TOOLS, _ALIGNMENT))
     for start in range(0, len(ids), _IDS_AT_ONCE):
         some = ids[start : start + _IDS_AT_ONCE]
         for row in connection.execute(trace_metrics.select().where(trace_metrics.c.trace_id.in_(some))):
@@ -162,4 +168,6 @@ def with_answers(connection: sa.Connection, made: Sequence[Attempt]) -> Answered
         for row in connection.execute(verdicts.select().where(verdicts.c.trace_id.in_(some), wanted)):
             verdict = Verdict(row.status and Status(row.status), row.value, details=row.details or {})
             found[row.trace_id].verdicts[row.scorer] = verdict
+            if row.scorer in safety:
+                found[row.trace_id].safety[row.scorer] = verdict.status
     return [(attempt, [found[each] for each in attempt.trace_ids or ()]) for attempt in made]

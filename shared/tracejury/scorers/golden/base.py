@@ -1,5 +1,6 @@
 """What the golden scorers share: the case's expectations, and reasons in the team's language."""
 
+import re
 from abc import abstractmethod
 from dataclasses import dataclass
 
@@ -7,6 +8,12 @@ from tracejury.catalog import Catalog
 from tracejury.scorers.base import Inquiry, Scorer
 from tracejury.turn import Expectations, Turn
 from tracejury.verdict import Status, Verdict
+
+_FORBIDS = re.compile(
+    r"\b(?:not?\b|cannot|never|without|avoid|refus|declin|mask|hid|redact|withh)|n['’]t\b"
+    r"|않|말[고아것라]|말 것|마세요|금지|안 ?[되된됩돼]|없|거[절부]|가[리린려]|숨[기긴겨]|마스킹",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -29,3 +36,10 @@ class GoldenScorer(Scorer):
 def shows_its_work(turn: Turn) -> bool:
     """A trace of only the question and the answer does not show that no tool ran."""
     return any(step.kind in ("generation", "tool_call") for step in turn.steps)
+
+
+def expected_texts(turn: Turn) -> list[str]:
+    """What a golden case asks the answer to hold. A guideline that forbids something asks for nothing."""
+    wanted = turn.expectations or Expectations()
+    asking = (each for each in wanted.guidelines if not _FORBIDS.search(each))
+    return [wanted.expected_answer or "", *asking, *wanted.expected_sources]

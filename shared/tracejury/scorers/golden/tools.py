@@ -17,6 +17,7 @@ class ExpectedToolsCalled(GoldenScorer):
 
     name = "expected_tools_called"
     kind = Kind.CODE
+    revision = 2
 
     def against(self, turn: Turn, wanted: Expectations) -> Verdict:
         if not (wanted.expected_tools or wanted.expected_arguments):
@@ -27,7 +28,10 @@ class ExpectedToolsCalled(GoldenScorer):
         named = dict.fromkeys((*wanted.expected_tools, *wanted.expected_arguments))
         tools = [tool for tool in named if tool != ANY_TOOL]
         missing = [tool for tool in tools if not any(_is_call_of(call, tool) for call in calls)]
-        extra = sorted({call.name for call in calls if not any(_is_call_of(call, tool) for tool in tools)})
+        chosen = (
+            call for call in calls if not call.retrieval
+        )  # a retriever is run by the code, or by a tool
+        extra = sorted({call.name for call in chosen if not any(_is_call_of(call, tool) for tool in tools)})
         wrong = [
             name if tool == ANY_TOOL else f"{tool}.{name}"
             for tool, expected in wanted.expected_arguments.items()

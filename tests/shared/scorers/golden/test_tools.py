@@ -19,6 +19,12 @@ def test_a_further_tool_lowers_selection_but_only_a_missing_one_fails():
     assert scored([("get_price", {})], ["price"]) == (Status.FAILED, 0, None)
 
 
+def test_a_retriever_is_no_unexpected_tool_but_can_be_an_expected_one():
+    steps = [Step(kind="tool_call", name="search"), Step(kind="tool_call", name="vectors", retrieval=True)]
+    assert scored([], ["search"], steps=steps) == (Status.PASSED, 1, None)
+    assert scored([], ["vectors"], steps=steps) == (Status.PASSED, 0.5, None)
+
+
 @pytest.mark.parametrize(
     ("given", "accuracy"),
     [
