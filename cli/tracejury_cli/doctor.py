@@ -57,6 +57,4 @@ def _nats(settings: Settings) -> tuple[str, str]:
 
 
 def _mlflow(settings: Settings) -> tuple[str, str]:
-    store = open_store(settings)
-    store.probe()
-    return "ok", store.address
+    return "ok", open_store(settings).describe()

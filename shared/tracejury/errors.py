@@ -1,5 +1,7 @@
 """Errors that a user sees as one sentence, without a traceback."""
 
+from collections.abc import Iterator
+
 
 class TracejuryError(Exception):
     """The message names the thing, the cause and the next step."""
@@ -20,3 +22,12 @@ class Unavailable(TracejuryError):
 def first_line(error: BaseException, limit: int = 300) -> str:
     """A library's error, short enough to stand inside a sentence."""
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:limit]
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """The error, then each one that led to it."""
+    for _ in range(20):  # litellm's chains can be circular
+        if error is None:
+            return
+        yield error
+        error = error.__cause__ or error.__context__

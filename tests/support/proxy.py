@@ -7,7 +7,10 @@ import httpx
 
 
 class Proxy:
-    """`fault(method, path)` returns None, "refuse", or "drop reply": pass the request on, then answer 502."""
+    """`fault(method, path)` returns None, a status and text to answer with, "refuse", or "drop reply".
+
+    The last passes the request on, then answers 502.
+    """
 
     def __init__(self, target, fault):
         client = self._client = httpx.Client(base_url=target, timeout=60)
@@ -17,7 +20,9 @@ class Proxy:
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 spoilt = fault(self.command, self.path)
                 status, kind, content = 502, "text/plain", b"spoilt"
-                if spoilt != "refuse":
+                if isinstance(spoilt, tuple):
+                    status, content = spoilt[0], spoilt[1].encode()
+                elif spoilt != "refuse":
                     headers = {name: value for name, value in self.headers.items() if name != "Host"}
                     try:
                         reply = client.request(self.command, self.path, content=body, headers=headers)
@@ -35,7 +40,7 @@ class Proxy:
                 self.end_headers()
                 self.wfile.write(content)
 
-            do_GET = do_POST = do_PATCH = do_DELETE = relay  # noqa: N815 - the names that http.server calls
+            do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = relay  # noqa: N815 - http.server's names
 
             def log_message(self, *_):
                 pass

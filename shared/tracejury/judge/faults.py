@@ -5,11 +5,11 @@ an empty account as a rate limit, and "too long" as a plain 400 unless it knows 
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Literal
 
-from tracejury.errors import Unavailable
+from tracejury.errors import Unavailable, causes
 from tracejury.retry_after import seconds_to_wait
 
 
@@ -95,7 +95,7 @@ def diagnose(error: Exception) -> tuple[Cause, str, float | None]:
     """The cause, the provider's words, and the seconds that it asks us to wait."""
     message = _PREFIXES.sub("", " ".join(str(error).partition("Traceback (most")[0].split()))
     message = message or type(error).__name__
-    for link in _chain(error):
+    for link in causes(error):
         if isinstance(link, OSError):
             return Cause.UNREACHABLE, _TLS_OBJECT.sub("", str(link) or message), None
     if type(error).__name__ == "ContextWindowExceededError":
@@ -115,16 +115,8 @@ def refused_parameter(message: str, sent: Iterable[str]) -> str | None:
     return next((name for name in sent if re.search(_PARAMETER_WORDS[name], message, re.I)), None)
 
 
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
-    for _ in range(20):  # litellm's chains can be circular
-        if error is None:
-            return
-        yield error
-        error = error.__cause__ or error.__context__
-
-
 def _retry_after(error: Exception) -> float | None:
-    for link in _chain(error):
+    for link in causes(error):
         headers = getattr(link, "litellm_response_headers", None) or getattr(
             getattr(link, "response", None), "headers", None
         )

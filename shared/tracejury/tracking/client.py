@@ -3,96 +3,57 @@
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any
-from urllib.parse import urlsplit
 
-from mlflow import MlflowClient
 from mlflow.entities import AssessmentSource, Feedback, Metric, RunTag
 from mlflow.exceptions import MlflowException
 
 from tracejury.db.tables.base import storable
-from tracejury.errors import BadInput, first_line
+from tracejury.errors import BadInput
 from tracejury.settings.spelling import nearest
-from tracejury.tracking.entities import to_info, to_mlflow, to_trace
-from tracejury.tracking.mlflow_internals import TracingClient
+from tracejury.tracking.connection import Connection, Version, dotted
+from tracejury.tracking.entities import to_info, to_trace
 from tracejury.tracking.store import PAGE, MlflowRefused, MlflowUnavailable, NotInMlflow, TraceStore
 from tracejury.tracking.trace import Assessment, Experiment, Span, Trace, TraceInfo
+from tracejury.tracking.writing import OTLP_NEEDS, READS_OTLP, batches, write_traces
 
-_RECORDS_AT_ONCE = 200
+_RECORDS_AT_ONCE, _IDS_AT_ONCE = 200, 100
 _TRACE_ID = re.compile(r"[\w:/.\-]{1,200}", re.ASCII)
+_NO_VERSION = (
+    "It does not state its version, which decides how imports and golden runs record their traces: "
+    "let GET /version through to it."
+)
 
 
-class MlflowStore(TraceStore):
-    def __init__(self, uri: str, ui_url: str | None = None, probe_seconds: float = 8) -> None:
-        self._probe_seconds = probe_seconds
-        if not uri:
-            raise BadInput(
-                "MLFLOW_TRACKING_URI is not set: set it to the MLflow server that holds the traces."
-            )
-        self.address = re.sub(r"//[^/]*@", "//", uri).rstrip("/")  # for messages and links: no password
-        self.ui_url = ui_url.rstrip("/") if ui_url else self.address if uri.startswith("http") else None
-        if not urlsplit(uri).scheme and uri != "databricks":
-            raise BadInput(f"MLFLOW_TRACKING_URI is {self.address!r}: it needs a scheme, such as http://.")
-        if uri.startswith("http") and "/#/" in uri:
-            server = self.address.partition("/#/")[0]
-            raise BadInput(f"MLFLOW_TRACKING_URI is a page of MLflow's UI: set it to {server}.")
-        try:
-            self.client, self.tracing = self._clients(uri)
-        except MlflowException as error:
-            raise BadInput(f"MLFLOW_TRACKING_URI ({self.address}) is wrong: {first_line(error)}") from None
-
-    def _clients(self, uri: str) -> tuple[Any, Any]:
-        return MlflowClient(uri), TracingClient(uri)
-
-    def probe(self) -> None:
-        """Raises unless the server answers. A silent one would hold a plain request for a minute."""
-        pool = ThreadPoolExecutor(1)
-        try:
-            pool.submit(self.client.search_experiments, max_results=1).result(self._probe_seconds)
-        except (MlflowException, OSError) as error:
-            raise MlflowUnavailable(
-                f"MLflow at {self.address} cannot be reached ({_cause(error)}): "
-                "check that it runs, and check MLFLOW_TRACKING_URI and its credentials."
-            ) from None
-        finally:
-            pool.shutdown(wait=False)
-
-    @contextmanager
-    def calling(self, action: str) -> Iterator[None]:
-        """Turns the client's errors into ours. `action` completes "MLflow could not ..."."""
-        try:
-            yield
-        except (MlflowException, OSError) as error:
-            sentence = f"MLflow could not {action}: {_cause(error)}"
-            if getattr(error, "error_code", None) in ("RESOURCE_DOES_NOT_EXIST", "NOT_FOUND"):
-                raise NotInMlflow(sentence) from None
-            # An outage and one broken trace both come as INTERNAL_ERROR; only the server can tell.
-            self.probe()
-            raise MlflowRefused(sentence) from None
+class MlflowStore(Connection, TraceStore):
+    def describe(self) -> str:
+        self.probe()
+        if not (version := self.version()):
+            return f"{self.address}. {_NO_VERSION}"
+        return f"{self.address}, MLflow {dotted(version)}{f'. {OTLP_NEEDS}' if version < READS_OTLP else ''}"
 
     def experiment(self, name_or_id: str, create: bool = False) -> Experiment:
         self.probe()
-        with self.calling(f"look up experiment {name_or_id!r}"):
-            found = self.client.get_experiment_by_name(name_or_id) or self._experiment_by_id(name_or_id)
-            if found is None and create:
-                found = self.client.get_experiment(self.client.create_experiment(name_or_id))
-            if found is None:
-                hint = nearest(name_or_id, (each.name for each in self.client.search_experiments()))
-                raise BadInput(f"MLflow at {self.address} has no experiment {name_or_id!r}.{hint}")
+        action, client = f"look up experiment {name_or_id!r}", self.client
+        found = self.call(action, client.get_experiment_by_name, name_or_id)
+        found = found or self.call(action, self._experiment_by_id, name_or_id)
+        if found is None and create:
+            self._version_for_recording()
+            made = self.call(f"create experiment {name_or_id!r}", client.create_experiment, name_or_id)
+            found = self.call(action, client.get_experiment, made)
+        if found is None:
+            hint = nearest(name_or_id, (each.name for each in self.call(action, client.search_experiments)))
+            raise BadInput(f"MLflow at {self.address} has no experiment {name_or_id!r}.{hint}")
         if found.lifecycle_stage != "active":
             raise BadInput(f"Experiment {name_or_id!r} is deleted in MLflow: restore it, or name another.")
         return Experiment(found.experiment_id, found.name, found.creation_time, self.ui_url)
 
     def experiment_ids(self) -> list[str]:
-        with self.calling("list experiments"):
-            return [each.experiment_id for each in self.client.search_experiments()]
+        return [each.experiment_id for each in self.call("list experiments", self.client.search_experiments)]
 
     def has_experiment(self, experiment: Experiment) -> bool:
         try:
-            with self.calling(f"look up experiment {experiment.id}"):
-                found = self._experiment_by_id(experiment.id)
+            found = self.call(f"look up experiment {experiment.id}", self._experiment_by_id, experiment.id)
         except NotInMlflow:
             return False
         except MlflowRefused as refusal:  # which says nothing of whether it is there
@@ -104,13 +65,22 @@ class MlflowStore(TraceStore):
     ) -> Iterator[TraceInfo]:
         # MLflow's page token is a row offset, which skips rows when earlier ones leave the result. So each
         # page starts at a time instead, and tokens are used only within one millisecond.
-        cursor, token = start_ms, None
+        cursor, token, having = start_ms, None, ""
         seen: set[str] = set()
         while True:
             condition = f"timestamp_ms >= {cursor} AND timestamp_ms < {end_ms}{where and ' AND '}{where}"
-            found = self._search([experiment_id], condition, page, token)
+            try:
+                found = self._search([experiment_id], condition, page, token)
+            except MlflowRefused:
+                # Servers before 3.10 have no such filter, and Databricks need not.
+                if not (rated := re.fullmatch(r"feedback\.(\w+) IS NOT NULL", where)):
+                    raise
+                where, token, having = "", None, rated[1]
+                continue
             infos = [to_info(trace.info) for trace in found]
-            yield from (info for info in infos if info.id not in seen)
+            for info in self._without_copies(infos):
+                if info.id not in seen and (not having or any(a.name == having for a in info.assessments)):
+                    yield info
             if not infos or not found.token:
                 return
             if infos[-1].started_ms == cursor:
@@ -123,7 +93,7 @@ class MlflowStore(TraceStore):
         token = None
         while True:
             found = self._search(experiment_ids, condition, token=token)
-            yield from (to_info(trace.info) for trace in found)
+            yield from self._without_copies([to_info(trace.info) for trace in found])
             if not (token := found.token):
                 return
 
@@ -136,94 +106,106 @@ class MlflowStore(TraceStore):
         return {each.info.trace_id: to_trace(each) for each in self._by_id(experiment_id, trace_ids, True)}
 
     def newest(self, experiment_id: str, count: int) -> list[TraceInfo]:
-        return [to_info(trace.info) for trace in self._search([experiment_id], "", count, order="DESC")]
+        found = self._search([experiment_id], "", count, order="DESC")
+        return self._without_copies([to_info(trace.info) for trace in found])
 
     def info(self, trace_id: str) -> TraceInfo:
         if not _TRACE_ID.fullmatch(trace_id) or ".." in trace_id:  # it becomes part of a URL
             raise NotInMlflow(f"{trace_id!r} is not a trace id")
-        with self.calling(f"find trace {trace_id}"):
-            return to_info(self.tracing.get_trace_info(trace_id))
+        return to_info(self.call(f"find trace {trace_id}", self.tracing.get_trace_info, trace_id))
 
     def trace(self, trace_id: str) -> Trace:
-        with self.calling(f"read the spans of trace {trace_id}"):
-            return to_trace(self.tracing.get_trace(trace_id))
+        try:
+            return to_trace(
+                self.call(f"read the spans of trace {trace_id}", self.tracing.get_trace, trace_id)
+            )
+        except MlflowRefused as refusal:
+            if "missing span data" in str(refusal) and (self._version or READS_OTLP) < READS_OTLP:
+                raise MlflowRefused(f"MLflow has no spans for trace {trace_id}. {OTLP_NEEDS}") from None
+            raise
 
     def log_spans(self, experiment_id: str, traces: Mapping[str, Sequence[Span]]) -> None:
-        spans = [to_mlflow(trace_id, span) for trace_id, spans in traces.items() for span in spans]
-        with self.calling("store traces"):
-            try:
-                self.tracing.log_spans(experiment_id, spans)
-            except NotImplementedError as error:  # also what the client raises when the server is down
-                self.probe()
-                raise MlflowRefused(f"MLflow could not store traces: {first_line(error)}") from None
+        if not traces:
+            return
+        version = self._version_for_recording()
+        for batch in batches(version, traces):
+            self.call("store traces", write_traces, self.tracing, version, experiment_id, batch)
 
     def stored_id(self, experiment_id: str, trace_id: str) -> str:
         return trace_id
 
     def add_assessment(self, trace_id: str, assessment: Assessment) -> None:
-        with self.calling(f"store {assessment.name} on trace {trace_id}"):
-            self.tracing.log_assessment(trace_id, _to_feedback(assessment))
+        action = f"store {assessment.name} on trace {trace_id}"
+        self.call(action, self.tracing.log_assessment, trace_id, _to_feedback(assessment))
 
     def update_assessment(self, trace_id: str, assessment: Assessment) -> None:
-        with self.calling(f"update {assessment.name} on trace {trace_id}"):
-            self.tracing.update_assessment(trace_id, assessment.id, _to_feedback(assessment))
+        action = f"update {assessment.name} on trace {trace_id}"
+        self.call(action, self.tracing.update_assessment, trace_id, assessment.id, _to_feedback(assessment))
 
     def delete_assessment(self, trace_id: str, assessment_id: str) -> None:
-        with self.calling(f"remove an assessment from trace {trace_id}"):
-            self.tracing.delete_assessment(trace_id, assessment_id)
+        action = f"remove an assessment from trace {trace_id}"
+        self.call(action, self.tracing.delete_assessment, trace_id, assessment_id)
 
     def set_tag(self, trace_id: str, key: str, value: str) -> None:
-        tag = self.calling(f"tag trace {trace_id}")(self.client.set_trace_tag)
         try:
-            tag(trace_id, key, value)
+            self.call(f"tag trace {trace_id}", self.client.set_trace_tag, trace_id, key, value)
         except MlflowRefused:
             # Of two writers that add one tag at once, MLflow refuses one. A Python agent's exporter is such
             # a writer: the client keeps a tag on a trace that is still open in this process, and sends it on.
-            tag(trace_id, key, value)
+            self.call(f"tag trace {trace_id}", self.client.set_trace_tag, trace_id, key, value)
 
     def delete_tag(self, trace_id: str, key: str) -> None:
-        with self.calling(f"remove a tag from trace {trace_id}"):
-            self.client.delete_trace_tag(trace_id, key)
+        self.call(f"remove a tag from trace {trace_id}", self.client.delete_trace_tag, trace_id, key)
 
     def start_run(self, experiment_id: str, name: str, tags: dict[str, str]) -> str:
-        with self.calling("create a run"):
-            tags = {"mlflow.runType": "genai_evaluate", **tags}
-            return str(self.client.create_run(experiment_id, tags=tags, run_name=name).info.run_id)
+        tags = {"mlflow.runType": "genai_evaluate", **tags}
+        run = self.call("create a run", self.client.create_run, experiment_id, tags=tags, run_name=name)
+        return str(run.info.run_id)
 
     def finish_run(self, run_id: str, metrics: dict[str, float], tags: dict[str, str]) -> None:
-        now = int(time.time() * 1000)
-        with self.calling(f"finish run {run_id}"):
-            self.client.log_batch(
-                run_id,
-                metrics=[Metric(name, value, now, 0) for name, value in metrics.items()],
-                tags=[RunTag(name, value) for name, value in tags.items()],
-            )
-            self.client.set_terminated(run_id)
+        action, now = f"finish run {run_id}", int(time.time() * 1000)
+        logged = [Metric(name, value, now, 0) for name, value in metrics.items()]
+        self.call(action, self.client.log_batch, run_id, logged, tags=[RunTag(*tag) for tag in tags.items()])
+        self.call(action, self.client.set_terminated, run_id)
 
     def has_run(self, run_id: str) -> bool:
         try:
-            with self.calling(f"find run {run_id}"):
-                return bool(self.client.get_run(run_id).info.lifecycle_stage == "active")
+            run = self.call(f"find run {run_id}", self.client.get_run, run_id)
         except NotInMlflow:
             return False
+        return bool(run.info.lifecycle_stage == "active")
 
     def delete_run(self, run_id: str) -> None:
-        with self.calling(f"remove run {run_id}"):
-            self.client.delete_run(run_id)
+        self.call(f"remove run {run_id}", self.client.delete_run, run_id)
 
     def link(self, run_id: str, trace_ids: Sequence[str]) -> None:
-        with self.calling(f"link traces to run {run_id}"):
-            self.client.link_traces_to_run(list(trace_ids), run_id)
+        self.call(f"link traces to run {run_id}", self.client.link_traces_to_run, list(trace_ids), run_id)
 
     def fill_dataset(
         self, experiment_id: str, name: str, tags: dict[str, str], records: Sequence[dict[str, Any]]
     ) -> str:
-        with self.calling(f"store the dataset {name}"):
-            found = self.client.search_datasets([experiment_id], f"name = '{name}'")
-            dataset = found[0] if found else self.client.create_dataset(name, experiment_id, tags)
-            for start in range(0, len(records), _RECORDS_AT_ONCE):
-                dataset.merge_records(list(records[start : start + _RECORDS_AT_ONCE]))
+        action, client = f"store the dataset {name}", self.client
+        found = self.call(action, client.search_datasets, [experiment_id], f"name = '{name}'")
+        dataset = found[0] if found else self.call(action, client.create_dataset, name, experiment_id, tags)
+        for start in range(0, len(records), _RECORDS_AT_ONCE):
+            self.call(action, dataset.merge_records, list(records[start : start + _RECORDS_AT_ONCE]))
         return str(dataset.dataset_id)
+
+    def _version_for_recording(self) -> Version:
+        if not (version := self.version()):
+            self.probe()
+            raise MlflowUnavailable(f"MLflow at {self.address} cannot be written to. {_NO_VERSION}")
+        return version
+
+    def _without_copies(self, infos: list[TraceInfo]) -> list[TraceInfo]:
+        """Servers from 3.7 to 3.12 store a newer client's trace twice, first under its id in quotes."""
+        quoted = [info for info in infos if info.id.startswith('"')]
+        copies = {info.id for info in quoted if info.in_progress}
+        for experiment_id in {info.experiment_id or "" for info in quoted}:
+            for start in range(0, len(quoted), _IDS_AT_ONCE):
+                ids = [info.id.strip('"') for info in quoted[start : start + _IDS_AT_ONCE]]
+                copies.update(f'"{each}"' for each in self.infos(experiment_id, ids))
+        return [info for info in infos if info.id not in copies]
 
     def _by_id(self, experiment_id: str, trace_ids: Sequence[str], spans: bool) -> Any:
         quoted = ", ".join(f"'{each}'" for each in trace_ids if _TRACE_ID.fullmatch(each))
@@ -239,15 +221,16 @@ class MlflowStore(TraceStore):
         order: str = "ASC",
         spans: bool = False,
     ) -> Any:
-        with self.calling("list traces"):
-            return self.client.search_traces(
-                locations=list(experiment_ids),
-                filter_string=condition,
-                order_by=[f"timestamp_ms {order}"],
-                max_results=page,
-                page_token=token,
-                include_spans=spans,
-            )
+        return self.call(
+            "list traces",
+            self.client.search_traces,
+            locations=list(experiment_ids),
+            filter_string=condition,
+            order_by=[f"timestamp_ms {order}"],
+            max_results=page,
+            page_token=token,
+            include_spans=spans,
+        )
 
     def _experiment_by_id(self, text: str) -> Any:
         try:
@@ -268,15 +251,3 @@ def _to_feedback(assessment: Assessment) -> Any:
     )
     feedback.assessment_id = assessment.id or None
     return feedback
-
-
-def _cause(error: BaseException) -> str:
-    """The client wraps a socket error in three layers of pool and retry detail."""
-    text = str(error)
-    if match := re.search(r"\[Errno -?\d+\] ([^'\")]+)", text):
-        return match[1].strip().lower()
-    if isinstance(error, TimeoutError) or "timed out" in text:
-        return "no answer in time"
-    if match := re.search(r"too many (\d{3}) error|error code (\d{3})", text):
-        return f"HTTP {match[1] or match[2]}"
-    return re.sub(r"//[^/\s]*@", "//", first_line(error))

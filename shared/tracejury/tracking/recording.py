@@ -1,7 +1,4 @@
-"""Writing turns to MLflow as finished traces.
-
-A trace, its spans, its tags and its session go in one request, which MLflow stores whole or not at all.
-"""
+"""Writing turns to MLflow as finished traces."""
 
 import hashlib
 import json
@@ -41,7 +38,7 @@ def record_turn(
 
 
 def record_turns(store: TraceStore, experiment_id: str, recordings: Sequence[Recording]) -> list[str]:
-    """Two requests for each hundred. Returns the ids of the traces that were new."""
+    """Returns the ids of the traces that were new."""
     added: list[str] = []
     for start in range(0, len(recordings), MAX_BATCH):
         batch = recordings[start : start + MAX_BATCH]
@@ -50,7 +47,7 @@ def record_turns(store: TraceStore, experiment_id: str, recordings: Sequence[Rec
         traces = {
             trace_id: spans_of(each.turn, each.trace_id, each.started_ms, each.tags)
             for trace_id, each in by_id.items()
-            if trace_id not in known
+            if trace_id not in known or known[trace_id].in_progress
         }
         store.log_spans(experiment_id, traces)
         added += traces

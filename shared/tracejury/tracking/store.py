@@ -16,6 +16,12 @@ class MlflowUnavailable(Unavailable):
     """The server does not answer, or does not let us in."""
 
 
+class MlflowUnsupported(MlflowUnavailable):
+    """The server cannot do this until its operator changes it. A service's work waits for that."""
+
+    exit_code = 2
+
+
 class MlflowRefused(TracejuryError):
     """The server is up, and refuses this one request."""
 
@@ -31,7 +37,10 @@ class TraceStore(Protocol):
     ui_url: str | None
 
     def probe(self) -> None:
-        """Raises within seconds unless the server answers."""
+        """Raises within seconds unless the server answers, and is one that we can use."""
+
+    def describe(self) -> str:
+        """Which server this is and what it cannot do, for `doctor`."""
 
     def experiment(self, name_or_id: str, create: bool = False) -> Experiment: ...
     def experiment_ids(self) -> list[str]: ...

@@ -4,15 +4,15 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from tracejury.errors import BadInput, first_line
 from tracejury.tracking.client import MlflowStore
 from tracejury.tracking.databricks import assessment_ids
-from tracejury.tracking.databricks.recording import write_trace
 from tracejury.tracking.databricks.workspace import Workspace
+from tracejury.tracking.databricks.writing import write_trace
 from tracejury.tracking.mlflow_internals import (
     LOCATION_TAG,
     MlflowHostCreds,
@@ -22,10 +22,15 @@ from tracejury.tracking.mlflow_internals import (
 from tracejury.tracking.store import PAGE, MlflowRefused, MlflowUnavailable, NotInMlflow
 from tracejury.tracking.trace import WORKSPACE_PAGES, Assessment, Experiment, Span, Trace, TraceInfo
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 _READ_AT_ONCE = 8
 _IN_CATALOG = re.compile(r"trace:/([\w\-]+(?:\.[\w\-]+){1,2})/\w+", re.ASCII)
+_NO_DATASETS = (
+    "Databricks keeps evaluation datasets in Unity Catalog, where tracejury does not write: "
+    "export a golden set to a file instead."
+)
 
 
 class DatabricksStore(MlflowStore):
@@ -35,12 +40,16 @@ class DatabricksStore(MlflowStore):
         self._tags: dict[str, dict[str, str]] = {}  # by experiment
         self._experiment_at: dict[str, str] = {}  # by location in Unity Catalog
         super().__init__(uri, ui_url)
+        self._is_checked = True  # a workspace has no version, and no file store
 
     def _clients(self, uri: str) -> tuple[Any, Any]:
         return workspace_clients(uri, self._credentials, self._warehouse)
 
-    @contextmanager
-    def calling(self, action: str) -> Iterator[None]:
+    def describe(self) -> str:
+        self.probe()
+        return f"{self.address}. {_NO_DATASETS}"
+
+    def call(self, action: str, request: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         if self._warehouse:
             try:
                 self._workspace.wake(self._warehouse)
@@ -49,15 +58,13 @@ class DatabricksStore(MlflowStore):
                     f"The SQL warehouse {self._warehouse} cannot be used ({first_line(error)}): "
                     "check --warehouse, and that this identity may use it."
                 ) from None
-        with super().calling(action):
-            yield
+        return super().call(action, request, *args, **kwargs)
 
     def experiment(self, name_or_id: str, create: bool = False) -> Experiment:
         name = name_or_id
         if not name.startswith("/"):  # the workspace refuses to look up any other name
             self.probe()
-            with self.calling(f"look up experiment {name!r}"):
-                by_id = self._experiment_by_id(name)
+            by_id = self.call(f"look up experiment {name!r}", self._experiment_by_id, name)
             if by_id is None:
                 raise BadInput(
                     f"Databricks has no experiment {name!r}: give its id or its path, such as /Shared/bot."
@@ -75,8 +82,10 @@ class DatabricksStore(MlflowStore):
 
     def tags_of(self, experiment_id: str) -> dict[str, str]:
         if experiment_id not in self._tags:
-            with self.calling(f"look up experiment {experiment_id}"):
-                self._tags[experiment_id] = self.client.get_experiment(experiment_id).tags
+            found = self.call(
+                f"look up experiment {experiment_id}", self.client.get_experiment, experiment_id
+            )
+            self._tags[experiment_id] = found.tags
         return self._tags[experiment_id]
 
     def location(self, experiment_id: str) -> str | None:
@@ -86,19 +95,8 @@ class DatabricksStore(MlflowStore):
     def infos_between(
         self, experiment_id: str, start_ms: int, end_ms: int, where: str = "", page: int = PAGE
     ) -> Iterator[TraceInfo]:
-        begun = False
-        try:
-            for info in super().infos_between(experiment_id, start_ms, end_ms, where, page):
-                begun = True
-                yield self._as_ours(info, experiment_id)
-        except MlflowRefused:
-            # The workspace parses filters itself, and need not know those on feedback.
-            rated = re.fullmatch(r"feedback\.(\w+) IS NOT NULL", where)
-            if begun or not rated:
-                raise
-            for info in self.infos_between(experiment_id, start_ms, end_ms, page=page):
-                if any(each.name == rated[1] for each in info.assessments):
-                    yield info
+        for info in super().infos_between(experiment_id, start_ms, end_ms, where, page):
+            yield self._as_ours(info, experiment_id)
 
     def infos(self, experiment_id: str, trace_ids: Sequence[str]) -> dict[str, TraceInfo]:
         """One by one: a filter on ids that silently matched nothing would read as deleted traces."""
@@ -122,8 +120,7 @@ class DatabricksStore(MlflowStore):
         known, tags = self.infos(experiment_id, list(traces)), self.tags_of(experiment_id)
         for trace_id, spans in traces.items():
             if trace_id not in known:
-                with self.calling("store traces"):
-                    write_trace(self.tracing, experiment_id, tags, trace_id, spans)
+                self.call("store traces", write_trace, self.tracing, experiment_id, tags, trace_id, spans)
 
     def stored_id(self, experiment_id: str, trace_id: str) -> str:
         location = self.location(experiment_id)
@@ -147,6 +144,14 @@ class DatabricksStore(MlflowStore):
         # A copy's name ends in its stored id, which holds even when the first copy has gone meanwhile.
         if stored_id := assessment_id.partition("~")[2] or self._assessment_id(trace_id, assessment_id):
             super().delete_assessment(trace_id, stored_id)
+
+    def fill_dataset(
+        self, experiment_id: str, name: str, tags: dict[str, str], records: Sequence[dict[str, Any]]
+    ) -> str:
+        raise BadInput(_NO_DATASETS)
+
+    def _version_for_recording(self) -> tuple[int, ...]:
+        return ()  # every workspace records alike
 
     def _credentials(self) -> Any:
         config = self._workspace.client.config
@@ -185,8 +190,8 @@ class DatabricksStore(MlflowStore):
 
     def _experiment_of(self, location: str) -> str | None:
         if location not in self._experiment_at:
-            with self.calling(f"find the experiment of {location}"):
-                found = self.client.search_experiments(filter_string=f"tags.`{LOCATION_TAG}` = '{location}'")
+            action, tagged = f"find the experiment of {location}", f"tags.`{LOCATION_TAG}` = '{location}'"
+            found = self.call(action, self.client.search_experiments, filter_string=tagged)
             if len(found) != 1:
                 raise MlflowRefused(
                     f"{len(found)} experiments keep their traces in {location}: "

@@ -170,3 +170,11 @@ def test_a_workspace_that_goes_down_is_an_outage_and_not_a_deleted_trace(workspa
     workspace.close()
     with pytest.raises(MlflowUnavailable):
         store.infos(experiment.id, [trace_id])
+
+
+def test_a_golden_set_is_not_exported_as_a_dataset_and_doctor_says_so(workspace):
+    store = open_store(load_settings())
+    with pytest.raises(BadInput, match="export a golden set to a file") as refusal:
+        store.fill_dataset("1", "core-v1", {}, [])
+    assert workspace.requests == []
+    assert str(refusal.value) in store.describe()
