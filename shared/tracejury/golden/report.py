@@ -82,7 +82,7 @@ class Report:
 
     @property
     def rule_change(self) -> str | None:
-        return self.baseline and rule_change(self.baseline, self.run)
+        return rule_change(self.baseline, self.run) if self.baseline else None
 
     @property
     def flaky(self) -> list[str]:
