@@ -159,7 +159,7 @@ def test_after_a_change_of_zone_a_trace_moves_and_is_not_scored_again(fetcher, d
     log_turn(store, experiment, START)
     fetcher.fetch(day)
     score_queued(db)
-    in_utc = replace(fetcher, zone=ZoneInfo("UTC")).fetch(replace(day, day=DAY - timedelta(days=1)))
+    in_utc = Fetcher(unconnected(db, store, timezone="UTC")).fetch(replace(day, day=DAY - timedelta(days=1)))
     assert in_utc.left_out.skipped == {"already_reviewed": 1}
     assert [row.day for row in rows(db, tables.traces)] == [DAY - timedelta(days=1)]
 

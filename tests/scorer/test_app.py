@@ -1,13 +1,12 @@
 """A day's traces through a real NATS, a real MLflow and the stand-in judge."""
 
-from collections import Counter
-from datetime import date
+import json
 from functools import partial
-from zoneinfo import ZoneInfo
 
-import pytest
+from mlflow.entities import TraceInfo, TraceLocation, TraceState
 
 from tests.support import judge as says
+from tests.support.days import DAY, START, shown
 from tests.support.proxy import Proxy
 from tests.support.runtime import eventually, rows, runtime_for
 from tests.support.traces import (
@@ -17,41 +16,24 @@ from tests.support.traces import (
     log_turn,
     log_turns,
     log_unfinished,
+    new_trace_id,
     now_ms,
     span,
 )
-from tracejury.days import bounds_ms
 from tracejury.db.queries.accounting import of_day
 from tracejury.db.tables import scoring as tables
 from tracejury.settings import load_settings
 from tracejury.tracking.client import MlflowStore
 from tracejury.tracking.trace import Assessment
 from tracejury_cli import waiting
-from tracejury_cli.scoring_days import fetch_only, retry_traces, score_days
+from tracejury_cli.scoring_days import fetch_only, retry_traces
 from tracejury_fetcher.app import DayOrder
 from tracejury_reporter.explanation import explain
 from tracejury_scorer import outcome, scoring
 from tracejury_scorer.app import scorer_service
 
-DAY = date(2026, 10, 26)
-START = bounds_ms(DAY, ZoneInfo("Asia/Seoul"))[0]
 BY_CODE = {"tool_response_ok", "numeric_grounding", "pii_leak", "tool_calls", "llm_calls"}
 BY_JUDGE = {"relevance_to_query", "compliance"}
-
-
-@pytest.fixture
-def run(sqlite, nats, store, experiment):
-    async def run(order=None, db=sqlite, store=store, **settings):
-        async with runtime_for(db, nats, store, experiment=experiment.name, **settings) as runtime:
-            return (await score_days(runtime, order or DayOrder(DAY)))[0]
-
-    return run
-
-
-def shown(store, trace_id):
-    valid = [each for each in store.info(trace_id).assessments if each.valid and each.source_type != "HUMAN"]
-    assert max(Counter(each.name for each in valid).values(), default=1) == 1
-    return {each.name: each.value for each in valid}
 
 
 def questions(store, experiment, count):
@@ -99,14 +81,16 @@ async def test_force_leaves_one_verdict_per_scorer_and_peoples_assessments_alone
     summary = await run(DayOrder(DAY, force=True))
     info = store.info(trace_id)
     assert sorted(
-        (each.source_type, each.value) for each in info.assessments if each.name == "compliance"
+        (each.source_type, each.value)
+        for each in info.assessments
+        if each.name == "compliance" and each.valid
     ) == [
         ("HUMAN", "yes"),
         ("LLM_JUDGE", False),
     ]
-    ours = [each for each in info.assessments if each.source_type != "HUMAN"]
+    ours = [each for each in info.assessments if each.name in BY_CODE | BY_JUDGE and each.metadata]
     assert {each.metadata["mlflow.assessment.sourceRunId"] for each in ours} == {summary.run_id}
-    assert len(rows(sqlite, tables.verdict_history, tables.verdict_history.c.scorer == "compliance")) == 3
+    assert len(rows(sqlite, tables.verdict_history, tables.verdict_history.c.scorer == "compliance")) == 1
 
 
 async def test_one_changed_word_in_the_rules_redoes_that_scorer_alone(run, judge, store, experiment):
@@ -241,6 +225,33 @@ async def test_an_unfinished_trace_is_scored_only_with_an_answer_and_after_silen
     monkeypatch.setattr(scoring, "QUIET_SECONDS", 0)
     accounting = (await run()).accounting
     assert (accounting.scored, accounting.skipped["never_finished"], accounting.pending) == (2, 1, 0)
+
+
+def declare(store, experiment, trace_id, at_ms, spans):
+    """Stores the trace's own record, which an exporter sends apart from its spans."""
+    declared = {
+        "mlflow.trace.sizeStats": json.dumps({"num_spans": spans}),
+        "mlflow.trace_schema.version": "3",
+    }
+    location = TraceLocation.from_experiment_id(experiment.id)
+    store.tracing.start_trace(TraceInfo(trace_id, location, at_ms, TraceState.OK, trace_metadata=declared))
+
+
+async def test_a_trace_whose_spans_are_on_their_way_is_pending_and_read_as_it_is_once_quiet(
+    run, store, experiment
+):
+    root, tool, finish = finish_shape(START)
+    arriving = log_raw(store, experiment, [root, tool])
+    declare(store, experiment, arriving, START, 3)
+    declare(
+        store, experiment, log_raw(store, experiment, finish_shape(START + 1)), START + 1, 4
+    )  # one is lost
+    declare(store, experiment, new_trace_id(), START + 2, 1)  # none has come
+    accounting = (await run()).accounting
+    assert (accounting.scored, accounting.pending, accounting.found) == (1, 2, 3)
+    log_raw(store, experiment, [finish], trace_id=arriving)
+    await run()
+    assert shown(store, arriving)["numeric_grounding"] is True
 
 
 async def test_personal_data_reaches_neither_judge_nor_database(run, judge, store, experiment, sqlite):

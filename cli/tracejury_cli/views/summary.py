@@ -64,6 +64,11 @@ def show_tallies(tallies: Sequence[Tally]) -> None:
             )
             rates.add_row(each.scorer, percent(each.rate), *map(str, counts))
     show_table(rates)
+    for each in tallies:
+        if each.is_one_sided and each.passed + each.failed:
+            owed = each.absent + each.errored
+            why = "the judge's verdicts are missing" if owed else "this run has part of the day; see `status`"
+            say(f"{plain(each.scorer)} has no rate: code decides some of its verdicts, and {why}.", "dim")
     show_table(measures)
 
 
@@ -86,6 +91,10 @@ def _notes(summary: Summary) -> list[str]:
         notes.append("`tracejury retry` tries what was set aside again.")
     if summary.unwritten:
         notes.append(f"The verdicts of {summary.unwritten} traces are stored, but not yet in MLflow.")
+    if summary.overridden:
+        notes.append(
+            f"Other programs' assessments overridden: {summary.overridden:,}. MLflow keeps them uncounted."
+        )
     if summary.judge.status == "not_configured":
         notes.append(str(summary.judge.error))
     elif summary.judge.error:

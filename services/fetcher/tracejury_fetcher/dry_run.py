@@ -43,7 +43,7 @@ def dry_run(runtime: Runtime, flags: DayOrder) -> dict[str, Any]:
             continue
         words = {"question": masker.text(turn.question), "answer": masker.text(turn.answer)}
         samples.append({"trace_id": trace_id, **words, "tools": [use.call.name for use in turn.tool_uses]})
-        owed = verdicts.owed(selection.versions(trace_id), choice.stamps, order.redo, run_id="new")
+        owed = verdicts.owed(selection.versions(trace_id), choice.stamps, order.redo)
         estimates.append(estimate(turn, selection, owed, masker, judge))
     scale = len(queued) / count if count else 0
     costs = [each.cost_usd for each in estimates if each.calls]

@@ -4,22 +4,24 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
 from tracejury.days import bounds_ms, today
 from tracejury.db.database import upsert
-from tracejury.db.queries import experiments, queueing
-from tracejury.db.queries.accounting import Accounting
+from tracejury.db.queries import experiments, queueing, verdicts
+from tracejury.db.queries.accounting import Accounting, production_on
 from tracejury.db.queries.runs import Run, add_run
 from tracejury.db.states import Reason, Redo, State, Traffic
 from tracejury.db.tables.scoring import fetches, traces
 from tracejury.messaging import work
-from tracejury.messaging.events import DayUpdated, TraceQueued
+from tracejury.messaging.events import DayUpdated, TraceQueued, VerdictsStored
 from tracejury.messaging.work import Priority
 from tracejury.service.runtime import Runtime
 from tracejury.service.setups import order_under
 from tracejury.tracking.trace import GOLDEN_TAG, RECHECK_SECONDS, REVIEW_TAG, TraceInfo
+from tracejury_fetcher.filing import refile, rename_namesakes
 from tracejury_fetcher.selection import Choice, FetchOrder, choose
 
 
@@ -33,24 +35,26 @@ class Fetched:
 
 class Fetcher:
     def __init__(self, runtime: Runtime) -> None:
-        self.db, self.store, self.zone = runtime.db, runtime.store, runtime.settings.zone
-        self._experiments = runtime.experiments
+        self.db, self.store = runtime.db, runtime.store
+        self._settings, self._experiments = runtime.settings, runtime.experiments
 
     def listing(self, order: FetchOrder) -> list[TraceInfo]:
         """The whole day, newest first. No tag is in the filter: golden and reviewed traces count too."""
-        listed = self.store.infos_between(order.experiment.id, *bounds_ms(order.day, self.zone))
+        listed = self.store.infos_between(order.experiment.id, *bounds_ms(order.day, self._zone(order)))
         # By id, because a trace's start can move while we page.
         infos = {info.id: _slim(info) for info in listed}
         return sorted(infos.values(), key=lambda info: -info.started_ms)
 
     def fetch(self, order: FetchOrder) -> Fetched:
         listed_at, infos = time.time(), self.listing(order)
-        if order.day < today(self.zone) - timedelta(days=1):
+        rename_namesakes(self.db, self.store, order.experiment)
+        if order.day < today(self._zone(order)) - timedelta(days=1):
             order = replace(order, priority=Priority.BACKFILL)
         run, fetched = None, None
         while fetched is None:
             with self.db.write() as connection:
                 experiments.remember(connection, order.experiment)
+                refile(connection, order.experiment.id, order.day, self._zone(order))
                 choices = choose(connection, order, infos)
                 if run or not any(choice.state == State.QUEUED for choice in choices):
                     self._note_fetch(connection, order, listed_at)
@@ -67,8 +71,11 @@ class Fetcher:
         earlier = (order.day - timedelta(days=back) for back in range(1, days + 1))
         return [self.fetch(replace(order, day=day, redo=Redo.MISSING, kind="sweep")) for day in earlier]
 
+    def _zone(self, order: FetchOrder) -> ZoneInfo:
+        return self._settings.for_experiment(order.experiment.name).zone
+
     def _start_run(self, order: FetchOrder) -> Run:
-        name = f"operational-{order.kind}-{order.day:%m%d}-{datetime.now(self.zone):%H%M%S}"
+        name = f"operational-{order.kind}-{order.day:%m%d}-{datetime.now(self._zone(order)):%H%M%S}"
         tags = {"run_kind": order.kind, "trigger": order.trigger, "date": str(order.day)}
         return Run(
             id=self.store.start_run(order.experiment.id, name, tags),
@@ -85,7 +92,7 @@ class Fetcher:
         )
 
     def _note_fetch(self, connection: sa.Connection, order: FetchOrder, listed_at: float) -> None:
-        whole = order.limit is None and listed_at * 1000 >= bounds_ms(order.day, self.zone)[1]
+        whole = order.limit is None and listed_at * 1000 >= bounds_ms(order.day, self._zone(order))[1]
         insert = upsert(connection, fetches).values(
             experiment_id=order.experiment.id,
             day=order.day,
@@ -124,6 +131,8 @@ def _record(connection: sa.Connection, order: FetchOrder, choices: list[Choice],
     _note_listed(connection, order, choices)
     if run:
         _enlist(connection, run, members)
+    if order.redo == Redo.ALL:
+        _retract_unwanted(connection, order, {choice.info.id for choice in members})
     return Fetched(order.day, run.id if run else None, len(members), others)
 
 
@@ -151,14 +160,31 @@ def _enlist(connection: sa.Connection, run: Run, members: list[Choice]) -> None:
         traces.update().where(traces.c.id == sa.bindparam("trace_id")).values(run_id=run.id, detail=None),
         [
             {
-                "trace_id": info.id,
-                "state": state,
-                "reason": reason,
-                "retry_at": None if state == State.QUEUED else time.time() + RECHECK_SECONDS,
+                "trace_id": each.info.id,
+                "state": each.state,
+                "reason": each.reason,
+                "retry_at": None if each.state == State.QUEUED else time.time() + RECHECK_SECONDS,
+                "ordered_by": each.earlier_order(run.redo),
             }
-            for info, _, _, state, reason in members
+            for each in members
         ],
     )
+
+
+def _retract_unwanted(connection: sa.Connection, order: FetchOrder, members: set[str]) -> None:
+    """Retracts the verdicts of scorers that are removed, switched off, or no longer sample the trace.
+
+    Without a limit this includes traces that cannot be scored again, such as those deleted in MLflow.
+    """
+    changed = []
+    for trace_id, stamps in verdicts.stamps(
+        connection, production_on(order.experiment.id, order.day)
+    ).items():
+        unwanted = list(stamps.keys() - order.versions(trace_id))
+        if unwanted and (order.limit is None or trace_id in members):
+            verdicts.retract(connection, trace_id, unwanted)
+            changed.append(VerdictsStored(day=order.day, trace_id=trace_id))
+    work.add(connection, changed, order.priority)
 
 
 def _slim(info: TraceInfo) -> TraceInfo:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from tracejury.db.queries import verdicts
+from tracejury.db.queries.queueing import ORDER_ID
 from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import Reason, Redo, State, Traffic
 from tracejury.db.tables.scoring import runs, traces
@@ -43,9 +44,16 @@ class Choice(NamedTuple):
     state: State
     reason: str | None
 
+    def earlier_order(self, redo: Redo) -> str | None:
+        """The run that left this trace unfinished, if it asked for more to be redone than `redo` does."""
+        known, strength = self.known, list(Redo).index
+        if known and known.run_id and known.state in (State.QUEUED, State.PENDING):
+            return (known.ordered_by or known.run_id) if strength(known.redo) > strength(redo) else None
+        return None
+
 
 def choose(connection: sa.Connection, order: FetchOrder, infos: Sequence[TraceInfo]) -> list[Choice]:
-    """`heads` come newest first, so a limit takes the newest of those that need scoring."""
+    """`infos` come newest first, so a limit takes the newest of those that need scoring."""
     if not infos:
         return []
     # By time, not by day: after a change of zone a trace may be stored under the day next door.
@@ -54,9 +62,10 @@ def choose(connection: sa.Connection, order: FetchOrder, infos: Sequence[TraceIn
         & traces.c.day.between(order.day - timedelta(days=2), order.day + timedelta(days=2))
         & traces.c.started_ms.between(infos[-1].started_ms - _DRIFT_MS, infos[0].started_ms + _DRIFT_MS)
     )
-    rows = connection.execute(
-        sa.select(traces, runs.c.held_until, runs.c.setup_id).outerjoin(runs).where(listed)
-    )
+    ordered = runs.alias()
+    joined = traces.outerjoin(runs).outerjoin(ordered, ordered.c.id == ORDER_ID)
+    of_runs = (runs.c.held_until, runs.c.setup_id, ordered.c.redo)
+    rows = connection.execute(sa.select(traces, *of_runs).select_from(joined).where(listed))
     known = {row.id: row for row in rows}
     stamps = verdicts.stamps(connection, listed)
     choices, room = [], len(infos) if order.limit is None else order.limit
@@ -86,7 +95,7 @@ def _decide(
         return (State.SKIPPED, Reason.ALREADY_REVIEWED) if REVIEW_TAG in info.tags else queue
     if known.state == State.FAILED:
         return State.FAILED, known.reason  # set aside until `retry`
-    if known.state == State.PENDING:
+    if known.state == State.PENDING or known.reason == Reason.DELETED:  # MLflow lists it, so it is not
         return queue
     reads_differently = (known.reader_version, known.source_state) != (order.reader_version, info.state)
     if known.state == State.SKIPPED:

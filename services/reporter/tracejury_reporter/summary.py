@@ -21,7 +21,7 @@ from tracejury.db.queries.accounting import (
     waiting_for_a_scorer,
 )
 from tracejury.db.queries.judge_spend import spend_by_day, spend_of_run
-from tracejury.db.queries.tallies import tally
+from tracejury.db.queries.tallies import tally, tally_of_run
 from tracejury.db.states import Reason, State, Traffic
 from tracejury.db.tables.scoring import runs, traces, turns, verdicts, work
 from tracejury.messaging.events import VerdictsStored
@@ -69,6 +69,7 @@ class Summary:
     set_aside: dict[str, str]  # causes by trace id, the first few
     spend: Spend
     unwritten: int  # traces whose verdicts MLflow does not have yet
+    overridden: int  # other programs' assessments, which MLflow keeps and no longer counts
 
     @property
     def is_clean(self) -> bool:
@@ -81,6 +82,7 @@ class Summary:
             "run_id": self.run_id,
             **self.accounting.as_json(),
             "unwritten": self.unwritten,
+            "overridden": self.overridden,
             "judge_status": self.judge.status,
             "judge_error": self.judge.error,
             "judge_spend": asdict(self.spend),
@@ -104,7 +106,8 @@ def day_summary(connection: sa.Connection, experiment: Experiment, day: date) ->
     latest = connection.scalar(newest.order_by(runs.c.created_at.desc()).limit(1))
     accounting = of_day(connection, experiment.id, day)
     spend = spend_by_day(connection, experiment.id, day, day).get(day, Spend())
-    return _summary(connection, experiment, day, latest, accounting, spend, production_on(experiment.id, day))
+    scope = production_on(experiment.id, day)
+    return _summary(connection, experiment, day, latest, accounting, spend, tally(connection, scope), scope)
 
 
 def run_summary(
@@ -112,9 +115,10 @@ def run_summary(
 ) -> Summary:
     """A fetch that found nothing to score has no run, and only `left_out` to report."""
     if run_id is None:
-        return _summary(connection, experiment, day, None, left_out, Spend(), sa.false())
+        return _summary(connection, experiment, day, None, left_out, Spend(), [], sa.false())
     accounting, spend = of_run(connection, run_id), spend_of_run(connection, run_id)
-    return _summary(connection, experiment, day, run_id, accounting, spend, in_run(run_id))
+    tallies = tally_of_run(connection, run_id)
+    return _summary(connection, experiment, day, run_id, accounting, spend, tallies, in_run(run_id))
 
 
 def _summary(
@@ -124,6 +128,7 @@ def _summary(
     run_id: str | None,
     accounting: Accounting,
     spend: Spend,
+    tallies: list[Tally],
     scope: sa.ColumnElement[bool],
 ) -> Summary:
     whole_day = production_on(experiment.id, day)  # what is wrong with the day matters to every run of it
@@ -138,12 +143,13 @@ def _summary(
         run_id,
         accounting,
         judge_state(connection, scope if run_id else whole_day),
-        tally(connection, scope),
+        tallies,
         _worst(connection, experiment, scope),
         _causes(connection, whole_day),
         {row.id: row.detail for row in connection.execute(failed.order_by(traces.c.id).limit(LISTED))},
         spend,
         connection.execute(unwritten.where(whole_day, work.c.topic == VerdictsStored.topic)).scalar_one(),
+        connection.scalar(sa.select(sa.func.sum(traces.c.overridden)).where(scope)) or 0,
     )
 
 

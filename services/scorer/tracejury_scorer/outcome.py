@@ -33,6 +33,8 @@ class Outcome:
     retry_at: float | None = None
     facts: Mapping[str, Any] = field(default_factory=dict)  # further columns of the trace's row
     scores: Sequence[Score] = ()
+    withheld: Sequence[str] = ()  # scorers that lack their judge, so that MLflow would get code's side alone
+    retracted: Sequence[str] = ()  # scorers whose stored verdicts no longer hold
     text: dict[str, Any] | None = None
     metrics: TraceMetrics = field(default_factory=TraceMetrics)  # stored with the text
 
@@ -87,7 +89,9 @@ def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcom
     changed = bool(outcome.text)
     if outcome.text:
         turns.save(connection, trace_id, outcome.text)
-        verdicts.replace(connection, trace_id, run_id, outcome.scores)
+        if outcome.retracted:
+            verdicts.retract(connection, trace_id, outcome.retracted)
+        verdicts.replace(connection, trace_id, run_id, outcome.scores, outcome.withheld)
         metrics.save(connection, trace_id, outcome.metrics)
     elif outcome.state == State.SKIPPED and outcome.reason != Reason.DELETED:
         changed = verdicts.retract(connection, trace_id)  # read differently, it no longer has an answer

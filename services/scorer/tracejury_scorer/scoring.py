@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 import structlog
 
-from tracejury.db.queries import turns, verdicts
+from tracejury.db.queries import queueing, turns, verdicts
 from tracejury.db.queries.calibration import adopted_examples
 from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import Reason, Redo, State, Traffic
@@ -27,7 +27,7 @@ from tracejury.scorers.selection import select_scorers
 from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
 from tracejury.threads import in_thread
-from tracejury.tracking.store import NotInMlflow
+from tracejury.tracking.store import MlflowRefused, NotInMlflow, SpansMissing
 from tracejury.tracking.trace import GOLDEN_TAG, QUIET_SECONDS, RECHECK_SECONDS, Trace
 from tracejury.turn import Turn
 from tracejury_scorer.downloads import Downloader
@@ -36,12 +36,14 @@ from tracejury_scorer.judge import open_judge
 from tracejury_scorer.outcome import Outcome, after_scoring, commit
 from tracejury_scorer.prices import PinnedPrices
 
+_GOLDEN_TRIES = 3  # somebody waits for a golden run, so it gives late spans seconds and not half an hour
+
 
 @dataclass(frozen=True)
 class Order:
     """What the record says of a queued trace."""
 
-    row: sa.Row[Any]  # the trace's columns, with its run's redo, rules, created_at and experiment
+    row: sa.Row[Any]  # the trace's columns, its run's rules and experiment, and its order's redo and time
     stamps: dict[str, Stamp]
     call: sa.Row[Any] | None  # of golden traffic: the request that it answers
     examples: dict[str, list[Example]]  # read for each trace, so that an adoption needs no restart
@@ -49,14 +51,16 @@ class Order:
 
 def load_order(connection: sa.Connection, trace_id: str) -> Order:
     this = traces.c.id == trace_id
+    order = runs.alias()
     of_run = (
-        runs.c.redo,
+        order.c.redo,
+        order.c.created_at,
         runs.c.rules,
-        runs.c.created_at,
         experiments.c.name,
         experiments.c.id.label("owner"),
     )
     joined = traces.join(runs).join(experiments, experiments.c.id == runs.c.experiment_id)
+    joined = joined.join(order, order.c.id == queueing.ORDER_ID)
     row = connection.execute(sa.select(traces, *of_run).select_from(joined).where(this)).one()
     call = call_of(connection, trace_id) if row.traffic == Traffic.GOLDEN else None
     return Order(
@@ -96,7 +100,7 @@ class Scoring:
         order = await self._runtime.db.reading(load_order, job.event.trace_id)
         structlog.contextvars.bind_contextvars(run_id=order.row.run_id)
         async with self._fetching:
-            read = await self._fetch(order)
+            read = await self._fetch(order, job.attempts)
         outcome = read if isinstance(read, Outcome) else await self._score(order, *read)
         await self._runtime.db.writing(commit, job, order.row.run_id, outcome)
 
@@ -109,7 +113,7 @@ class Scoring:
     def judge_is_down(self, experiment: str) -> bool:
         return self._tools(experiment).judge_is_down
 
-    async def _fetch(self, order: Order) -> tuple[Turn, dict[str, Any]] | Outcome:
+    async def _fetch(self, order: Order, attempt: int) -> tuple[Turn, dict[str, Any]] | Outcome:
         """The turn and facts to keep about its trace, or why there is none. The spans go no further."""
         row = order.row
         if refusal := self._tools(row.name).too_large(row.size_bytes):
@@ -118,6 +122,12 @@ class Scoring:
             trace = await self._downloader.get(row.experiment_id, row.id, row.size_bytes)
         except NotInMlflow:
             return Outcome(State.SKIPPED, Reason.DELETED, "MLflow no longer has this trace.")
+        except SpansMissing:
+            if order.call or time.time() - row.first_seen_at >= QUIET_SECONDS:
+                raise
+            return Outcome(State.PENDING, Reason.IN_PROGRESS, retry_at=time.time() + RECHECK_SECONDS)
+        if order.call and trace.lacks_spans and attempt < _GOLDEN_TRIES:
+            raise MlflowRefused(f"Some spans of trace {row.id} have not arrived yet.")
         return await in_thread(self._read, trace, row, order.call)
 
     def _read(
@@ -132,7 +142,9 @@ class Scoring:
         turn = tools.reader.read(trace)
         if call:  # the agent has answered, so there is no end to wait for
             return golden_turn(self._runtime.store, call, trace, turn), facts
-        if trace.info.in_progress and (waiting := _unfinished(trace, turn, row.first_seen_at, facts)):
+        if (trace.info.in_progress or trace.lacks_spans) and (
+            waiting := _unfinished(trace, turn, row.first_seen_at, facts)
+        ):
             return waiting
         if isinstance(turn, NoTurn):
             return Outcome(State.SKIPPED, turn.reason, self._runtime.masker.text(turn.detail), facts=facts)
@@ -145,10 +157,10 @@ class Scoring:
         stamps = order.stamps if all(getattr(row, name) == value for name, value in facts.items()) else {}
         grader = order.call.expectations.get("grader") if order.call else None
         wanted = selection.versions(row.id, golden=bool(order.call), grader=grader)
-        names = verdicts.owed(wanted, stamps, Redo(row.redo), row.run_id)
+        names = verdicts.owed(wanted, stamps, Redo(row.redo), row.created_at)
         fresh_since = row.created_at if row.redo == Redo.ALL else None
         prices = await tools.prices.for_trace(row, scored_before=bool(order.stamps))
-        stored = await self._runtime.db.reading(verdicts.current, row.id) if order.stamps else []
+        stored = await self._runtime.db.reading(verdicts.current, row.id) if stamps else []
         turn = prices.with_cost(turn)
         async with self._judging:
             turn_scores = await score_turn(
@@ -163,7 +175,8 @@ class Scoring:
         )
         place = {"conversation_id": text["context"].get("conversation_id"), "turn_number": turn.number}
         outcome = after_scoring(turn_scores, stamps, row.errored_rounds, {**facts, **place}, text)
-        return replace(outcome, metrics=metrics)
+        withheld = [name for name, version in wanted.items() if version is None]
+        return replace(outcome, metrics=metrics, withheld=withheld, retracted=[*order.stamps.keys() - stamps])
 
     def _tools(self, experiment: str) -> _Tools:
         return self._by_settings[id(self._runtime.settings.for_experiment(experiment))]
@@ -172,14 +185,14 @@ class Scoring:
 def _unfinished(
     trace: Trace, turn: Turn | NoTurn, first_seen_at: float, facts: dict[str, Any]
 ) -> Outcome | None:
-    """None when a trace that is still IN_PROGRESS has been quiet long enough to be scored as it is."""
+    """None when a trace that still runs, or lacks spans, has been quiet long enough to be read as it is."""
     now = time.time()
     last_sign = max((span.end_ns or span.start_ns for span in trace.spans), default=0) / 1e9
     if isinstance(turn, NoTurn):
         last_sign = max(last_sign, first_seen_at)  # old spans can mean a slow export, not a dead agent
     if now - last_sign < QUIET_SECONDS:
         return Outcome(State.PENDING, Reason.IN_PROGRESS, retry_at=now + RECHECK_SECONDS, facts=facts)
-    if isinstance(turn, NoTurn):
+    if isinstance(turn, NoTurn) and trace.info.in_progress:
         return Outcome(
             State.SKIPPED, Reason.NEVER_FINISHED, "It never ended, and has no answer.", facts=facts
         )

@@ -102,4 +102,5 @@ def _backlog(
         own | (~held & takes),
     )
     unfinished = sa.select(sa.func.count()).where(runs.c.id.in_(run_ids), runs.c.summarised < runs.c.revision)
-    return Backlog(*connection.execute(owed).one(), connection.execute(unfinished).scalar_one())
+    open_runs = connection.execute(unfinished).scalar_one()  # first, since ending a run can add work
+    return Backlog(*connection.execute(owed).one(), open_runs)

@@ -13,7 +13,15 @@ from tracejury.errors import BadInput
 from tracejury.settings.spelling import nearest
 from tracejury.tracking.connection import Connection, Version, dotted
 from tracejury.tracking.entities import to_info, to_trace
-from tracejury.tracking.store import PAGE, MlflowRefused, MlflowUnavailable, NotInMlflow, TraceStore
+from tracejury.tracking.mlflow_internals import partial_trace
+from tracejury.tracking.store import (
+    PAGE,
+    MlflowRefused,
+    MlflowUnavailable,
+    NotInMlflow,
+    SpansMissing,
+    TraceStore,
+)
 from tracejury.tracking.trace import Assessment, Experiment, Span, Trace, TraceInfo
 from tracejury.tracking.writing import OTLP_NEEDS, READS_OTLP, batches, write_traces
 
@@ -52,13 +60,16 @@ class MlflowStore(Connection, TraceStore):
         return [each.experiment_id for each in self.call("list experiments", self.client.search_experiments)]
 
     def has_experiment(self, experiment: Experiment) -> bool:
+        return self.name_of(experiment) is not None
+
+    def name_of(self, experiment: Experiment) -> str | None:
         try:
             found = self.call(f"look up experiment {experiment.id}", self._experiment_by_id, experiment.id)
         except NotInMlflow:
-            return False
+            return None
         except MlflowRefused as refusal:  # which says nothing of whether it is there
             raise MlflowUnavailable(str(refusal)) from None
-        return found is not None and found.creation_time == experiment.created_ms
+        return found.name if found and found.creation_time == experiment.created_ms else None
 
     def infos_between(
         self, experiment_id: str, start_ms: int, end_ms: int, where: str = "", page: int = PAGE
@@ -115,14 +126,22 @@ class MlflowStore(Connection, TraceStore):
         return to_info(self.call(f"find trace {trace_id}", self.tracing.get_trace_info, trace_id))
 
     def trace(self, trace_id: str) -> Trace:
+        action = f"read the spans of trace {trace_id}"
         try:
-            return to_trace(
-                self.call(f"read the spans of trace {trace_id}", self.tracing.get_trace, trace_id)
-            )
+            return to_trace(self.call(action, self.tracing.get_trace, trace_id))
+        except NotInMlflow:
+            # MLflow answers the same for a trace that is gone and one that is not fully exported yet.
+            self.info(trace_id)
         except MlflowRefused as refusal:
-            if "missing span data" in str(refusal) and (self._version or READS_OTLP) < READS_OTLP:
-                raise MlflowRefused(f"MLflow has no spans for trace {trace_id}. {OTLP_NEEDS}") from None
-            raise
+            if "missing span data" not in str(refusal):
+                raise
+            if (self._version or READS_OTLP) < READS_OTLP:
+                raise SpansMissing(f"MLflow has no spans for trace {trace_id}. {OTLP_NEEDS}") from None
+            raise SpansMissing(str(refusal)) from None
+        try:
+            return to_trace(self.call(action, partial_trace, self.tracing, trace_id))
+        except MlflowRefused as refusal:
+            raise SpansMissing(str(refusal)) from None
 
     def log_spans(self, experiment_id: str, traces: Mapping[str, Sequence[Span]]) -> None:
         if not traces:
@@ -248,6 +267,7 @@ def _to_feedback(assessment: Assessment) -> Any:
         rationale=None if assessment.rationale is None else storable(assessment.rationale),
         source=AssessmentSource(assessment.source_type, storable(assessment.source_id)[:250]),
         metadata=assessment.metadata,
+        overrides=assessment.overrides,
     )
     feedback.assessment_id = assessment.id or None
     return feedback

@@ -89,3 +89,8 @@ def post_spans(tracing: Any, experiment_id: str, spans: list[Any], text_as_json:
         data=request.SerializeToString(),
         extra_headers=headers,
     )
+
+
+def partial_trace(tracing: Any, trace_id: str) -> Any:
+    """A trace with the spans that have arrived. The client itself returns only whole ones."""
+    return tracing.store.get_trace(trace_id, allow_partial=True)

@@ -30,6 +30,10 @@ class NotInMlflow(MlflowRefused):
     """The server has no such trace, assessment or run."""
 
 
+class SpansMissing(MlflowRefused):
+    """The server has the trace, and none of its spans to give. They may still be on their way."""
+
+
 class TraceStore(Protocol):
     """An MLflow server or a Databricks workspace. Calls block, and fail with the errors above."""
 
@@ -47,6 +51,9 @@ class TraceStore(Protocol):
     def has_experiment(self, experiment: Experiment) -> bool:
         """Whether it came from this server: same id and creation time. Unavailable if that cannot be told."""
 
+    def name_of(self, experiment: Experiment) -> str | None:
+        """Its name today, also if it is deleted. None if this server does not have it."""
+
     def infos_between(
         self, experiment_id: str, start_ms: int, end_ms: int, where: str = "", page: int = PAGE
     ) -> Iterator[TraceInfo]:
@@ -63,7 +70,9 @@ class TraceStore(Protocol):
 
     def newest(self, experiment_id: str, count: int) -> list[TraceInfo]: ...
     def info(self, trace_id: str) -> TraceInfo: ...
-    def trace(self, trace_id: str) -> Trace: ...
+    def trace(self, trace_id: str) -> Trace:
+        """With the spans that have arrived. NotInMlflow means that the trace itself is gone."""
+
     def log_spans(self, experiment_id: str, traces: Mapping[str, Sequence[Span]]) -> None:
         """Writes spans, by trace id. A trace is IN_PROGRESS until a span without a parent arrives."""
 

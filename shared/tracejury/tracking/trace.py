@@ -1,11 +1,13 @@
 """A trace as plain data, so that nothing above the store depends on MLflow's classes."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
 GOLDEN_TAG = "agent.eval"
 REVIEW_TAG = "agent.review"
+OVERRIDES_KEY = "tracejury.overrides"  # in the metadata of our overrides: the id that they override
 # A trace whose top span has a remote parent stays IN_PROGRESS for good, so silence has to stand for an end.
 QUIET_SECONDS = 30 * 60
 RECHECK_SECONDS = 5 * 60
@@ -46,6 +48,11 @@ class Assessment:
     valid: bool = True  # False once another assessment overrides it
     overrides: str | None = None
     updated_ms: int | None = None
+
+    @property
+    def has_copied_metadata(self) -> bool:
+        """Whether it is somebody else's override, which may carry the metadata of what it corrects."""
+        return bool(self.overrides) and self.metadata.get(OVERRIDES_KEY) != self.overrides
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +107,12 @@ class Span:
 class Trace:
     info: TraceInfo
     spans: tuple[Span, ...]
+
+    @property
+    def lacks_spans(self) -> bool:
+        """Whether it declares more spans than have arrived."""
+        declared = re.search(r'"num_spans": *(\d{1,9})', self.info.metadata.get("mlflow.trace.sizeStats", ""))
+        return bool(declared and int(declared[1]) > len(self.spans))
 
     @property
     def size_bytes(self) -> int:

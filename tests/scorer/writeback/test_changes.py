@@ -42,11 +42,10 @@ def test_no_assessment_stands_for_a_verdict_that_is_not_a_score():
 
 def test_a_scripts_assessment_gives_way_to_a_verdict_but_not_to_the_lack_of_one():
     changes = plan([SCRIPTS], score())
-    assert changes == Changes(delete=[SCRIPTS], add=[OURS])
-    assert changes.displaced[0].verdict.reason == "some/model said 'yes'. fine"
-    assert (
-        plan([SCRIPTS], score(Status.ERRORED)) == plan([SCRIPTS], score(None)) == plan([SCRIPTS]) == Changes()
-    )
+    assert (changes.delete, [each.overrides for each in changes.add]) == ([], [SCRIPTS.id])
+    assert plan([replace(SCRIPTS, valid=False), *changes.add], score()) == Changes(overridden=1)
+    for status in (Status.NOT_APPLICABLE, Status.NOT_ASSESSABLE, Status.ERRORED, None):
+        assert plan([SCRIPTS], score(status)) == Changes()
 
 
 def test_a_persons_override_of_ours_stays_the_only_valid_one():

@@ -63,7 +63,7 @@ def rate_rows(digest: Digest, say: Wording) -> list[RateRow]:
 
 
 def _rate(tally: Tally | None) -> str:
-    if tally is None or not tally.passed + tally.failed:
+    if tally is None or tally.rate is None:
         return "-"
     return f"{percent(tally.rate)} ({tally.passed:,}/{tally.passed + tally.failed:,})"
 

@@ -13,6 +13,7 @@ def scorer_rates(day: DayFigures, week: list[DayFigures]) -> dict[str, ScorerRat
     p_values = {
         name: _chance_of_drop(each, versions_over([day], name), versions_over(week, name))
         for name, each in tallies.items()
+        if (before := tally_over(week, name)) and not before.is_one_sided
     }
     dropped = _beyond_chance({name: each for name, each in p_values.items() if each is not None})
     return {
@@ -20,7 +21,7 @@ def scorer_rates(day: DayFigures, week: list[DayFigures]) -> dict[str, ScorerRat
             day=each,
             before=tally_over(week, name),
             changed=len(versions_over([day, *week], name)) > 1,
-            p_value=p_values[name],
+            p_value=p_values.get(name),
             dropped=name in dropped,
         )
         for name, each in tallies.items()

@@ -1,19 +1,21 @@
 """What must change for a trace's assessments to equal its current verdicts.
 
-Working from what MLflow has, and not from what was sent before, makes any repeat harmless.
+Working from what MLflow has, and not from what was sent before, makes any repeat harmless. Only our own
+assessments are ever deleted. Another program's is overridden, which MLflow undoes when ours is deleted.
 """
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from tracejury.db.retention import EXPIRED
-from tracejury.tracking.trace import Assessment, TraceInfo
-from tracejury.verdict import Kind, Score, Status, Verdict
+from tracejury.tracking.trace import OVERRIDES_KEY, Assessment, TraceInfo
+from tracejury.verdict import Score
 
 VERSION_KEY = "tracejury.scorerVersion"  # also marks an assessment as ours
 RUN_KEY = "mlflow.assessment.sourceRunId"  # a run's table hides assessments that name another run
+# An assessment overrides only one other. Any more are overridden under this name, which is no scorer's.
+MARKER = "tracejury.overridden"
 MAX_RATIONALE = 4_000
 
 
@@ -22,53 +24,65 @@ class Changes:
     delete: list[Assessment] = field(default_factory=list)
     update: list[Assessment] = field(default_factory=list)
     add: list[Assessment] = field(default_factory=list)
-
-    @property
-    def displaced(self) -> list[Score]:
-        """Other programs' assessments among those to delete, in a form that our history can keep."""
-        return [
-            Score(
-                each.name,
-                f"mlflow:{each.id}",
-                Kind.JUDGE if each.source_type == "LLM_JUDGE" else Kind.CODE,
-                Verdict(reason=f"{each.source_id} said {each.value!r}. {each.rationale or ''}".strip()),
-            )
-            for each in self.delete
-            if VERSION_KEY not in each.metadata
-        ]
+    overridden: int = 0  # how many of other programs' assessments are out of the count afterwards
 
 
 def changes_for(info: TraceInfo, scores: Sequence[Score], run_id: str | None) -> Changes:
-    automatic = defaultdict(list)
-    for each in info.assessments:
-        if each.source_type != "HUMAN":
-            automatic[each.name].append(each)
-    # What a person overrode stays: it is out of the count already, and their assessment points to it.
-    overridden = {each.overrides for each in info.assessments if each.source_type == "HUMAN"}
-    by_scorer = {score.scorer: score for score in scores}
+    ours = [each for each in info.assessments if _is_ours(each)]
+    others = [each for each in info.assessments if not _is_ours(each)]
+    # What somebody overrode stays: it is out of the count already, and their assessment points to it.
+    corrected = {each.overrides for each in others}
+    held = {each.overrides for each in ours}
+    kept = [each for each in ours if each.id in corrected]
     changes = Changes()
-    for name in sorted({*automatic, *by_scorer}):
-        score = by_scorer.get(name)
-        decided = score and not score.verdict.absent and score.verdict.status != Status.ERRORED
-        # An earlier script's assessment gives way only to a verdict, not to the lack of one.
-        rivals = [each for each in automatic[name] if decided or VERSION_KEY in each.metadata]
-        kept = None
-        if score and score.verdict.result is not None:
-            wanted = _assessment(info.id, score, run_id)
-            kept = next((each for each in rivals if _can_become(each, wanted, overridden)), None)
-            if wanted.rationale == EXPIRED:  # MLflow now has the only copy
-                wanted = replace(wanted, rationale=(kept and kept.rationale) or "")
-            if kept is None:
-                changes.add.append(wanted)
-            elif _differs(kept, wanted):
-                changes.update.append(replace(wanted, id=kept.id))
-        changes.delete += [each for each in rivals if each is not kept and each.id not in overridden]
+    for score in sorted(scores, key=lambda each: each.scorer):
+        if score.verdict.result is None:
+            continue
+        mine = [each for each in ours if each.name == score.scorer]
+        markers = [each for each in ours if (each.name, each.value) == (MARKER, score.scorer)]
+        wanted = _assessment(info.id, score, run_id)
+        if wanted.rationale == EXPIRED:  # MLflow now has the only copy
+            wanted = replace(wanted, rationale=next((each.rationale or "" for each in mine), ""))
+        present = next((each for each in mine if each.id in corrected), None)
+        if present:
+            kept += markers
+        else:
+            rivals = [
+                each.id
+                for each in others
+                if each.name == score.scorer
+                and each.source_type != "HUMAN"
+                and (each.valid or each.id in held)
+            ]
+            present = next((each for each in mine if _can_become(each, wanted, rivals)), None)
+            if present is None:
+                changes.add.append(_overriding(wanted, rivals[0]) if rivals else wanted)
+            rest = [each for each in rivals if each != present.overrides] if present else rivals[1:]
+            standing = {each.overrides: each for each in markers if each.overrides in rest}
+            kept += standing.values()
+            changes.add += [_marker(wanted, each) for each in rest if each not in standing]
+        if present:
+            kept.append(present)
+            if _differs(present, wanted):
+                changes.update.append(
+                    replace(wanted, id=present.id, metadata=present.metadata | wanted.metadata)
+                )
+    changes.delete = [each for each in ours if each not in kept]
+    changes.overridden = len(
+        {each.overrides for each in (*kept, *changes.add)} & {each.id for each in others}
+    )
     return changes
+
+
+def _is_ours(assessment: Assessment) -> bool:
+    """Ours is known by its mark, not its id, because some back ends choose ids themselves."""
+    marked = VERSION_KEY in assessment.metadata and not assessment.has_copied_metadata
+    return marked and assessment.source_type != "HUMAN"
 
 
 def _assessment(trace_id: str, score: Score, run_id: str | None) -> Assessment:
     return Assessment(
-        id="tj-" + hashlib.sha256(f"{trace_id}\n{score.scorer}".encode()).hexdigest()[:32],
+        id=_id(trace_id, score.scorer),
         name=score.scorer,
         value=score.verdict.result,
         rationale=score.verdict.reason[:MAX_RATIONALE],
@@ -78,10 +92,26 @@ def _assessment(trace_id: str, score: Score, run_id: str | None) -> Assessment:
     )
 
 
-def _can_become(present: Assessment, wanted: Assessment, overridden: set[str | None]) -> bool:
-    """Ours is known by its mark, not its id, because some back ends choose ids themselves."""
+def _overriding(assessment: Assessment, rival_id: str) -> Assessment:
+    return replace(assessment, overrides=rival_id, metadata=assessment.metadata | {OVERRIDES_KEY: rival_id})
+
+
+def _marker(verdict: Assessment, rival_id: str) -> Assessment:
+    why = f"Keeps a further assessment named {verdict.name} out of the count, so that the trace counts once."
+    marker = Assessment(
+        _id(verdict.id, rival_id), MARKER, verdict.name, why, "CODE", MARKER, verdict.metadata
+    )
+    return _overriding(marker, rival_id)
+
+
+def _id(*parts: str) -> str:
+    return "tj-" + hashlib.sha256("\n".join(parts).encode()).hexdigest()[:32]
+
+
+def _can_become(present: Assessment, wanted: Assessment, rivals: list[str]) -> bool:
+    """An update changes neither the source nor what is overridden."""
     same_source = (present.source_type, present.source_id) == (wanted.source_type, wanted.source_id)
-    return VERSION_KEY in present.metadata and (present.id in overridden or (present.valid and same_source))
+    return present.valid and same_source and (present.overrides in rivals or not rivals)
 
 
 def _differs(present: Assessment, wanted: Assessment) -> bool:

@@ -6,12 +6,13 @@ import sqlalchemy as sa
 import structlog
 
 from tracejury.db.queries.accounting import in_run, judge_state, of_run
-from tracejury.db.queries.tallies import tally
+from tracejury.db.queries.tallies import tally_of_run
 from tracejury.db.states import State
 from tracejury.db.tables.scoring import runs, traces
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury.tracking.store import MlflowRefused
+from tracejury_scorer.writeback import withholding
 
 log = structlog.get_logger()
 
@@ -27,6 +28,7 @@ class RunFigures:
             for due, experiment_id, revision in await self._db.reading(_due, run_id):
                 if all(each.id != experiment_id for each in await in_thread(self._experiments.on_server)):
                     continue  # another server would say that the run was deleted
+                await self._db.writing(withholding.settle, due)
                 metrics, tags = await self._db.reading(_figures, due, revision)
                 try:
                     await in_thread(self._store.finish_run, due, metrics, tags)
@@ -47,7 +49,7 @@ def _due(connection: sa.Connection, run_id: str | None) -> list[tuple[str, str, 
 def _figures(
     connection: sa.Connection, run_id: str, revision: int
 ) -> tuple[dict[str, float], dict[str, str]]:
-    means = {f"{each.scorer}/mean": each.mean for each in tally(connection, in_run(run_id))}
+    means = {f"{each.scorer}/mean": each.mean for each in tally_of_run(connection, run_id)}
     counts = of_run(connection, run_id).as_json()
     judge = judge_state(connection, in_run(run_id))
     # Counts are tags, so that the run's metrics are the scorers' and nothing else.

@@ -1,7 +1,7 @@
 """Handles one trace's changed verdicts: assessments, the link to the run, and last the review tag."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,6 +10,7 @@ import structlog
 from tracejury.db.queries import verdicts
 from tracejury.db.states import State, Traffic
 from tracejury.db.tables.scoring import traces
+from tracejury.db.tables.scoring import verdicts as stored
 from tracejury.messaging.events import VerdictsStored
 from tracejury.messaging.work import Job
 from tracejury.service.batching import Batcher
@@ -17,7 +18,7 @@ from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury.tracking.store import MlflowRefused
 from tracejury.tracking.trace import REVIEW_TAG, Assessment, TraceInfo
-from tracejury.verdict import Kind, Score, Verdict
+from tracejury.verdict import Kind, Score
 from tracejury_scorer.writeback.changes import Changes, changes_for
 from tracejury_scorer.writeback.run_figures import RunFigures
 
@@ -32,6 +33,7 @@ WRITING_AT_ONCE = 4
 class _Current:
     row: sa.Row[Any]
     scores: list[Score]
+    withheld: set[str]  # scorers
 
     @property
     def reviewed(self) -> bool:
@@ -41,13 +43,17 @@ class _Current:
 
 def _load(connection: sa.Connection, trace_id: str) -> _Current:
     row = connection.execute(traces.select().where(traces.c.id == trace_id)).one()
-    return _Current(row, verdicts.current(connection, trace_id))
+    withheld = connection.scalars(sa.select(stored.c.scorer).filter_by(trace_id=trace_id, withheld=True))
+    return _Current(row, verdicts.current(connection, trace_id), set(withheld))
+
+
+def _note_overridden(connection: sa.Connection, trace_id: str, count: int) -> None:
+    connection.execute(traces.update().where(traces.c.id == trace_id).values(overridden=count))
 
 
 class Writer:
     def __init__(self, runtime: Runtime, figures: RunFigures) -> None:
-        self._db, self._store, self._masker = runtime.db, runtime.store, runtime.masker
-        self._figures = figures
+        self._db, self._store, self._figures = runtime.db, runtime.store, figures
         self._infos: Batcher[str, dict[str, TraceInfo]] = Batcher(
             lambda experiment_id, ids: in_thread(self._store.infos, experiment_id, ids),
             self._linger,
@@ -72,15 +78,12 @@ class Writer:
 
     async def _mirror(self, info: TraceInfo, current: _Current) -> None:
         run_id = current.row.run_id
-        changes = changes_for(info, current.scores, run_id)
-        if displaced := changes.displaced:
-            masked = [
-                replace(each, verdict=Verdict(reason=self._masker.text(each.verdict.reason)))
-                for each in displaced
-            ]
-            await self._db.writing(verdicts.archive, info.id, masked)
+        shown = [each for each in current.scores if each.scorer not in current.withheld]
+        changes = changes_for(info, shown, run_id)
         async with self._writing:
             await in_thread(self._apply, info.id, changes)
+        if changes.overridden != current.row.overridden:
+            await self._db.writing(_note_overridden, info.id, changes.overridden)
         if current.scores:
             await self._link.add(info.id, run_id)
         if current.reviewed and info.tags.get(REVIEW_TAG) != run_id:

@@ -43,7 +43,8 @@ def find(connection: sa.Connection, name_or_id: str | None) -> Experiment:
         if not candidates:
             raise BadInput("Nothing has been fetched yet: start with `tracejury run --experiment NAME`.")
         raise BadInput(f"Several experiments are known ({', '.join(names)}): pass --experiment.")
-    matches = [each for each in candidates if each.name == name_or_id]
+    named = [each for each in candidates if each.name == name_or_id]
+    matches = sorted(named, key=lambda each: -(each.created_ms or 0))  # a name can pass to a new experiment
     matches += [each for each in candidates if each.id == name_or_id]
     if not matches:
         hint = nearest(name_or_id, names) or " Start with `tracejury run`."

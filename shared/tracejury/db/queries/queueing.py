@@ -16,6 +16,8 @@ from tracejury.messaging.events import TraceQueued, VerdictsStored
 from tracejury.tracking.trace import TraceInfo
 
 QUEUED = {"state": State.QUEUED, "reason": None, "detail": None, "retry_at": None}
+# The run that says which of a trace's verdicts are to be made again.
+ORDER_ID = sa.func.coalesce(traces.c.ordered_by, traces.c.run_id)
 
 
 def add_traces(
@@ -67,7 +69,7 @@ def requeue(connection: sa.Connection, which: sa.ColumnElement[bool]) -> set[str
 def mark_golden(connection: sa.Connection, trace_id: str, day: date) -> None:
     """A trace that was taken for production is golden traffic: nothing said of it counts any more."""
     work.cancel(connection, TraceQueued(day=day, trace_id=trace_id))
-    golden = {"traffic": Traffic.GOLDEN, "state": State.SKIPPED, "reason": Reason.GOLDEN}
+    golden = {"traffic": Traffic.GOLDEN, "state": State.SKIPPED, "reason": Reason.GOLDEN, "ordered_by": None}
     connection.execute(traces.update().where(traces.c.id == trace_id).values({**QUEUED, **golden}))
     verdicts.retract(connection, trace_id)
     metrics.discard(connection, trace_id)

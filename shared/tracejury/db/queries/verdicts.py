@@ -2,7 +2,8 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -21,7 +22,7 @@ class Stamp(NamedTuple):
     """Enough of a stored verdict to tell whether it must be made again."""
 
     version: str
-    run_id: str | None
+    scored_at: float
     errored: bool
     unjudged: bool
     by_judge: bool
@@ -29,24 +30,24 @@ class Stamp(NamedTuple):
 
 def stamps(connection: sa.Connection, which: sa.ColumnElement[bool]) -> dict[str, dict[str, Stamp]]:
     """By trace and scorer, for the traces that `which` selects."""
-    columns = verdicts.c["trace_id", "scorer", "version", "run_id", "status", "judge_model"]
+    columns = verdicts.c["trace_id", "scorer", "version", "scored_at", "status", "judge_model"]
     found: dict[str, dict[str, Stamp]] = defaultdict(dict)
     for row in connection.execute(sa.select(*columns, UNJUDGED.label("unjudged")).join(traces).where(which)):
         errored, by_judge = row.status == Status.ERRORED, bool(row.judge_model)
-        stamp = Stamp(canonical(row.version), row.run_id, errored, row.unjudged, by_judge)
+        stamp = Stamp(canonical(row.version), row.scored_at, errored, row.unjudged, by_judge)
         found[row.trace_id][row.scorer] = stamp
     return found
 
 
 def owed(
-    wanted: Mapping[str, str | None], stored: Mapping[str, Stamp], redo: Redo, run_id: str | None = None
+    wanted: Mapping[str, str | None], stored: Mapping[str, Stamp], redo: Redo, ordered_at: float = inf
 ) -> list[str]:
     """The scorers that must run. A wanted version of None is a judge scorer with no judge configured."""
 
     def is_owed(version: str | None, stamp: Stamp | None) -> bool:
         if stamp is None or stamp.errored:
             return True
-        forced = redo == Redo.ALL and stamp.run_id != run_id
+        forced = redo == Redo.ALL and stamp.scored_at < ordered_at
         if version is None:
             return forced and not stamp.by_judge  # forgetting to set the judge must not erase its verdicts
         return forced or stamp.unjudged or (redo != Redo.MISSING and stamp.version != version)
@@ -68,10 +69,17 @@ def current(connection: sa.Connection, trace_id: str) -> list[Score]:
     ]
 
 
-def replace(connection: sa.Connection, trace_id: str, run_id: str, scores: Sequence[Score]) -> None:
+def replace(
+    connection: sa.Connection,
+    trace_id: str,
+    run_id: str,
+    scores: Sequence[Score],
+    withheld: Collection[str] = (),
+) -> None:
+    """`withheld` names the scorers whose verdicts are not to be written to MLflow yet."""
     if scores:
         retract(connection, trace_id, [score.scorer for score in scores])
-        rows = [{**_row(trace_id, run_id, each), "details": each.verdict.details or None} for each in scores]
+        rows = [{**_row(trace_id, run_id, each), "withheld": each.scorer in withheld} for each in scores]
         connection.execute(verdicts.insert(), rows)
 
 
@@ -86,15 +94,7 @@ def retract(connection: sa.Connection, trace_id: str, scorers: Sequence[str] | N
     return bool(rows)
 
 
-def archive(connection: sa.Connection, trace_id: str, scores: Sequence[Score]) -> None:
-    """Keeps verdicts that were never current here. Their version tells one from another."""
-    mine = sa.select(verdict_history.c.version).where(verdict_history.c.trace_id == trace_id)
-    kept = set(connection.scalars(mine))
-    if rows := [_row(trace_id, None, score) for score in scores if score.version not in kept]:
-        connection.execute(verdict_history.insert(), rows)
-
-
-def _row(trace_id: str, run_id: str | None, score: Score) -> dict[str, Any]:
+def _row(trace_id: str, run_id: str, score: Score) -> dict[str, Any]:
     return {
         "trace_id": trace_id,
         "scorer": score.scorer,
@@ -103,6 +103,7 @@ def _row(trace_id: str, run_id: str | None, score: Score) -> dict[str, Any]:
         "status": score.verdict.status,
         "value": score.verdict.value,
         "reason": score.verdict.reason,
+        "details": score.verdict.details or None,
         "judge_model": score.judge_model,
         "run_id": run_id,
         "scored_at": time.time(),

@@ -40,5 +40,4 @@ def surplus_copies(info: TraceInfo, our_id: str) -> list[str]:
 
 
 def _our_id(assessment: Assessment) -> str | None:
-    # An override may have been given a copy of the metadata that it corrects.
-    return None if assessment.overrides else assessment.metadata.get(_OUR_ID)
+    return None if assessment.has_copied_metadata else assessment.metadata.get(_OUR_ID)
