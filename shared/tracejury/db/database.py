@@ -51,7 +51,7 @@ class Database:
             pool_size=8,
             max_overflow=4,
             hide_parameters=True,  # users' text stays out of error messages
-            json_serializer=lambda value: storable(json.dumps(value, ensure_ascii=False, default=str)),
+            json_serializer=_to_json,
             connect_args={"timeout": 60} if self.is_sqlite else {"connect_timeout": 5},
         )
         # SQLite has one writer. Queueing on a lock is fair; its own busy handler sleeps and starves.
@@ -165,6 +165,14 @@ class Database:
 def upsert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
     """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update` on either database."""
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def _to_json(value: Any) -> str:
+    """JSON has no NaN or infinity, though a tool's reply may. They become null."""
+    try:
+        return storable(json.dumps(value, ensure_ascii=False, default=str, allow_nan=False))
+    except ValueError:
+        return _to_json(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
 
 
 def _passes(error: sa.exc.DBAPIError | sa.exc.TimeoutError) -> bool:

@@ -20,6 +20,7 @@ from tracejury.db.tables.calibration import judge_examples
 from tracejury.db.tables.digests import digests
 from tracejury.db.tables.feedback import feedback, rated_answers, thumbs
 from tracejury.db.tables.judge import judge_replies
+from tracejury.db.tables.metrics import crashes
 from tracejury.db.tables.scoring import traces, turns, verdict_history, verdicts, work
 from tracejury.messaging.events import DigestIssued, FeedbackReceived, TraceQueued, VerdictsStored
 
@@ -27,7 +28,9 @@ from tracejury.messaging.events import DigestIssued, FeedbackReceived, TraceQueu
 EXPIRED = "[expired]"
 BATCH = 200
 EVERY_SECONDS = 6 * 3600
-_QUOTING = ("dislikes", "judge_missed", "judge_doubted", "candidates")  # lists in a digest
+_QUOTING = ("dislikes", "judge_missed", "judge_doubted", "candidates", "crashes")  # lists in a digest
+# Begins the version of another program's assessment that 0.1.0 deleted in MLflow. Ours is the only copy.
+_DISPLACED = "mlflow:"
 
 Which = sa.ColumnElement[bool]
 
@@ -135,9 +138,11 @@ def _clear_traces(connection: sa.Connection, which: Which) -> None:
     ids = connection.scalars(sa.select(traces.c.id).where(which)).all()
     connection.execute(turns.delete().where(turns.c.trace_id.in_(ids)))
     connection.execute(traces.update().where(which, _QUOTING_DETAIL).values(detail=None))
+    connection.execute(crashes.update().where(crashes.c.trace_id.in_(ids)).values(message=None))
     for table, more in ((verdicts, {"details": None}), (verdict_history, {})):
         reason = sa.case((table.c.reason == "", ""), else_=EXPIRED)
-        connection.execute(table.update().where(table.c.trace_id.in_(ids)).values(reason=reason, **more))
+        ours = table.c.trace_id.in_(ids) & ~table.c.version.startswith(_DISPLACED)
+        connection.execute(table.update().where(ours).values(reason=reason, **more))
 
 
 def _old_digests(cutoff: float) -> Which:
@@ -150,8 +155,8 @@ def _old_digests(cutoff: float) -> Which:
 def _clear_digests(connection: sa.Connection, which: Which) -> None:
     for row in connection.execute(digests.select().where(which)).all():
         content = {"expired": True, **row.content}
-        for answer in (each for name in _QUOTING for each in content[name]):
-            answer.update({name: EXPIRED for name in ("question", "reason") if answer.get(name)})
+        for answer in (each for name in _QUOTING for each in content.get(name, ())):
+            answer.update({name: EXPIRED for name in ("question", "reason", "message") if answer.get(name)})
             answer["failed"] = dict.fromkeys(answer["failed"], EXPIRED)
         this = digests.update().filter_by(experiment_id=row.experiment_id, day=row.day, final=row.final)
         connection.execute(this.values(content=content))

@@ -1,3 +1,4 @@
+import math
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from tests.support.servers import free_port
 from tracejury.db.database import Database, DatabaseError, DatabaseUnavailable
 from tracejury.db.queries import experiments
 from tracejury.db.tables import metadata
+from tracejury.db.tables.judge import judge_replies
 from tracejury.errors import BadInput, Unavailable
 from tracejury.settings import load_settings
 from tracejury.tracking.trace import Experiment
@@ -31,6 +33,14 @@ def test_nul_and_half_a_surrogate_pair_harm_neither_database(db):
     with db.write() as connection:
         experiments.remember(connection, Experiment("1", "a\0b\ud83d 주가 📈", 1, None))
         assert experiments.find(connection, "1").name == "a\ufffdb? 주가 📈"
+
+
+def test_numbers_that_json_lacks_are_stored_as_null_on_either_database(db):
+    reply = {"per": math.nan, "range": [-math.inf, 1.5, math.inf], "word": "NaN 없음"}
+    with db.write() as connection:
+        connection.execute(judge_replies.insert().values(key="k", reply=reply, created_at=0))
+        stored = connection.scalar(sa.select(judge_replies.c.reply))
+    assert stored == {"per": None, "range": [None, 1.5, None], "word": "NaN 없음"}
 
 
 def test_one_database_does_not_mix_two_mlflow_servers(db):

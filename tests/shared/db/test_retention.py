@@ -101,6 +101,16 @@ async def test_old_text_goes_from_everywhere_but_reviews_and_all_figures_stay(db
     assert record.read(day_summary, record.experiment, DAY).worst[0].reasons == {"numeric_grounding": EXPIRED}
 
 
+async def test_the_only_copy_of_another_programs_assessment_never_expires(db):
+    trace_id = Record(db).answer()
+    with db.write() as connection:
+        verdicts.retract(connection, trace_id)
+        theirs = scoring.verdict_history.update().filter_by(scorer="relevance_to_query")
+        connection.execute(theirs.values(version="mlflow:a-1", reason=WORDS))
+    await expire_text(db, 90, days_later(91))
+    assert {row.reason for row in rows(db, scoring.verdict_history)} == {WORDS, EXPIRED}
+
+
 async def test_text_stays_while_it_is_young_or_work_still_needs_it(db):
     record, now = Record(db), time.time()
     old = date(2020, 1, 1)

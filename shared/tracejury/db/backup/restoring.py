@@ -1,6 +1,5 @@
 """Puts a backup into a database: schema, rows and migrations in one transaction."""
 
-import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import date
@@ -119,7 +118,7 @@ def _load(connection: sa.Connection, file: IO[bytes], manifest: Manifest) -> Non
                 raise archive.Unreadable(
                     f"has a table {name} that this release cannot read: upgrade tracejury"
                 )
-            connection.execute(table.insert(), _typed(connection, table, rows))
+            connection.execute(table.insert(), _typed(table, rows))
     if connection.dialect.name != "sqlite":
         for table in (schema.tables[name] for name, held in manifest.tables.items() if held.rows):
             if (column := table.autoincrement_column) is not None:
@@ -132,14 +131,11 @@ def _as_we_declare(_inspector: object, _table: object, column: dict[str, Any]) -
         column["type"] = Json  # None is NULL, not JSON's null
 
 
-def _typed(connection: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _typed(table: sa.Table, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     for column in table.c:
         for row in (each for each in rows if each.get(column.name) is not None):
             if isinstance(column.type, sa.Date):
                 row[column.name] = date.fromisoformat(row[column.name])
-            elif isinstance(column.type, sa.JSON) and connection.dialect.name != "sqlite":
-                # SQLite takes NaN in JSON, as a tool may return it; PostgreSQL does not.
-                row[column.name] = json.loads(json.dumps(row[column.name]), parse_constant=lambda _: None)
     return rows
 
 

@@ -1,6 +1,5 @@
 import io
 import json
-import math
 import tarfile
 from datetime import UTC, date, datetime, timedelta
 
@@ -170,7 +169,9 @@ def test_a_backup_of_the_first_schema_is_restored_and_migrated(place, tmp_path, 
 def test_json_that_only_sqlite_takes_does_not_stop_a_move_to_postgresql(place, tmp_path):
     old, new = place(), place("postgres")
     with fill(Database.open(old)).write() as connection:
-        connection.execute(scoring.turns.update().values(context={"per": math.nan, "word": "NaN"}))
+        connection.exec_driver_sql(
+            "UPDATE turns SET context = ?", ('{"per": NaN, "word": "NaN"}',)
+        )  # as 0.1.0
     restore(new, backup(old, tmp_path / "backups").file)
     with Database.open(new).read() as connection:
         assert connection.scalar(sa.select(scoring.turns.c.context)) == {"per": None, "word": "NaN"}
