@@ -9,6 +9,7 @@ from tracejury.db.tables import (  # noqa: F401
     judge,
     ledger,
     metrics,
+    privacy,
     reviews,
     scoring,
     trends,

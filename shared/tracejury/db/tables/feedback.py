@@ -20,6 +20,7 @@ feedback = sa.Table(
     sa.Column("given_at", Instant, nullable=False),
     sa.Column("state", Text, nullable=False),
     sa.Column("cause", Text),  # why it is not matched
+    sa.Column("searched_on", Text),  # the MLflow server that its answer was last looked for on
     sa.Index(None, "state", "conversation_id"),
 )
 
@@ -33,6 +34,8 @@ rated_answers = sa.Table(
     sa.Column("golden", sa.Boolean, nullable=False),
     sa.Column("read_at", Instant, nullable=False),  # an older reading of MLflow never replaces a newer one
     sa.Column("fingerprint", Text),  # of that reading, so that an unchanged trace costs no write
+    sa.Column("ratings", sa.Integer),  # numbers in that reading which do not count, for want of a setting
+    sa.Column("on_scale", sa.Boolean),  # it held a number that no thumb is written as, such as 4
     sa.Index(None, "experiment_id", "day"),
 )
 
@@ -46,4 +49,5 @@ thumbs = sa.Table(
     sa.Column("reason", Text),
     sa.Column("given_at", Instant, nullable=False),
     sa.Column("recorded_at", Instant, nullable=False),  # since when it counts; a new reason does not move it
+    sa.Column("category", Text),  # what its reason suggested, once that has expired or been erased
 )

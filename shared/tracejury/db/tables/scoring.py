@@ -17,6 +17,7 @@ experiments = sa.Table(
     sa.Column("project", Text),  # its working directory
     sa.Column("timezone", Text),
     sa.Column("webhook_hash", Text),  # keyed
+    sa.Column("retention_days", sa.Integer),
 )
 
 # One experiment's scoring settings. Only a process that has the same ones does the work ordered under them.
@@ -85,6 +86,7 @@ traces = sa.Table(
     sa.Column("retry_at", Instant),
     sa.Column("conversation_id", Text),
     sa.Column("turn_number", sa.Integer),
+    sa.Column("user_hash", Text),  # who asked, so that `forget` finds it after its text has expired
     sa.Column("first_seen_at", Instant, nullable=False),
     sa.Column("ordered_by", Text),  # an earlier run that asked for more to be redone, and did not finish it
     sa.Column("overridden", sa.Integer, nullable=False, server_default="0"),  # other programs' assessments
@@ -102,6 +104,7 @@ turns = sa.Table(
     sa.Column("question", Text, nullable=False),
     sa.Column("answer", Text, nullable=False),
     sa.Column("context", Json, nullable=False),  # the rest of the Turn, long values shortened
+    sa.Column("read_at", Instant),  # set when it was read again after it had expired
 )
 
 
