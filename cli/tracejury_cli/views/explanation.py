@@ -5,8 +5,10 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
+from tracejury.formats.crashes import Crash
 from tracejury.numerals import number
 from tracejury_cli.output import plain, say, show_table
+from tracejury_cli.views.summary import crash_line
 
 _TEXTS = ("question", "answer")
 _WAITS_FOR = {"traces": "to be scored", "verdicts": "to be written to MLflow"}
@@ -19,6 +21,9 @@ def show_explanation(told: dict[str, Any]) -> None:
         say(told["sentence"])
     for name in filter(told.get, ("experiment", "date", "link", *_TEXTS)):
         say(f"{name.capitalize()}: {plain(told[name], 300) if name in _TEXTS else told[name]}")
+    if told.get("crash"):
+        crash = Crash(**told["crash"])
+        say(f"Crashed {crash_line(crash.step, crash.error)}", "red")
     for topic, error in told.get("waiting", {}).items():
         say(f"Waits {_WAITS_FOR.get(topic, topic)}." + (f" Last error: {error}" if error else ""))
     verdicts = Table("scorer", "verdict", "reason", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)

@@ -10,7 +10,7 @@ from tracejury.numerals import dollars, number, percent
 from tracejury.tally import Tally
 from tracejury.verdict import Kind
 from tracejury_cli.output import note, plain, print_json, say, show_table, table
-from tracejury_reporter.summary import Summary
+from tracejury_reporter.summary import WORST, Summary
 
 
 def accounting_line(accounting: Accounting) -> str:
@@ -42,8 +42,24 @@ def show_summary(summary: Summary, heading: str) -> None:
         for scorer, reason in failure.reasons.items():
             say(f"   {scorer}: {plain(reason, 200)}", "red")
         say(f"   {failure.link or failure.trace_id}", "dim")
+    _show_crashes(summary)
     if notes := _notes(summary):
         say("\n" + "\n".join(notes), "yellow")
+
+
+def _show_crashes(summary: Summary) -> None:
+    counts = summary.crash_counts
+    if counts.crashed:
+        share = f"{percent(counts.rate)} ({counts.crashed:,} of {counts.total:,})"
+        say(f"\nCrashes: {share} ended in an error, and are skipped for having no answer", "bold")
+    for rank, (trace_id, _, question, crash) in enumerate(summary.crashes[:WORST], 1):
+        say(f"{rank}. {plain(question or '(no question is kept)', 100)}")
+        say(f"   {crash_line(crash.step, crash.error)}", "red")
+        say(f"   {summary.experiment.trace_link(trace_id) or trace_id}", "dim")
+
+
+def crash_line(step: str | None, error: str) -> str:
+    return (f"in {plain(step, 60)}: " if step else "") + plain(error or "the error is not known", 200)
 
 
 def show_tallies(tallies: Sequence[Tally]) -> None:

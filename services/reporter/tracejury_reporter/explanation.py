@@ -1,13 +1,14 @@
 """Why one trace has, or lacks, each verdict."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import sqlalchemy as sa
 
 from tracejury.days import day_of
 from tracejury.db.database import Database
-from tracejury.db.queries import experiments, turns, verdicts
+from tracejury.db.queries import crashes, experiments, turns, verdicts
 from tracejury.db.queries.accounting import waiting_for_a_scorer
 from tracejury.db.queries.calibration import examples_for_trace
 from tracejury.db.states import Reason, State
@@ -57,6 +58,7 @@ def explain(connection: sa.Connection, settings: Settings, trace_id: str) -> dic
     owed = sa.select(work.c.topic, work.c.error).where(work.c.key == trace_id)
     wanted = _wanted_versions(connection, settings.for_experiment(experiment.name), trace_id, row.rules)
     have = {score.scorer: score for score in verdicts.current(connection, trace_id)}
+    crash = next((each.crash for each in crashes.listed(connection, traces.c.id == trace_id)), None)
     return {
         "trace_id": trace_id,
         "experiment": experiment.name,
@@ -71,7 +73,8 @@ def explain(connection: sa.Connection, settings: Settings, trace_id: str) -> dic
         "waiting": dict(connection.execute(owed).all()),  # work still owed, by topic, with its last error
         "date": row.day,
         "verdicts": {name: _verdict(score, wanted.get(name)) for name, score in have.items()},
-        "missing": [name for name in wanted if name not in have],
+        "missing": [name for name in wanted if name not in have and not (crash and have)],
+        "crash": crash and asdict(crash),
     }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from tracejury.db.database import Database
-from tracejury.db.queries import experiments
+from tracejury.db.queries import crashes, experiments
 from tracejury.db.queries.accounting import (
     Accounting,
     JudgeState,
@@ -20,6 +20,7 @@ from tracejury.db.queries.accounting import (
     production_on,
     waiting_for_a_scorer,
 )
+from tracejury.db.queries.crashes import CrashCounts, CrashedTrace
 from tracejury.db.queries.judge_spend import spend_by_day, spend_of_run
 from tracejury.db.queries.tallies import tally, tally_of_run
 from tracejury.db.states import Reason, State, Traffic
@@ -65,6 +66,8 @@ class Summary:
     judge: JudgeState
     tallies: list[Tally]
     worst: list[Failure]
+    crash_counts: CrashCounts
+    crashes: list[CrashedTrace]  # the latest few
     causes: list[Cause]
     set_aside: dict[str, str]  # causes by trace id, the first few
     spend: Spend
@@ -88,6 +91,11 @@ class Summary:
             "judge_spend": asdict(self.spend),
             "scorers": {each.scorer: each.as_json() for each in self.tallies},
             "worst": [asdict(each) for each in self.worst],
+            **self.crash_counts.as_json(),
+            "crashes": [
+                {"trace_id": each.trace_id, "question": each.question, **asdict(each.crash)}
+                for each in self.crashes
+            ],
             "causes": [asdict(each) for each in self.causes],
             "set_aside": self.set_aside,
         }
@@ -145,6 +153,8 @@ def _summary(
         judge_state(connection, scope if run_id else whole_day),
         tallies,
         _worst(connection, experiment, scope),
+        crashes.count(connection, scope),
+        crashes.listed(connection, scope, LISTED),
         _causes(connection, whole_day),
         {row.id: row.detail for row in connection.execute(failed.order_by(traces.c.id).limit(LISTED))},
         spend,

@@ -25,7 +25,7 @@ from tracejury_reporter.digest.slack import to_slack
 POSTS = Counter("tracejury_digest_posts", "Attempts to post a digest to Slack, by result.", ["result"])
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 1, 300  # seconds
 HEADER_ROOM = 512  # bytes: the server's limit includes headers
-_LISTS = ("dislikes", "judge_missed", "judge_doubted", "candidates", "priority", "golden")
+_LISTS = ("dislikes", "judge_missed", "judge_doubted", "candidates", "crashes", "priority", "golden")
 _IDS_OF_A_CANDIDATE = 20
 
 log = structlog.get_logger()

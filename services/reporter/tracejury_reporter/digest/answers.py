@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import asdict
 from datetime import date
 from typing import Any
 
 import sqlalchemy as sa
 
+from tracejury.db.queries import crashes
 from tracejury.db.queries.verdicts import UNJUDGED
 from tracejury.db.states import Traffic
 from tracejury.db.tables.reviews import reviews
 from tracejury.db.tables.scoring import traces, turns, verdicts
 from tracejury.verdict import Status
-from tracejury_reporter.digest.model import Answer, Dislike
+from tracejury_reporter.digest.model import Answer, Crashed, Dislike
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.thumbs import CURRENT
 
@@ -31,6 +33,9 @@ def dislikes(connection: sa.Connection, scope: Scope, which: sa.ColumnElement[bo
     which &= ~CURRENT.c.liked
     disliked = sa.select(CURRENT.c.trace_id).where(which)
     failures, judged = failure_reasons(connection, disliked), _judged(connection, disliked)
+    crashed = set(
+        connection.scalars(sa.select(traces.c.id).where(traces.c.id.in_(disliked), crashes.CRASHED))
+    )
     rows = connection.execute(
         sa.select(CURRENT, reviews.c.category, reviews.c.owner)
         .outerjoin(reviews, reviews.c.trace_id == CURRENT.c.trace_id)
@@ -49,6 +54,7 @@ def dislikes(connection: sa.Connection, scope: Scope, which: sa.ColumnElement[bo
                 category=category,
                 owner=row.owner or scope.categories[category].owner,
                 judge_missed=row.trace_id in judged and not failed,
+                crashed=row.trace_id in crashed,
             )
         )
     return sorted(found, key=lambda each: (not each.reason, -len(each.failed)))
@@ -68,7 +74,16 @@ def failed_answers(connection: sa.Connection, scope: Scope, which: sa.ColumnElem
     return [Answer(**_answer(scope, row, failures[row.trace_id])) for row in rows if row.trace_id in failures]
 
 
-def _answer(scope: Scope, row: sa.Row[*tuple[Any, ...]], failed: dict[str, str]) -> dict[str, Any]:
+def crashed(connection: sa.Connection, scope: Scope, which: sa.ColumnElement[bool]) -> list[Crashed]:
+    """Of the traces that `which` selects, newest first."""
+    failures = failure_reasons(connection, sa.select(traces.c.id).where(which, crashes.CRASHED))
+    return [
+        Crashed(**_answer(scope, each, failures[each.trace_id]), **asdict(each.crash))
+        for each in crashes.listed(connection, which)
+    ]
+
+
+def _answer(scope: Scope, row: Any, failed: dict[str, str]) -> dict[str, Any]:
     return {
         "trace_id": row.trace_id,
         "date": row.day,

@@ -17,6 +17,7 @@ from tracejury_reporter.digest.nightly import nightly_results
 from tracejury_reporter.digest.rates import scorer_rates, usage
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.thumbs import CURRENT, thumbs_between
+from tracejury_reporter.trends.figures import crashes_over
 from tracejury_reporter.trends.period import Thumbs
 from tracejury_reporter.trends.rollup import figures_by_day
 from tracejury_reporter.trends.selection import Selection, Stream
@@ -65,6 +66,9 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date) -> Digest:
         priority=rising(connection, scope, day),
         golden=nightly_results(connection, experiment_id, day),
         labels=scope.categories.labels,
+        crash_counts=crashes_over([figures]),
+        crash_rate_before=crashes_over(week).rate,
+        crashes=answers.crashed(connection, scope, production_on(experiment_id, day)),
     )
 
 

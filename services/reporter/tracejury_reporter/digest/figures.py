@@ -42,6 +42,9 @@ def facts(digest: Digest, say: Wording) -> list[str]:
     if accounting.skipped:
         reasons = ", ".join(f"{reason} {count:,}" for reason, count in accounting.skipped.most_common())
         found.append(say("skipped", reasons=reasons))
+    if (counts := digest.crash_counts).crashed:
+        rates = {"rate": percent(counts.rate), "before": percent(digest.crash_rate_before)}
+        found.append(say("crash_rate", count=counts.crashed, total=counts.total, **rates))
     if digest.like_ratio is None:
         found.append(say("no_thumbs"))
     else:
@@ -71,7 +74,8 @@ def _rate(tally: Tally | None) -> str:
 def _usage(digest: Digest, say: Wording) -> str:
     def total(key: str, value: object, known: int) -> str:
         figure = say(key, value=value)
-        return say("known_for", figure=figure, count=known) if known < digest.accounting.scored else figure
+        read = max(digest.accounting.scored, digest.crash_counts.total)
+        return say("known_for", figure=figure, count=known) if known < read else figure
 
     usage, parts = digest.usage, []
     if usage.latency_p50_ms is not None and usage.latency_p95_ms is not None:

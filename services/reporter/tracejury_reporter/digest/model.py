@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from tracejury.db.queries.accounting import Accounting
+from tracejury.db.queries.crashes import CrashCounts
 from tracejury.spend import Spend
 from tracejury.tally import Tally
 from tracejury_reporter.digest.nightly import NightlyResult
@@ -27,6 +28,16 @@ class Dislike(Answer, frozen=True):
     owner: str
     judge_missed: bool
     late: bool = False  # it came after the digest of its own day
+    crashed: bool = False
+
+
+class Crashed(Answer, frozen=True):
+    """A question that got an error and no answer."""
+
+    error_type: str | None
+    message: str | None
+    step: str | None
+    step_kind: str | None
 
 
 class Candidate(Answer, frozen=True):
@@ -86,9 +97,13 @@ class Digest(BaseModel, frozen=True):
     priority: list[Rising]
     golden: list[NightlyResult]
     labels: dict[str, str]  # the team's own names for categories
+    # Editions that 0.1.0 stored have none of these.
+    crash_counts: CrashCounts = CrashCounts()
+    crash_rate_before: float | None = None  # of the previous seven days
+    crashes: list[Crashed] = []
 
     def as_json(self) -> dict[str, Any]:
-        fields = self.model_dump(mode="json", exclude={"accounting", "labels"})
+        fields = self.model_dump(mode="json", exclude={"accounting", "labels", "crash_counts"})
         fields["scorers"] = {
             name: {
                 **each.model_dump(exclude={"day"}),
@@ -97,4 +112,4 @@ class Digest(BaseModel, frozen=True):
             }
             for name, each in self.scorers.items()
         }
-        return {**fields, **self.accounting.as_json()}
+        return {**fields, **self.accounting.as_json(), **self.crash_counts.as_json()}

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tracejury.formats.crashes import Crash
 from tracejury.numerals import percent
 from tracejury_reporter.digest import figures
 from tracejury_reporter.digest.figures import RateRow
-from tracejury_reporter.digest.model import Answer, Candidate, Digest, Dislike, Rising
+from tracejury_reporter.digest.model import Answer, Candidate, Crashed, Digest, Dislike, Rising
 from tracejury_reporter.digest.nightly import NightlyResult
 from tracejury_reporter.digest.scope import item_path
 from tracejury_reporter.digest.wording import Wording, one_line
@@ -75,6 +76,7 @@ def outline(digest: Digest, language: str, own_pages: bool = False) -> Outline:
         Section(say("golden"), [items.nightly(each) for each in digest.golden], complete=True),
         Section(say("dislikes"), [items.dislike(each) for each in own], complete=True),
         Section(say("late"), [items.dislike(each) for each in late], complete=True),
+        Section(say("crashes"), [items.crashed(each) for each in digest.crashes]),
         Section(say("judge_missed"), [items.missed(each) for each in digest.judge_missed]),
         Section(say("judge_doubted"), [items.doubted(each) for each in digest.judge_doubted]),
         Section(say("candidates"), [items.candidate(each) for each in digest.candidates]),
@@ -128,9 +130,16 @@ class _Items:
 
     def dislike(self, dislike: Dislike) -> Item:
         facts = self._filed(dislike, list(dislike.failed))
+        if dislike.crashed:
+            facts.append(self.say("crashed"))
         if dislike.late:
             facts.append(self.say("answered_on", date=dislike.date))
         return self._item(dislike, [self._reason(dislike), " · ".join(facts)])
+
+    def crashed(self, crashed: Crashed) -> Item:
+        error = one_line(Crash(crashed.error_type, crashed.message).error, _REASON)
+        step = [self.say("failing_step", step=one_line(crashed.step, _QUESTION))] if crashed.step else []
+        return self._item(crashed, [error or self.say("unknown_error"), *step])
 
     def missed(self, dislike: Dislike) -> Item:
         return self._item(dislike, [self._reason(dislike)])

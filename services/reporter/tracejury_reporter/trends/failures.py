@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from tracejury.db.queries import crashes
 from tracejury.db.queries.accounting import on_day
 from tracejury.db.tables.metrics import tool_calls
 from tracejury.db.tables.scoring import traces, turns, verdicts
+from tracejury.formats.crashes import Crash
 from tracejury.verdict import Status
 from tracejury_reporter.digest.answers import failure_reasons
 from tracejury_reporter.trends.figures import AGENT_ERROR, FAULTY_CALL, DayFigures
@@ -19,10 +21,11 @@ PAGE = 25
 
 @dataclass(frozen=True)
 class Fault:
-    """A scorer's failed verdict, a tool's failed call or, with neither named, the agent's own error."""
+    """A scorer's failed verdict, a tool's failed call, a crash or, with none named, the agent's error."""
 
     scorer: str | None = None
     tool: str | None = None
+    crashed: bool = False
 
     def traces_in(self, day: DayFigures) -> tuple[int, list[str] | None]:
         """How many and, if they are few, which."""
@@ -30,7 +33,7 @@ class Fault:
             return day.tallies[name].failed if name in day.tallies else 0, day.few_by_scorer.get(name)
         if (name := self.tool) is not None:
             return day.tools[name].faulty_traces if name in day.tools else 0, day.few_by_tool.get(name)
-        return day.errors, None
+        return day.crashed if self.crashed else day.errors, None
 
     @property
     def of_traces(self) -> sa.ColumnElement[bool]:
@@ -41,7 +44,7 @@ class Fault:
         if self.tool is not None:
             mine = (tool_calls.c.trace_id == traces.c.id) & (tool_calls.c.tool == self.tool)
             return sa.select(sa.func.count()).where(mine, FAULTY_CALL).scalar_subquery() > 0
-        return AGENT_ERROR
+        return crashes.CRASHED if self.crashed else AGENT_ERROR
 
 
 class Failure(NamedTuple):
@@ -49,6 +52,7 @@ class Failure(NamedTuple):
     started_ms: int
     question: str | None  # None when the trace was not read, or its text has expired
     failed: dict[str, str]  # why, by scorer
+    crash: Crash | None
 
 
 def failures(
@@ -68,5 +72,9 @@ def failures(
     asked = sa.select(turns.c.trace_id, turns.c.question).where(turns.c.trace_id.in_(started))
     questions = dict(connection.execute(asked).all())
     reasons = failure_reasons(connection, list(started))
-    found = [Failure(each, at, questions.get(each), reasons[each]) for each, at in started.items()]
+    causes = {each.trace_id: each.crash for each in crashes.listed(connection, traces.c.id.in_(started))}
+    found = [
+        Failure(each, at, questions.get(each), reasons[each], causes.get(each))
+        for each, at in started.items()
+    ]
     return found, sum(fault.traces_in(each)[0] for each in days.values())

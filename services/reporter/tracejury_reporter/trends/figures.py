@@ -3,14 +3,16 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import astuple, dataclass, field, fields
 from datetime import date
 from math import ceil
 from typing import TypeVar
 
 import sqlalchemy as sa
 
+from tracejury.db.queries import crashes
 from tracejury.db.queries.accounting import Accounting, on_day
+from tracejury.db.queries.crashes import CrashCounts
 from tracejury.db.tables.metrics import tool_calls
 from tracejury.db.tables.scoring import traces, verdicts
 from tracejury.db.versions import canonical
@@ -59,7 +61,7 @@ class ToolUse:
 
 @dataclass
 class DayFigures:
-    """Stored as JSON: a release that changes what these mean must empty `day_figures` in a migration."""
+    """Stored as JSON: a release that changes what these mean must outdate them in a migration."""
 
     found: int = 0
     scored: int = 0
@@ -67,6 +69,8 @@ class DayFigures:
     failed: int = 0
     pending: int = 0
     errors: int = 0  # traces that the agent itself ended with an error
+    crashed: int = 0
+    answered: int = 0
     tallies: dict[str, Tally] = field(default_factory=dict)
     versions: dict[str, dict[str, tuple[int, int]]] = field(default_factory=dict)  # passed and failed
     spreads: dict[str, Spread] = field(default_factory=dict)
@@ -86,6 +90,7 @@ def count_day(connection: sa.Connection, experiment_id: str, stream: Stream, day
     if not accounting.found:
         return DayFigures()
     figures = DayFigures(**{**accounting.as_json(), "skipped": accounting.skipped.total()}, errors=errors)
+    figures.crashed, figures.answered = astuple(crashes.count(connection, which))
     _count_verdicts(connection, which, figures)
     _count_tools(connection, which, figures)
     return figures
@@ -170,6 +175,10 @@ def versions_over(days: Iterable[DayFigures], scorer: str) -> dict[str, tuple[in
             so_far = found.get(canonical(version), (0, 0))
             found[canonical(version)] = (so_far[0] + passed, so_far[1] + failed)
     return dict(sorted(found.items()))
+
+
+def crashes_over(days: Sequence[DayFigures]) -> CrashCounts:
+    return CrashCounts(sum(day.crashed for day in days), sum(day.answered for day in days))
 
 
 def tools_over(uses: Iterable[ToolUse]) -> ToolUse:

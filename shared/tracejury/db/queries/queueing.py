@@ -8,7 +8,7 @@ from datetime import date
 import sqlalchemy as sa
 
 from tracejury.db.database import upsert
-from tracejury.db.queries import metrics, verdicts
+from tracejury.db.queries import crashes, metrics, verdicts
 from tracejury.db.states import Reason, State, Traffic
 from tracejury.db.tables.scoring import runs, traces
 from tracejury.messaging import work
@@ -73,4 +73,5 @@ def mark_golden(connection: sa.Connection, trace_id: str, day: date) -> None:
     connection.execute(traces.update().where(traces.c.id == trace_id).values({**QUEUED, **golden}))
     verdicts.retract(connection, trace_id)
     metrics.discard(connection, trace_id)
+    crashes.save(connection, trace_id, None)
     work.add(connection, [VerdictsStored(day=day, trace_id=trace_id)])

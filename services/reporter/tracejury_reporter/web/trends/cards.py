@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tracejury.spend import Spend
 from tracejury.tally import Tally
 from tracejury.verdict import Kind
-from tracejury_reporter.trends.figures import EDGES, tools_over
+from tracejury_reporter.trends.figures import EDGES, crashes_over, tools_over
 from tracejury_reporter.trends.period import WINDOW, Period, RateTrend, Thumbs
 from tracejury_reporter.web.trends.charts import Chart, Series
 from tracejury_reporter.web.trends.formats import (
@@ -41,7 +41,7 @@ class Cards:
 
     def quality(self) -> list[Card]:
         rated = [each for each in self._verdicts if each.total.passed or each.total.failed]
-        return [*self._likes(), *map(self._rate, rated)]
+        return [*self._likes(), *self._crashes(), *map(self._rate, rated)]
 
     def unrated(self) -> dict[str, str]:
         """Scorers that neither passed nor failed a trace, and what they said instead."""
@@ -108,6 +108,21 @@ class Cards:
         )
         link = (self._t("to_review"), page.url("/review")) if total.dislikes else None
         return [Card(chart, percent(total.ratio), self._t("thumbs", **total._asdict()), link)]
+
+    def _crashes(self) -> list[Card]:
+        if not (total := crashes_over(self._period.figures)).crashed:
+            return []
+        days, title = [crashes_over([each]) for each in self._period.figures], self._t("crash_rate")
+        chart = self._chart(
+            title,
+            [Series(title, "bars", "fault", [each.rate for each in days])],
+            percent,
+            percent,
+            counts={self._t("crashes"): [number(each.crashed if each.total else None) for each in days]},
+            links=self._by_day([each.crashed for each in days], crashed="1"),
+        )
+        note = self._t("crashed_of", crashed=total.crashed, total=total.total)
+        return [Card(chart, percent(total.rate), note, self._link("crash_count", total.crashed, crashed="1"))]
 
     def _traces(self) -> Card:
         days, total = self._period.figures, self._period.total

@@ -41,9 +41,10 @@ def failing_traces(
     window: TraceWindow,
     scorer: str | None = None,
     tool: str | None = None,
+    crashed: bool = False,
     number: Annotated[int, Query(alias="page", ge=1)] = 1,
 ) -> Response:
-    fault = Fault(scorer) if scorer else Fault(tool=tool)
+    fault = Fault(scorer) if scorer else Fault(tool=tool, crashed=crashed)
     with page.db.read() as connection:
         listed, total = failures(connection, window.selection, fault, number)
     return page.render(

@@ -1,0 +1,62 @@
+"""Traces in which the agent ended in an error and gave no answer. The accounting has them as skipped."""
+
+from dataclasses import asdict, dataclass, fields
+from datetime import date
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from tracejury.db.tables.metrics import crashes
+from tracejury.db.tables.scoring import traces, turns, verdicts
+from tracejury.formats.crashes import Crash
+
+CRASHED = sa.exists().where(crashes.c.trace_id == traces.c.id)
+# Not by state: a trace that waits for the judge was answered all the same.
+ANSWERED = ~CRASHED & sa.exists().where(verdicts.c.trace_id == traces.c.id)
+
+
+@dataclass(frozen=True)
+class CrashCounts:
+    crashed: int = 0
+    answered: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.crashed + self.answered
+
+    @property
+    def rate(self) -> float | None:
+        return self.crashed / self.total if self.total else None
+
+    def as_json(self) -> dict[str, float | None]:
+        return {**asdict(self), "crash_rate": self.rate}
+
+
+class CrashedTrace(NamedTuple):
+    trace_id: str
+    day: date
+    question: str | None
+    crash: Crash
+
+
+def save(connection: sa.Connection, trace_id: str, crash: Crash | None) -> None:
+    """`crash` is masked already. None says that the trace is no crash."""
+    connection.execute(crashes.delete().where(crashes.c.trace_id == trace_id))
+    if crash:
+        connection.execute(crashes.insert().values(trace_id=trace_id, **asdict(crash)))
+
+
+def count(connection: sa.Connection, which: sa.ColumnElement[bool]) -> CrashCounts:
+    counts = sa.select(sa.func.count().filter(CRASHED), sa.func.count().filter(ANSWERED))
+    return CrashCounts(*connection.execute(counts.select_from(traces).where(which)).one())
+
+
+def listed(
+    connection: sa.Connection, which: sa.ColumnElement[bool], limit: int | None = None
+) -> list[CrashedTrace]:
+    """Newest first."""
+    facts = (crashes.c[each.name] for each in fields(Crash))
+    query = sa.select(traces.c.id, traces.c.day, turns.c.question, *facts)
+    query = query.select_from(traces.join(crashes).outerjoin(turns)).where(which)
+    rows = connection.execute(query.order_by(traces.c.started_ms.desc(), traces.c.id).limit(limit))
+    return [CrashedTrace(trace_id, day, asked or None, Crash(*said)) for trace_id, day, asked, *said in rows]
