@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import mlflow
-import openai
 from autogen_agentchat.messages import TextMessage
-from autogen_core.models import CreateResult, ModelInfo
+from autogen_core.models import ModelInfo
 from autogen_ext.models.openai import OpenAIChatCompletionClient
 from spec import Spec, read_spec
 from teams import ANSWERERS, build_team
@@ -29,27 +28,12 @@ mlflow.autogen.autolog()
 mlflow.openai.autolog()  # AutoGen's spans do not name the model, and without its name there is no cost
 
 
-class Model(OpenAIChatCompletionClient):
-    """A team turns every error into a RuntimeError. Without its status, a rate limit would fail the case."""
-
-    error: openai.APIStatusError | None = None
-
-    async def create(self, *args: Any, **kwargs: Any) -> CreateResult:
-        try:
-            return await super().create(*args, **kwargs)
-        except openai.APIStatusError as error:
-            self.error = error
-            raise
-
-
 async def research(question: str, spec: Spec) -> dict[str, Any]:
-    model = Model(model=spec.model, model_info=ABILITIES)
+    model = OpenAIChatCompletionClient(model=spec.model, model_info=ABILITIES)
     with mlflow.start_span("research") as span:
         span.set_inputs({"question": question})
         try:
             result = await build_team(spec, model).run(task=question)
-        except RuntimeError as error:
-            raise model.error or error from None
         finally:
             await model.close()
         drafts = [m.content for m in result.messages if isinstance(m, TextMessage) and m.source in ANSWERERS]

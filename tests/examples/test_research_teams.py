@@ -13,6 +13,8 @@ import pytest
 from tests.support.agent import fault
 from tests.support.researcher import ScriptedResearcher
 from tracejury.errors import BadInput
+from tracejury_runner.agents.base import AgentRefused, Throttled
+from tracejury_runner.agents.raised import meaning_of
 
 pytest.importorskip("autogen_agentchat", reason="`make test-example` runs these, in a venv with AutoGen")
 
@@ -142,14 +144,12 @@ async def test_a_team_that_finds_no_answer_is_stopped_and_counts_as_a_loop(ask, 
     assert [event.rule for event in metrics.failure_events] == ["message_limit"]
 
 
-@pytest.mark.parametrize("status", [401, 429])
-async def test_the_models_refusal_keeps_the_status_that_a_golden_run_acts_on(ask, model, status):
-    import openai
-
+@pytest.mark.parametrize(("status", "meaning"), [(401, AgentRefused), (429, Throttled)])
+async def test_the_models_refusal_keeps_its_meaning_through_a_team(ask, model, status, meaning):
     model.script = lambda request: fault(status, retry_after_ms="1")
-    with pytest.raises(openai.APIStatusError) as raised:
+    with pytest.raises(RuntimeError) as raised:
         await ask("pipeline", CASES["pelorus-lead"]["question"])
-    assert raised.value.status_code == status
+    assert isinstance(meaning_of(raised.value, "team"), meaning)
 
 
 @pytest.mark.parametrize(

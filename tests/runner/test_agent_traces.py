@@ -12,8 +12,11 @@ from tracejury.db.queries.accounting import of_day
 from tracejury.db.tables import scoring as tables
 from tracejury.errors import BadInput
 from tracejury.settings import load_settings
+from tracejury.tracking.trace import TraceInfo
 from tracejury_cli.scoring_days import score_days
+from tracejury_cli.views.golden_run import show_golden
 from tracejury_fetcher.app import DayOrder
+from tracejury_runner.matching import Call, Clues, by_question
 
 
 def shown(store, trace_id):
@@ -79,6 +82,51 @@ async def test_a_silent_agents_traces_are_found_by_question_and_users_are_left_a
     assert [each for each in own + users if "agent.eval" in store.info(each).tags] == own
 
 
+@pytest.mark.parametrize(
+    ("traces", "is_taken"),
+    [
+        ([("42", {})], True),
+        ([("42", {"user_id": "kim"})], False),
+        ([("42", {"session_id": "chat-7"})], False),
+        ([("42", {}), ("42", {})], False),
+        ([("it was 71,500", {})], False),
+    ],
+    ids=["its own", "a user's", "a conversation's", "one of two", "another answer"],
+)
+async def test_a_trace_with_the_same_question_is_taken_only_if_it_can_be_nobody_elses(
+    run, case, agent, store, experiment, capsys, traces, is_taken
+):
+    made = []
+
+    def script(request):
+        for answer, tags in traces:
+            made.append(log_raw(store, experiment, finish_shape(now_ms(), "질문 a", answer, ms=1), tags))
+        return chat("42")
+
+    agent.script = script
+    outcome = await run([case("a", expected_tools=("get_price",))])
+    assert outcome.report.attempts[0].success is (is_taken or None)
+    assert any("agent.eval" in store.info(each).tags for each in made) == is_taken
+    show_golden(outcome)
+    assert ("No trace of the agent's own" in capsys.readouterr().out) != is_taken
+
+
+def test_repeats_that_overlap_share_out_their_traces_unless_there_is_one_too_many():
+    calls = [Call(f"c{n}", "", "q", 300 * n, 300 * n + 200, *[None] * 4, True) for n in range(2)]
+    infos = [TraceInfo(f"t{n}", "e", 300 * n + 10, "OK") for n in range(3)]
+    clues = [Clues(each, frozenset(), frozenset("q"), False) for each in infos]
+    assert by_question(clues[:2], calls) == {"c0": infos[0], "c1": infos[1]}
+    assert by_question(clues, calls) == {}
+
+
+async def test_a_cached_reply_does_not_bring_in_the_trace_of_the_user_who_just_asked(
+    run, case, agent, store, experiment
+):
+    users = log_raw(store, experiment, finish_shape(now_ms() - 5000, "질문 a", "42"), {"user_id": "kim"})
+    agent.script = lambda _: chat("42", trace_id=users)
+    assert ((await run([case("a")])).untraced, "agent.eval" in store.info(users).tags) == (1, False)
+
+
 async def test_a_trace_that_came_late_and_was_scored_as_production_is_taken_back(
     run, case, agent, sqlite, nats, store, experiment
 ):
@@ -87,7 +135,12 @@ async def test_a_trace_that_came_late_and_was_scored_as_production_is_taken_back
     with pytest.raises(BadInput):
         await run([case("a"), case("c")], agent_parallel=1)
     agent.script = lambda _: chat("42")
-    late = log_raw(store, experiment, finish_shape(asked_at[0], "질문 a", ms=1))
+    late = log_raw(
+        store,
+        experiment,
+        finish_shape(asked_at[0], "질문 a", ms=1),
+        {"id": agent.requests[0].headers["x-request-id"]},
+    )
     day = today(load_settings().zone)
     async with runtime_for(sqlite, nats, store, experiment=experiment.name) as runtime:
         assert (await score_days(runtime, DayOrder(day)))[0].accounting.scored == 1
@@ -96,6 +149,28 @@ async def test_a_trace_that_came_late_and_was_scored_as_production_is_taken_back
         assert of_day(connection, experiment.id, day).as_json()["skipped"] == {"golden": 2}
     assert rows(sqlite, tables.verdicts, tables.verdicts.c.trace_id == late) == []
     assert ("agent.review" in store.info(late).tags, shown(store, late)) == (False, {})
+
+
+async def test_a_trace_whose_tag_is_removed_returns_to_production_for_good(
+    run, case, agent, sqlite, nats, store, experiment
+):
+    made = []
+
+    def script(request):
+        if request.question == "질문 a":
+            made.append(log_raw(store, experiment, finish_shape(now_ms(), "질문 a", "42", ms=1)))
+        return chat("42")
+
+    agent.script = script
+    await run([case("a"), case("untraced")])
+    [taken] = made
+    store.delete_tag(taken, "agent.eval")
+    day = today(load_settings().zone)
+    async with runtime_for(sqlite, nats, store, experiment=experiment.name) as runtime:
+        assert (await score_days(runtime, DayOrder(day, force=True)))[0].accounting.scored == 1
+    await run([case("b")])  # which looks for the first run's late traces
+    assert "agent.eval" not in store.info(taken).tags
+    assert ("pii_leak" in shown(store, taken), "exact_match" in shown(store, taken)) == (True, False)
 
 
 async def test_spans_that_follow_our_traceparent_too_late_still_decide_the_case(

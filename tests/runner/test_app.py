@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support import judge as says
-from tests.support.agent import chat, fault
+from tests.support.agent import Response, chat, fault
 from tests.support.runtime import eventually, rows
 from tracejury.db.queries.golden import import_cases
 from tracejury.db.tables import metadata
@@ -155,6 +155,16 @@ async def test_a_run_in_which_every_call_failed_says_so_and_is_no_baseline(run, 
     assert (down.is_clean, "Every call to the agent failed" in capsys.readouterr().out) == (False, True)
     agent.script = lambda _: chat("41")
     assert (await run([case("a")], gate=Gate(on_regression=True))).objections == ["newly failing: a"]
+
+
+async def test_replies_that_cannot_be_read_fail_a_case_only_if_others_can(run, case, agent, sqlite):
+    cases, unknown = [case("a"), case("b")], Response({"reply": "42"})
+    agent.script = lambda _: unknown
+    with pytest.raises(BadInput, match=r"cannot be read.*its fields are reply"):
+        await run(cases)
+    assert rows(sqlite, attempts) == []
+    agent.script = lambda request: unknown if request.question == "질문 a" else chat("42")
+    assert outcomes(await run(cases, agent_parallel=1, fresh=True)) == {"a": [False], "b": [True]}
 
 
 async def test_a_regression_fails_the_gate_again_and_reaches_the_digest(run, case, agent, sqlite, experiment):

@@ -17,6 +17,7 @@ def golden_json(outcome: Outcome) -> dict[str, Any]:
         **outcome.report.as_json(),
         "gate": {"passed": not outcome.objections, "reasons": outcome.objections} if outcome.gate else None,
         "traces": outcome.accounting.as_json(),
+        "untraced": outcome.untraced,
         "scorers": {each.scorer: each.as_json() for each in outcome.tallies},
     }
 
@@ -86,6 +87,13 @@ def _notes(outcome: Outcome) -> list[str]:
         )
     if (count := sum(each.agent_failed for each in report.attempts)) and not report.is_unanswered:
         notes.append(f"Attempts to which the agent gave no answer ({count}) count as failed.")
+    if outcome.untraced and (outcome.expects_traces or report.count(None)):
+        notes.append(
+            f"No trace of the agent's own was found for {outcome.untraced} of its answers, so only the "
+            "replies were scored, and a trace that it did make counts as production. To link them, return "
+            "the trace's id as `trace_id` or in the X-MLflow-Trace-Id header, or record X-Request-Id in the "
+            "trace. For an agent that does not trace, set agent_trace_wait = 0."
+        )
     if count := report.count(None):
         then = (
             "Their graders find nothing to judge by: let them see the agent's steps, or change those cases."

@@ -10,10 +10,11 @@ import sqlalchemy as sa
 
 from tracejury.days import bounds_ms, today
 from tracejury.db.database import upsert
-from tracejury.db.queries import experiments, queueing, verdicts
+from tracejury.db.queries import experiments, metrics, queueing, verdicts
 from tracejury.db.queries.accounting import Accounting, production_on
 from tracejury.db.queries.runs import Run, add_run
 from tracejury.db.states import Reason, Redo, State, Traffic
+from tracejury.db.tables.feedback import rated_answers
 from tracejury.db.tables.scoring import fetches, traces
 from tracejury.messaging import work
 from tracejury.messaging.events import DayUpdated, TraceQueued, VerdictsStored
@@ -144,12 +145,24 @@ def _note_listed(connection: sa.Connection, order: FetchOrder, choices: list[Cho
         if known is None or (known.run_id is None and (known.state, known.reason) != (state, reason))
     ]
     queueing.add_traces(connection, order.experiment.id, order.day, changed)
-    for info, known, _, _, reason in choices:
+    for info, known, _, state, reason in choices:
         if known and (known.day, known.started_ms) != (order.day, info.started_ms):
             moved = {"day": order.day, "started_ms": info.started_ms}
             connection.execute(traces.update().where(traces.c.id == info.id).values(moved))
         if known and reason == Reason.GOLDEN and known.traffic == Traffic.PRODUCTION:
             queueing.mark_golden(connection, info.id, order.day)
+        if known and state == State.QUEUED and known.traffic == Traffic.GOLDEN:
+            _return_to_production(connection, info.id)
+
+
+def _return_to_production(connection: sa.Connection, trace_id: str) -> None:
+    """A user's trace was taken for golden traffic: what was said of it as such no longer counts."""
+    connection.execute(traces.update().where(traces.c.id == trace_id).values(traffic=Traffic.PRODUCTION))
+    connection.execute(
+        rated_answers.update().where(rated_answers.c.trace_id == trace_id).values(golden=False)
+    )
+    verdicts.retract(connection, trace_id)
+    metrics.discard(connection, trace_id)
 
 
 def _enlist(connection: sa.Connection, run: Run, members: list[Choice]) -> None:

@@ -81,8 +81,12 @@ def _decide(
     order: FetchOrder, info: TraceInfo, known: sa.Row[Any] | None, stamps: Mapping[str, Stamp]
 ) -> tuple[State, str | None]:
     queue, forced = (State.QUEUED, None), order.redo == Redo.ALL
-    if GOLDEN_TAG in info.tags or (known and known.traffic == Traffic.GOLDEN):
+    if GOLDEN_TAG in info.tags:
         return State.SKIPPED, Reason.GOLDEN
+    if known and known.traffic == Traffic.GOLDEN:
+        # A person has removed the tag, unless a golden run set it just after the day was listed.
+        in_use = known.state == State.QUEUED or (known.held_until or 0) > time.time()
+        return queue if forced and not in_use else (State.SKIPPED, Reason.GOLDEN)
     if known and known.state == State.QUEUED:
         abandoned = (known.held_until or 0) < time.time()
         forced |= known.setup_id != order.setup.id  # the settings have changed since

@@ -1,16 +1,18 @@
 """Looks in MLflow for the traces that the agent made of our calls, and tags them as golden traffic."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from tracejury.tracking.store import MlflowRefused, TraceStore
 from tracejury.tracking.trace import GOLDEN_TAG, REVIEW_TAG, TraceInfo
-from tracejury_runner.matching import Call, Clues, by_id, by_question, window
+from tracejury_runner.matching import Call, Clues, by_id, by_question, ended_alike, window
 
 # A cached reply can name the trace of a user's earlier question, which must stay production.
 _OLDEST_NAMED_MS = 60_000
+
+AnswerOf = Callable[[Call], str | None]  # None: the call got no answer
 
 
 def propagated_id(call: Call) -> str:
@@ -20,8 +22,8 @@ def propagated_id(call: Call) -> str:
 class TraceFinder:
     """Finds the agent's traces of one run. Every method blocks."""
 
-    def __init__(self, store: TraceStore, experiment_id: str, run_id: str) -> None:
-        self._store, self._run_id = store, run_id
+    def __init__(self, store: TraceStore, experiment_id: str, run_id: str, answer_of: AnswerOf) -> None:
+        self._store, self._run_id, self._answer_of = store, run_id, answer_of
         self._experiments = {experiment_id}  # and wherever else a trace of the agent's turns up
         self._clues: dict[str, Clues] = {}
 
@@ -57,16 +59,19 @@ class TraceFinder:
                 else:
                     nameless.append(clues)
             unmatched = [c for c in calls if not (c.id in found or c.agent_trace_id)]
-            for call_id, info in by_question(nameless, unmatched).items():
-                if call_id in guessable:
-                    found[call_id].append(info)
+            guesses = by_question(nameless, unmatched)
+            it_traces = _traces_its_calls(calls, {*found, *guesses}, guessable)
+            for call in unmatched:
+                guess = guesses.get(call.id) if call.id in guessable else None
+                if guess and (it_traces or self._ended_alike(guess, call)):
+                    found[call.id].append(guess)
         return dict(found)
 
     def look_up(self, call: Call, trace_id: str) -> TraceInfo | None:
-        """The trace of this id in any experiment, unless it is older than the call."""
+        """The trace of this id in any experiment, unless it answered an earlier question."""
         with suppress(MlflowRefused):
             info = self._store.info(trace_id)
-            if info.experiment_id and info.started_ms > call.started_ms - _OLDEST_NAMED_MS:
+            if info.experiment_id and not self._is_earlier(info, call):
                 self._experiments.add(info.experiment_id)
                 return info
         return None
@@ -77,6 +82,18 @@ class TraceFinder:
             info.tags[GOLDEN_TAG] = self._run_id
         if info.tags.pop(REVIEW_TAG, None):
             self._store.delete_tag(info.id, REVIEW_TAG)
+
+    def _is_earlier(self, info: TraceInfo, call: Call) -> bool:
+        if info.started_ms >= window(call)[0] or info.tags.get(GOLDEN_TAG) == self._run_id:
+            return False
+        if info.started_ms <= call.started_ms - _OLDEST_NAMED_MS or not (clues := self._read(info)):
+            return True
+        return clues.is_somebodys and not by_id(clues, [call])
+
+    def _ended_alike(self, info: TraceInfo, call: Call) -> bool:
+        with suppress(MlflowRefused):
+            return ended_alike(self._store.trace(info.id), self._answer_of(call))
+        return False
 
     def _listed(self, calls: Sequence[Call]) -> Iterator[TraceInfo]:
         """The traces of the calls' periods, without the idle hours before a run was resumed."""
@@ -96,6 +113,16 @@ class TraceFinder:
             with suppress(MlflowRefused):  # its spans are still on their way
                 self._clues[info.id] = Clues.of(self._store.trace(info.id))
         return replace(self._clues[info.id], info=info) if info.id in self._clues else None
+
+
+def _traces_its_calls(calls: Sequence[Call], traced: Collection[str], due: Collection[str]) -> bool:
+    """Whether most questions have a trace, which users who ask the same by chance do not bring about.
+
+    Only then may a trace with another answer be the agent's, as when a guard has replaced it.
+    """
+    asked = {c.question for c in calls if c.id in due or c.scored_trace_id}
+    seen = {c.question for c in calls if c.id in traced or c.agent_trace_id}
+    return len(seen) > max(len(asked) / 2, 1)
 
 
 def _known_ids(call: Call) -> list[str]:

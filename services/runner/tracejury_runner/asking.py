@@ -34,11 +34,14 @@ async def ask_agent(
     progress: Callable[[int], None],
 ) -> None:
     """Makes the attempts that the run still lacks. `progress` is told how many attempts are made."""
-    made = {(each.case_id, each.trial) for each in await runtime.db.reading(attempts_of, lease.run_id)}
+    stored = await runtime.db.reading(attempts_of, lease.run_id)
+    made = {(each.case_id, each.trial) for each in stored}
     # Trial by trial, so that one question is seldom in flight twice and its traces stay distinct.
     everything = ((case, trial) for trial in range(1, plan.repeats + 1) for case in plan.scenarios)
     owed = iter([(case, trial) for case, trial in everything if (case.id, trial) not in made])
-    conversations = Conversations(runtime, experiment.id, lease, agent)
+    conversations = Conversations(
+        runtime, experiment.id, lease, agent, not all(each.agent_failed for each in stored)
+    )
     queuer = AnswerQueuer(runtime, experiment, lease.run_id)
 
     async def converse() -> None:
@@ -58,6 +61,7 @@ async def ask_agent(
                     await publish_owed(runtime.db, runtime.bus)
     except* TracejuryError as problems:
         raise problems.exceptions[0] from None
+    await conversations.settle_unread()
     while await in_thread(queuer.queue_ready):  # noqa: ASYNC110 - MLflow announces nothing
         await asyncio.sleep(LOOK_EVERY_SECONDS)
 

@@ -24,26 +24,40 @@ from tracejury.threads import in_thread
 from tracejury.tracking.recording import record_turn, trace_id_for
 from tracejury.tracking.trace import GOLDEN_TAG
 from tracejury.turn import Message, Turn
-from tracejury_runner.agents.base import Agent, AgentFailed, AgentRequest, Reply, Throttled
+from tracejury_runner.agents.base import (
+    Agent,
+    AgentFailed,
+    AgentRequest,
+    Reply,
+    Throttled,
+    Unreadable,
+    WrongSetUp,
+)
 from tracejury_runner.runs import Lease
 
 MAX_THROTTLED_SECONDS = 600
 RETRY_SECONDS = 0.5
+MAX_UNREAD = 10  # replies, before a run that has read none stops paying for more
 MAX_KEPT_TURN = 100_000  # characters
 _WHY_LENGTH = 500
 
 
 class Conversations:
-    def __init__(self, runtime: Runtime, experiment_id: str, lease: Lease, agent: Agent) -> None:
+    def __init__(
+        self, runtime: Runtime, experiment_id: str, lease: Lease, agent: Agent, was_read: bool
+    ) -> None:
+        """`was_read` says that the run already has an answer."""
         self._runtime, self._experiment_id, self._lease, self._agent = runtime, experiment_id, lease, agent
         self._quiet_until = 0.0  # a rate limit holds for every conversation
         self._answered_at = time.monotonic()
+        self._was_read = was_read
+        self._unread: list[Attempt] = []  # failures only if some other reply can be read
 
     async def attempt(self, scenario: Scenario, trial: int) -> None:
         """Asks a case, and stores it once it has ended: an agent with a memory cannot repeat half of one."""
         conversation_id, history = str(uuid.uuid4()), list[Message]()
         last: dict[str, Any] | None = None
-        failure = ""
+        failure, unread = "", False
         for case in scenario.turns:
             try:
                 last, turn = await self._turn(case, conversation_id, history)
@@ -51,6 +65,7 @@ class Conversations:
                 where = f" on turn {turns_before(history) + 1}" if scenario.is_multi_turn else ""
                 cause = self._runtime.masker.text(str(error)[:20_000])[:_WHY_LENGTH]
                 last, failure = None, f"The agent failed{where}: {cause}"
+                unread = isinstance(error, Unreadable) and not self._was_read
                 break
             if not case.expectations.last_turn:
                 await self._runtime.db.writing(_update_call, last)
@@ -67,7 +82,19 @@ class Conversations:
             case_hash=hashlib.sha256(content.encode()).hexdigest()[:16],
             conversation_id=conversation_id,
         )
-        await self._runtime.db.writing(self._end, attempt, last)
+        if not unread:
+            await self._runtime.db.writing(self._end, attempt, last)
+            return
+        self._unread.append(attempt)
+        if len(self._unread) >= MAX_UNREAD:
+            await self.settle_unread()
+
+    async def settle_unread(self) -> None:
+        """Stores the attempts whose replies could not be read, unless that is true of every reply."""
+        if self._unread and not self._was_read:
+            raise WrongSetUp(self._unread[0].why.partition(": ")[2])
+        while self._unread:
+            await self._runtime.db.writing(self._end, self._unread.pop(), None)
 
     async def _turn(
         self, case: Case, conversation_id: str, history: Sequence[Message]
@@ -115,7 +142,7 @@ class Conversations:
                 reply = await self._agent.ask(request)
         except TimeoutError:
             raise AgentFailed(f"no answer within {seconds:g} seconds (agent_timeout)", True) from None
-        self._answered_at = time.monotonic()
+        self._answered_at, self._was_read = time.monotonic(), True
         return reply
 
     def _slow_down(self, seconds: float) -> None:

@@ -35,6 +35,8 @@ class Outcome:
     tallies: list[Tally]
     accounting: Accounting  # of its traces
     gate: Objections  # empty without a gate
+    untraced: int  # answers for which no trace of the agent's own was found
+    expects_traces: bool
 
     @property
     def objections(self) -> list[str]:
@@ -79,7 +81,18 @@ async def finish(runtime: Runtime, experiment: Experiment, plan: Plan, lease: Le
     report = await db.reading(Report.load, run_id)
     tallies, accounting = await db.reading(tally, in_run(run_id)), await db.reading(of_run, run_id)
     objections = plan.gate.of_run(report, tallies, accounting.pending + accounting.failed)
-    return Outcome(experiment, report, tallies, accounting, objections)
+    untraced, waited = await db.reading(_untraced, run_id), runtime.settings.agent_trace_wait > 0
+    return Outcome(experiment, report, tallies, accounting, objections, untraced, waited)
+
+
+def _untraced(connection: sa.Connection, run_id: str) -> int:
+    calls = agent_calls.c
+    which = (
+        calls.result_run_id == run_id,
+        calls.scored_trace_id.is_not(None),
+        calls.agent_trace_id.is_(None),
+    )
+    return connection.scalar(sa.select(sa.func.count()).where(*which)) or 0
 
 
 def _mark_finished(connection: sa.Connection, lease: Lease, regressed: bool | None) -> None:

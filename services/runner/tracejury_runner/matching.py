@@ -6,13 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tracejury.formats.chat.message import decoded
+from tracejury.formats.chat.message import decoded, label
 from tracejury.formats.chat.reading import messages_in
 from tracejury.tracking.trace import Trace, TraceInfo
 
 CLOCK_SKEW_MS = 1000
 _UNANSWERED_MS = 3000  # how soon the trace of a call that we never saw end must have begun
 _ID = re.compile(r"[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{12}")
+_WHOSE = r"(?:.*[._])?(?:(?:end)?user|customer|session|conversation|thread(?!\.))[._-]?id"
+_ID_FIELD = re.compile(_WHOSE, re.IGNORECASE)
+_ID_TAG = re.compile(rf"{_WHOSE}|(?:mlflow\.trace\.)?(?:user|session|conversation)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Clues:
     info: TraceInfo
     ids: frozenset[str]  # everything in the trace that looks like one of ours
     questions: frozenset[str]
+    is_somebodys: bool  # it names a user or a conversation
 
     @classmethod
     def of(cls, trace: Trace) -> "Clues":
@@ -45,7 +49,7 @@ class Clues:
         inputs = next((each for each in asked if each), None)
         users = [chat.text for chat in messages_in(inputs) if chat.role == "user"]
         questions = frozenset(each.strip() for each in users[-1:] or _texts(inputs))
-        return cls(info, frozenset(_ID.findall(text)), questions)
+        return cls(info, frozenset(_ID.findall(text)), questions, _names_somebody(trace, inputs))
 
 
 def window(call: Call) -> tuple[int, int]:
@@ -70,21 +74,63 @@ def by_id(clues: Clues, calls: Sequence[Call]) -> Call | None:
 
 
 def by_question(traces: Sequence[Clues], calls: Sequence[Call]) -> dict[str, TraceInfo]:
-    """By call id. One trace for each call at most, so that a user who asks the same is not swept up too."""
-    pairs = [
-        (_distance(clues.info, call), call.id, clues.info)
-        for clues in traces
-        for call in calls
-        if call.question.strip() in clues.questions
-        and window(call)[0] <= clues.info.started_ms <= window(call)[1]
-    ]
+    """By call id, the one trace that has its question and began during it. The traces hold no id of ours.
+
+    So one that names a user or a conversation names another. Where more traces fit than there were calls,
+    one is a user's and nothing tells which: none is taken.
+    """
     matched: dict[str, TraceInfo] = {}
-    taken = set()
-    for _, call_id, info in sorted(pairs, key=lambda pair: pair[0]):
-        if call_id not in matched and info.id not in taken:
-            matched[call_id] = info
-            taken.add(info.id)
+    for (start, end), alike in _overlapping(calls):
+        question = alike[0].question.strip()
+        fitting = [
+            each.info
+            for each in traces
+            if question in each.questions and start <= each.info.started_ms <= end and not each.is_somebodys
+        ]
+        pairs = [(_distance(info, call), call, info) for info in fitting for call in alike]
+        taken = set()
+        for _, call, info in sorted(pairs, key=lambda pair: pair[0]) if len(fitting) <= len(alike) else ():
+            during = window(call)[0] <= info.started_ms <= window(call)[1]
+            if during and call.id not in matched and info.id not in taken:
+                matched[call.id] = info
+                taken.add(info.id)
     return matched
+
+
+def ended_alike(trace: Trace, answer: str | None) -> bool:
+    """Whether the trace holds the answer that we got, or most of it. With None, whether it failed too."""
+    if answer is None:
+        return trace.info.state != "OK" or any(span.error for span in trace.spans)
+    got = "".join(answer.split())
+    for span in trace.spans:
+        said = ["".join(each.split()) for each in _texts(span.outputs)]
+        if got in "".join(said) or any(2 * len(each) >= len(got) and each in got for each in said):
+            return True
+    return False
+
+
+def _names_somebody(trace: Trace, inputs: Any) -> bool:
+    places = (trace.info.tags, trace.info.metadata, *(span.attributes for span in trace.spans))
+    tagged = any(_ID_TAG.fullmatch(name) and label(place, name) for place in places for name in place)
+    fields = inputs if isinstance(inputs, dict) else {}
+    return tagged or any(_ID_FIELD.fullmatch(name) and label(fields, name) for name in fields)
+
+
+def _overlapping(calls: Sequence[Call]) -> list[tuple[list[int], list[Call]]]:
+    """Repeats of one question whose traces cannot be told apart by time, with the period that they span."""
+    groups: list[tuple[list[int], list[Call]]] = []
+    for call in sorted(calls, key=lambda each: (each.question.strip(), each.started_ms)):
+        start, end = window(call)
+        if (
+            groups
+            and groups[-1][1][0].question.strip() == call.question.strip()
+            and start <= groups[-1][0][1]
+        ):
+            groups[-1][0][1] = max(groups[-1][0][1], end)
+            groups[-1][1].append(call)
+        else:
+            groups.append(([start, end], [call]))
+    return groups
 
 
 def _distance(info: TraceInfo, call: Call) -> tuple[int, int]:
@@ -99,5 +145,5 @@ def _texts(value: Any) -> Iterator[str]:
         part = stack.pop()
         if isinstance(part, str):
             yield part
-        elif isinstance(part, dict | list):
-            stack += part.values() if isinstance(part, dict) else part
+        if isinstance(part := decoded(part), dict | list):
+            stack += reversed(part.values() if isinstance(part, dict) else part)

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import fields
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -10,10 +11,12 @@ from tracejury.db.queries import experiments, queueing
 from tracejury.db.states import Reason, State, Traffic
 from tracejury.db.tables.attempts import agent_calls, attempts
 from tracejury.db.tables.scoring import runs, traces
+from tracejury.formats.chat.message import label
 from tracejury.messaging import work
 from tracejury.messaging.events import TraceQueued
 from tracejury.messaging.work import Priority
 from tracejury.service.runtime import Runtime
+from tracejury.tracking.layout import recorded_turn
 from tracejury.tracking.recording import record_turn
 from tracejury.tracking.trace import GOLDEN_TAG, Experiment, Span, TraceInfo
 from tracejury.turn import Turn
@@ -29,7 +32,7 @@ class AnswerQueuer:
 
     def __init__(self, runtime: Runtime, experiment: Experiment, run_id: str) -> None:
         self._runtime, self._experiment, self._run_id = runtime, experiment, run_id
-        self._finder = TraceFinder(runtime.store, experiment.id, run_id)
+        self._finder = TraceFinder(runtime.store, experiment.id, run_id, self._answer_of)
         self._experiments = {experiment.id: experiment}
 
     def queue_ready(self) -> int:
@@ -84,9 +87,10 @@ class AnswerQueuer:
 
     def _mark_golden(self, call: Call, infos: list[TraceInfo]) -> None:
         """Makes these traces golden traffic, even if a fetch got there first."""
-        if call.agent_trace_id and all(GOLDEN_TAG in info.tags for info in infos):
-            return
         for info in infos:
+            # One that we marked earlier may since have been returned to production by a person.
+            if info.id == call.agent_trace_id or (call.agent_trace_id and GOLDEN_TAG in info.tags):
+                continue
             self._finder.tag(info)
             home = self._experiment_of(info)
             with self._runtime.db.write() as connection:
@@ -114,11 +118,18 @@ class AnswerQueuer:
             self._experiment.id, propagated_id(call)
         )
         if not call.turn_trace_id:
-            with self._runtime.db.read() as connection:
-                kept = connection.scalar(sa.select(agent_calls.c.turn).where(agent_calls.c.id == call.id))
-            turn, tags = Turn.model_validate(kept), {GOLDEN_TAG: self._run_id}
+            turn, tags = Turn.model_validate(self._kept(call)), {GOLDEN_TAG: self._run_id}
             record_turn(self._runtime.store, self._experiment.id, trace_id, turn, call.started_ms, tags)
         return TraceInfo(trace_id, self._experiment.id, call.started_ms, "OK")
+
+    def _kept(self, call: Call) -> Any:
+        with self._runtime.db.read() as connection:
+            return connection.scalar(sa.select(agent_calls.c.turn).where(agent_calls.c.id == call.id))
+
+    def _answer_of(self, call: Call) -> str | None:
+        if call.turn_trace_id and (turn := recorded_turn(self._runtime.store.trace(call.turn_trace_id))):
+            return turn.answer
+        return label(self._kept(call), "answer")
 
     def _queue(self, call: Call, info: TraceInfo) -> bool:
         """Queues the trace. False if it stands for another answer, as one of a whole conversation does."""

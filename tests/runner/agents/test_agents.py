@@ -7,6 +7,8 @@ import time
 from email.utils import formatdate
 from pathlib import Path
 
+import httpx
+import openai
 import pytest
 
 from tests.support.agent import Response, chat, fault, hang_up
@@ -91,7 +93,6 @@ async def test_a_question_stays_text_in_a_template(agent, ask):
         (chat(" "), "no answer text", False),
         (Response({"error": "boom"}), "replied with an error: boom", False),
         (Response({"reply": "42"}), "its fields are reply.*agent_answer_path", False),
-        (Response("<html>Sign in</html>", headers={"content-type": "text/html"}), "text/html", False),
         (chat("x" * 2**21), "limit of 1 MB", False),
     ],
 )
@@ -101,6 +102,12 @@ async def test_no_answer_is_a_failure_with_its_cause(agent, ask, response, cause
     with pytest.raises(AgentFailed, match=cause) as failure:
         await ask()
     assert failure.value.transient == transient
+
+
+async def test_a_sign_in_page_is_a_fault_of_the_set_up(agent, ask):
+    agent.script = lambda _: Response("<html>Sign in</html>", headers={"content-type": "text/html"})
+    with pytest.raises(BadInput, match=r"cannot be read.*text/html"):
+        await ask()
 
 
 async def test_retry_after_may_be_a_date(agent, ask):
@@ -163,3 +170,36 @@ async def test_a_function_may_be_async_and_return_the_whole_conversation(monkeyp
 async def test_a_function_that_raises_has_failed():
     with pytest.raises(AgentFailed, match="it raised ZeroDivisionError"):
         await Function(lambda messages: 1 / 0, "broken").ask(request())
+
+
+def by_httpx(url):
+    httpx.post(url, json={}, trust_env=False).raise_for_status()
+
+
+def by_openai(url):
+    openai.OpenAI(base_url=url, api_key="none", max_retries=0).chat.completions.create(model="m", messages=[])
+
+
+def in_a_group(url):
+    try:
+        by_httpx(url)
+    except httpx.HTTPError as error:
+        raise ValueError("the step failed") from ExceptionGroup("tasks", [error])
+
+
+def as_autogen_words_it(url):
+    try:
+        by_openai(url)
+    except openai.OpenAIError as error:
+        raise RuntimeError(f"{type(error).__name__}: {error}\nTraceback:") from None
+
+
+@pytest.mark.parametrize("call", [by_httpx, by_openai, in_a_group, as_autogen_words_it])
+async def test_a_models_status_inside_a_function_means_what_it_does_over_http(agent, call):
+    for status, meaning in ((401, AgentRefused), (429, Throttled), (503, AgentFailed), (400, AgentFailed)):
+        agent.script = lambda _, status=status: fault(status, "order 429 was not found", retry_after=7)
+        with pytest.raises(meaning) as raised:
+            await Function(lambda messages: call(agent.url), "model").ask(request())
+        if status == 429:
+            assert raised.value.seconds == (None if call is as_autogen_words_it else 7)
+        assert getattr(raised.value, "transient", False) == (status == 503)

@@ -35,6 +35,20 @@ class AgentFailed(Exception):
         self.transient, self.trace_id = transient, trace_id
 
 
+class Unreadable(AgentFailed):
+    """Its reply has no answer where we look. That is the agent's failure only if other replies have one."""
+
+    def __init__(self, cause: str, trace_id: str | None = None) -> None:
+        super().__init__(cause, trace_id=trace_id)
+
+
+class WrongSetUp(BadInput):
+    """Its replies cannot be read at all, which says nothing about any case."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"The agent's reply cannot be read, so no case was graded by it: {cause}.")
+
+
 class Throttled(Exception):
     """We ask too fast, which is no fault of the agent's."""
 

@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 
 from tracejury.errors import first_line
-from tracejury.formats.chat.message import as_text, decoded, first, label
+from tracejury.formats.chat.message import decoded
 from tracejury.retry_after import seconds_to_wait
 from tracejury.settings.agent import AgentSettings
 from tracejury_runner.agents.base import (
@@ -16,11 +16,13 @@ from tracejury_runner.agents.base import (
     AgentRequest,
     Reply,
     Throttled,
+    WrongSetUp,
     parent_span_id,
 )
 from tracejury_runner.agents.credentials import Credentials
-from tracejury_runner.agents.replies import reply_in, trace_id_in
+from tracejury_runner.agents.replies import complaint, reply_in, trace_id_in
 from tracejury_runner.agents.requests import addresses, api_of, filled, template_of, web_address
+from tracejury_runner.agents.streams import events_in, streamed_reply
 
 MAX_REPLY_MB = 20
 _NOT_HERE = (404, 405)
@@ -57,11 +59,19 @@ class Endpoint:
             raise Throttled(seconds_to_wait(response.headers.get("retry-after")))
         trace_id = trace_id_in(body, response.headers, self._settings.agent_trace_id_path)
         if not response.is_success:
-            words = _complaint(body).replace(token, "[token]") if token else _complaint(body)
+            words = complaint(body).replace(token, "[token]") if token else complaint(body)
             raise AgentFailed(f"HTTP {status} {words}".strip(), status >= 500 or status == 408, trace_id)
+        content_type, path = (
+            response.headers.get("content-type", "").lower(),
+            self._settings.agent_answer_path,
+        )
+        if not text.strip():
+            raise AgentFailed("its reply is empty", trace_id=trace_id)
         if isinstance(body, str):
-            body = self._bare(body, response.headers.get("content-type", ""))
-        return reply_in(body, self._settings.agent_answer_path, trace_id)
+            if (events := events_in(text, content_type)) is not None:
+                return streamed_reply(events, path, trace_id, self._settings.agent_trace_id_path)
+            body = self._bare(body, content_type)
+        return reply_in(body, path, trace_id)
 
     def _bare(self, text: str, content_type: str) -> Any:
         """A login page or a cut-off reply must not be graded as an answer."""
@@ -70,7 +80,10 @@ class Endpoint:
                 return json.loads(text)
         if self._api == "json" and content_type.startswith("text/plain"):
             return text
-        raise AgentFailed(f"its reply is not a JSON object (content type {content_type or 'missing'})")
+        raise WrongSetUp(
+            f"{self._address} sent {content_type or 'no content type'}, which is neither a JSON object nor "
+            "a stream of events; check agent_url and agent_api, and that no sign-in page stands in between"
+        )
 
     async def _post(self, request: AgentRequest, token: str | None) -> tuple[httpx.Response, str]:
         headers = {
@@ -99,8 +112,3 @@ class Endpoint:
         except httpx.HTTPError as error:
             raise AgentFailed(f"no reply from {self._address} ({first_line(error)})", True) from None
         return response, "".join(pieces).removeprefix("\ufeff")
-
-
-def _complaint(body: Any) -> str:
-    error = first(body, "error", "detail", "message") or body
-    return label(error, "message") or as_text(error)

@@ -3,7 +3,7 @@
 import importlib
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import AsyncIterable, Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,17 @@ from tracejury.errors import BadInput, first_line
 from tracejury.settings.spelling import nearest
 from tracejury.threads import in_thread
 from tracejury.turn import Turn
-from tracejury_runner.agents.base import AgentFailed, AgentRefused, AgentRequest, Reply, Throttled
-from tracejury_runner.agents.replies import reply_in, trace_id_in
+from tracejury_runner.agents.base import AgentFailed, AgentRequest, Reply
+from tracejury_runner.agents.raised import meaning_of
+from tracejury_runner.agents.replies import at, reply_in, trace_id_in
+from tracejury_runner.agents.streams import Event, events_in, streamed_reply
 
 
 class Function:
-    """It may be async, may take `conversation_id` and `request_id`, and returns text, messages or a Turn."""
+    """It may be async or a generator, take `conversation_id` and `request_id`, and return a Turn."""
 
-    def __init__(self, function: Callable[..., Any], identity: str) -> None:
-        self._function, self.identity = function, identity
+    def __init__(self, function: Callable[..., Any], identity: str, answer_path: str | None = None) -> None:
+        self._function, self.identity, self._answer_path = function, identity, answer_path
         try:
             signature = inspect.signature(function)
             self._ids = [name for name in ("conversation_id", "request_id") if name in signature.parameters]
@@ -30,7 +32,7 @@ class Function:
             raise BadInput(f"The agent {identity} must be a function of one list of messages.") from None
 
     @classmethod
-    def named(cls, where: str) -> "Function":
+    def named(cls, where: str, answer_path: str | None = None) -> "Function":
         place, _, name = where.rpartition(":")
         if not place or not name.isidentifier():
             raise BadInput(f"agent_callable: write {where!r} as file.py:function or module:function.")
@@ -49,7 +51,7 @@ class Function:
             raise BadInput(
                 f"The agent {where} cannot be loaded: {module!r} has no {name!r}.{nearest(name, dir(module))}"
             )
-        return cls(getattr(module, name), f"{module.__file__}:{name}")
+        return cls(getattr(module, name), f"{module.__file__}:{name}", answer_path)
 
     async def sign_in(self) -> None:
         """Its credentials are its own business."""
@@ -64,26 +66,35 @@ class Function:
             result = await in_thread(self._function, messages, **{name: known[name] for name in self._ids})
             if inspect.isawaitable(result):
                 result = await result
+            pieces = await _drained(result)
         except (Exception, SystemExit) as error:
-            raise self._meaning(error) from None
+            raise meaning_of(error, self.identity) from None
+        if pieces is not None:
+            return self._streamed(pieces)
         if not isinstance(result, Turn):
             body = _plain(result)
-            return reply_in(body, trace_id=trace_id_in(body, {}, None))
+            path = self._answer_path if at(body, self._answer_path or "") is not None else None
+            return reply_in(body, path, trace_id_in(body, {}, None))
         if not result.answer.strip():
             raise AgentFailed("its reply has no answer text")
         return Reply(result.answer, result.steps, result.usage)
 
-    def _meaning(self, error: BaseException) -> Exception:
-        """Model vendors' clients put the HTTP status on their errors."""
-        status = getattr(error, "status_code", None)
-        if status in (401, 403):
-            return AgentRefused(
-                f"The agent {self.identity} was refused (HTTP {status}): check its credentials."
-            )
-        if status == 429:
-            return Throttled(None)
-        transient = isinstance(error, ConnectionError | TimeoutError)
-        return AgentFailed(f"it raised {type(error).__name__}: {first_line(error, 5000)}", transient)
+    def _streamed(self, pieces: list[Any]) -> Reply:
+        """A web framework's handler yields the lines of server-sent events, and others their pieces."""
+        if all(isinstance(each, str) for each in pieces):
+            text = "".join(pieces)
+            if (events := events_in(text, "")) is None:
+                return reply_in(text)
+        else:
+            events = [Event("", each) for each in _plain(pieces)]
+        return streamed_reply(events, self._answer_path, None)
+
+
+async def _drained(result: Any) -> list[Any] | None:
+    """The pieces of a generator or a vendor's stream. None for a whole reply."""
+    if isinstance(result, AsyncIterable):
+        return [each async for each in result]
+    return await in_thread(list, result) if isinstance(result, Iterator) else None
 
 
 def _plain(value: Any) -> Any:

@@ -9,7 +9,7 @@ from tracejury.formats.chat.parts import citations_in
 from tracejury.formats.chat.reading import messages_in
 from tracejury.formats.chat.turns import closing_steps, steps_of
 from tracejury.turn import Usage
-from tracejury_runner.agents.base import AgentFailed, Reply
+from tracejury_runner.agents.base import AgentFailed, Reply, Unreadable
 
 _ID_HOLDERS = ("", "metadata", "custom_outputs", "databricks_output.trace.info")
 _ID_HEADERS = ("x-mlflow-trace-id", "mlflow-trace-id", "x-trace-id", "trace-id")
@@ -32,12 +32,13 @@ def reply_in(body: Any, answer_path: str | None = None, trace_id: str | None = N
         chats = [Chat("assistant", as_text(said))]
     else:
         chats = messages_in(said) or ([Chat("assistant", as_text(said))] if answer_path else [])
+    has_messages = bool(chats) and said is not None
     # Graphs return the whole conversation. Only what follows the question is new.
     asked = max((index for index, chat in enumerate(chats) if chat.role == "user"), default=-1)
     chats = chats[asked + 1 :]
     answer = next((chat for chat in reversed(chats) if chat.is_answer), None)
     if answer is None:
-        raise AgentFailed(_lack(body, answer_path, bool(chats)), trace_id=trace_id)
+        raise _lack(body, answer_path, has_messages, trace_id)
     answer.citations += citations_in(body)
     # A bare answer shows nothing of how it was reached: not even that no tool was called.
     work = steps_of(chats) if any(chat.calls or chat.role == "tool" for chat in chats) else []
@@ -56,15 +57,19 @@ def trace_id_in(body: Any, headers: Mapping[str, str], path: str | None) -> str 
     return f"tr-{found.lower()}" if found and re.fullmatch(r"[0-9a-fA-F]{32}", found) else found
 
 
-def _lack(body: Any, answer_path: str | None, has_messages: bool) -> str:
-    if error := first(body, "error"):
-        return f"it replied with an error: {label(error, 'message') or as_text(error)}"
+def complaint(body: Any) -> str:
+    error = first(body, "error", "errorText", "detail", "message") or body
+    return label(error, "message") or as_text(error)
+
+
+def _lack(body: Any, answer_path: str | None, has_messages: bool, trace_id: str | None) -> AgentFailed:
+    if first(body, "error"):
+        return AgentFailed(f"it replied with an error: {complaint(body)}", trace_id=trace_id)
+    if has_messages:
+        return AgentFailed("its reply has no answer text", trace_id=trace_id)
     fields = f" (its fields are {', '.join(map(str, list(body)[:12]))})" if isinstance(body, dict) else ""
-    if answer_path:
-        return f"its reply has no text at {answer_path}{fields}"
-    if has_messages or not fields:
-        return "its reply has no answer text"
-    return f"its reply holds no chat message{fields}; set agent_answer_path to the answer's field"
+    lack = f"has no text at {answer_path}" if answer_path else "holds no chat message"
+    return Unreadable(f"its reply {lack}{fields}; set agent_answer_path to the answer's field", trace_id)
 
 
 def _usage(body: Any) -> Usage:
