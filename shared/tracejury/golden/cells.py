@@ -23,7 +23,7 @@ class BadCell(ValueError):
 
 def read_list(column: str, text: str) -> tuple[str, ...]:
     if _STARTS_AS_LIST.match(text):
-        items = _data(text)
+        items = read_data(text)
         if not isinstance(items, list) or not all(isinstance(item, str | int) for item in items):
             raise BadCell('is not a list of texts: write ["a", "b"], or one on each line')
     else:
@@ -52,7 +52,7 @@ def write_list(column: str, items: Sequence[str]) -> str:
 
 def read_arguments(text: str, tools: Sequence[str]) -> dict[str, tuple[dict[str, Any], ...]]:
     """By tool, or only the arguments: those of the one expected tool, or else of any call."""
-    given = _data(text) if text.startswith(("{", "[")) else _pairs(text)
+    given = read_data(text) if text.startswith(("{", "[")) else _pairs(text)
     if not given:
         return {}
     if isinstance(given, dict) and all(map(_calls, given.values())):
@@ -80,7 +80,7 @@ def _pairs(text: str) -> dict[str, str]:
     return dict(zip(names, values, strict=True))
 
 
-def _data(text: str) -> Any:
+def read_data(text: str) -> Any:
     """JSON, also with a word processor's quotes, or as Python and pandas print it."""
     for spelling in (text, text.translate(str.maketrans("“”‘’", "\"\"''"))):
         for parse in (json.loads, ast.literal_eval):

@@ -1,4 +1,4 @@
-"""Reading a file's rows, whichever of the three formats it is in."""
+"""Reading a file's rows, whichever format it is in."""
 
 import csv
 import io
@@ -14,6 +14,7 @@ from typing import Any
 from tracejury.errors import BadInput
 from tracejury.sheets.formulas import unguarded
 from tracejury.sheets.rows import HEADER_WITHIN, MAX_ROWS, Columns, Line, Row, Table, row_of, rows_under
+from tracejury.sheets.yaml_files import WHOLE, as_json
 
 MAX_MB = 20
 
@@ -39,6 +40,8 @@ def read_table(path: Path, columns: Columns) -> Table:
         rows = _from_workbook(data, path.name, columns, table)
     else:
         text = _decoded(data, path.name)
+        if path.suffix.lower() in (".yaml", ".yml"):
+            text = as_json(text, path.name, MAX_MB)
         is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or _STARTS_AS_JSON.match(text)
         rows = (_from_json if is_json else _from_csv)(text, path.name, columns, table)
     table.rows = list(islice(rows, MAX_ROWS + 1))
@@ -117,8 +120,20 @@ def _lines(text: str, separator: str, name: str, strict: bool, after: int = 0) -
 
 
 def _from_json(text: str, name: str, columns: Columns, table: Table) -> Iterator[Row]:
-    decoder = json.JSONDecoder(parse_float=Decimal, strict=False)  # Decimal: 1.10 stays as it is written
     assigned: dict[tuple[str, ...], dict[int, str]] = {}
+    for place, record in _records(text, name, columns, table):
+        if not isinstance(record, dict):
+            raise BadInput(f"{place}: it is not a JSON object: write one object on each line.")
+        headings, values = tuple(record), list(record.values())
+        if headings not in assigned:
+            assigned[headings] = columns.assign(headings, place, table)
+        row = row_of(place, {column: _text(values[index]) for index, column in assigned[headings].items()})
+        if row.cells or any(values):
+            yield row
+
+
+def _records(text: str, name: str, columns: Columns, table: Table) -> Iterator[tuple[str, Any]]:
+    decoder = json.JSONDecoder(parse_float=Decimal, strict=False)  # Decimal: 1.10 stays as it is written
     line, counted, end = 1, 0, 0
     while (gap := _BETWEEN_RECORDS.match(text, end)) and (start := gap.end()) < len(text):
         line, counted = line + text.count("\n", counted, start), start
@@ -128,14 +143,15 @@ def _from_json(text: str, name: str, columns: Columns, table: Table) -> Iterator
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "too deep or too long")
             raise BadInput(f"{place}: it is not valid JSON ({cause}): correct it.") from None
-        if not isinstance(record, dict):
-            raise BadInput(f"{place}: it is not a JSON object: write one object on each line.")
-        headings, values = tuple(record), list(record.values())
-        if headings not in assigned:
-            assigned[headings] = columns.assign(headings, place, table)
-        row = row_of(place, {column: _text(values[index]) for index, column in assigned[headings].items()})
-        if row.cells or any(values):
-            yield row
+        is_document = isinstance(record, dict) and set(map(columns.named_by, record)).isdisjoint(
+            columns.required
+        )
+        keys = (WHOLE, *columns.lists) if is_document else ()
+        if key := next((each for each in keys if isinstance(record.get(each), list)), None):
+            table.ignored_columns += [each for each in record if each != key]
+            yield from ((f"{name}, entry {number}", each) for number, each in enumerate(record[key], 1))
+        else:
+            yield place, record
 
 
 def _text(value: Any) -> str:

@@ -41,6 +41,7 @@ class Table:
     rows: list[Row] = field(default_factory=list)
     ignored_columns: list[str] = field(default_factory=list)
     ignored_sheets: list[str] = field(default_factory=list)
+    headings: dict[str, str] = field(default_factory=dict)  # of each column that is there, even if empty
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,23 @@ class Columns:
 
     names: Mapping[str, Sequence[str]]  # each column, with other headings that people give it
     required: Sequence[str]
+    # By column, headings that are read only if no name and no earlier one of these is there.
+    fallbacks: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    lists: Sequence[str] = ()  # the fields under which one JSON or YAML document may hold all the rows
 
     @cached_property
-    def _by_spelling(self) -> dict[str, str]:
-        return {_spelling(each): name for name, others in self.names.items() for each in (*others, name)}
+    def _by_spelling(self) -> dict[str, tuple[str, int]]:
+        """Each heading's column, and its rank among that column's headings."""
+        ranked = [
+            (each, name, rank) for name, all_ in self.fallbacks.items() for rank, each in enumerate(all_, 2)
+        ]
+        ranked += [(each, name, 1) for name, others in self.names.items() for each in others]
+        ranked += [(name, name, 0) for name in self.names]
+        return {_spelling(heading): (name, rank) for heading, name, rank in ranked}
 
     def named_by(self, heading: str | Unreadable) -> str | None:
-        return self._by_spelling.get(_spelling(heading)) if isinstance(heading, str) else None
+        found = self._by_spelling.get(_spelling(heading)) if isinstance(heading, str) else None
+        return found[0] if found else None
 
     def header_in(self, lines: Sequence[Line]) -> tuple[int, int] | None:
         """How many columns the likeliest header names, and its index."""
@@ -65,13 +76,12 @@ class Columns:
 
     def assign(self, headings: Sequence[str], place: str, table: Table) -> dict[int, str]:
         """The column at each position. A column's own name wins over another heading for it."""
-        own = {
-            name for each in headings if (name := self.named_by(each)) and _spelling(each) == _spelling(name)
-        }
+        meanings = [self._by_spelling.get(_spelling(each)) for each in headings]
+        best = dict(sorted(filter(None, meanings), reverse=True))
         assigned: dict[int, str] = {}
-        for index, heading in enumerate(headings):
-            name = self.named_by(heading)
-            if name is None or (name in own and _spelling(heading) != _spelling(name)):
+        for index, (heading, meaning) in enumerate(zip(headings, meanings, strict=True)):
+            name, rank = meaning or ("", 0)
+            if rank != best.get(name):
                 if heading.strip() and heading not in table.ignored_columns:
                     self._refuse_misspelt(heading, headings, place)
                     table.ignored_columns.append(heading)
@@ -79,6 +89,7 @@ class Columns:
                 raise BadInput(f"{place}: two columns hold {name}: remove or rename {heading!r}.")
             else:
                 assigned[index] = name
+                table.headings.setdefault(name, heading)
         return assigned
 
     def _refuse_misspelt(self, heading: str, headings: Sequence[str], place: str) -> None:

@@ -14,23 +14,19 @@ from tracejury.golden.cells import LISTS, BadCell, read_arguments, read_list
 from tracejury.settings.spelling import nearest
 from tracejury.sheets import Columns, Row, read_table
 from tracejury.turn import Expectations
+from tracejury_runner.sets import foreign
 
 MAX_ROWS = 10_000
 MAX_NAME = 200
 MAX_CELL = 100_000
+_NAMED = 20
 
 COLUMNS = Columns(
     {
         "id": ("case_id", "task_id", "question_id", "아이디", "문항 id"),
         "question": ("questions", "질문"),
-        "expected_answer": (
-            "final_answer",
-            "expected_response",
-            "answer",
-            "ground_truth",
-            "정답",
-            "기대 답변",
-        ),
+        "expected_answer": ("expected_response", "정답", "기대 답변"),
+        "ground_truth": (),  # here, so that a misspelling of it does not let the model's own answer in
         "expected_tools": ("expected_tool", "기대 도구"),
         "expected_arguments": ("expected_args", "기대 인자"),
         "guidelines": ("guideline", "가이드라인", "지침"),
@@ -46,6 +42,8 @@ COLUMNS = Columns(
         "file_name": (),
     },
     required=("question",),
+    fallbacks={"id": ("번호", "문항 번호", "순번", "연번"), **foreign.HEADINGS},
+    lists=("records", "tests", "goldens"),
 )
 _NAMES = ("id", "category", "grader", "conversation", "approved_by")
 _NOTHING = re.compile(r"|-|n/a|none|null|없음", re.I)  # but as an expected answer, these are answers
@@ -63,6 +61,7 @@ def read_cases(path: Path, graders: Collection[str], approved_by: str | None = N
     table = read_table(path, COLUMNS)
     if len(table.rows) > MAX_ROWS:
         raise BadInput(f"{path.name} has more than {MAX_ROWS:,} rows: split it into several sets.")
+    table.rows, remarks = foreign.translated(table, "correctness" in graders)
     numbered = {row.cells.get("conversation") for row in table.rows if "turn" in row.cells}
     seen = Counter[str]()
     cases = []
@@ -79,7 +78,7 @@ def read_cases(path: Path, graders: Collection[str], approved_by: str | None = N
         raise row.error(bad.cause) from None
     attached = [case.id for row, case in zip(table.rows, cases, strict=True) if "file_name" in row.cells]
     left_out = {
-        "Columns that were not read": table.ignored_columns,
+        **remarks,
         "Sheets with no question column": table.ignored_sheets,
         "Cases that name a file, which the agent will not be sent": attached,
     }
@@ -158,5 +157,5 @@ def _grader(row: Row, graders: Collection[str]) -> str | None:
 
 
 def _some(names: list[str]) -> str:
-    more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
-    return ", ".join(name[:60] for name in names[:8]) + more
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(name[:60] for name in names[:_NAMED]) + more
