@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from tracejury.formats.chat.message import Chat, decoded, first, label
+from tracejury.formats.chat.message import Chat, decoded, first, label, prose
 from tracejury.formats.chat.reading import messages_in
 from tracejury.formats.chat.turns import history_of, turns_before
 from tracejury.formats.exchange import Exchange
@@ -15,6 +15,7 @@ from tracejury.turn import Message
 
 _SESSION = ("mlflow.trace.session", "session.id", "gen_ai.conversation.id", "session_id", "conversation_id")
 _USER = ("mlflow.trace.user", "user.id", "enduser.id", "user_id")  # mlflow.user is who runs the program
+_KEPT_BY_PROVIDER = ("previous_response_id", "conversation", "previous_interaction_id", "cached_content")
 _NUMBER = (TURN_TAG, "turn", "turn_number")
 
 
@@ -24,19 +25,20 @@ def split_at_question(chats: list[Chat], question: str) -> tuple[list[Chat], lis
     if not asked:
         return [], chats
     # Prompt templates wrap the question in more text.
-    last = chats[asked[-1]].text
-    same = [index for index in asked if chats[index].text == question]
-    if question in last or same:
-        place = asked[-1] if question in last else same[-1]
+    holding = [index for index in asked if question in chats[index].text]
+    same = [index for index in holding if chats[index].text == question]
+    if holding:
+        place = asked[-1] if holding[-1] == asked[-1] else (same or holding)[-1]
         return chats[:place], chats[place + 1 :]
     return [], chats[asked[-1] + 1 :]
 
 
 def history_in(exchange: Exchange, calls: list[Generation], has_tools: bool) -> list[Message]:
     asked, question = exchange.asked_at, exchange.question
+    answer = exchange.answer.text if exchange.answer else ""
     own = [call for call in calls if not call.node.in_tool]
     threads = [asked.heard, asked.said, *(call.node.heard for call in own)]
-    given = messages_in(first(decoded(asked.span.inputs), "chat_history", "history"))
+    given = messages_in(first(asked.inputs, "chat_history", "history"))
     befores = [given, *(split_at_question(chats, question)[0] for chats in threads)]
     earlier = max(([chat for chat in chats if chat.role != "system"] for chats in befores), key=len)
 
@@ -45,16 +47,29 @@ def history_in(exchange: Exchange, calls: list[Generation], has_tools: bool) -> 
     for call in own:
         # A reviewer's prompt quotes the draft, and the agent's own words are no evidence for themselves.
         heard = [chat.text for chat in call.node.heard if chat.role == "system"]
-        prompts += [text for text in heard if not (drafted and exchange.answer.text in text)]
-        drafted = drafted or exchange.answer.text in call.text
+        prompts += [text for text in heard if not (drafted and answer in text)]
+        drafted = drafted or answer in call.text
     if own and not has_tools:  # documents fetched without a span show only in the filled-in template
         filled = next((chat.text for chat in reversed(own[0].node.heard) if chat.role == "user"), "")
         prompts += [filled] if question in filled and filled != question else []
     return history_of([*(Chat("system", text) for text in dict.fromkeys(prompts)), *earlier])
 
 
+def history_missing(calls: list[Generation]) -> bool:
+    """Whether the turn's first request pointed to earlier messages that the provider keeps."""
+    node = next((call.node for call in calls if not call.node.in_tool), None)
+    for each in (node, *(above for above in node.above() if above.is_model)) if node else ():
+        sides = (each.inputs, first(each.inputs, "config"), decoded(each.outputs), each.span.attributes)
+        for place in (*sides, each.get("llm.invocation_parameters", "invocation_params")):
+            values = (first(place, name) for name in _KEPT_BY_PROVIDER)
+            # A client logs the arguments that were left out as printed objects.
+            if any(prose(first(value, "id") or value) not in (None, "NOT_GIVEN") for value in values):
+                return True
+    return False
+
+
 def conversation_id(info: TraceInfo, tree: Tree, exchange: Exchange) -> str | None:
-    inputs = decoded(exchange.asked_at.span.inputs)
+    inputs = exchange.asked_at.inputs
     places = (info.metadata, info.tags, *(node.span.attributes for node in tree.nodes), inputs)
     return next(filter(None, (label(place, *_SESSION) for place in places)), None)
 

@@ -1,21 +1,28 @@
-"""A trace becomes a Turn, or a reason why it is none."""
+"""A trace becomes a Turn, or a reason why it is none.
+
+`adapters` says what each span is, `exchange` finds the question and the answer, and `generations`, `tools`
+and `context` add the rest.
+"""
 
 import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
 
 from tracejury.formats import context, teams, tools
-from tracejury.formats.chat.message import Chat
+from tracejury.formats.adapters import read_tree
+from tracejury.formats.chat.answers import without_thinking
+from tracejury.formats.chat.message import Chat, decoded
 from tracejury.formats.chat.turns import closing_steps
-from tracejury.formats.exchange import Exchange, NoTurn, find_exchange
+from tracejury.formats.exchange import Exchange, find_exchange
 from tracejury.formats.generations import Generation, generations_of, total_usage
+from tracejury.formats.skips import NoTurn, no_turn
 from tracejury.formats.tree import Tree
 from tracejury.settings.extraction import ExtractionSettings, SpanPath
 from tracejury.tracking.layout import recorded_turn
 from tracejury.tracking.trace import GOLDEN_TAG, Trace
 from tracejury.turn import Step, Turn
 
-REVISION = 1  # raise it when the same trace would give another turn, so that skipped traces are read again
+REVISION = 2  # raise it when the same trace would give another turn, so that skipped traces are read again
 
 
 class Reader:
@@ -25,60 +32,85 @@ class Reader:
         self.version = hashlib.sha256(repr((REVISION, texts)).encode()).hexdigest()[:12]
 
     def read(self, trace: Trace) -> Turn | NoTurn:
-        turn = self._turn(trace)
-        return turn if isinstance(turn, NoTurn) else turn.model_copy(update=context.origin(trace))
-
-    def _turn(self, trace: Trace) -> Turn | NoTurn:
         recorded = recorded_turn(trace)
+        recorded = recorded and recorded.model_copy(update=context.origin(trace))
         # The paths describe the agent's own traces. They would find nothing in a golden run's.
         by_path = (self._question_path or self._answer_path) and GOLDEN_TAG not in trace.info.tags
-        if recorded and recorded.answer.strip() and not by_path:
-            return recorded
+        if recorded and not by_path and (answer := without_thinking(recorded.answer)).strip():
+            return _answering(recorded, recorded.question, answer)
 
-        tree = Tree(trace.spans)
+        tree = read_tree(trace.spans)
+        if not tree.nodes:
+            return NoTurn("no_spans", "the trace has no spans")
         exchange = find_exchange(tree, self._question_path, self._answer_path)
-        if isinstance(exchange, NoTurn):
-            return exchange
-        if recorded:
-            return recorded.model_copy(update={"question": exchange.question, "answer": exchange.answer.text})
-
-        calls = generations_of(tree)
-        teams.name_speakers(tree, exchange, calls)
-        steps = _steps(tree, exchange, calls)
-        history = context.history_in(exchange, calls, any(step.kind == "tool_result" for step in steps))
-        top = [exchange.answered_at, *exchange.answered_at.above()][-1]
-        whole = tree.root is not None or len(tree.tops) == 1
-        return Turn(
-            question=exchange.question,
-            answer=exchange.answer.text,
-            history=tuple(history),
-            steps=tuple(steps),
-            usage=total_usage(trace.info, tree, calls),
-            latency_ms=((tree.root or top).timing["duration_ms"] or None) if whole else None,
-            conversation_id=context.conversation_id(trace.info, tree, exchange),
-            number=context.turn_number(trace.info, exchange, history),
-            stop_reason=teams.stop_reason(exchange),
+        if recorded and exchange.answer:
+            return _answering(recorded, exchange.question, exchange.answer.text)
+        turn = _turn_of(trace, tree, exchange)
+        return (
+            turn
+            if exchange.answer
+            else no_turn(tree, exchange, turn, (self._question_path, self._answer_path))
         )
 
 
+def _answering(turn: Turn, question: str, answer: str) -> Turn:
+    steps = (
+        step.model_copy(update={"content": answer}) if step.kind == "response" else step
+        for step in turn.steps
+    )
+    return turn.model_copy(update={"question": question, "answer": answer, "steps": tuple(steps)})
+
+
+def _turn_of(trace: Trace, tree: Tree, exchange: Exchange) -> Turn:
+    every_call = generations_of(tree)
+    calls = [call for call in every_call if call.node.span.start_ns >= exchange.since_ns]
+    teams.name_speakers(tree, exchange, calls)
+    steps = _steps(tree, exchange, calls)
+    history = context.history_in(exchange, calls, any(step.kind == "tool_result" for step in steps))
+    top = [exchange.answered_at, *exchange.answered_at.above()][-1]
+    whole = tree.root is not None or len(tree.tops) == 1
+    return Turn(
+        question=exchange.question,
+        answer=exchange.answer.text if exchange.answer else "",
+        history=tuple(history),
+        history_missing=context.history_missing(calls),
+        steps=tuple(steps),
+        usage=total_usage(trace.info, tree, every_call),
+        latency_ms=((tree.root or top).timing["duration_ms"] or None) if whole else None,
+        conversation_id=context.conversation_id(trace.info, tree, exchange),
+        number=context.turn_number(trace.info, exchange, history),
+        stop_reason=teams.stop_reason(exchange),
+        **context.origin(trace),
+    )
+
+
 def _steps(tree: Tree, exchange: Exchange, calls: list[Generation]) -> list[Step]:
+    answer = exchange.answer
+    spanned = [use for use in tools.uses_in_spans(tree) if use.at_ns >= exchange.since_ns]
+    # A call whose arguments are the answer is how a framework asks for structured output.
+    given = decoded(answer.text) if answer else None
+    mentioned = tools.uses_in_messages(_threads(exchange, calls))
+    mentioned = [
+        use for use in mentioned if not (given and use.call.content == given and isinstance(given, dict))
+    ]
+
     timeline = [(call.node.span.start_ns, [call.step()]) for call in calls]
-    uses = tools.merged(tools.uses_in_spans(tree), tools.uses_in_messages(_threads(exchange, calls)))
-    for number, use in enumerate(sorted(uses, key=lambda use: use.at_ns), 1):
+    for number, use in enumerate(sorted(tools.merged(spanned, mentioned), key=lambda use: use.at_ns), 1):
         # Logged ids are missing or reused too often to pair by.
         shared = {"call_id": f"call-{number}", "name": use.call.name, "agent": use.call.agent}
+        if use.result and tools.is_handoff(use):
+            use.result = use.result.model_copy(update={"from_model": True})
         timeline.append(
             (use.at_ns, [step.model_copy(update=shared) for step in (use.call, use.result) if step])
         )
     steps = [step for _, group in sorted(timeline, key=lambda entry: entry[0]) for step in group]
 
-    answer = exchange.answer
-    if not answer.citations:  # an agent that returns plain text leaves them in the model's reply
+    if answer and not answer.citations:  # an agent that returns plain text leaves them in the model's reply
         cited = (
             chat.citations for call in reversed(calls) for chat in call.reply if chat.text == answer.text
         )
         answer = replace(answer, citations=next(cited, []))
-    return steps + closing_steps(answer)
+    return steps + (closing_steps(answer) if answer else [])
 
 
 def _threads(exchange: Exchange, calls: list[Generation]) -> Iterator[tuple[int, str | None, list[Chat]]]:

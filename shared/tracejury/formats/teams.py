@@ -33,4 +33,4 @@ def _mark(chat: Chat) -> str | None:
 def stop_reason(exchange: Exchange) -> str | None:
     """A model's own stop reason is about one reply, and not about the agent's loop."""
     around = (node for node in (exchange.answered_at, *exchange.answered_at.above()) if not node.is_model)
-    return next(filter(None, (label(decoded(node.span.outputs), "stop_reason") for node in around)), None)
+    return next(filter(None, (label(decoded(node.outputs), "stop_reason") for node in around)), None)

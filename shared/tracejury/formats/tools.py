@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from tracejury.formats.chat.message import Chat, as_text, decoded, first, label
+from tracejury.formats import guessing
+from tracejury.formats.chat.answers import delivers_answer, last_question
+from tracejury.formats.chat.message import Chat, as_text, decoded, first, label, leaves, literal
 from tracejury.formats.chat.reading import messages_in, read_message
 from tracejury.formats.chat.turns import steps_of
 from tracejury.formats.tree import Node, Tree
@@ -14,6 +16,7 @@ from tracejury.turn import Step
 
 _WRAPPER = re.compile(r"mcp|(call|invoke|execute|run|use)[_ ]?tool|tools?[/_. ]?(call|exec)", re.IGNORECASE)
 _NAME_PREFIX = re.compile(r"^(execute_tool|tools/call) ")
+_HANDOFF = re.compile(r"(transfer|hand_?off)_(back_)?to_.+|handoff", re.IGNORECASE)
 _ARGUMENTS = ("arguments", "args", "tool_args", "tool_input", "parameters", "params", "input")
 _RUN_BY_PROVIDER = ("web_search", "file_search", "code_interpreter")
 
@@ -23,6 +26,7 @@ class Use:
     at_ns: int  # where it goes among the steps
     call: Step
     result: Step | None
+    from_model: bool = False
 
 
 def uses_in_spans(tree: Tree) -> list[Use]:
@@ -62,11 +66,12 @@ def merged(spanned: list[Use], mentioned: list[Use]) -> list[Use]:
     keys: list[Callable[[Use], Any]] = [
         lambda use: use.call.call_id and (use.call.call_id, use.call.name),
         lambda use: (use.call.name, as_text(use.call.content)),
-        lambda use: use.call.name,
+        lambda use: re.sub(r"\W|_", "", use.call.name.casefold()),
         lambda use: use.call.call_id,
         lambda use: use.result and as_text(decoded(use.result.content)),
-        lambda use: use.call.content and as_text(use.call.content),
+        lambda use: as_text(use.call.content) if use.call.content else None,
     ]
+    mentioned_replies = [use for use in mentioned if use.result]
     spans_left, left = spanned, dict(enumerate(map(_unwrapped, mentioned)))
     for key in keys:
         if not (spans_left and left):
@@ -82,7 +87,17 @@ def merged(spanned: list[Use], mentioned: list[Use]) -> list[Use]:
                 unmatched.append(use)
         spans_left = unmatched
     # A call with neither a span nor a reply never ran: it is how frameworks ask for structured output.
-    return spanned + [use for use in left.values() if use.result or use.call.name in _RUN_BY_PROVIDER]
+    ran = [use for use in left.values() if use.result or use.call.name in _RUN_BY_PROVIDER]
+    # Nor is a reply a call of its own when the messages have only lost the call that it answers.
+    nameless = sum(not use.call.name for use in ran)
+    is_lost = len(spanned) >= nameless + sum(bool(use.result and use.call.name) for use in mentioned_replies)
+    return spanned + [use for use in ran if use.call.name or not is_lost]
+
+
+def is_handoff(use: Use) -> bool:
+    """`transfer_to_savings(amount)` moves money, and not the conversation."""
+    reply = as_text(use.result.content) if use.result else ""
+    return bool(_HANDOFF.fullmatch(use.call.name)) and not use.call.content and not re.search(r"\d", reply)
 
 
 def _complete(use: Use, message: Use) -> None:
@@ -90,7 +105,12 @@ def _complete(use: Use, message: Use) -> None:
         use.call = use.call.model_copy(update={"content": message.call.content})
     if use.call.agent is None:
         use.call = use.call.model_copy(update={"agent": message.call.agent})
-    use.result = use.result or message.result
+    if use.result is None and message.result:
+        use.result = message.result.model_copy(
+            update={"from_model": use.from_model or message.result.from_model}
+        )
+    elif use.result and message.result and message.result.error and not use.result.error:
+        use.result = use.result.model_copy(update={"error": message.result.error})
 
 
 def _unwrapped(use: Use) -> Use:
@@ -123,10 +143,12 @@ def _without(record: dict[str, Any], name: str) -> dict[str, Any]:
 
 def _use(node: Node) -> Use | None:
     span = node.span
-    if not (node.is_tool or (span.type == "UNKNOWN" and _WRAPPER.search(span.name))):
+    if not (node.is_tool or (node.kind == "step" and span.type == "UNKNOWN" and _WRAPPER.search(span.name))):
         return None
-    name = label(span.attributes, "gen_ai.tool.name", "tool.name", "mcp.tool.name")
-    name, arguments = name or _NAME_PREFIX.sub("", span.name), decoded(span.inputs)
+    name = (
+        node.name or label(span.attributes, "tool.name", "mcp.tool.name") or _NAME_PREFIX.sub("", span.name)
+    )
+    arguments = literal(node.inputs)
     real = _behind_wrapper(name, arguments)
     if not (node.is_tool or real):
         return None
@@ -136,22 +158,37 @@ def _use(node: Node) -> Use | None:
         kind="tool_call",
         name=name,
         content=arguments,
-        call_id=label(span.attributes, "tool_call_id", "gen_ai.tool.call.id") or reply.call_id,
-        retrieval=span.type == "RETRIEVER",
+        call_id=node.call_id or label(span.attributes, "tool_call_id") or reply.call_id,
+        retrieval=node.kind == "retriever",
         agent=node.agent,
         **node.timing,
     )
-    error = span.error or reply.error
-    result = call.model_copy(update={"kind": "tool_result", "content": reply.result, "error": error})
+    error = node.error or reply.error
+    from_model = node.from_model or delivers_answer(name) or _is_subagent(node, reply.result)
+    result = {"kind": "tool_result", "content": reply.result, "error": error, "from_model": from_model}
     # Instrumentation that records no content has not shown an empty reply.
-    return Use(span.start_ns, call, result if error or "mlflow.spanOutputs" in span.attributes else None)
+    replied = error or node.outputs is not None or "mlflow.spanOutputs" in span.attributes
+    return Use(span.start_ns, call, call.model_copy(update=result) if replied else None, from_model)
+
+
+def _is_subagent(tool: Node, result: Any) -> bool:
+    """Whether the tool returns a model's words, and whatever that model drew on is in the trace too."""
+    if not (tool.kind == "tool" and tool.first_model and tool.last_model):
+        return False
+    inner = [each for each in tool.below() if each is not tool]
+    has_agent = any(each.kind == "agent" for each in inner)
+    delivers = any(each.is_tool and delivers_answer(each.name or each.span.name) for each in inner)
+    reply = guessing.reply_of(tool.last_model)
+    quoted = (
+        reply and guessing.holds(result, reply) and (has_agent or 2 * len(reply.text) > len(as_text(result)))
+    )
+    # A tool that fetches data in plain code, and has a model sum it up, is the only trace of that data.
+    passed_on = any(each == last_question(tool.first_model.heard) for _, each in leaves(tool.inputs))
+    return delivers or bool(quoted and (has_agent or passed_on or any(each.is_tool for each in inner)))
 
 
 def _reply(node: Node) -> Chat:
-    outputs = node.span.outputs
-    value = decoded(outputs)
-    if "openinference.span.kind" in node.span.attributes and isinstance(value, dict) and len(value) == 1:
-        outputs = first(value, "output", "documents") or outputs
+    value = decoded(node.outputs)
     # LangChain wraps the reply in a tool message, and LangGraph may wrap that in a state update.
     chats = (read_message(value) if isinstance(value, dict) else None) or messages_in(first(value, "update"))
-    return next((chat for chat in reversed(chats) if chat.role == "tool"), Chat("tool", result=outputs))
+    return next((chat for chat in reversed(chats) if chat.role == "tool"), Chat("tool", result=node.outputs))

@@ -1,17 +1,36 @@
-"""A trace's spans as a tree, each with the messages that went in and came out."""
+"""A trace's spans as a tree. A node starts as MLflow describes its span, and adapters correct it."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
-from tracejury.formats.chat.message import Chat, decoded, first, label
+from tracejury.formats.chat.message import Call, Chat, decoded, first, label, prose
 from tracejury.formats.chat.reading import messages_in, system_in
+from tracejury.formats.usage import either, usage_in
 from tracejury.tracking.trace import Span
 
-_AGENT_VERBS = re.compile(r"^invoke_agent |\.(run|run_stream|on_messages|on_messages_stream)$")
+# A step is any other code. What runs aside (a guardrail, a parser, memory) talks to no user.
+Kind = Literal["agent", "model", "tool", "retriever", "aside", "step"]
+
+KINDS: dict[str, Kind] = {
+    "AGENT": "agent",
+    "CHAT_MODEL": "model",
+    "LLM": "model",
+    "TOOL": "tool",
+    "RETRIEVER": "retriever",
+    **dict.fromkeys(("EMBEDDING", "RERANKER", "PARSER", "MEMORY", "GUARDRAIL", "EVALUATOR"), "aside"),
+}
+_AGENT_VERBS = re.compile(r"^invoke_agent |\.(run|run_sync|run_stream|on_messages|on_messages_stream)$")
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a framework says that its agent was asked, and answered. None leaves it to the model calls."""
+
+    question: str | None
+    answer: Chat | None
 
 
 @dataclass(eq=False, repr=False)
@@ -19,17 +38,41 @@ class Node:
     span: Span
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
-    agent: str | None = None  # the nearest agent span, at or above this one
-    in_tool: bool = False  # somewhere below a tool or a retriever
+    before: "Node | None" = None  # the span that started last before this one
+
+    # For adapters to set, like `kind`, `inputs`, `outputs`, `error`, `usage`, `heard` and `said`:
+    name: str | None = None  # of the tool, the agent or the model, where the span's own name is not that
+    call_id: str | None = None  # of a tool
+    from_model: bool = False  # a tool whose reply is only a model's words
+    run: Run | None = None
+    is_partial: bool = False  # only a step of a run, even if the span around it has not arrived
+    usage_accumulates: bool = False  # its tokens include those of earlier traces
+
+    # Worked out once the adapters are done:
+    agent: str | None = None  # the name of the nearest agent, at or above this span
+    in_agent: "Node | None" = None  # the nearest agent above this span
+    in_tool: bool = False  # somewhere below a tool, a retriever or something that runs aside
     first_model: "Node | None" = None  # at or below this span, and not inside a tool
+    last_model: "Node | None" = None
+
+    def __post_init__(self) -> None:
+        attributes = self.span.attributes
+        self.kind: Kind = KINDS.get(self.span.type, "step")
+        self.inputs: Any = arguments(self.span.inputs)
+        self.outputs: Any = self.span.outputs
+        self.error = self.span.error
+        logged = usage_in(attributes.get("mlflow.chat.tokenUsage"), attributes.get("mlflow.llm.cost"))
+        self.usage = either(
+            logged, usage_in(attributes.get("usage") or first(decoded(self.outputs), "usage"))
+        )
 
     @property
     def is_model(self) -> bool:
-        return self.span.type in ("CHAT_MODEL", "LLM")
+        return self.kind == "model"
 
     @property
     def is_tool(self) -> bool:
-        return self.span.type in ("TOOL", "RETRIEVER")
+        return self.kind in ("tool", "retriever")
 
     @property
     def timing(self) -> dict[str, Any]:
@@ -42,17 +85,47 @@ class Node:
 
     @cached_property
     def heard(self) -> list[Chat]:
-        attributes = self.span.attributes
-        chats = messages_in(self.span.inputs) or self._flattened("llm.input_messages.", "gen_ai.prompt.")
-        if self.is_model and not chats:  # the Responses API also takes a bare text as its input
-            request = decoded(self.span.inputs)
-            text = first(request, "input", "prompt")
-            chats = system_in(request) + ([Chat("user", text)] if isinstance(text, str) else [])
-        return system_in({"system": decoded(attributes.get("gen_ai.system_instructions"))}) + chats
+        """The messages that went in."""
+        if (chats := messages_in(self.inputs)) or not self.is_model:
+            return chats
+        text = prose(first(self.inputs, "input", "prompt") or self.inputs)  # several APIs take a bare text
+        return system_in(self.inputs) + ([Chat("user", text)] if text else [])
 
     @cached_property
     def said(self) -> list[Chat]:
-        return messages_in(self.span.outputs) or self._flattened("llm.output_messages.", "gen_ai.completion.")
+        """The messages that came out."""
+        return messages_in(self.outputs)
+
+    def get(self, *names: str) -> Any:
+        """The first of these attributes that the span has, with JSON in a string decoded."""
+        return decoded(first(self.span.attributes, *names))
+
+    def has(self, prefix: str) -> bool:
+        return any(name.startswith(prefix) for name in self.span.attributes)
+
+    def fill(self, inputs: Any = None, outputs: Any = None) -> None:
+        """Replaces the inputs and the outputs that are given, and so the messages that are read from them."""
+        if inputs is not None:
+            self.inputs = arguments(inputs)
+            vars(self).pop("heard", None)
+        if outputs is not None:
+            self.outputs = outputs
+            vars(self).pop("said", None)
+
+    def silence(self, kind: Kind = "step") -> None:
+        """For a framework's bookkeeping, which is no call and holds nothing to read."""
+        self.kind, self.inputs, self.outputs, self.heard, self.said = kind, None, None, [], []
+
+    def ran(self, question: str | None, answer: Chat | None) -> None:
+        """Marks a whole run of an agent. Nothing is guessed from such a span."""
+        self.kind, self.run = "agent", Run(question, answer)
+
+    def requested(self) -> list[Call]:
+        """The tool calls in the latest model reply before this span."""
+        node = self.before
+        while node and not (node.is_model and node.said):
+            node = node.before
+        return [call for chat in node.said for call in chat.calls] if node else []
 
     def below(self) -> Iterator["Node"]:
         """This span and all under it, parents first. A loop, because traces nest deeper than Python may."""
@@ -66,46 +139,52 @@ class Node:
         while node.parent:
             yield (node := node.parent)
 
-    def _flattened(self, *prefixes: str) -> list[Chat]:
-        """OpenInference and OpenLLMetry spread messages over keys: llm.input_messages.0.message.role."""
-        messages: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-        calls: defaultdict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
-        for key, value in self.span.attributes.items():
-            prefix = next((each for each in prefixes if key.startswith(each)), None)
-            if prefix is None:
-                continue
-            index, *path = key.removeprefix(prefix).replace(".message.", ".").split(".")
-            message = messages[index]
-            if len(path) == 1:
-                message[path[0]] = value
-            elif path[:1] == ["tool_calls"]:
-                calls[index, path[1]][path[-1]] = value
-            elif path[-1:] == ["text"]:
-                message["content"] = f"{message.get('content') or ''}{value}"
-        for (index, _), call in calls.items():
-            if isinstance(listed := messages[index].setdefault("tool_calls", []), list):
-                listed.append(call)
-        return messages_in(
-            [messages[index] for index in sorted(messages, key=lambda each: (len(each), each))]
-        )
-
 
 class Tree:
     def __init__(self, spans: Sequence[Span]) -> None:
         by_id = {span.id: Node(span) for span in sorted(spans, key=lambda span: span.start_ns)}
         self.tops: list[Node] = []  # the root, or the spans whose parent is elsewhere or still running
+        before = None
         for node in by_id.values():
-            node.parent = by_id.get(node.span.parent_id or "")
+            node.parent, node.before, before = by_id.get(node.span.parent_id or ""), before, node
             (node.parent.children if node.parent else self.tops).append(node)
         # Spans that are their own ancestors hang from no top, and are left out.
         self.nodes = [node for top in self.tops for node in top.below()]
+        self.root = next((top for top in self.tops if not top.span.parent_id), None)
+
+    def relate(self) -> None:
+        """Works out what each span is part of."""
         for node in self.nodes:
-            if node.parent:
-                node.agent, node.in_tool = node.parent.agent, node.parent.in_tool or node.parent.is_tool
-            if node.span.type == "AGENT":
-                given = label(node.span.attributes, "gen_ai.agent.name", "agent.name")
+            if parent := node.parent:
+                node.agent, node.in_agent = (
+                    parent.agent,
+                    parent if parent.kind == "agent" else parent.in_agent,
+                )
+                node.in_tool = parent.in_tool or parent.is_tool or parent.kind == "aside"
+            if node.kind == "agent" and node.name != "":
+                given = node.name or label(node.span.attributes, "gen_ai.agent.name", "agent.name")
                 node.agent = given or _AGENT_VERBS.sub("", node.span.name)
         for node in reversed(self.nodes):
-            below = (child.first_model for child in node.children if not child.is_tool)
-            node.first_model = node if node.is_model else next(filter(None, below), None)
-        self.root = next((top for top in self.tops if not top.span.parent_id), None)
+            open_to_user = [each for each in node.children if not each.is_tool and each.kind != "aside"]
+            firsts = [each.first_model for each in open_to_user if each.first_model]
+            lasts = [each.last_model for each in open_to_user if each.last_model]
+            if node.is_model:  # a client inside a framework's model span repeats it, but an agent is new
+                firsts = [node] if node.heard or not firsts else firsts
+                lasts = [each for each in lasts if each.in_agent is not node.in_agent or not node.said] or [
+                    node
+                ]
+            node.first_model = next(iter(firsts), None)
+            node.last_model = max(reversed(lasts), key=lambda each: each.span.start_ns, default=None)
+
+
+def arguments(inputs: Any) -> Any:
+    """Decorators log a call as {"args": [...], "kwargs": {...}}. This gives what was passed."""
+    inputs = decoded(inputs)
+    if not (isinstance(inputs, dict) and inputs and inputs.keys() <= {"args", "kwargs"}):
+        return inputs
+    placed, named = inputs.get("args") or [], inputs.get("kwargs") or {}
+    if not (isinstance(placed, list) and isinstance(named, dict)):
+        return inputs
+    if len(placed) == 1 and not named:
+        return decoded(placed[0])
+    return {"args": placed, **named} if placed else named

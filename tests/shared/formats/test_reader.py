@@ -163,14 +163,15 @@ def test_paths_follow_keys_indexes_dotted_names_and_json_text():
 def test_a_misspelt_answer_span_is_reported_with_the_names_that_exist():
     assert read(*finish_shape(1000), answer_path="finsh.outputs.final_response") == NoTurn(
         "no_answer",
-        "no answer found at finsh.outputs.final_response; the trace has spans agent, get_price, finish",
+        "no answer found at finsh.outputs.final_response; the trace has spans agent, get_price, finish; "
+        'it can be read with answer_path = "finish.outputs.final_response"',
     )
 
 
 def test_a_long_list_of_spans_keeps_the_one_that_was_meant():
     root, _, finish = finish_shape(1000)
     steps = [span(f"step{number}", root, at_ms=1001) for number in range(50)]
-    assert read(root, *steps, finish, answer_path="finsh.outputs").detail.endswith("finish and 36 more")
+    assert "finish and 36 more" in read(root, *steps, finish, answer_path="finsh.outputs").detail
 
 
 def test_a_configured_question_path_alone_is_used():

@@ -141,7 +141,7 @@ def test_a_unicode_line_separator_and_half_an_emoji_do_not_break_a_line(read):
         ('{"id": 1}', 'no list named "messages"'),
         ('{"messages": []}', 'no "id"'),
         ('{"id": 1, "messages": ["hi"]}', "message 1 is not an object"),
-        ('{"id": 1, "messages": [{"role": "user", "text": "hi"}]}', 'message 1 has no "content"'),
+        ('{"id": 1, "messages": [{"role": "user", "body": "hi"}]}', 'message 1 has no "content"'),
         (LINE.replace("assistant", "asistant"), "message 2 has the role 'asistant'"),
         pytest.param('{"a": ' + "[" * 100_000, "nested too deeply", id="deep"),
     ],

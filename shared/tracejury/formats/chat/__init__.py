@@ -1,1 +1,1 @@
-"""Chat messages in any vendor's format: `formats` reads them, `turns` makes steps and turns of them."""
+"""Chat messages in any vendor's format: `reading` finds them, `turns` makes steps and turns of them."""

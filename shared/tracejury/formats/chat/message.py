@@ -1,10 +1,24 @@
 """One message, whichever format it came in."""
 
+import ast
 import json
+import re
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Role = Literal["system", "user", "assistant", "tool"]
+Keys = tuple[str | int, ...]
+
+_PRINTED = re.compile(
+    r"""\s*( <[\w.<> ]+\ at\ 0x | <[A-Z]\w+[ (].*>\s*\Z  # <generator object chat at 0x7f>
+    | \[?[A-Z]\w+\(\w+= | \w+=(['"\[]|None).*\ \w+=     # Result(output=...), content='' id=1
+    | \[?\{\s*["']\w+["']: )                             # a record that is no JSON, or is cut short
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_LONGEST_LITERAL = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +41,7 @@ class Chat:
     name: str | None = None  # the speaker, or the tool that replied
     calls: list[Call] = field(default_factory=list)
     citations: list[Citation] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # the types of the parts that were not understood
     # Only for the role "tool":
     call_id: str | None = None
     result: Any = None
@@ -55,6 +70,36 @@ def decoded(value: Any) -> Any:
         except (ValueError, RecursionError):
             pass
     return value
+
+
+def literal(value: Any) -> Any:
+    """As `decoded`, but also for a dict or a list as Python prints it."""
+    value = decoded(value)
+    if isinstance(value, str) and value.startswith(("{'", "[{'")) and len(value) < _LONGEST_LITERAL:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # about odd escapes in the text
+                return json.loads(json.dumps(ast.literal_eval(value)))
+        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            pass
+    return value
+
+
+def prose(value: Any) -> str | None:
+    """The value, if it is text for a reader. Loggers print the objects that they cannot serialise."""
+    return value if isinstance(value, str) and value.strip() and not _PRINTED.match(value[:2000]) else None
+
+
+def leaves(value: Any) -> Iterator[tuple[Keys, Any]]:
+    """Each text, number and truth value at any depth, with the keys that lead to it."""
+    stack: list[tuple[Keys, Any]] = [((), value)]
+    while stack:
+        keys, each = stack.pop()
+        each = decoded(each)
+        if isinstance(each, dict | list):
+            items = each.items() if isinstance(each, dict) else enumerate(each)
+            stack += reversed([((*keys, key), part) for key, part in items])
+        elif each is not None:
+            yield keys, each
 
 
 def first(record: Any, *keys: str) -> Any:

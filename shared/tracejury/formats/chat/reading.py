@@ -1,21 +1,31 @@
 """Finding messages in a value.
 
 The formats: OpenAI chat and Responses, Anthropic, Bedrock Converse, Gemini, LangChain (plain and both
-serialised forms), AutoGen, and the OpenTelemetry GenAI conventions.
+serialised forms), LlamaIndex, AutoGen, Vercel's AI SDK, ShareGPT, and the OpenTelemetry GenAI conventions.
 """
 
+from dataclasses import replace
 from typing import Any
 
-from tracejury.formats.chat.message import Call, Chat, Role, as_text, decoded, first, label, records
-from tracejury.formats.chat.parts import call_in, citations_in, read_content, result_in
+from tracejury.formats.chat.answers import without_thinking
+from tracejury.formats.chat.message import Call, Chat, Role, as_text, decoded, first, label, literal, records
+from tracejury.formats.chat.parts import (
+    call_in,
+    citations_in,
+    holds_results,
+    is_definition,
+    read_content,
+    result_in,
+)
 
 ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "ai", "model", "bot"), "assistant"),
-    **dict.fromkeys(("tool", "function", "tool-response"), "tool"),
+    **dict.fromkeys(("assistant", "ai", "model", "bot", "chatbot", "gpt", "chatgpt"), "assistant"),
+    **dict.fromkeys(("tool", "function", "tool-response", "observation", "function_response"), "tool"),
 }
-_SYSTEM_FIELDS = ("system", "instructions", "system_instruction")
+_SYSTEM_FIELDS = ("system", "instructions", "system_instruction", "systemInstruction")
+_BODIES = ("parts", "content", "blocks", "refusal", "text")
 _ENVELOPES = (
     *("messages", "choices", "generations", "candidates", "chat_message", "message"),
     *("output", "input", "contents", "content", "request"),
@@ -40,16 +50,16 @@ def messages_in(value: Any, depth: int = 0) -> list[Chat]:
 
 def system_in(request: Any) -> list[Chat]:
     """Several APIs take the system prompt beside the messages."""
-    chat = Chat("system")
-    read_content(chat, first(request, *_SYSTEM_FIELDS))
-    return [chat] if chat.text else []
+    chat, prompt = Chat("system"), first(request, *_SYSTEM_FIELDS)
+    read_content(chat, first(prompt, "parts") or prompt)
+    return [chat] if chat.text and " object at 0x" not in chat.text[:80] else []  # a client's "not given"
 
 
 def read_message(value: Any) -> list[Chat] | None:
     """None when the value is no message. One message can hold several: a call and its result."""
     if isinstance(value, list):  # LangChain's ("user", "text")
         is_pair = len(value) == 2 and all(isinstance(each, str) for each in value) and value[0] in ROLES
-        return [Chat(ROLES[value[0]], value[1])] if is_pair else None
+        return _spoken(ROLES[value[0]], {"content": value[1]}) if is_pair else None
     if not isinstance(value, dict):
         return None
     record = _unwrapped(value)
@@ -58,11 +68,15 @@ def read_message(value: Any) -> list[Chat] | None:
         return items
     name = (label(record, "role") or kind).strip().lower().removesuffix("chunk").removesuffix("message")
     role = ROLES.get(name)
-    if role is None or record.keys().isdisjoint(("content", "parts", "tool_calls", "function_call")):
+    if role is None or record.keys().isdisjoint((*_BODIES, "tool_calls", "function_call", "audio")):
         return None
-    if role == "tool" and "parts" not in record:
-        return [result_in(record)]
-    return _spoken(role, record)
+    if role != "tool" or "parts" in record or holds_results(record.get("content")):
+        return _spoken(role, record)
+    if not label(record, "tool_call_id") and is_definition(decoded(record.get("content"))):
+        return []
+    if "blocks" in record:  # LlamaIndex
+        record = {"content": record["blocks"], "id": first(record.get("additional_kwargs"), "tool_call_id")}
+    return [result_in(record)]
 
 
 def _unwrapped(record: dict[str, Any]) -> dict[str, Any]:
@@ -71,20 +85,35 @@ def _unwrapped(record: dict[str, Any]) -> dict[str, Any]:
         return {"type": path[-1] if isinstance(path, list) and path else None, **record["kwargs"]}
     if "type" in record and "role" not in record and isinstance(record.get("data"), dict):
         return {"type": record["type"], **record["data"]}
+    if "role" not in record and "value" in record and (speaker := label(record, "from")):  # ShareGPT
+        if speaker == "function_call":
+            calls = literal(record["value"])
+            return {"role": "assistant", "tool_calls": calls if isinstance(calls, list) else [calls]}
+        return {"role": speaker, "content": record["value"]}
     return record
 
 
 def _spoken(role: Role, record: dict[str, Any]) -> list[Chat]:
-    chat = Chat(role, name=label(record, "name", "source"))
-    results = read_content(chat, first(record, "content", "parts", "refusal"))
+    chat, extra = Chat(role, name=label(record, "name", "source")), record.get("additional_kwargs")
+    results = read_content(chat, next(filter(None, map(record.get, _BODIES)), record.get("content")))
     chat.citations += citations_in(record)
-    listed = records(decoded(record.get("tool_calls"))) or records([record.get("function_call")])
-    if listed:  # LangChain repeats in this field the calls that the content holds
-        chat.calls = [call_in(each) for each in listed]
+    if used := records(record.get("toolInvocations")) if not record.get("parts") else None:  # Vercel's UI
+        results += read_content(tools := Chat(role), [{"type": "tool", **each} for each in used])
+        chat.calls += tools.calls
+    listed = records(decoded(first(record, "tool_calls", "toolCalls"))) or records(
+        [record.get("function_call")]
+    )
+    if listed := listed or ([] if chat.calls else records(first(extra, "tool_calls"))):
+        chat.calls = [call_in(each) for each in listed]  # LangChain repeats here what the content holds
     if role == "assistant":
+        spoken = label(first(record, "audio") or first(extra, "audio"), "transcript")
+        chat.text = without_thinking(chat.text) or spoken or label(extra, "refusal") or ""
         return _split(chat, results)
-    # A "user" message that only carries tool results is not the user speaking.
-    return [*results, chat] if role != "tool" and (chat.text or not results) else results
+    if role == "tool" and not results:
+        return [Chat("tool", name=chat.name, result=chat.text, unread=chat.unread)]
+    if results:  # text beside a tool's result comes from the agent's loop, and not from the user
+        return [*results, replace(chat, role="system")] if chat.text else results
+    return [chat]
 
 
 def _split(chat: Chat, results: list[Chat]) -> list[Chat]:

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 
+from tracejury.formats.chat.answers import delivers_answer
 from tracejury.formats.chat.message import Chat, as_text
 from tracejury.turn import Message, Step, Turn
 
@@ -13,9 +14,10 @@ def split_turns(chats: Sequence[Chat], conversation_id: str | None = None) -> It
     if not starts:
         return
     history = history_of(chats[: starts[0]])
-    number = 0
+    number, unread = 0, any(chat.unread for chat in chats[: starts[0]])
     for start, end in zip(starts, [*starts[1:], len(chats)], strict=True):
         said = chats[start + 1 : end]
+        unread = unread or any(chat.unread for chat in chats[start:end])
         last = max((index for index, chat in enumerate(said) if chat.is_answer), default=None)
         if last is not None:
             number += 1
@@ -26,6 +28,7 @@ def split_turns(chats: Sequence[Chat], conversation_id: str | None = None) -> It
                 question=chats[start].text,
                 answer=answer.text,
                 history=(*history, *history_of(chat for chat in said[:last] if chat.role == "system")),
+                history_missing=unread,  # a part that was not understood may be the evidence
                 steps=(*steps_of(said[: last + 1]), *closing_steps(answer)),
                 conversation_id=conversation_id,
                 number=number,
@@ -69,7 +72,7 @@ def steps_of(chats: Iterable[Chat]) -> list[Step]:
                 steps.append(waiting.add(chat.call_id, chat.name or "", None, None))
                 call = waiting.take(chat) or steps[-1]
             result = {"kind": "tool_result", "content": chat.result, "error": chat.error}
-            steps.append(call.model_copy(update=result))
+            steps.append(call.model_copy(update=result | {"from_model": delivers_answer(call.name)}))
     return steps
 
 

@@ -1,0 +1,114 @@
+"""Which spans were given the user's question. The first has the user's words, and the last the answer."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from tracejury.formats import guessing
+from tracejury.formats.chat.answers import last_question
+from tracejury.formats.chat.message import Chat
+from tracejury.formats.tree import Node, Tree
+
+_REQUEST = re.compile(r"(GET|POST|PUT|HTTP)\b")
+_OBSERVATION = re.compile(r"\W*(observation|function output|tool (result|response|output))", re.IGNORECASE)
+
+
+class Asker(NamedTuple):
+    node: Node
+    question: str
+    after_others: bool = False  # the trace holds earlier turns too
+
+
+def askers_in(tree: Tree) -> list[Asker]:
+    found: list[Asker] = []
+    stack = tree.tops[::-1] if tree.root is None else [tree.root]
+    while stack:
+        node = stack.pop()
+        if node.is_tool or node.kind == "aside":
+            continue
+        if node.is_model:
+            question = _of_model(node, [each for each in found[-1:] if each.node.is_model])
+            found += [Asker(node, question)] if question else []
+            # An agent that takes over may run inside the model call that handed over to it.
+            stack += [
+                each
+                for each in reversed(node.children)
+                if not question or each.last_model is node.last_model is not node
+            ]
+        elif question := _question(node):
+            found.append(Asker(node, question))
+        else:
+            stack += reversed(node.children)
+    # An agent outranks the code around it. Plain code outranks a model call if it has model calls in it.
+    found = (
+        [each for each in found if each.node.kind == "agent"]
+        or [each for each in found if not each.node.is_model and each.node.first_model]
+        or [each for each in found if each.node.is_model]
+        or found
+    )
+    if len(found) > 1 and not _REQUEST.match(tree.tops[0].span.name) and (last := _last_turn(found)):
+        return last
+    # A tool loop repeats the question. A guard before it, or a title writer after it, asks another.
+    common, times = next(iter(Counter(each.question for each in found).most_common(1)), ("", 0))
+    return [each for each in found if times < 2 or each.question == common]
+
+
+def _question(node: Node) -> str | None:
+    prompted = last_question(node.first_model.heard) if node.first_model else None
+    if node.run:
+        return node.run.question or prompted
+    agent = node.in_agent
+    if (
+        node.kind == "step"
+        and agent
+        and (node.first_model, node.last_model) != (agent.first_model, agent.last_model)
+    ):
+        return None  # one step of an agent
+    # Some instrumentation logs an agent's input as a Python repr, or not at all.
+    return guessing.question_in(node) or (
+        prompted if node.kind == "agent" and guessing.answer_in(node) else None
+    )
+
+
+def _of_model(node: Node, before: list[Asker]) -> str | None:
+    """A later call of a loop goes on with the question of the call before it."""
+    own = guessing.question_in(node)
+    if not before or own == before[0].question:
+        return own
+    asked = [chat for chat in node.heard if chat.role == "user"]
+    if own is None:  # the provider keeps the history, or only the first request is logged
+        return before[0].question if node.in_agent or node.heard else None
+    by_loop = asked and (_OBSERVATION.match(asked[-1].text) or asked[-1].name not in (None, asked[0].name))
+    return before[0].question if by_loop and any(chat.text == before[0].question for chat in asked) else own
+
+
+def _last_turn(found: list[Asker]) -> list[Asker]:
+    """Empty unless a script put several turns, or unrelated exchanges, into one trace."""
+    last = found[-1]
+    start = len(found) - 1
+    while start and found[start - 1].question == last.question:
+        start -= 1
+    earlier = found[:start]
+    if not earlier or any(each.question == last.question for each in earlier):
+        return []
+    heard, before = _heard(found[start].node), _heard(earlier[-1].node)
+    goes_on = _prompt(heard) == _prompt(before) and any(chat.text == earlier[-1].question for chat in heard)
+    words = _words(" ".join([last.question, *(chat.text for chat in heard)]))
+    replies = (guessing.reply_of(each.node.last_model) for each in earlier if each.node.last_model)
+    texts = [*(each.question for each in earlier), *(reply.text for reply in replies if reply)]
+    builds_on = any(2 * len(_words(text) & words) >= len(_words(text)) for text in texts)
+    same_agent = _prompt(heard) == _prompt(before) and last.node.span.name == earlier[-1].node.span.name
+    is_own_turn = goes_on or (same_agent and not builds_on)
+    return [each._replace(after_others=True) for each in found[start:]] if is_own_turn else []
+
+
+def _heard(node: Node) -> list[Chat]:
+    return node.first_model.heard if node.first_model else node.heard
+
+
+def _prompt(chats: list[Chat]) -> str | None:
+    return next((chat.text for chat in chats if chat.role == "system"), None)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w{2,}", text.casefold()))

@@ -1,0 +1,68 @@
+"""The text of an answer that was sent in pieces: bare text, chunks of a client, or server-sent events."""
+
+import json
+import re
+from typing import Any
+
+from tracejury.formats.chat.message import Chat, first, label, records
+from tracejury.formats.chat.parts import read_content
+
+_EVENT = re.compile(r"(data|event|id|retry)?:[^\n]*\n")
+_ASIDE = re.compile(r"status|progress|tool|function|reason|think|source|error|meta|usage|step|log", re.I)
+_WHOLE = re.compile(r"done|complete|final|end|stop|finish", re.I)  # these repeat the whole text
+_TEXT_FIELDS = ("delta", "textDelta", "token", "text", "content", "chunk", "answer", "response", "data")
+
+
+def is_event_stream(pieces: list[Any]) -> bool:
+    text = "".join(piece for piece in pieces if isinstance(piece, str))
+    return "data:" in text and bool(_EVENT.match(text + "\n"))
+
+
+def streamed_text(pieces: list[Any]) -> str:
+    """Empty when the pieces are not a stream's. A list of whole messages is not."""
+    if is_event_stream(pieces):
+        return "".join(map(_text, _events("".join(piece for piece in pieces if isinstance(piece, str)))))
+    chunks = records(pieces)
+    if chunks and not any(map(_is_chunk, chunks)):
+        return ""
+    return "".join(map(_text, pieces))
+
+
+def _events(stream: str) -> list[Any]:
+    events = []
+    for block in re.split(r"\r?\n\r?\n", stream):
+        name = re.search(r"^event: ?(.*)", block, re.MULTILINE)
+        data = "\n".join(re.findall(r"^data: ?([^\r\n]*)", block, re.MULTILINE))
+        if data != "[DONE]":
+            events.append({"event": name and name[1], "data": _parsed(data)})
+    return events
+
+
+def _parsed(data: str) -> Any:
+    """A token such as `48` is text, although it is valid JSON."""
+    try:
+        return json.loads(data) if data[:1] in '{"' else data
+    except (ValueError, RecursionError):
+        return data
+
+
+def _is_chunk(piece: dict[str, Any]) -> bool:
+    kind = (label(piece, "object", "type", "event") or "").lower()
+    marked = any(word in kind for word in ("chunk", "delta", "token"))
+    return marked or any(piece.keys() & {"delta", "token", "chunk"} for piece in (piece, *_choices(piece)))
+
+
+def _choices(piece: Any) -> list[dict[str, Any]]:
+    return records(first(piece, "choices"))[:1]
+
+
+def _text(piece: Any, depth: int = 0) -> str:
+    if isinstance(piece, list):
+        read_content(chat := Chat("assistant"), piece)
+        return chat.text
+    if not isinstance(piece, dict) or depth > 4:
+        return piece if isinstance(piece, str) else ""
+    kind = label(piece, "type", "event") or ""
+    if _ASIDE.search(kind) or _WHOLE.search(kind):
+        return ""
+    return _text(next(iter(_choices(piece)), None) or first(piece, *_TEXT_FIELDS), depth + 1)

@@ -1,0 +1,1 @@
+"""Adapters for the ways of writing spans that many frameworks share. See `adapters`."""

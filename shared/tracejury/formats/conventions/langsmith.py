@@ -1,0 +1,27 @@
+"""LangSmith's OpenTelemetry export, which is also how it traces the Claude Agent SDK."""
+
+from typing import Any
+
+from tracejury.formats.chat.message import first, label
+from tracejury.formats.tree import KINDS, Node
+from tracejury.formats.usage import either, usage_in
+
+
+def recognises(node: Node) -> bool:
+    return "langsmith.span.kind" in node.span.attributes
+
+
+def read(node: Node) -> None:
+    # MLflow takes any span that names a model for a model call, and here a chain may name one.
+    node.kind = KINDS.get((label(node.span.attributes, "langsmith.span.kind") or "").upper(), "step")
+    inputs, outputs = node.get("gen_ai.prompt"), node.get("gen_ai.completion")
+    if node.is_tool:
+        inputs = inputs["input"] if _only(inputs, "input") and isinstance(inputs["input"], dict) else inputs
+        outputs = first(outputs, "documents") if _only(outputs, "documents") else outputs
+    node.fill(inputs, outputs["output"] if _only(outputs, "output") else outputs)
+    node.usage = either(node.usage, usage_in(node.get("langsmith.metadata.usage_metadata")))
+
+
+def _only(value: Any, key: str) -> bool:
+    """LangSmith wraps any value that is not a record in one."""
+    return isinstance(value, dict) and list(value) == [key]

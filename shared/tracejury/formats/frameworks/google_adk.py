@@ -1,0 +1,48 @@
+"""Google's Agent Development Kit, with its own spans or under OpenInference."""
+
+import re
+from dataclasses import replace
+
+from tracejury.formats.chat.answers import last_answer, last_question
+from tracejury.formats.chat.message import Chat, decoded, first
+from tracejury.formats.chat.reading import messages_in
+from tracejury.formats.frameworks import gemini
+from tracejury.formats.tree import Node
+
+_PREFIX = "gcp.vertex.agent."
+_NAMED = re.compile(r"(agent_run|tool_call|tool_response) \[(.+)\]")
+
+
+def recognises(node: Node) -> bool:
+    is_run = node.span.name.startswith("invocation") and first(node.inputs, "new_message")
+    return bool(is_run or node.has(_PREFIX) or _NAMED.fullmatch(node.span.name))
+
+
+def read(node: Node) -> None:
+    named = _NAMED.fullmatch(node.span.name)
+    if asked := first(node.inputs, "new_message"):
+        question = last_question(messages_in({"role": "user", "parts": first(asked, "parts")}))
+        node.name = ""
+        node.ran(question, last_answer(node.said))
+    elif named and named[1] == "agent_run":
+        node.kind, node.name = "agent", named[2]
+    elif "(merged" in node.span.name or (named and named[1] == "tool_response"):
+        node.silence()  # repeats the replies of calls that have spans of their own
+    elif named or node.span.name.startswith("execute_tool "):
+        node.kind, node.name = "tool", named[2] if named else node.name
+        node.fill(node.get(_PREFIX + "tool_call_args"), node.get(_PREFIX + "tool_response"))
+        if isinstance(reply := decoded(node.outputs), dict) and {"name", "response"} <= reply.keys():
+            node.outputs = reply["response"]
+        node.from_model = node.name == "transfer_to_agent"
+    elif node.is_model or node.span.name == "call_llm":
+        node.kind = "model"
+        if not node.heard:
+            node.fill(node.get(_PREFIX + "llm_request"), node.get(_PREFIX + "llm_response"))
+        if gemini.recognises(node):
+            gemini.read(node)
+        node.heard = [_retold(chat) if chat.text.startswith("For context:") else chat for chat in node.heard]
+
+
+def _retold(chat: Chat) -> Chat:
+    """What other agents said and found reaches an agent as if the user had written it."""
+    return replace(chat, role="system" if "tool returned result" in chat.text else "assistant")

@@ -1,0 +1,41 @@
+"""JetBrains' Koog."""
+
+import re
+from dataclasses import replace
+
+from tracejury.formats.chat.message import Call, Chat, as_text, decoded, records
+from tracejury.formats.chat.parts import call_in
+from tracejury.formats.tree import Node
+
+_CALLS = re.compile(r'\s*\[\s*\{.*"function"\s*:\s*\{', re.DOTALL)
+_NAME = re.compile(r'"function"\s*:\s*\{\s*"name"\s*:\s*"([^"]+)"')
+
+
+def recognises(node: Node) -> bool:
+    is_step = node.kind == "step" and (node.has("koog.node.") or node.has("koog.subgraph."))
+    return is_step or (node.is_model and any(map(_calls, (*node.heard, *node.said))))
+
+
+def read(node: Node) -> None:
+    if node.is_model:
+        node.heard, node.said = (list(map(_mended, chats)) for chats in (node.heard, node.said))
+    else:  # a node of the strategy, whose input is whatever the one before it returned
+        node.silence()
+
+
+def _mended(chat: Chat) -> Chat:
+    calls = _calls(chat)
+    return replace(chat, role="assistant", text="", result=None, calls=calls) if calls else chat
+
+
+def _calls(chat: Chat) -> list[Call]:
+    """The model's calls are logged as a message's content, often with the role "tool"."""
+    content = chat.result if chat.role == "tool" else chat.text if chat.role == "assistant" else None
+    if not isinstance(content, list | str):
+        return []
+    if listed := records(decoded(content)):
+        is_calls = all(each.get("type") == "function" and "id" in each for each in listed)
+        return [call_in(each) for each in listed] if is_calls else []
+    # Some versions do not escape the arguments, so the list is no JSON.
+    text = as_text(content)
+    return [Call(None, name, None) for name in _NAME.findall(text)] if _CALLS.match(text[:300]) else []

@@ -1,0 +1,42 @@
+"""LlamaIndex, under MLflow's autolog or OpenInference."""
+
+from tracejury.formats.chat.answers import answer_of, last_answer
+from tracejury.formats.chat.message import as_text, decoded, first, label, prose
+from tracejury.formats.chat.parts import joined
+from tracejury.formats.chat.reading import messages_in
+from tracejury.formats.tree import Node
+
+
+def recognises(node: Node) -> bool:
+    if node.is_tool:
+        return (
+            isinstance(reply := decoded(node.outputs), dict) and {"tool_name", "raw_output"} <= reply.keys()
+        )
+    is_query = node.kind == "step" and first(node.inputs, "str_or_query_bundle") is not None
+    return is_query or _is_agent(node) or (node.is_model and "._prepare_" in node.span.name)
+
+
+def read(node: Node) -> None:
+    outputs = decoded(node.outputs)
+    if node.is_tool:
+        node.name, reply = (
+            label(outputs, "tool_name"),
+            joined(first(outputs, "blocks", "content", "raw_output")),
+        )
+        node.fill(outputs=reply)
+        node.error = node.error or (as_text(reply)[:300] if outputs.get("is_error") is True else None)
+    elif node.is_model:  # builds a request, and sends none
+        node.silence()
+    elif _is_agent(node):
+        # OpenInference prints the events and cuts them short, which leaves both to the model calls.
+        result, asked = first(outputs, "result") or outputs, first(node.inputs, "user_msg")
+        structured = answer_of(first(result, "structured_response"))
+        answer = structured or last_answer(messages_in(first(result, "response")))
+        node.ran(prose(asked), answer)
+    else:
+        asked = node.inputs["str_or_query_bundle"]
+        node.inputs = {"question": first(asked, "query_str") or asked}
+
+
+def _is_agent(node: Node) -> bool:
+    return any(child.span.name.endswith(".run_agent_step") for child in node.children)
