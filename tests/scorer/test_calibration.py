@@ -94,7 +94,7 @@ async def test_an_adoption_reaches_a_running_replica_and_the_next_fetch(
         assert before == ("passed", replay.version_before)
         record.write(calibration.adopt, number, "a")
         assert await fetched() == ("failed", replay.version_after)
-        record.write(calibration.discard, number, "a")
+        record.write(calibration.withdraw, number, "a")
         assert await fetched() == before
 
 

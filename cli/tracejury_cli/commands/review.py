@@ -55,6 +55,9 @@ def list_queue(
     category: Annotated[str | None, Option(metavar="NAME")] = None,
     owner: Annotated[str | None, Option(metavar="NAME")] = None,
     status: Status = Status.OPEN,
+    left_out: Annotated[
+        bool, Option("--left-out", help="The failed answers that are like a golden case or a decided one.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """List the dislikes and candidates that wait for review."""
@@ -64,7 +67,7 @@ def list_queue(
 
     review = open_review(experiment=experiment)
     day = parse_day(date, review.settings.zone) if date else None
-    show_queue(review.queue(Filters(ReviewStatus(status), day, scorer, category, owner)), as_json)
+    show_queue(review.queue(Filters(ReviewStatus(status), day, scorer, category, owner, left_out)), as_json)
 
 
 @app.command()
@@ -90,6 +93,7 @@ def assign(
     _decide(reviewer, as_json, "assign", trace_id, revision, category, owner)
 
 
+@app.command("take-back", help="Take a new case, or a change to a published one, out of the draft.")
 @app.command("reopen", help="Put an item back in the queue, and take its case out of the draft.")
 @app.command("turn-down", help="Take an item out of the queue without making a case of it.")
 def change_status(
@@ -99,7 +103,7 @@ def change_status(
     reviewer: Reviewer = None,
     as_json: AsJson = False,
 ) -> None:
-    _decide(reviewer, as_json, "reopen" if context.info_name == "reopen" else "turn_down", trace_id, revision)
+    _decide(reviewer, as_json, str(context.info_name).replace("-", "_"), trace_id, revision)
 
 
 def _decide(reviewer: str | None, as_json: bool, *decision: Any) -> None:
@@ -127,6 +131,11 @@ def judge(
 def accept(
     trace_id: Trace,
     question: Annotated[str | None, Option(help="Default: as the user asked it.")] = None,
+    earlier: Annotated[
+        list[str] | None,
+        Option(help="A question to ask first. May be repeated. Default: those of its conversation."),
+    ] = None,
+    alone: Annotated[bool, Option("--alone", help="Ask it without the earlier questions.")] = False,
     expected_answer: str | None = None,
     guideline: Annotated[list[str] | None, Option(help="What the answer must do. May be repeated.")] = None,
     expected_tools: str | None = None,
@@ -141,7 +150,12 @@ def accept(
     as_json: AsJson = False,
 ) -> None:
     """Put a case in a golden set's draft, or change it. Expectations are written as in a set's file."""
+    from tracejury_reporter.review.cases import as_paragraphs
+
+    if alone and earlier:
+        raise typer.BadParameter("give --earlier or --alone, not both.")
     given = {
+        "earlier": as_paragraphs(earlier or ()) if earlier or alone else None,
         "question": question,
         "expected_answer": expected_answer,
         "guidelines": "\n".join(guideline) if guideline else None,
@@ -174,6 +188,10 @@ def publish(
     from tracejury_cli.views.review import show_draft
 
     review = open_review(reviewer)
+    if code and (done := review.published(code)):
+        note("That draft had been published already.")
+        show_draft(done, as_json, published=True)
+        return
     seen = review.draft(set_name)
     if not seen.changes:
         show_draft(seen, as_json, published=False)
@@ -198,11 +216,15 @@ def propose(trace_id: Trace, scorer: Scorer, reviewer: Reviewer = None, as_json:
 
 
 @calibrate.command("list")
-def list_examples(as_json: AsJson = False) -> None:
+def list_examples(
+    experiment: Annotated[str | None, Option(help="Only this experiment's.", metavar="NAME")] = None,
+    past: Annotated[bool, Option("--past", help="Those that were withdrawn or discarded.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """List the adopted examples, and those that wait for a decision."""
     from tracejury_cli.views.review import show_proposals
 
-    show_proposals(open_review().proposals(), as_json)
+    show_proposals(open_review().proposals(experiment, past), as_json)
 
 
 @calibrate.command("discard", help="Drop a proposed example, or withdraw an adopted one.")

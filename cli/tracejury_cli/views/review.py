@@ -19,7 +19,9 @@ from tracejury_runner.sets.writing import record_of
 
 def show_queue(queue: Queue, as_json: bool) -> None:
     if as_json:
-        print_json({"items": list(map(asdict, queue.entries)), "cut": queue.cut})
+        print_json(
+            {"items": list(map(asdict, queue.entries)), "cut": queue.cut, "left_out": len(queue.left_out)}
+        )
         return
     for each in queue.entries:
         kind = "disliked" if each.reasons else f"candidate x{each.alike}"
@@ -31,6 +33,8 @@ def show_queue(queue: Queue, as_json: bool) -> None:
             print(f"  failed: {', '.join(each.failed)}")
     if not queue.entries:
         print("No items.")
+    if queue.left_out and queue.left_out != queue.entries:
+        note(f"Failed answers like a golden or decided one: {len(queue.left_out)}. --left-out lists them.")
     if queue.cut:
         note(f"These are from the newest {NEWEST} answers of each kind; --date reaches older ones.")
 
@@ -40,6 +44,8 @@ def show_item(item: Item, as_json: bool) -> None:
         print_json(_record(item))
         return
     turn = item.turn
+    for question in item.earlier:
+        say(f"Earlier question: {question}")
     say(f"Question: {turn.question}\nAnswer: {turn.answer}" if turn else "Its text has not been read.")
     for thumb in item.thumbs:
         print(f"{'Liked' if thumb.liked else 'Disliked'}: {plain(thumb.reason or '(no reason)')}")
@@ -69,7 +75,8 @@ def show_state(item: Item, as_json: bool) -> None:
         say(f"{each.reviewer} on {each.scorer}: it {said}. {each.note or ''}")
     if filed:
         where = "in the draft of" if filed.drafted else "published in"
-        print(f"Case {filed.case.id} is {where} {filed.set_name}.")
+        length = f", a conversation of {len(filed.turns)} turns," if filed.turns[1:] else ""
+        print(f"Case {filed.case.id}{length} is {where} {filed.set_name}.")
 
 
 def _record(item: Item) -> dict[str, Any]:
@@ -78,6 +85,7 @@ def _record(item: Item) -> dict[str, Any]:
         **asdict(item.entry),
         "revision": item.revision,
         "question": turn and turn.question,
+        "earlier": item.earlier,
         "answer": turn and turn.answer,
         "figures": item.figures,
         "verdicts": {
@@ -86,7 +94,13 @@ def _record(item: Item) -> dict[str, Any]:
         },
         "human_verdicts": [each._asdict() for each in item.opinions],
         "steps": [each.model_dump(exclude_none=True) for each in turn.steps] if turn else [],
-        "case": filed and {"set": filed.set_name, "in_draft": filed.drafted, **record_of(filed.case)},
+        "case": filed
+        and {
+            "set": filed.set_name,
+            "in_draft": bool(filed.drafted),
+            "earlier": [each.question for each in filed.turns[:-1]],
+            **record_of(filed.case),
+        },
     }
 
 
@@ -104,7 +118,8 @@ def show_draft(draft: Draft, as_json: bool, published: bool) -> None:
             }
         )
     elif published:
-        counts = f"{len(changes.added)} added, {len(changes.changed)} changed"
+        added = sum(not before for before, _ in draft.cases)
+        counts = f"{added} added, {len(draft.cases) - added} changed"
         print(f"Published {draft.set_name} version {draft.number}: {counts}.")
     elif not changes:
         print(f"The draft of {draft.set_name} changes nothing.")
@@ -119,9 +134,9 @@ def show_draft(draft: Draft, as_json: bool, published: bool) -> None:
 
 
 def _lines(case: Case) -> list[str]:
-    cells = asdict(Cells.of(case))
+    cells = asdict(Cells.of([case]))
     return [
-        f"+ {case.id}",
+        f"+ {case.id}, turn {case.turn} of {case.conversation}" if case.conversation else f"+ {case.id}",
         *(f"    {name}: {json.dumps(text, ensure_ascii=False)}" for name, text in cells.items() if text),
     ]
 
@@ -141,7 +156,12 @@ def show_proposal(proposal: Proposal, as_json: bool) -> None:
         print_json(_proposal_record(proposal))
         return
     said = "passes" if proposal.passed else "fails"
-    print(f"Example {proposal.id} for {proposal.scorer} ({proposal.state}): {proposal.trace_id} {said}.")
+    state = "withdrawn" if proposal.withdrawn_by else proposal.state
+    print(f"Example {proposal.id} for {proposal.scorer} ({state}): {proposal.trace_id} {said}.")
+    if proposal.withdrawn_by:
+        say(f"  Adopted by {proposal.decided_by}, and withdrawn by {proposal.withdrawn_by}.")
+    elif proposal.outdated and proposal.state != ExampleState.DISCARDED:
+        say(f"  {proposal.proposed_by} has changed their verdict or note since.")
     if proposal.cause:
         print(f"  {plain(proposal.cause)}")
     if not (replay := proposal.replay) or proposal.state == ExampleState.DISCARDED:

@@ -24,7 +24,7 @@ def test_commands_take_a_dislike_to_a_published_case(record):
     assert [each["trace_id"] for each in data("list", "--category", "figure")["items"]] == [trace_id]
     assert "\x1b" not in review("list") + review("show", trace_id)
     assert data("assign", trace_id, "--owner", "quant")["revision"] == 1
-    with pytest.raises(BadInput, match="in the meantime"):
+    with pytest.raises(BadInput, match="has changed since"):
         review("turn-down", trace_id, "--revision", "0")
     for word, passed in (("agree", False), ("disagree", True)):
         (said,) = data(word, trace_id, "numeric_grounding", "--reviewer", "a")["human_verdicts"]
@@ -34,13 +34,19 @@ def test_commands_take_a_dislike_to_a_published_case(record):
     assert data("reopen", other)["status"] == "open"
 
     review("accept", trace_id, "--question", "주가는?", "--expected-answer", "71,500원", "--set", "core")
+    assert "a conversation of 3 turns" in review(
+        "accept", trace_id, "--earlier", "안녕", "--earlier", "삼성전자"
+    )
+    assert data("accept", trace_id, "--alone")["case"]["earlier"] == []
     early = data("draft")["code"]
     assert data("accept", trace_id, "--guideline", "출처를 밝힌다")["owner"] == "quant"
     for arguments in ((), (early,)):
         with pytest.raises(BadInput, match=r"seen this draft|has changed"):
             review("publish", *arguments)
     assert "출처를 밝힌다" in review("draft")
-    assert "Published core version 1" in review("publish", data("draft")["code"])
+    code = data("draft")["code"]
+    for _ in range(2):
+        assert "Published core version 1" in review("publish", code)
     (case,) = record.read(load_version).cases
     assert (case.expectations.expected_answer, case.expectations.guidelines) == (
         "71,500원",

@@ -56,11 +56,12 @@ def test_signing_in_and_preferences_lead_only_to_our_own_pages(sqlite):
 
 def test_a_session_ends_with_the_token_or_by_signing_out(sqlite, client):
     same, changed = stranger(sqlite), stranger(sqlite, review_token="another")
-    same.cookies = changed.cookies = client.cookies
+    same.cookies = changed.cookies = dict(client.cookies)
     assert is_inside(same)
     assert not is_inside(changed)
     client.post("/sign-out", data={"form_key": form_key(client)})
     assert not is_inside(client)
+    assert not is_inside(same)  # with its copy of the cookie
 
 
 def test_a_post_needs_the_form_key_of_its_own_reviewer_unless_it_bears_the_token(sqlite, client):
@@ -105,6 +106,12 @@ def test_pages_forbid_inline_scripts_and_frames(client):
     policy = client.get(INSIDE).headers["content-security-policy"]
     assert "script-src 'self';" in policy
     assert "frame-ancestors 'none'" in policy
+
+
+def test_the_language_is_the_first_of_the_browsers_that_we_have_or_else_the_setting(sqlite):
+    client = stranger(sqlite, language="ko")
+    for wanted, shown in (("ja,en-GB;q=0.8,ko;q=0.5", "en"), ("ko-KR,en;q=0.9", "ko"), ("fr", "ko")):
+        assert f'<html lang="{shown}"' in client.get("/sign-in", headers={"Accept-Language": wanted}).text
 
 
 def test_the_language_and_theme_are_remembered(client):

@@ -7,10 +7,14 @@ import pytest
 from tests.support.browser import TOKEN, signed_in, stranger
 from tests.support.record import DAY
 from tests.support.runtime import rows
+from tracejury.catalog import Catalog
 from tracejury.db.queries.golden import draft_cases, history, load_version
-from tracejury.db.tables.reviews import human_verdicts, reviews
+from tracejury.db.tables.reviews import human_verdicts, reviews, unsaved_forms
 from tracejury.db.tables.scoring import turns, verdicts
+from tracejury.scorers.catalog import default_scorers, optional_scorers
+from tracejury.settings import load_settings
 from tracejury_reporter.agreement import measure_agreement
+from tracejury_reporter.web import page
 
 MARKUP = '"></textarea><script>alert(1)</script>'
 
@@ -18,8 +22,9 @@ MARKUP = '"></textarea><script>alert(1)</script>'
 def form_in(reply):
     """What a browser would send of the page's text fields."""
     fields = re.findall(r'<input [^>]*?name="([^"]+)" value="([^"]*)"', reply.text)
-    fields += re.findall(r'<textarea name="(\w+)"[^>]*>\n(.*?)</textarea>', reply.text, re.S)
-    return {name: html.unescape(text) for name, text in fields}
+    fields += re.findall(r'<textarea name="([^"]+)"[^>]*>\n(.*?)</textarea>', reply.text, re.S)
+    # The revision belongs to the lone buttons, which are forms of their own.
+    return {name: html.unescape(text) for name, text in fields if name not in ("revision", "onward")}
 
 
 def send(client, seen, action, **typed):
@@ -55,7 +60,7 @@ def test_only_the_draft_that_was_shown_is_published(either):
     refused = send(client, seen, "")
     assert (refused.status_code, either.read(history, "reviewed")) == (409, [])
     assert "Published reviewed version 1" in send(client, refused, "").text
-    assert send(client, refused, "").status_code == 409
+    assert "Published reviewed version 1" in send(client, refused, "").text  # sent twice
     assert [each.question for each in either.read(load_version).cases] == ["하나", "둘"]
 
     assert act(client, first, "reopen").status_code == 422
@@ -78,8 +83,8 @@ def test_a_case_that_is_refused_changes_nothing_and_keeps_what_was_typed(record,
         ({**fine, "guidelines": "[email:abcdefghij]"}, "[email:abcdefghij] stands for masked"),
         ({**fine, "question": " "}, "no question"),
         ({**fine, "expected_answer": ""}, "Any answer would pass"),
-        ({**fine, "expected_arguments": "{"}, "not valid JSON"),
-        ({**fine, "grader": "cite_f1"}, "needs expected_sources"),
+        ({**fine, "expected_arguments": "{"}, "arguments cannot be read"),
+        ({**fine, "grader": "cite_f1"}, "needs expected sources"),
         ({**fine, "grader": "latency_ms"}, "cannot grade"),
         ({**fine, "category": "nothing"}, "no category"),
         ({**fine, "set": "a/b"}, "cannot name a golden set"),
@@ -87,6 +92,9 @@ def test_a_case_that_is_refused_changes_nothing_and_keeps_what_was_typed(record,
         reply = act(client, trace_id, "accept", **typed)
         assert (reply.status_code, cause in reply.text) == (422, True), cause
         assert form_in(reply)["expected_answer"] == typed["expected_answer"]
+        korean = client.get(reply.url, headers={"Accept-Language": "ko-KR,en;q=0.8"}).text
+        assert not re.search(r"[a-z]+ [a-z]+ [a-z]+", re.search(r'role="alert">\s*<p>(.*?)</p>', korean)[1])
+        send(client, reply, "revert")
     assert not rows(record.db, reviews)
     act(client, trace_id, "accept", **fine)
     assert record.read(draft_cases, "reviewed")[0].question == fine["question"]  # as written
@@ -120,6 +128,31 @@ def test_a_decision_leads_to_the_next_item_of_the_same_filter(record, client):
     assert client.get(f"/review/next{filtered}&after={third}").url.path == "/review"
 
 
+def test_answers_that_leave_the_queue_with_a_turned_down_one_are_counted_and_listed(record, client):
+    *alike, shown = record.answers(3, "사도 돼?", compliance="failed")
+    reply = act(client, shown, "turn_down")
+    assert "2 failed answers like it left the queue too" in reply.text
+    assert "2 failed answers are left out" in client.get("/review").text
+    listed = client.get(html.unescape(re.search(r'href="([^"]+left_out[^"]+)"', reply.text)[1])).text
+    assert set(re.findall(r'href="/review/(tr-\w+)', listed)) == set(alike)
+
+
+def test_a_form_from_before_a_change_of_name_saves_nothing_and_comes_back_with_its_text(record, client):
+    seen = client.get(f"/review/{record.disliked()}")
+    client.post("/sign-in", data={"token": TOKEN, "name": "another"})
+    refused = send(client, seen, "accept", expected_answer="71,500원", owner="someone@example.com")
+    assert refused.status_code == 403
+    assert form_in(client.post(seen.url, data=form_in(refused)))["expected_answer"] == "71,500원"
+    assert not rows(record.db, reviews)
+    assert "someone@" not in str(rows(record.db, unsaved_forms))
+
+
+def test_every_built_in_scorer_is_explained():
+    texts, settings = Catalog(page.__file__, "en").texts, load_settings()
+    built_in = {each.name for each in (*default_scorers(settings), *optional_scorers(settings))}
+    assert {key.removeprefix("about_") for key in texts if key.startswith("about_")} == built_in
+
+
 def test_a_script_acts_with_the_bearer_token_alone(record):
     headers = {"Authorization": f"Bearer {TOKEN}", "X-Reviewer": "nightly"}
     stranger(record.db).post(f"/review/{record.disliked()}", data={"action": "turn_down"}, headers=headers)
@@ -137,7 +170,7 @@ def test_nobodys_text_is_markup(record, language):
         connection.execute(turns.update().values(answer=MARKUP, context=context))
         connection.execute(verdicts.update().values(reason=MARKUP, details={"figures": figures}))
     replies = [
-        client.get("/review", params={"done": MARKUP}),
+        client.get("/review", params={"decided": trace_id}),
         client.get("/review", params={"owner": MARKUP}),
     ]
     for action in ("fails:relevance_to_query", "propose:relevance_to_query", "assign"):

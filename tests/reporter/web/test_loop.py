@@ -118,8 +118,8 @@ def test_a_dislike_becomes_a_case_of_the_next_golden_run(
 
 def test_a_phone_without_javascript_follows_a_link_from_another_site(new_tab, record):
     trace_id = record.disliked("끊기지않는아주긴질문" * 20, "https://example.com/" + "a" * 200)
-    tab = new_tab(viewport={"width": 360, "height": 700}, java_script_enabled=False)
-    with served(pages(record.db, language="ko")) as address:
+    tab = new_tab(viewport={"width": 360, "height": 700}, java_script_enabled=False, locale="ko-KR")
+    with served(pages(record.db)) as address:
         sign_in(tab, address, "/review", "검토자")
         tab.goto(f"data:text/html,<a href='{address}/review/{trace_id}'>Slack</a>")
         tab.get_by_role("link").click()

@@ -1,36 +1,42 @@
 """The golden case that a reviewer makes of an answer."""
 
-import hashlib
 import json
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
-import sqlalchemy as sa
-
-from tracejury.db.tables.golden import golden_cases, golden_drafts, golden_versions
-from tracejury.golden.cases import BadCase, Case, check, is_open_ended
+from tracejury.golden.cases import CONVERSATION_SCORERS, BadCase, Case, check, is_open_ended
 from tracejury.golden.cells import LISTS, BadCell, read_arguments, read_list, write_list
 from tracejury.masking import TOKEN
 from tracejury.turn import Expectations
+from tracejury_reporter.review.filing import case_id
 from tracejury_reporter.review.refusals import ActionRefused, within
 
-FIRST_SET = "reviewed"
-GRADERS = (
-    "correctness",
-    "exact_match",
-    "expectations_guidelines",
-    "expected_tools_called",
-    "cite_f1",
-    "format_valid",
-)
+# Each grader of golden cases, and the field that it cannot do without.
+GRADERS = {
+    "correctness": "expected_answer",
+    "exact_match": "expected_answer",
+    "expectations_guidelines": "guidelines",
+    "expected_tools_called": "expected_tools",
+    "cite_f1": "expected_sources",
+    "format_valid": None,
+    **dict.fromkeys(CONVERSATION_SCORERS, "earlier"),
+}
 MAX_CELL = 100_000  # as in a file, so that the set can be exported and imported again
+_EMPTY_LINE = re.compile(r"\n\s*\n")
+
+
+def as_paragraphs(questions: Iterable[str]) -> str:
+    """With an empty line between two questions, and so with none inside one."""
+    return "\n\n".join(_EMPTY_LINE.sub("\n", each.strip()) for each in questions)
 
 
 @dataclass(frozen=True)
 class Cells:
-    """A case as it is typed, in the form of a spreadsheet's row."""
+    """A case as it is typed: a spreadsheet's row, and the questions that lead up to it."""
 
+    earlier: str = ""
     question: str = ""
     expected_answer: str = ""
     guidelines: str = ""
@@ -40,11 +46,13 @@ class Cells:
     grader: str = ""
 
     @classmethod
-    def of(cls, case: Case) -> "Cells":
+    def of(cls, turns: Sequence[Case]) -> "Cells":
+        *earlier, case = turns
         wanted = case.expectations
         arguments = wanted.expected_arguments and json.dumps(wanted.expected_arguments, ensure_ascii=False)
         lists = {name: write_list(name, getattr(wanted, name)) for name in LISTS}
         return cls(
+            as_paragraphs(each.question for each in earlier),
             case.question,
             wanted.expected_answer or "",
             expected_arguments=arguments or "",
@@ -52,7 +60,15 @@ class Cells:
             **lists,
         )
 
-    def as_case(self, trace_id: str, category: str, reviewer: str, graders: Collection[str]) -> Case:
+    def as_turns(
+        self,
+        trace_id: str,
+        category: str | None,
+        reviewer: str,
+        graders: Collection[str],
+        filed: Sequence[Case],
+    ) -> list[Case]:
+        """The case's rows, which take the place of `filed`. Only the last has the typed expectations."""
         cells = {name: within(MAX_CELL, text) for name, text in asdict(self).items()}
         if not cells["question"]:
             raise ActionRefused("no_question")
@@ -71,11 +87,30 @@ class Cells:
         )
         if is_open_ended(case) and not case.grader:
             raise ActionRefused("no_expectation")
+        turns = _conversation(case, cells["earlier"], filed)
         try:
-            check([case])
-        except BadCase as bad:
-            raise ActionRefused("bad_case", cause=bad.cause) from None
-        return case
+            check(turns)
+        except BadCase:
+            need = GRADERS.get(cells["grader"])
+            raise ActionRefused(f"needs_{need}" if need else "bad_case", grader=case.grader) from None
+        return turns
+
+
+def _conversation(case: Case, earlier: str, filed: Sequence[Case]) -> list[Case]:
+    if filed and earlier == Cells.of(filed).earlier:  # they stay as they are, perhaps as a file changed them
+        return [*filed[:-1], case.model_copy(update=filed[-1].model_dump(include={"conversation", "turn"}))]
+    if not earlier:
+        return [case]
+    blank, turns = case.model_copy(update={"expectations": Expectations(), "grader": None}), []
+    for place, question in enumerate(_EMPTY_LINE.split(earlier), 1):
+        row = (
+            filed[place - 1] if place < len(filed) else blank.model_copy(update={"id": f"{case.id}-{place}"})
+        )
+        turns.append(row.model_copy(update={"question": question.strip()}))
+    name = (filed and filed[-1].conversation) or case.id
+    return [
+        each.model_copy(update={"conversation": name, "turn": n}) for n, each in enumerate([*turns, case], 1)
+    ]
 
 
 def _expectations(cells: dict[str, str]) -> Expectations:
@@ -85,31 +120,6 @@ def _expectations(cells: dict[str, str]) -> Expectations:
             if text := cells[name]:
                 tools = values.get("expected_tools", ())
                 values[name] = read_list(name, text) if name in LISTS else read_arguments(text, tools)
-        except BadCell as bad:
-            raise ActionRefused("bad_cell", column=name, cause=bad) from None
+        except BadCell:
+            raise ActionRefused(f"unreadable_{name}") from None
     return Expectations(**values)
-
-
-def case_id(trace_id: str) -> str:
-    """Accepting an answer again changes its case, and makes no second one."""
-    return f"review-{hashlib.sha256(trace_id.encode()).hexdigest()[:12]}"
-
-
-class Filed(NamedTuple):
-    """Where an answer's case is."""
-
-    set_name: str
-    case: Case
-    drafted: bool
-    published: bool  # in the set's latest version, though perhaps in an earlier wording
-
-
-def filed_case(connection: sa.Connection, trace_id: str) -> Filed | None:
-    wanted, cases, versions = case_id(trace_id), golden_cases.c, golden_versions.c
-    latest = sa.select(versions.set_name, sa.func.max(versions.number)).group_by(versions.set_name)
-    published = connection.execute(
-        golden_cases.select().where(cases.id == wanted, sa.tuple_(cases.set_name, cases.number).in_(latest))
-    ).first()
-    if drafted := connection.execute(golden_drafts.select().where(golden_drafts.c.id == wanted)).first():
-        return Filed(drafted.set_name, Case(**drafted.body), True, published is not None)
-    return Filed(published.set_name, Case(**published._asdict()), False, True) if published else None

@@ -1,27 +1,23 @@
-"""What a reviewer does to an item. Each runs inside the caller's transaction, which a refusal rolls back."""
+"""What a reviewer does to an item. Each runs inside the caller's transaction, which a refusal rolls back.
+
+Asking for what is already so changes nothing and is no conflict, so anything may be sent twice.
+"""
 
 from collections.abc import Mapping
 from dataclasses import fields
 
 import sqlalchemy as sa
 
-from tracejury.db.queries import golden
-from tracejury.db.queries.calibration import ExampleState
-from tracejury.db.tables.calibration import judge_examples
-from tracejury.db.tables.reviews import reviews
-from tracejury_reporter.review.cases import FIRST_SET, GRADERS, Cells, case_id
+from tracejury.golden.cases import Case
+from tracejury_reporter.review import calibration
+from tracejury_reporter.review.cases import GRADERS, Cells
+from tracejury_reporter.review.filing import are_same, refile, unfiled
 from tracejury_reporter.review.item import Item
 from tracejury_reporter.review.refusals import ActionRefused, within
 from tracejury_reporter.review.reviews import Review, ReviewStatus, give_verdict, save_review
 
 MAX_OWNER, MAX_NOTE = 100, 1_000
-# Each action, and the status that it leaves. None: as it was.
-ACTIONS = {
-    "assign": None,
-    "turn_down": ReviewStatus.TURNED_DOWN,
-    "reopen": ReviewStatus.OPEN,
-    "accept": ReviewStatus.ACCEPTED,
-}
+ACTIONS = ("assign", "turn_down", "reopen", "accept", "take_back")
 
 
 def decide(
@@ -29,27 +25,56 @@ def decide(
     item: Item,
     action: str,
     reviewer: str,
-    revision: int,
     typed: Mapping[str, str],
+    stale: bool,
     set_name: str | None,
 ) -> None:
-    """`revision` is the one that the reviewer saw. What `typed` leaves out of the form stays as stored."""
-    trace_id, form, known = item.entry.trace_id, {**item.form, **typed}, item.scope.categories.table
-    category, status = form["category"], ACTIONS[action] or item.entry.status
+    """What `typed` leaves out of the form stays as stored. `stale`: the reviewer saw an earlier `item`."""
+    form, known, filed = {**item.form, **typed}, item.scope.categories.table, item.filed
+    category = form["category"]
     if category and category not in (*known, item.entry.category):
         raise ActionRefused("unknown_category", category=category[:100], known=", ".join(known))
     owner = item.scope.masker.text(" ".join(within(MAX_OWNER, form["owner"]).split()))
-    review = Review(trace_id, reviewer, status, category or None, owner or None, revision)
-    # `item` must be what they saw too, since its status and case are acted on.
-    if revision != item.revision or not save_review(connection, review):
-        other = connection.scalar(sa.select(reviews.c.reviewer).where(reviews.c.trace_id == trace_id))
-        raise ActionRefused("conflict", reviewer=other or "Someone")
-    if action == "accept":
-        cells = Cells(**{each.name: form[each.name] for each in fields(Cells)})
-        case = cells.as_case(trace_id, category or item.entry.suggested, reviewer, graders(item))
-        golden.add_to_draft(connection, _set_for(connection, item, set_name), case)
-    elif action != "assign":
-        _take_back(connection, item)
+    status, turns = _outcome(item, action, reviewer, form)
+    same_case = are_same(turns, filed.turns if filed else [])
+    if same_case and (status, category, owner) == (
+        item.entry.status,
+        item.form["category"],
+        item.form["owner"],
+    ):
+        return
+    review = Review(item.entry.trace_id, reviewer, status, category or None, owner or None, item.revision)
+    if stale or not save_review(connection, review):
+        other = item.review and item.review.reviewer
+        raise ActionRefused("conflict" if other and other != reviewer else "outdated", reviewer=other)
+    if not same_case:
+        refile(connection, filed or unfiled(connection, set_name), turns)
+
+
+def _outcome(
+    item: Item, action: str, reviewer: str, form: Mapping[str, str]
+) -> tuple[ReviewStatus, list[Case]]:
+    """The item's status after the action, and the turns of its case."""
+    entry, filed = item.entry, item.filed
+    turns, category = (filed.turns if filed else []), form["category"] or entry.suggested
+    recategorised = form["category"] != item.form["category"]
+    match action:
+        case "accept":
+            cells = Cells(**{each.name: form[each.name] for each in fields(Cells)})
+            kept = filed.case.category if filed and not (recategorised or form["category"]) else category
+            turns = cells.as_turns(entry.trace_id, kept, reviewer, graders(item), turns)
+            return ReviewStatus.ACCEPTED, _in_category(turns, kept) if recategorised else turns
+        case "assign" if filed and filed.drafted and recategorised:
+            return entry.status, _in_category(turns, category)
+        case "take_back" if filed:
+            return (entry.status if filed.published else ReviewStatus.OPEN), filed.published
+        case "turn_down" | "reopen":
+            return (ReviewStatus.OPEN if action == "reopen" else ReviewStatus.TURNED_DOWN), []
+    return entry.status, turns
+
+
+def _in_category(turns: list[Case], category: str | None) -> list[Case]:
+    return [each.model_copy(update={"category": category}) for each in turns]
 
 
 def graders(item: Item) -> list[str]:
@@ -60,28 +85,8 @@ def graders(item: Item) -> list[str]:
 
 def judge(connection: sa.Connection, item: Item, scorer: str, reviewer: str, passed: bool, note: str) -> None:
     """`passed` is the reviewer's own verdict, which holds even if the scorer's has changed meanwhile."""
-    item.passed(scorer)
-    trace_id, examples = item.entry.trace_id, judge_examples.c
-    masked = item.scope.masker.text(within(MAX_NOTE, note))
-    give_verdict(connection, trace_id, scorer, reviewer, passed, masked or None)
-    connection.execute(
-        judge_examples.update()
-        .where(examples.trace_id == trace_id, examples.scorer == scorer, examples.proposed_by == reviewer)
-        .where(examples.passed != passed, examples.state != ExampleState.ADOPTED)
-        .values(state=ExampleState.DISCARDED)  # it would teach what its proposer no longer holds
-    )
-
-
-def _set_for(connection: sa.Connection, item: Item, wanted: str | None) -> str:
-    """An answer that has a case already keeps its set."""
-    if item.filed:
-        return item.filed.set_name
-    return golden.resolve_set(connection, wanted) if golden.set_names(connection) else wanted or FIRST_SET
-
-
-def _take_back(connection: sa.Connection, item: Item) -> None:
-    if not item.filed:
-        return
-    removed = golden.remove_from_draft(connection, item.filed.set_name, case_id(item.entry.trace_id))
-    if item.filed.published or not removed:  # not removed: it was published a moment ago
-        raise ActionRefused("published", set_name=item.filed.set_name)
+    trace_id, masked = item.entry.trace_id, item.scope.masker.text(within(MAX_NOTE, note)) or None
+    if not item.opinion(scorer, reviewer):
+        item.passed(scorer)
+    give_verdict(connection, trace_id, scorer, reviewer, passed, masked)
+    calibration.drop_outdated(connection, trace_id, scorer, reviewer)

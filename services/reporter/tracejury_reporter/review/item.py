@@ -17,7 +17,9 @@ from tracejury.tracking.trace import Experiment
 from tracejury.turn import Turn
 from tracejury.verdict import Kind, Score, Status
 from tracejury_reporter.digest.scope import Scope
-from tracejury_reporter.review.cases import Cells, Filed, filed_case
+from tracejury_reporter.review.cases import Cells, as_paragraphs
+from tracejury_reporter.review.conversations import earlier_questions
+from tracejury_reporter.review.filing import Filed, filed_case
 from tracejury_reporter.review.queue import Entry, entries
 from tracejury_reporter.review.refusals import ActionRefused
 
@@ -30,6 +32,7 @@ class Item:
     entry: Entry
     trace: sa.Row[Any] | None  # None: it is rated, but no fetch has listed it yet
     turn: Turn | None
+    earlier: list[str]  # the questions before this one in its conversation
     thumbs: list[sa.Row[Any]]
     scores: list[Score]  # failures first
     opinions: list[sa.Row[Any]]  # reviewers' own verdicts
@@ -44,7 +47,15 @@ class Item:
     @property
     def cells(self) -> Cells:
         """Its case, or the start of one."""
-        return Cells.of(self.filed.case) if self.filed else Cells(self.turn.question if self.turn else "")
+        if self.filed:
+            return Cells.of(self.filed.turns)
+        return Cells(as_paragraphs(self.earlier), self.turn.question if self.turn else "")
+
+    @property
+    def lacks_earlier(self) -> bool:
+        """Its conversation had turns whose questions are not stored."""
+        turn, known = self.turn, len(self.earlier)
+        return turn is not None and ((turn.number or 1) - 1 > known or (turn.history_missing and not known))
 
     @property
     def form(self) -> dict[str, str]:
@@ -93,12 +104,13 @@ def load_item(connection: sa.Connection, settings: Settings, masker: Masker, tra
         raise ActionRefused("unknown_trace", trace_id=trace_id[:100])
     unfetched = Experiment(known.experiment_id, known.experiment_id, None, None)
     experiment = next((each for each in experiments.known(connection) if each.id == unfetched.id), unfetched)
-    scope = Scope(experiment, settings, masker)
+    scope, turn = Scope(experiment, settings, masker), turns.load(connection, trace_id)
     return Item(
         scope,
         entries(connection, scope, [trace_id])[0],
         trace,
-        turns.load(connection, trace_id),
+        turn,
+        earlier_questions(connection, trace, turn) if trace and turn else [],
         about(thumbs, "given_at")[::-1],
         sorted(verdicts.current(connection, trace_id), key=lambda each: _ORDER.index(each.verdict.status)),
         about(human_verdicts, "given_at"),

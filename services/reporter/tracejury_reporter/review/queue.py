@@ -15,7 +15,7 @@ from tracejury.db.tables.scoring import traces, turns, verdicts
 from tracejury_reporter.digest.answers import MAX_QUESTION, failure_reasons, production_between
 from tracejury_reporter.digest.candidates import settled_questions
 from tracejury_reporter.digest.scope import Scope
-from tracejury_reporter.digest.similar import new_groups
+from tracejury_reporter.digest.similar import group, new_groups
 from tracejury_reporter.review.reviews import ReviewStatus
 from tracejury_reporter.thumbs import CURRENT, thumbs_between
 
@@ -31,6 +31,7 @@ class Filters:
     scorer: str | None = None  # one that failed the answer
     category: str | None = None
     owner: str | None = None
+    left_out: bool = False  # in place of the open items, the failed answers that the queue leaves out
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,12 @@ class Entry:
 class Queue:
     entries: list[Entry]
     cut: bool  # there are older answers than those that were looked at
+    left_out: list[Entry]  # failed answers whose question is like a golden case's, or a decided one
+
+    def left_out_for(self, question: str | None) -> int:
+        """How many of those are like this question."""
+        questions = [question, *(str(each.question) for each in self.left_out)] if question else []
+        return max(0, group(questions).count(0) - 1)
 
 
 def queue(connection: sa.Connection, scope: Scope, filters: Filters, limit: int = NEWEST) -> Queue:
@@ -71,16 +78,21 @@ def queue(connection: sa.Connection, scope: Scope, filters: Filters, limit: int 
     if filters.status == ReviewStatus.OPEN:
         disliked = newest(_disliked(connection, scope, filters.day), CURRENT.c.trace_id)
         failed = newest(_failed(connection, scope, filters.day), traces.c.id)
-        found = entries(connection, scope, disliked) + _grouped(connection, scope, failed)
+        candidates, left_out = _grouped(connection, scope, failed)
+        found = left_out if filters.left_out else entries(connection, scope, disliked) + candidates
         cut = limit in (len(disliked), len(failed))
     else:
         found = entries(connection, scope, newest(_decided(scope, filters), reviews.c.trace_id))
-        cut = len(found) == limit
+        cut, left_out = len(found) == limit, []
+    return Queue(_narrowed(found, filters), cut, _narrowed(left_out, filters))
+
+
+def _narrowed(found: list[Entry], filters: Filters) -> list[Entry]:
     if filters.category:
         found = [each for each in found if each.category == filters.category]
     if filters.owner:
         found = [each for each in found if filters.owner.casefold() in map(str.casefold, each.owners)]
-    return Queue(found, cut)
+    return found
 
 
 def entries(connection: sa.Connection, scope: Scope, trace_ids: Sequence[str]) -> list[Entry]:
@@ -119,15 +131,21 @@ def entries(connection: sa.Connection, scope: Scope, trace_ids: Sequence[str]) -
     return [entry(each) for each in trace_ids if each in days]
 
 
-def _grouped(connection: sa.Connection, scope: Scope, trace_ids: list[str]) -> list[Entry]:
-    """As in the digest: the worst answer to each question that is not settled, commonest first."""
+def _grouped(
+    connection: sa.Connection, scope: Scope, trace_ids: list[str]
+) -> tuple[list[Entry], list[Entry]]:
+    """As in the digest, the worst answer to each open question, commonest first; then the settled."""
     failed = [each for each in entries(connection, scope, trace_ids) if each.question]
     if not failed:
-        return []
+        return [], []
     settled = settled_questions(connection, scope, latest=NEWEST)
     failed.sort(key=lambda each: -len(each.failed))
     groups = new_groups([str(each.question) for each in failed], settled)
-    return [replace(failed[each[0]], alike=len(each)) for each in sorted(groups, key=len, reverse=True)]
+    shown = {position for each in groups for position in each}
+    return (
+        [replace(failed[each[0]], alike=len(each)) for each in sorted(groups, key=len, reverse=True)],
+        [each for position, each in enumerate(failed) if position not in shown],
+    )
 
 
 def _disliked(connection: sa.Connection, scope: Scope, day: date | None) -> sa.Select[Any]:

@@ -6,11 +6,18 @@ from tracejury.errors import BadInput
 
 class ActionRefused(BadInput):
     def __init__(self, key: str, **values: object) -> None:
-        self.key, self._values = key, values
+        self.key, self.values = key, values
         super().__init__(self.worded("en"))
 
     def worded(self, language: str) -> str:
-        return Catalog(__file__, language)(self.key, **self._values)
+        return Catalog(__file__, language)(self.key, **self.values)
+
+
+class Interrupted(ActionRefused):
+    """The form came without its reviewer's sign-in, perhaps from another site, so they must send it again."""
+
+    def __init__(self) -> None:
+        super().__init__("interrupted")
 
 
 def within(limit: int, text: str) -> str:

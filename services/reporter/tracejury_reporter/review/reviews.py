@@ -3,18 +3,21 @@
 import getpass
 import time
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 
 import sqlalchemy as sa
 
-from tracejury.db.database import upsert
+from tracejury.db.database import Database, upsert
 from tracejury.db.tables.reviews import human_verdicts, reviews
 from tracejury.db.tables.scoring import traces, verdicts
 from tracejury.messaging import work
 from tracejury.messaging.events import HumanVerdictGiven
 
 MAX_NAME = 100
+_DESK_LOCK = 0x6465_736B
 
 
 class ReviewStatus(StrEnum):
@@ -31,6 +34,15 @@ class Review:
     category: str | None = None
     owner: str | None = None
     revision: int = 0  # the one that the reviewer saw; 0 for a trace with no review yet
+
+
+@contextmanager
+def in_turn(db: Database) -> Iterator[sa.Connection]:
+    """A reviewer's transaction. They run one at a time, so a second click finds what the first one did."""
+    with db.write() as connection:
+        if not db.is_sqlite:  # which has one writer anyway
+            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_DESK_LOCK)))
+        yield connection
 
 
 def save_review(connection: sa.Connection, review: Review) -> bool:

@@ -4,21 +4,21 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib import import_module
 
-from fastapi import Depends, FastAPI, Request, Response
+from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from tracejury.db.database import DatabaseUnavailable
-from tracejury.errors import TracejuryError, Unavailable
+from tracejury.errors import TracejuryError
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
-from tracejury_reporter.review.refusals import ActionRefused
 from tracejury_reporter.trends.rollup import catch_up
 from tracejury_reporter.web import entrance
 from tracejury_reporter.web.access import Access
 from tracejury_reporter.web.desk import calibration, drafts, item, queue
 from tracejury_reporter.web.guard import guard, own_forms_only
-from tracejury_reporter.web.page import NothingFetched, Visit
+from tracejury_reporter.web.notices import ForeignForm, explain
+from tracejury_reporter.web.page import NothingFetched
 from tracejury_reporter.web.rendering import templates
 from tracejury_reporter.web.trends import digests, experiments, golden, overview
 
@@ -28,34 +28,14 @@ WARM_UP_SECONDS = 8  # probes wait too, so the rest is left to the timer
 def pages_app(runtime: Runtime) -> FastAPI:
     """Needs only the database: neither MLflow nor NATS is asked while a page is made."""
     app = FastAPI(openapi_url=None, dependencies=[Depends(own_forms_only)], lifespan=_warmed_up)
-    app.state.runtime, app.state.access = runtime, Access(runtime.settings)
+    app.state.runtime, app.state.access = runtime, Access(runtime.settings, runtime.db)
     app.middleware("http")(guard)
     # The item follows the rest of the desk, since /review/<trace id> matches any word.
     for part in (entrance, queue, drafts, calibration, item, overview, digests, golden, experiments):
         app.include_router(part.router)
-    for kind in (HTTPException, RequestValidationError, TracejuryError, NothingFetched):
-        app.add_exception_handler(kind, _explain)
+    for kind in (HTTPException, RequestValidationError, TracejuryError, NothingFetched, ForeignForm):
+        app.add_exception_handler(kind, explain)
     return app
-
-
-def _explain(request: Request, error: Exception) -> Response:
-    page = Visit(request)
-    match error:
-        case NothingFetched():
-            status, kind, cause = 200, "nothing_fetched", None
-        case HTTPException():
-            status, cause = error.status_code, None
-            kind = "foreign_form" if status == 403 else "not_found" if status in (404, 405) else "refused"
-        case RequestValidationError():
-            status, kind, cause = 400, "refused", page.t("bad_field", name=error.errors()[0]["loc"][-1])
-        case Unavailable():
-            status, kind, cause = 503, "unavailable", None
-        case ActionRefused():
-            status = 404 if error.key in ("unknown_trace", "unknown_example") else 400
-            kind, cause = "not_found" if status == 404 else "refused", error.worded(page.language)
-        case _:
-            status, kind, cause = 400, "refused", str(error)
-    return page.render("notice.html", status, kind=kind, cause=cause)
 
 
 @asynccontextmanager

@@ -1,14 +1,17 @@
 """What every route works with. Declare `page: Page`, and end with `page.render` or `page.redirect`."""
 
-from datetime import datetime
+import re
+from datetime import date, datetime
 from functools import cached_property
 from typing import Annotated
 from urllib.parse import urlencode
 
+import sqlalchemy as sa
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from tracejury.catalog import LANGUAGES, Catalog
+from tracejury.days import parse_day
 from tracejury.db.queries import experiments
 from tracejury.errors import BadInput
 from tracejury.service.runtime import Runtime
@@ -18,11 +21,13 @@ from tracejury_reporter.digest.categories import Categories
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.digest.wording import Wording
 from tracejury_reporter.review.drafts import drafted_counts
+from tracejury_reporter.review.item import Item, load_item
 from tracejury_reporter.web.access import Access, Visitor
 from tracejury_reporter.web.rendering import templates
 
 THEMES = ("light", "dark")
 _YEAR = 365 * 86_400
+_LANGUAGE = re.compile(r"(?:^|,)\s*([a-z]+)")  # browsers list theirs in order of preference
 
 
 class NothingFetched(Exception):
@@ -38,7 +43,10 @@ class Visit:
         self.db = self.runtime.db
         self._chosen: Experiment | None = None
         language, theme = (request.cookies.get(f"tracejury_{name}") for name in ("language", "theme"))
-        self.language = language if language in LANGUAGES else self.settings.language
+        browsers = _LANGUAGE.findall(request.headers.get("accept-language", "").lower())
+        self.language: str = next(
+            (each for each in (language, *browsers) if each in LANGUAGES), self.settings.language
+        )
         self.theme = theme if theme in THEMES else None  # None: the device's
         self.t = Catalog(__file__, self.language)
 
@@ -80,6 +88,20 @@ class Visit:
     @property
     def scope(self) -> Scope:
         return Scope(self.experiment, self.runtime.settings, self.runtime.masker)
+
+    def item(self, connection: sa.Connection, trace_id: str) -> Item:
+        return load_item(connection, self.runtime.settings, self.runtime.masker, trace_id)
+
+    def day(self, text: str | None) -> date:
+        """As `parse_day` reads it, but refused in the reader's language."""
+        try:
+            return parse_day(text, self.settings.zone)
+        except BadInput:
+            raise BadInput(self.t("bad_day", text=str(text)[:100])) from None
+
+    def about(self, scorer: str) -> str:
+        """What a scorer asks or measures, in a few words."""
+        return self.t.get(f"about_{scorer}", self.t("own_scorer"))
 
     def url(self, path: str, /, **query: object) -> str:
         """Leaves empty values out. Among several experiments it names ours, so links can be shared."""

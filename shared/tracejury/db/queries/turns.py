@@ -14,6 +14,7 @@ MAX_TEXT = 50_000
 MAX_STEP_TEXT = 4_000
 MAX_STEPS = 200
 MAX_HISTORY = 20
+CUT = "… [cut]"  # ends a value that was too long to keep
 _MARGIN = 2_000  # longer than any value that is masked
 
 
@@ -35,7 +36,7 @@ def to_row(turn: Turn, masker: Masker) -> dict[str, Any]:
 def _shortened(turn: dict[str, Any], margin: int) -> dict[str, Any]:
     def cut(value: Any, limit: int) -> Any:
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-        return value if len(text) <= limit + margin else text[: limit + margin] + "… [cut]"
+        return value if len(text) <= limit + margin else text[: limit + margin] + CUT
 
     def part(fields: dict[str, Any]) -> dict[str, Any]:
         return {name: cut(value, MAX_STEP_TEXT) for name, value in fields.items() if value is not None}

@@ -1,32 +1,34 @@
-"""One answer under review. The whole page is one form, so that no button loses what was typed elsewhere."""
+"""One answer under review. The whole page is one form, so that no button loses what was typed elsewhere.
 
-import zlib
-from dataclasses import asdict
-from typing import Annotated
+Every button saves the notes, the category and the owner. Only accepting saves the case.
+"""
+
+from dataclasses import asdict, fields
+from typing import Any
 
 import sqlalchemy as sa
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Response
 
 from tracejury.db.queries import golden
-from tracejury.errors import BadInput
 from tracejury.masking import TOKEN
 from tracejury_reporter.digest.scope import item_path
 from tracejury_reporter.review import calibration, decisions
-from tracejury_reporter.review.cases import FIRST_SET
-from tracejury_reporter.review.item import Item, load_item
+from tracejury_reporter.review.cases import Cells
+from tracejury_reporter.review.filing import FIRST_SET, last_used_set
+from tracejury_reporter.review.item import Item
 from tracejury_reporter.review.marks import marked
-from tracejury_reporter.review.queue import Filters
-from tracejury_reporter.review.refusals import ActionRefused
+from tracejury_reporter.web import forms
+from tracejury_reporter.web.desk.outcome import outcome
 from tracejury_reporter.web.desk.queue import Chosen, Position, carried
+from tracejury_reporter.web.forms import Edits, Sent
 from tracejury_reporter.web.page import Page, Visit
 
-_SAVED = ("revision", "seen", "category", "owner")  # shown as they are stored, once they are
+_CASE = (*(each.name for each in fields(Cells)), "set")
+_TRIAGE = ("category", "owner")
+_NOTE = "note:"
+_ON_A_VERDICT = ("passes", "fails", "note", "propose")
 
 router = APIRouter()
-
-
-async def _typed(request: Request) -> dict[str, str]:
-    return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
 
 
 # Ids in Unity Catalog hold slashes.
@@ -34,109 +36,110 @@ async def _typed(request: Request) -> dict[str, str]:
 def show_item(page: Page, trace_id: str, filters: Chosen, at: Position = 0, done: str = "") -> Response:
     if not trace_id:
         return page.redirect("/review", **carried(filters))
-    return _render(page, trace_id, filters, at, {}, done=done)
+    with page.db.read() as connection:
+        item, sets = page.item(connection, trace_id), golden.set_names(connection)
+        stored = _shared(item) | _own(connection, page, item, sets)
+        edits = forms.kept(connection, page, trace_id).beyond(stored)
+        before = outcome(connection, page, filters)
+    if item.scope.experiment in page.experiments:
+        page.choose(item.scope.experiment)
+    form, refusal = stored | edits.typed, edits.refusal
+    conflict = forms.status_of(refusal) == 409
+    context: dict[str, Any] = {
+        "here": page.url(item_path(trace_id), **carried(filters), at=at or None),
+        "form": form,
+        # A conflict shows the other's work, so what is sent from there may replace it.
+        "seen": (Edits() if conflict else edits).stamps_over(stored),
+        "unsaved": bool(edits.typed),
+        "theirs": conflict and (asdict(item.cells) if item.filed else {}),
+        "pieces": marked(item.turn.answer, item.figures) if item.turn else [],
+        "tokens": {
+            name: list(dict.fromkeys(each[0] for each in TOKEN.finditer(form[name]))) for name in _CASE
+        },
+        "graders": decisions.graders(item),
+        "teachable": [each for each in item.verdicts if calibration.can_propose(item, each, page.reviewer)],
+        "owners": sorted(item.scope.categories.owners, key=str.casefold),
+    }
+    return page.render(
+        "desk/item.html",
+        forms.status_of(refusal),
+        item=item,
+        refusal=refusal,
+        conflict=conflict,
+        before=before,
+        done=done,
+        sets=sets,
+        carried=carried(filters),
+        at=at,
+        **context,
+    )
 
 
 @router.post("/review/{trace_id:path}")
-def act(
-    page: Page,
-    trace_id: str,
-    filters: Chosen,
-    typed: Annotated[dict[str, str], Depends(_typed)],
-    at: Position = 0,
-) -> Response:
-    action, _, scorer = typed.get("action", "").partition(":")
-    try:
-        with page.db.write() as connection:
-            item = load_item(connection, page.settings, page.runtime.masker, trace_id)
-            _apply(connection, page.reviewer, item, action, scorer, _as_stored(item) | typed)
-    except BadInput as problem:
-        conflict = isinstance(problem, ActionRefused) and problem.key == "conflict"
-        cause = problem.worded(page.language) if isinstance(problem, ActionRefused) else str(problem)
-        kept = _changed(typed) if conflict else typed
-        return _render(
-            page, trace_id, filters, at, kept, 409 if conflict else 422, fault=cause, conflict=conflict
+def act(page: Page, trace_id: str, filters: Chosen, sent: Sent, at: Position = 0) -> Response:
+    action, _, scorer = sent.get("action", "").partition(":")
+    if action not in (*decisions.ACTIONS, *_ON_A_VERDICT, "revert"):
+        raise HTTPException(400)
+    edits = Edits.of(sent, lambda name: name in (*_CASE, *_TRIAGE) or name.startswith(_NOTE))
+    place = {**carried(filters), "at": at or None, "experiment": page.request.query_params.get("experiment")}
+
+    def unsaved(connection: sa.Connection, saved: list[str]) -> Edits:
+        if not edits.seen:  # a lone button, which knows nothing of what was typed
+            return forms.kept(connection, page, trace_id)
+        mask, left = page.runtime.masker.text, edits.without(saved)
+        typed = {name: text if name in _CASE else mask(text) for name, text in left.typed.items()}
+        return left.model_copy(update={"typed": typed})
+
+    def change(connection: sa.Connection) -> str:
+        item = page.item(connection, trace_id)
+        saved = list(edits.typed) if action == "revert" else _apply(connection, page, item, edits, sent)
+        forms.keep(connection, page, trace_id, unsaved(connection, saved))
+        if action in ("accept", "turn_down"):
+            return page.url("/review/next", **place, after=trace_id, decided=trace_id)
+        if sent.get("onward") == "draft":
+            return page.url("/review/draft", decided=trace_id)
+        return page.url(item_path(trace_id), **place, done=action) + (
+            f"#verdict-{scorer}" if scorer else "#decision"
         )
-    page.choose(item.scope.experiment)
-    if action in ("accept", "turn_down"):
-        return page.redirect("/review/next", **carried(filters), after=trace_id, at=at, done=action)
-    if action in decisions.ACTIONS:
-        unsaved = {name: text for name, text in typed.items() if name not in _SAVED}
-        return _render(page, trace_id, filters, at, unsaved, saved=action)
-    typed.pop(f"note:{scorer}", None)  # shown as it is stored, which is masked
-    return _render(page, trace_id, filters, at, typed)
+
+    back = page.url(item_path(trace_id), **place)
+    return forms.submit(page, sent, trace_id, back, change, lambda connection: unsaved(connection, []))
 
 
 def _apply(
-    connection: sa.Connection, reviewer: str, item: Item, action: str, scorer: str, typed: dict[str, str]
-) -> None:
-    opinion = item.opinion(scorer, reviewer)
-    note = typed.get(f"note:{scorer}", (opinion and opinion.note) or "")
-    if action in ("passes", "fails"):
-        decisions.judge(connection, item, scorer, reviewer, action == "passes", note)
-    elif action == "propose":
-        if opinion and note != (opinion.note or ""):  # typed, but not saved yet
-            decisions.judge(connection, item, scorer, reviewer, opinion.passed, note)
-            item = load_item(connection, item.scope.settings, item.scope.masker, item.entry.trace_id)
-        calibration.propose(connection, item, scorer, reviewer)
-    elif action in decisions.ACTIONS and typed["revision"].isdecimal():
-        revision, set_name = int(typed["revision"][:9]), typed["set"].strip() or None
-        decisions.decide(connection, item, action, reviewer, revision, typed, set_name)
-    else:
-        raise HTTPException(400)
-
-
-def _as_stored(item: Item) -> dict[str, str]:
-    seen = " ".join(_stamp(*each) for each in item.form.items())
-    return {**item.form, "seen": seen, "revision": str(item.revision), "set": ""}
-
-
-def _changed(typed: dict[str, str]) -> dict[str, str]:
-    """Only the fields that this reviewer touched. In the rest, another's work stands."""
-    seen = typed.get("seen", "").split()
-    return {
-        name: text
-        for name, text in typed.items()
-        if name not in ("revision", "seen") and _stamp(name, text) not in seen
+    connection: sa.Connection, page: Visit, item: Item, edits: Edits, sent: dict[str, str]
+) -> list[str]:
+    """Does what the button says, and returns the fields that are saved."""
+    (action, _, chosen), reviewer = sent["action"].partition(":"), page.reviewer
+    saved = [*_TRIAGE, *(_CASE if action == "accept" else ())]
+    said = {
+        each.scorer: (each.passed, each.note or "") for each in item.opinions if each.reviewer == reviewer
     }
-
-
-def _stamp(name: str, text: str) -> str:
-    return f"{zlib.crc32(' '.join([name, *text.split()]).encode(errors='replace')):x}"
-
-
-def _render(
-    page: Visit,
-    trace_id: str,
-    filters: Filters,
-    at: int,
-    typed: dict[str, str],
-    status: int = 200,
-    **said: object,
-) -> Response:
-    with page.db.read() as connection:
-        item = load_item(connection, page.settings, page.runtime.masker, trace_id)
-        sets = golden.set_names(connection)
-    if item.scope.experiment in page.experiments:
-        page.choose(item.scope.experiment)
-    form, query = _as_stored(item) | typed, {**carried(filters), "at": at or None}
-    unsaid = dict.fromkeys(("fault", "conflict", "done", "saved"))
-    return page.render(
-        "desk/item.html",
-        status,
-        here=page.url(item_path(trace_id), **query),
-        item=item,
-        form=form,
-        unsaved=bool(_changed(form).keys() & item.form.keys()),
-        theirs=item.filed and asdict(item.cells),
-        pieces=marked(item.turn.answer, item.figures) if item.turn else [],
-        tokens=list(dict.fromkeys(each[0] for each in TOKEN.finditer(form["question"]))),
-        graders=decisions.graders(item),
-        teachable=[each for each in item.verdicts if calibration.can_propose(item, each, page.reviewer)],
-        sets=sets,
-        first_set=FIRST_SET,
-        owners=sorted(item.scope.categories.owners, key=str.casefold),
-        carried=carried(filters),
-        at=at,
-        **unsaid | said,
+    judging = action in ("passes", "fails")
+    if judging:
+        said[chosen] = (action == "passes", said.get(chosen, (None, ""))[1])
+    for scorer, (passed, note) in said.items():
+        if (judging and scorer == chosen) or _NOTE + scorer in edits.typed:
+            decisions.judge(connection, item, scorer, reviewer, passed, edits.typed.get(_NOTE + scorer, note))
+            saved.append(_NOTE + scorer)
+    # A lone button has no stamps, and names the revision that it was shown with.
+    stale = edits.is_stale(_shared(item)) or sent.get("revision", str(item.revision)) != str(item.revision)
+    decision = action if action in decisions.ACTIONS else "assign"
+    decisions.decide(
+        connection, item, decision, reviewer, edits.typed, stale, sent.get("set", "").strip() or None
     )
+    if action == "propose":
+        calibration.propose(connection, page.item(connection, item.entry.trace_id), chosen, reviewer)
+    return saved
+
+
+def _shared(item: Item) -> dict[str, str]:
+    """What any reviewer can change."""
+    return {**item.form, "status": item.entry.status}
+
+
+def _own(connection: sa.Connection, page: Visit, item: Item, sets: list[str]) -> dict[str, str]:
+    """This reviewer's notes, and the set that they are offered. Among several, none is guessed."""
+    offered = last_used_set(connection, item.scope.experiment.id, page.reviewer) if sets[1:] else None
+    notes = {_NOTE + each.scorer: each.note or "" for each in item.opinions if each.reviewer == page.reviewer}
+    return {**notes, "set": offered or ("" if sets[1:] else sets[0] if sets else FIRST_SET)}

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from tracejury.days import parse_day
 from tracejury_reporter.digest.scope import item_path
 from tracejury_reporter.review.queue import NEWEST, Filters, queue
 from tracejury_reporter.review.reviews import ReviewStatus
+from tracejury_reporter.web.desk.outcome import outcome
 from tracejury_reporter.web.page import Page
 
 PER_PAGE = 50
@@ -23,9 +23,10 @@ def _filters(
     scorer: str = "",
     category: str = "",
     owner: str = "",
+    left_out: bool = False,
 ) -> Filters:
-    chosen = parse_day(day, page.settings.zone) if day else None
-    return Filters(status, chosen, scorer or None, category or None, owner or None)
+    chosen = page.day(day) if day else None
+    return Filters(status, chosen, scorer or None, category or None, owner or None, left_out)
 
 
 Chosen = Annotated[Filters, Depends(_filters)]
@@ -34,14 +35,14 @@ Position = Annotated[int, Query(ge=0)]
 
 def carried(filters: Filters) -> dict[str, object]:
     """The filters as a query, so that they last from one item to the next."""
-    return {name: value for name, value in asdict(filters).items() if value not in (None, ReviewStatus.OPEN)}
+    return {name: value for name, value in asdict(filters).items() if value and value != ReviewStatus.OPEN}
 
 
 @router.get("/review")
-def show_queue(page: Page, filters: Chosen, start: Position = 0, done: str = "") -> Response:
+def show_queue(page: Page, filters: Chosen, start: Position = 0) -> Response:
     scope = page.scope
     with page.db.read() as connection:
-        found = queue(connection, scope, filters)
+        found, before = queue(connection, scope, filters), outcome(connection, page, filters)
     entries = found.entries
     start = start if start < len(entries) else 0
     scorers = {name for each in entries for name in each.failed} | {filters.scorer}
@@ -58,13 +59,14 @@ def show_queue(page: Page, filters: Chosen, start: Position = 0, done: str = "")
         scorers=sorted(filter(None, scorers)),
         categories=list(scope.categories.table),
         owners=sorted(filter(None, owners), key=str.casefold),
-        done=done,
+        left_out=len(found.left_out),
+        before=before,
     )
 
 
 @router.get("/review/next")
 def step(
-    page: Page, filters: Chosen, after: str = "", at: Position = 0, back: bool = False, done: str = ""
+    page: Page, filters: Chosen, after: str = "", at: Position = 0, back: bool = False, decided: str = ""
 ) -> Response:
     """An item that was decided has left the queue, and the next one has taken its position `at`."""
     scope = page.scope
@@ -74,5 +76,5 @@ def step(
     at = ids.index(after) if present else at
     at += -1 if back else present
     if 0 <= at < len(ids):
-        return page.redirect(item_path(ids[at]), **carried(filters), at=at or None, done=done)
-    return page.redirect("/review", **carried(filters), done=done)
+        return page.redirect(item_path(ids[at]), **carried(filters), at=at or None, decided=decided)
+    return page.redirect("/review", **carried(filters), decided=decided)

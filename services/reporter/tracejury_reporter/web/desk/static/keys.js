@@ -4,7 +4,17 @@
 for (const hint of document.querySelectorAll(".keys")) hint.hidden = false;
 
 const entries = [...document.querySelectorAll("a.entry")];
-const form = document.querySelector("form.item");
+const verdicts = [...document.querySelectorAll(".verdict.decided")];
+let verdict;
+
+// The verdict that A, D and N act on.
+function choose(chosen) {
+  verdict?.classList.remove("chosen");
+  verdict = chosen;
+  verdict?.classList.add("chosen");
+}
+choose(verdicts.find((each) => `#${each.id}` === decodeURIComponent(location.hash)) ?? verdicts[0]);
+for (const each of verdicts) each.addEventListener("focusin", () => choose(each));
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || event.altKey) return;
@@ -17,21 +27,16 @@ document.addEventListener("keydown", (event) => {
     return;
   }
   const step = { KeyJ: 1, KeyK: -1 }[event.code];
-  const target = document.querySelector(`[data-key="${event.code}"]`);
+  const target = [...document.querySelectorAll(`[data-key="${event.code}"]`)].find(
+    (each) => !each.closest(".verdict:not(.chosen)"),
+  );
   if (step && entries.length) {
     entries[Math.max(0, entries.indexOf(document.activeElement) + step)]?.focus();
+  } else if (event.code === "KeyV" && verdict) {
+    choose(verdicts.at((verdicts.indexOf(verdict) + (event.shiftKey ? -1 : 1)) % verdicts.length));
+    verdict.scrollIntoView({ block: "nearest" });
   } else if (target && !event.repeat) {
     event.preventDefault();
     target.matches("textarea") ? target.focus() : target.click();
   }
 });
-
-// One stray key must not take a reviewer away from what they typed, nor a double click send it twice.
-let typed = form?.hasAttribute("data-unsaved");
-let sentAt = 0;
-form?.addEventListener("input", () => (typed = true));
-form?.addEventListener("submit", (event) => {
-  if (Date.now() - sentAt < 1000) return event.preventDefault();
-  [typed, sentAt] = [false, Date.now()];
-});
-window.addEventListener("beforeunload", (event) => typed && event.preventDefault());
