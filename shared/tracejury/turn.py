@@ -3,7 +3,9 @@
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from tracejury.hangul import composed
 
 ANY_TOOL = "*"
 
@@ -88,6 +90,11 @@ class Turn(_Frozen):
     user: str | None = None  # who asked, as the trace names them
     tags: dict[str, str] = {}  # of the trace
     expectations: Expectations | None = None  # only on golden traffic
+
+    @field_validator("question", "answer", "history", "steps", "expectations")
+    @classmethod
+    def _compose_hangul(cls, value: Any) -> Any:
+        return composed(value)
 
     @cached_property
     def tool_uses(self) -> list[ToolUse]:

@@ -1,7 +1,7 @@
 """What a scorer is: a frozen dataclass whose fields are its settings, with one method over a turn."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -66,6 +66,10 @@ class Inquiry:
     rubric: str
     evidence: dict[str, Any]  # JSON values, sent whole except where they are an Excerpt
     form: type[Reply] = YesOrNo
+    # Code has the last word: this makes the score of the judge's verdict and the evidence as it was shown.
+    verify: Callable[[Verdict, Any], Verdict] | None = None
+    # Stands when no judge is configured or it gives no reply. The trace then waits for nothing.
+    fallback: Verdict | None = None
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,11 @@ class Scorer(ABC):
     @property
     def group(self) -> str:
         return self.joint or self.name
+
+    @property
+    def asks_judge(self) -> bool:
+        """Whether its verdicts may depend on the judge, as those of a code scorer that consults one do."""
+        return self.kind == Kind.JUDGE
 
     def is_among(self, names: Collection[str]) -> bool:
         """Whether a setting names it, or its group."""

@@ -3,14 +3,12 @@
 from collections.abc import Iterable
 
 from tracejury.judge import Judge
-from tracejury.judge.request import JudgeRequest
 from tracejury.masking import Masker
 from tracejury.scorers.metrics.figures import TurnFigures
-from tracejury.scorers.running import run_code
+from tracejury.scorers.running import Asking, run_code
 from tracejury.scorers.selection import Selection
 from tracejury.spend import Spend
 from tracejury.turn import Turn
-from tracejury.verdict import Kind
 
 _TYPICAL_REPLY_TOKENS = 80
 
@@ -24,8 +22,8 @@ def estimate(
     model, figures = judge.model(), TurnFigures(turn, selection.settings)
     groups = {(selection.scorers[name].group, selection.version[name]): name for name in names}
     scorers = [selection.scorers[name] for name in groups.values()]
-    outcomes = [run_code(each, figures, selection, masker) for each in scorers if each.kind == Kind.JUDGE]
-    requests = [model.fit(each) for each in outcomes if isinstance(each, JudgeRequest)]
+    outcomes = [run_code(each, figures, selection, masker) for each in scorers if each.asks_judge]
+    requests = [model.fit(each.request) for each in outcomes if isinstance(each, Asking)]
     tokens = [model.tokens(request) for request in requests if request]
     read, written = sum(tokens), len(tokens) * _TYPICAL_REPLY_TOKENS
     return Spend(len(tokens), read, written, model.cost(read, written))

@@ -19,7 +19,7 @@ from tracejury.scorers.selection import Selection
 from tracejury.scorers.tool_response import ToolResponseOk
 from tracejury.threads import in_thread
 from tracejury.turn import Turn
-from tracejury.verdict import Score, Status, Verdict
+from tracejury.verdict import Kind, Score, Status, Verdict
 
 NO_JUDGE = "no judge is configured"
 
@@ -32,6 +32,24 @@ class TurnScores:
     scores: list[Score]
     figures: TurnFigures  # with those that the scorers read already worked out
     outage: JudgeUnavailable | None = None
+
+
+@dataclass(frozen=True)
+class Asking:
+    """An inquiry on its way to the judge."""
+
+    inquiry: Inquiry
+    request: JudgeRequest  # masked
+
+    def settled(self, reply: Verdict, masker: Masker) -> Verdict:
+        """The score: what the scorer's code makes of the judge's verdict, or of the lack of one."""
+        verify, fallback = self.inquiry.verify, self.inquiry.fallback
+        if reply.status in (Status.ERRORED, Status.NOT_ASSESSABLE) and not reply.details:
+            return _masked(fallback, masker) if fallback else reply
+        try:
+            return _masked(verify(reply, self.request.shown), masker) if verify else reply
+        except Exception as error:
+            return _errored(error, masker)
 
 
 async def score_turn(
@@ -67,15 +85,18 @@ async def score_turn(
             return Score(scorer.name, version, scorer.kind, outcome)
         assert judge
         try:
-            verdict = await judge.ask(outcome, version, masker, run_id, fresh_since)
+            verdict = await judge.ask(outcome.request, version, masker, run_id, fresh_since)
         except JudgeUnavailable as outage:
-            outages.append(outage)
+            if not outcome.inquiry.fallback:
+                outages.append(outage)
             verdict = Verdict(Status.ERRORED, reason=str(outage))
         except Unavailable:
             raise  # the database: nothing could be stored anyway
         except Exception as error:
             verdict = _errored(error, masker)
-        model = None if verdict.status == Status.ERRORED else judge.name
+        if outcome.inquiry.verify or outcome.inquiry.fallback:
+            verdict = await in_thread(outcome.settled, verdict, masker)
+        model = judge.name if scorer.kind == Kind.JUDGE and verdict.status != Status.ERRORED else None
         return Score(scorer.name, version, scorer.kind, verdict, model)
 
     reached = dict(zip(scorers, await asyncio.gather(*map(score, scorers.values())), strict=True))
@@ -83,18 +104,16 @@ async def score_turn(
     return TurnScores(scores, figures, outages[0] if outages else None)
 
 
-def run_code(
-    scorer: Scorer, figures: TurnFigures, selection: Selection, masker: Masker
-) -> Verdict | JudgeRequest:
+def run_code(scorer: Scorer, figures: TurnFigures, selection: Selection, masker: Masker) -> Verdict | Asking:
     """All that a scorer can do without a judge: the verdict, or the request for one. Either is masked."""
     try:
         outcome = _outcome(scorer, figures, masker)
         if not isinstance(outcome, Inquiry):
             return _masked(outcome, masker)
         if not selection.settings.judge_model:
-            return Verdict(reason=NO_JUDGE)
+            return _masked(outcome.fallback, masker) if outcome.fallback else Verdict(reason=NO_JUDGE)
         inquiry = taught(outcome, selection.examples.get(scorer.name, ()))
-        return JudgeRequest.of(inquiry, masker, selection.settings.language)
+        return Asking(inquiry, JudgeRequest.of(inquiry, masker, selection.settings.language))
     except Exception as error:
         return _errored(error, masker)
 

@@ -70,6 +70,8 @@ class Selection:
             parts += [settings.judge_model, settings.judge_reasoning_effort]
             if examples := self.examples.get(scorer.name):
                 parts += [GUIDANCE, shown(examples)]
+        elif scorer.asks_judge:
+            parts += [FRAME, self.settings.judge_model, self.settings.judge_reasoning_effort]
         return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:12]
 
 
