@@ -13,6 +13,7 @@ from tracejury.db.tables.feedback import feedback
 from tracejury.db.tables.scoring import work
 from tracejury.messaging.events import FeedbackReceived
 from tracejury.tracking.client import MlflowStore
+from tracejury_feedback.matching import Matcher
 
 
 @asynccontextmanager
@@ -73,7 +74,7 @@ async def test_a_refused_mirror_counts_and_is_made_by_a_later_scan(make_app, sql
         assert (app.counted(), app.in_mlflow(trace_id)) == ([("u1", False, None)], [])
     with sqlite.write() as connection:  # what the consumer does after its last attempt
         event = FeedbackReceived.model_validate(connection.scalar(work.delete().returning(work.c.event)))
-        app.service.consumers[0].set_aside(connection, event, "refused")
+        Matcher(app.runtime).set_aside(connection, event, "refused")
     app = make_app(sqlite, store, experiment)
     await app.catch_up()
     assert app.counted() == app.in_mlflow(trace_id) == [("u1", False, None)]

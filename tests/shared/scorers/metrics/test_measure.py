@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 
@@ -117,7 +117,7 @@ def test_an_earlier_result_excuses_a_claim_unless_this_turns_search_found_nothin
 
 
 def test_a_trace_that_hides_its_steps_leaves_the_metrics_unknown():
-    found = measure(turn(answer="It is currently 5% (https://example.com/a).")).as_json()
+    found = asdict(measure(turn(answer="It is currently 5% (https://example.com/a).")))
     known = {name for name, value in found.items() if value not in (None, ())}
     assert known == {"recency", "snapshot_id"}
 
