@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from typer.testing import CliRunner
@@ -100,3 +101,32 @@ def test_failures_that_code_found_while_the_judge_is_down_make_no_rate(judge):
     Path("chats.jsonl").write_text(f"{chat('A', 'A')}\n{chat('A', 'B')}")
     done, _ = check("--scorer", "tool_call_efficiency")
     assert ["tool_call_efficiency", "-", "0", "1"] in [line.split()[:4] for line in done.stdout.splitlines()]
+
+
+def test_a_gate_takes_the_turns_and_single_scorers(judge):
+    judge.script = lambda request: no("An order.") if "Buy" in request.evidence["answer"] else yes()
+    scorers = ["--scorer", "compliance,pii_leak"]
+    assert check(*scorers, "--fail-under", "30%", "--fail-under", "pii_leak=1")[0].exit_code == 0
+    floors = ["--fail-under", "50%", "--fail-under", "compliance=100%", "--fail-under", "pii_leak=1"]
+    done, lines = check(*scorers, *floors, "--junit", "out/gate.xml", "--json")
+    assert (done.exit_code, len(lines), "compliance is 33.3%, under 100.0%" in done.stderr) == (1, 3, True)
+    tests = ElementTree.parse("out/gate.xml").iter("testcase")
+    assert {each.get("name"): len(each) for each in tests} == {
+        "gate": 1,
+        "gate: compliance": 1,
+        "gate: pii_leak": 0,
+    }
+
+
+@pytest.mark.parametrize(
+    ("floor", "message"),
+    [
+        ("compliance=1", "needs a judge"),
+        ("pii_lek=1", "Did you mean"),
+        ("latency_ms=1", "measures"),
+        ("pii_leak=", "rate"),
+    ],
+)
+def test_a_gate_that_could_never_be_met_is_refused(floor, message):
+    error = check("--fail-under", floor)[0].exception
+    assert (type(error), message in str(error)) == (BadInput, True)

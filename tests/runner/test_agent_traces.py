@@ -173,6 +173,19 @@ async def test_a_trace_whose_tag_is_removed_returns_to_production_for_good(
     assert ("pii_leak" in shown(store, taken), "exact_match" in shown(store, taken)) == (True, False)
 
 
+async def test_a_tool_call_that_is_still_on_its_way_does_not_fail_the_case(
+    run, case, agent, store, experiment
+):
+    root, tool, finish = finish_shape(now_ms() + 60_000, "질문 a", "42")
+    trace_id = log_raw(store, experiment, [span("model", root, "LLM", {}, "42", at_ms=now_ms() + 60_000)])
+    agent.script = lambda _: chat("42", trace_id=trace_id)
+    cases = [case("a", expected_tools=("get_price",))]
+    [early] = (await run(cases)).report.attempts
+    assert (early.success, "still incomplete" in early.why) == (None, True)
+    log_raw(store, experiment, [tool, finish], trace_id=trace_id)
+    assert (await run(cases)).report.attempts[0].success is True
+
+
 async def test_spans_that_follow_our_traceparent_too_late_still_decide_the_case(
     run, case, agent, store, experiment
 ):

@@ -195,6 +195,16 @@ async def test_an_unfinished_run_of_another_night_is_not_resumed(run, case, agen
     assert outcomes(await run([case("a"), case("b")])) == {"a": [False], "b": [False]}
 
 
+async def test_a_job_for_another_commit_does_not_pass_on_the_last_ones_answers(run, case, agent, monkeypatch):
+    agent.script = lambda request: fault(401) if request.number == 2 else chat("42")
+    monkeypatch.setenv("GITHUB_SHA", "1")
+    with pytest.raises(BadInput):
+        await run([case("a"), case("b")], agent_parallel=1)
+    monkeypatch.setenv("GITHUB_SHA", "2")
+    agent.script = lambda _: chat("41")
+    assert outcomes(await run([case("a"), case("b")])) == {"a": [False], "b": [False]}
+
+
 async def test_a_silent_agent_is_asked_twice_and_has_failed(run, case, agent):
     over = threading.Event()
     agent.script = lambda _: over.wait(60) and None

@@ -35,7 +35,7 @@ app = typer.Typer()
 
 @app.command("import")
 def import_set(
-    file: Annotated[Path, Argument(help="CSV, XLSX or JSON Lines, up to 10,000 rows and 20 MB.")],
+    file: Annotated[Path, Argument(help="CSV, XLSX, JSON or YAML, up to 10,000 rows and 20 MB.")],
     set_name: GoldenSet = None,
     rules: Annotated[
         Path | None, Option(help="Compliance rules (default: the last version's).", metavar="FILE")

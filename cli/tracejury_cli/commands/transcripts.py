@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from tracejury.days import bounds_ms, parse_day
+from tracejury.errors import BadInput
 from tracejury_cli.commands.options import AsJson, Date, Experiment, Rules, Warehouse, load_settings
+from tracejury_cli.gates import FailUnder, Junit, gate_of, require_writable, show_gate, write_junit
 from tracejury_cli.output import note, print_json, progress_bar, say
 
 app = typer.Typer()
@@ -64,19 +66,37 @@ def check(
     scorer: Annotated[
         list[str] | None, typer.Option(help="Run only this scorer. May be repeated.", metavar="NAME")
     ] = None,
+    fail_under: FailUnder = None,
+    junit: Junit = None,
     as_json: AsJson = False,
 ) -> None:
     """Score chat transcripts with no server, to try and tune scorers."""
     from tracejury.checking import check_transcripts
     from tracejury.formats.transcripts import read_transcripts
+    from tracejury.golden.gate import reasons
     from tracejury.scorers.rules import read_rules
+    from tracejury.scorers.selection import select_named
     from tracejury_cli.views.check import show_check
+    from tracejury_runner.junit import gate_xml
 
     only = [name.strip() for names in scorer or () for name in names.split(",")]
+    settings, gate = load_settings(), gate_of(fail_under)
+    if gate.scorers:
+        selection, names = select_named(settings, only)
+        gate.require_rates({name: selection.scorers[name].kind for name in names}, bool(settings.judge_model))
+    if junit:
+        if not gate:
+            raise BadInput("--junit reports on a gate: add --fail-under.")
+        require_writable(junit)
     unanswered: list[str] = []
     transcripts = read_transcripts(file, on_unanswered=unanswered.append)
-    results = check_transcripts(transcripts, load_settings(), only, read_rules(rules) if rules else None)
-    clean = show_check(results, as_json)
+    results = check_transcripts(transcripts, settings, only, read_rules(rules) if rules else None)
+    turns, tallies = show_check(results, as_json)
     if unanswered:
         note(f"Left out, because no question in them has an answer: {len(unanswered)} of the conversations.")
-    raise typer.Exit(0 if clean else 1)
+    objections = gate.of_turns(turns, tallies)
+    if gate:
+        show_gate(reasons(objections), as_json)
+    if junit:
+        write_junit(junit, gate_xml(file.name, objections))
+    raise typer.Exit(any(objections.values()) or any(each.errored for each in tallies))

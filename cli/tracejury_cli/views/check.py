@@ -7,23 +7,26 @@ from rich.table import Table
 
 from tracejury.checking import TurnResult
 from tracejury.db.queries import accounting
+from tracejury.golden.gate import status_of_turn
+from tracejury.golden.targets import SUCCESS
 from tracejury.scorers.running import NO_JUDGE
 from tracejury.tally import Tally
-from tracejury.verdict import Status
+from tracejury.verdict import Kind, Status
 from tracejury_cli.output import console, note, plain, print_json, say
 from tracejury_cli.views.summary import show_tallies
 
 _LISTED = 50
 
 
-def show_check(results: Iterable[TurnResult], as_json: bool) -> bool:
-    """Returns whether no scorer errored. JSON lines are printed as the results come."""
+def show_check(results: Iterable[TurnResult], as_json: bool) -> tuple[Tally, list[Tally]]:
+    """Returns the counts of turns, and of each scorer. JSON lines are printed as the results come."""
     problems = Table("Conversation", "Turn", "Scorer", "Status", "Reason", box=None, pad_edge=False)
     problems.columns[2].no_wrap = True
     tallies: dict[str, Tally] = {}
-    turns, judge_note = 0, None
+    turns, outcomes, judge_note = 0, Tally(SUCCESS, Kind.CODE), None
     for result in results:
         turns += 1
+        outcomes.add(status_of_turn(result.verdicts.values()), 1, 0, 0, None)
         for score in result.scores:
             name, verdict = score.scorer, score.verdict
             tallies.setdefault(name, Tally(name, score.kind)).add_score(score)
@@ -44,4 +47,4 @@ def show_check(results: Iterable[TurnResult], as_json: bool) -> bool:
         say(f"\nTurns checked: {turns:,}")
     if judge_note:
         note(judge_note)
-    return not any(each.errored for each in tallies.values())
+    return outcomes, list(tallies.values())

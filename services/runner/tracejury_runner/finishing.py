@@ -27,6 +27,8 @@ from tracejury_runner.grading import ScoredTurn, grade
 from tracejury_runner.plan import Plan
 from tracejury_runner.runs import Lease
 
+_INCOMPLETE = "IN_PROGRESS"
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -53,7 +55,8 @@ def score_again(connection: sa.Connection, lease: Lease) -> None:
     lease.renew(connection)
     stored = scoring.verdicts.c
     unassessed = sa.select(stored.trace_id, stored.scorer).join(traces)
-    unassessed = unassessed.where(in_run(lease.run_id), stored.status == Status.NOT_ASSESSABLE)
+    early = (stored.status == Status.FAILED) & (traces.c.source_state == _INCOMPLETE)
+    unassessed = unassessed.where(in_run(lease.run_id), (stored.status == Status.NOT_ASSESSABLE) | early)
     for trace_id, scorer in connection.execute(unassessed).all():
         verdicts.retract(connection, trace_id, [scorer])
     # Under Redo.ALL the judge's replies from before the run's start are not reused, so it is really asked.
@@ -111,7 +114,8 @@ def _grade_attempts(connection: sa.Connection, plan: Plan, lease: Lease) -> bool
         rows = conversations[attempt.conversation_id]
         graded = replace(attempt, trace_ids=[row.id for row in rows])
         if not attempt.agent_failed:
-            mark = grade(scenarios[attempt.case_id], [_scored(connection, row) for row in rows], plan.rule)
+            scored = [_scored(connection, row, lease.resumed) for row in rows]
+            mark = grade(scenarios[attempt.case_id], scored, plan.rule)
             # A grader that found no evidence is asked a second time, and then believed.
             final &= mark.success is not None or (lease.resumed and not mark.may_change)
             graded = replace(graded, success=mark.success, why=mark.why)
@@ -140,7 +144,7 @@ def _grade_attempts(connection: sa.Connection, plan: Plan, lease: Lease) -> bool
 def _conversations(connection: sa.Connection, run_id: str) -> dict[str | None, list[sa.Row[Any]]]:
     calls = agent_calls.c
     rows: Iterable[Any] = connection.execute(
-        sa.select(calls.conversation_id, traces.c.id, traces.c.state, traces.c.detail, turns.c.context)
+        sa.select(calls.conversation_id, *traces.c["id", "state", "detail", "source_state"], turns.c.context)
         .select_from(agent_calls.join(traces, traces.c.id == calls.scored_trace_id).outerjoin(turns))
         .where(calls.result_run_id == run_id)
         .order_by(calls.turn_number)
@@ -151,9 +155,12 @@ def _conversations(connection: sa.Connection, run_id: str) -> dict[str | None, l
     return conversations
 
 
-def _scored(connection: sa.Connection, row: sa.Row[Any]) -> ScoredTurn:
+def _scored(connection: sa.Connection, row: sa.Row[Any], resumed: bool) -> ScoredTurn:
+    """A trace that is incomplete at the second look will stay so, and is taken as it is."""
     said = {each.scorer: each.verdict for each in verdicts.current(connection, row.id)}
-    return ScoredTurn(said, row.state != State.QUEUED, row.detail)
+    return ScoredTurn(
+        said, row.state != State.QUEUED, row.detail, row.source_state == _INCOMPLETE and not resumed
+    )
 
 
 def _total(parts: Iterable[float | None]) -> float | None:

@@ -9,6 +9,7 @@ from tracejury.verdict import Status, Verdict
 from tracejury_runner.rule import Rule
 
 _NO_FAILURE = {Status.PASSED, Status.NOT_APPLICABLE, Status.NOT_ASSESSABLE}
+_NEED_EVERY_SPAN = ("expected_tools_called", "numeric_grounding", "citations_resolve")
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class ScoredTurn:
     verdicts: Mapping[str, Verdict]
     scored: bool  # False while a replica still owes it verdicts
     trouble: str | None  # why the scorers could not finish with it
+    partial: bool = False  # spans of its trace may still come
 
 
 class Grade(NamedTuple):
@@ -44,6 +46,8 @@ def _by(name: str, turn: ScoredTurn, where: str, enough: Collection[Status]) -> 
         return Grade(None, f"{where}{name}: {turn.trouble or 'not scored yet'}", may_change=True)
     if verdict.status in enough:
         return Grade(True)
+    if verdict.status == Status.FAILED and turn.partial and name in _NEED_EVERY_SPAN:
+        return Grade(None, f"{where}{name} failed a trace that is still incomplete: {verdict.reason}", True)
     if verdict.status == Status.FAILED:
         return Grade(False, f"{where}{name}: {verdict.reason or 'failed'}")
     why = f"{where}{name} gave {verdict.status or 'no verdict'}: {verdict.reason}".removesuffix(": ")

@@ -63,7 +63,7 @@ class AnswerQueuer:
             self._mark_golden(call, infos)
         # With one trace for each model call, the last has seen the most.
         info = max(infos, key=lambda h: (h.id == call.named_trace_id, h.started_ms), default=None)
-        whole = info and (not info.in_progress or self._add_root(call, info, overdue))
+        whole = info and (not info.in_progress or self._add_root(call, info))
         if not (whole or overdue):
             return False
         return bool(info and self._queue(call, info)) or self._queue(call, self._record(call))
@@ -98,13 +98,13 @@ class AnswerQueuer:
                 this = agent_calls.c.id == call.id
                 connection.execute(agent_calls.update().where(this).values(agent_trace_id=info.id))
 
-    def _add_root(self, call: Call, info: TraceInfo, overdue: bool) -> bool:
+    def _add_root(self, call: Call, info: TraceInfo) -> bool:
         """Completes a trace that continues our traceparent: its root span is ours to add."""
         store, root_id = self._runtime.store, parent_span_id(call.id)
         if info.id != propagated_id(call) or not info.experiment_id:
             return False
         # The agent's top span ends last, so the others have been sent before it.
-        if not overdue and all(span.parent_id != root_id for span in store.trace(info.id).spans):
+        if all(span.parent_id != root_id for span in store.trace(info.id).spans):
             return False
         root = Span(
             root_id, None, "golden call", call.started_ms * 1_000_000, (call.ended_ms or 0) * 1_000_000

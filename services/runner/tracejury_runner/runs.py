@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import time
 import uuid
 from dataclasses import asdict, dataclass
@@ -26,6 +27,15 @@ from tracejury.tracking.trace import Experiment
 from tracejury_runner.plan import Plan
 
 RESUMABLE_SECONDS = 12 * 3600  # after that the agent has probably changed, and it is another night's run
+# Where CI systems name the commit. A job for another one tests another build, even at the same address.
+_COMMIT = (
+    "GITHUB_SHA",
+    "CI_COMMIT_SHA",
+    "GIT_COMMIT",
+    "CIRCLE_SHA1",
+    "BUILDKITE_COMMIT",
+    "BUILD_SOURCEVERSION",
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,7 @@ async def open_run(runtime: Runtime, experiment: Experiment, plan: Plan, agent_i
     version, holder = plan.version, uuid.uuid4().hex
     same = [experiment.id, version.set_name, version.number, plan.variant, plan.kind, plan.repeats]
     same += [plan.declared.variant_id, plan.declared.target, str(plan.declared.margin)]
+    agent_identity += "".join(os.environ.get(name, "") for name in _COMMIT)
     command = hashlib.sha256(json.dumps([*same, plan.run_kind, agent_identity]).encode()).hexdigest()
     await runtime.db.reading(require_same_content, plan.variant, plan.declared)
     await runtime.db.writing(experiments.remember, experiment)

@@ -9,7 +9,7 @@ from tracejury.golden.targets import SUCCESS
 from tracejury.numerals import percent
 from tracejury.settings.spelling import nearest
 from tracejury.tally import Tally
-from tracejury.verdict import Kind
+from tracejury.verdict import Kind, Status, Verdict
 
 # Why each part of a gate does not pass: SUCCESS, and each scorer that has a floor. An empty list passes.
 Objections = dict[str, list[str]]
@@ -53,7 +53,7 @@ class Gate:
         return {SUCCESS: found, **self._of_scorers(tallies, unscored)}
 
     def of_turns(self, turns: Tally, tallies: Iterable[Tally]) -> Objections:
-        """`turns` counts as passed those that no scorer failed."""
+        """`turns` counts each by `status_of_turn`."""
         found = self._of_scorers(tallies, 0)
         if SUCCESS in self.floors:
             found[SUCCESS] = self._of_tally(turns, "the share of turns that fail no scorer", 0)
@@ -79,6 +79,13 @@ class Gate:
         if rate is None or rate >= floor:
             return []
         return [f"{title} is {percent(rate)}, under {percent(floor)}"]
+
+
+def status_of_turn(verdicts: Iterable[Verdict]) -> Status:
+    """One failure decides. A turn that no scorer passed has not been shown to be good."""
+    said = {each.status for each in verdicts}
+    in_order = (Status.FAILED, Status.ERRORED, Status.PASSED)
+    return next((each for each in in_order if each in said), Status.NOT_ASSESSABLE)
 
 
 def reasons(objections: Objections) -> list[str]:

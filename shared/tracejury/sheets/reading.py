@@ -21,6 +21,7 @@ MAX_MB = 20
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SEPARATORS = ",;\t|"
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")  # so a JSON array, or joined files, read the same
+_FENCED = re.compile(r"\A```\w*\r?\n(.*\n)```\s*\Z", re.DOTALL)  # as it is copied from a chat
 _STARTS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
 
@@ -39,7 +40,7 @@ def read_table(path: Path, columns: Columns) -> Table:
     if data.startswith(_ZIP):
         rows = _from_workbook(data, path.name, columns, table)
     else:
-        text = _decoded(data, path.name)
+        text = _FENCED.sub(r"\n\1", _decoded(data, path.name))
         if path.suffix.lower() in (".yaml", ".yml"):
             text = as_json(text, path.name, MAX_MB)
         is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or _STARTS_AS_JSON.match(text)

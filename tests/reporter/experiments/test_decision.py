@@ -105,3 +105,12 @@ def test_identical_agents_are_seldom_told_apart(model, rate, repeats):
 
 def test_a_gain_of_twenty_points_is_mostly_promoted():
     assert simulate(reshuffled, (0.5, 0.7), 100, 3, 40)[0] >= 0.8
+
+
+def test_fewer_loops_do_not_promote_an_agent_that_succeeds_less():
+    before, after = (
+        {name: {f"c{n}": [value] for n in range(12)} for name in ("success", "loop_rate")} for value in (1, 0)
+    )
+    figures = {name: figure_of(before, after, BUILT_IN[name]) for name in before}
+    decision = decide(before, after, figures, BUILT_IN["loop_rate"], 0.05)
+    assert (decision.word, decision.reasons) == ("rejected", ["success is worse beyond chance"])

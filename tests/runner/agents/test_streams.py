@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from tests.support.agent import Response
+from tests.support.agent import Response, chat
 from tracejury.settings import load_settings
+from tracejury.turn import Turn
 from tracejury_runner.agents import open_agent
 from tracejury_runner.agents.base import AgentFailed, AgentRequest, Unreadable
 from tracejury_runner.agents.function import Function
@@ -125,3 +126,16 @@ async def test_a_function_may_be_a_generator():
 
     for function in (lambda messages: iter(PIECES), chunks, lines):
         assert (await Function(function, "streaming").ask(REQUEST)).answer == ANSWER
+
+
+async def test_thinking_is_no_part_of_an_answer_however_it_comes(read):
+    pieces = ["<thi", "nk>매수하세요? No.</think>\n", ANSWER]
+    whole = "".join(pieces)
+    replies = [
+        await read(chat(whole)),
+        await read(Response({"a": whole}), "a"),
+        await read(sse(*(chunk(content=each) for each in pieces))),
+        await Function(lambda messages: whole, "text").ask(REQUEST),
+        await Function(lambda messages: Turn(question="", answer=whole), "turn").ask(REQUEST),
+    ]
+    assert {each.answer for each in replies} == {ANSWER}

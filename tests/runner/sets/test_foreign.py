@@ -71,6 +71,15 @@ def test_an_answer_alone_is_the_expected_one_unless_ragas_recorded_it(saved, oth
     assert (case.id, case.expectations.expected_answer) == ("7", answer)
 
 
+def test_an_empty_question_is_not_replaced_by_another_input(saved):
+    with pytest.raises(BadInput, match="no question"):
+        saved({"inputs": {"question": "", "city": "Ghent"}})
+
+
+def test_a_code_fence_is_no_case():
+    assert [case.question for case in read("```csv\ninput\nWhy?\n```\n")[0]] == ["Why?"]
+
+
 def test_a_misspelt_ground_truth_is_refused():
     with pytest.raises(BadInput, match="almost ground_truth"):
         read("question,answer,ground_truht\nQ,84,48")

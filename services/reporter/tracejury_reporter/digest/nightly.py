@@ -22,6 +22,8 @@ class NightlyResult:
     finished: bool  # False: it was interrupted, still runs, or waits for the judge
     newly_failing: list[str]  # case ids
     newly_fixed: list[str]
+    rule_changed: bool = False  # since the run that those two refer to
+    unanswered: bool = False  # the agent failed in every attempt
 
 
 def nightly_results(connection: sa.Connection, experiment_id: str, day: date) -> list[NightlyResult]:
@@ -44,4 +46,6 @@ def _nightly(report: Report) -> NightlyResult:
         report.count(None),
         run.finished_at is not None,
         *report.changes,
+        bool(report.rule_change),
+        report.is_unanswered,
     )

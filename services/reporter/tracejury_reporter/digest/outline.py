@@ -121,6 +121,10 @@ class _Items:
         kind = self.say(f"kind_{run.kind or 'both'}")
         named = {"name": run.set_name, "version": run.version, "kind": kind, "variant": run.variant}
         details = [] if run.finished else [self.say("unfinished")]
+        if run.unanswered:
+            details.append(self.say("agent_down"))
+        if run.rule_changed:
+            details.append(self.say("rule_changed"))
         if run.undecided:
             details.append(self.say("undecided", count=run.undecided))
         for key, cases in (("newly_failing", run.newly_failing), ("newly_fixed", run.newly_fixed)):

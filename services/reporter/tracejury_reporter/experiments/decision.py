@@ -74,7 +74,9 @@ def decide(
 ) -> Decision:
     """`figures` has the target and success, and the vetoes if they are known."""
     aim, quality, broken = figures[target.measure], figures[SUCCESS], _broken_cases(a, b)
-    guarded = dict.fromkeys(name for name in (target.measure, VETOES) if name in figures)
+    # A cost may buy a fall in success within the margin. Nothing else may buy one.
+    watched = (target.measure, VETOES, *([] if target.is_cost else [SUCCESS]))
+    guarded = dict.fromkeys(name for name in watched if name in figures)
     against = [f"{name} is worse beyond chance" for name in guarded if figures[name].improved < 0]
     against += [f"case {each.case_id} regressed beyond chance in {each.measure}" for each in broken]
     if against:

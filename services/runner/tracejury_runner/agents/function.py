@@ -1,5 +1,6 @@
 """An agent that is a Python function of the chat's messages."""
 
+import hashlib
 import importlib
 import inspect
 import sys
@@ -10,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from tracejury.errors import BadInput, first_line
+from tracejury.formats import without_thinking
 from tracejury.settings.spelling import nearest
 from tracejury.threads import in_thread
 from tracejury.turn import Turn
@@ -23,7 +25,8 @@ class Function:
     """It may be async or a generator, take `conversation_id` and `request_id`, and return a Turn."""
 
     def __init__(self, function: Callable[..., Any], identity: str, answer_path: str | None = None) -> None:
-        self._function, self.identity, self._answer_path = function, identity, answer_path
+        self._function, self._name, self._answer_path = function, identity, answer_path
+        self.identity = identity + _source_hash(function)  # an edited agent does not resume the old one's run
         try:
             signature = inspect.signature(function)
             self._ids = [name for name in ("conversation_id", "request_id") if name in signature.parameters]
@@ -68,16 +71,16 @@ class Function:
                 result = await result
             pieces = await _drained(result)
         except (Exception, SystemExit) as error:
-            raise meaning_of(error, self.identity) from None
+            raise meaning_of(error, self._name) from None
         if pieces is not None:
             return self._streamed(pieces)
         if not isinstance(result, Turn):
             body = _plain(result)
             path = self._answer_path if at(body, self._answer_path or "") is not None else None
             return reply_in(body, path, trace_id_in(body, {}, None))
-        if not result.answer.strip():
+        if not (answer := without_thinking(result.answer)).strip():
             raise AgentFailed("its reply has no answer text")
-        return Reply(result.answer, result.steps, result.usage)
+        return Reply(answer, result.steps, result.usage)
 
     def _streamed(self, pieces: list[Any]) -> Reply:
         """A web framework's handler yields the lines of server-sent events, and others their pieces."""
@@ -88,6 +91,13 @@ class Function:
         else:
             events = [Event("", each) for each in _plain(pieces)]
         return streamed_reply(events, self._answer_path, None)
+
+
+def _source_hash(function: Callable[..., Any]) -> str:
+    try:
+        return hashlib.sha256(Path(inspect.getfile(inspect.unwrap(function))).read_bytes()).hexdigest()
+    except (TypeError, OSError):  # it has no file
+        return ""
 
 
 async def _drained(result: Any) -> list[Any] | None:

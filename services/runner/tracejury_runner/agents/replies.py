@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from tracejury.formats import without_thinking
 from tracejury.formats.chat.message import Chat, as_text, first, label
 from tracejury.formats.chat.parts import citations_in
 from tracejury.formats.chat.reading import messages_in
@@ -28,10 +29,10 @@ def at(value: Any, path: str) -> Any:
 
 def reply_in(body: Any, answer_path: str | None = None, trace_id: str | None = None) -> Reply:
     said = body if answer_path is None else at(body, answer_path)
-    if isinstance(said, str | int | float):  # text that looks like JSON is still the answer
-        chats = [Chat("assistant", as_text(said))]
-    else:
-        chats = messages_in(said) or ([Chat("assistant", as_text(said))] if answer_path else [])
+    is_text = isinstance(said, str | int | float)  # text that looks like JSON is still the answer
+    chats = [] if is_text else messages_in(said)
+    if not chats and (is_text or answer_path):
+        chats = [Chat("assistant", without_thinking(as_text(said)))]
     has_messages = bool(chats) and said is not None
     # Graphs return the whole conversation. Only what follows the question is new.
     asked = max((index for index, chat in enumerate(chats) if chat.role == "user"), default=-1)

@@ -32,12 +32,11 @@ def questions_in(value: Any, column: str, unread: list[str]) -> list[Asked]:
         return [Asked(value)]
     if isinstance(value, dict):
         given = [name for name, each in value.items() if each not in (None, "") and name != "case_id"]
-        known = [name for wanted in _FIELDS for name in given if name.casefold() == wanted]
+        known = [name for wanted in _FIELDS for name in value if name.casefold() == wanted]
         if not known and (len(given) != 1 or given[0].isdecimal()):
-            raise BadCell(
-                f"has no field that is the question (it has {', '.join(given[:8])}): name one question"
-            )
-        chosen = (known or given)[0]
+            fields = ", ".join(given[:8]) or "none"
+            raise BadCell(f"has no field that is the question (it has {fields}): name one question")
+        chosen = next((name for name in known if name in given), (known or given)[0])
         unread += [f"{column}.{name}" for name in given if name != chosen]
         return questions_in(value[chosen], f"{column}.{chosen}", unread)
     asked: list[Asked] = []
