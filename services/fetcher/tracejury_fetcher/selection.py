@@ -103,7 +103,9 @@ def _decide(
         return queue
     reads_differently = (known.reader_version, known.source_state) != (order.reader_version, info.state)
     if known.state == State.SKIPPED:
-        return queue if reads_differently else (State.SKIPPED, known.reason)
+        of_crash = {name: version for name, version in order.versions(info.id).items() if name in stamps}
+        is_outdated = reads_differently or verdicts.owed(of_crash, stamps, order.redo)
+        return queue if is_outdated else (State.SKIPPED, known.reason)
     if reads_differently and order.redo == Redo.OUTDATED:
         return queue
     owed = verdicts.owed(order.versions(info.id), stamps, order.redo)

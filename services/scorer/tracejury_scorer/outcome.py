@@ -8,10 +8,11 @@ from typing import Any
 import sqlalchemy as sa
 from prometheus_client import Counter
 
-from tracejury.db.queries import metrics, queueing, turns, verdicts
+from tracejury.db.queries import crashes, metrics, queueing, turns, verdicts
 from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import Reason, State
 from tracejury.db.tables.scoring import traces
+from tracejury.formats.crashes import Crash
 from tracejury.masking import Masker
 from tracejury.messaging import work
 from tracejury.messaging.events import DayUpdated, TraceQueued, VerdictsStored
@@ -37,6 +38,7 @@ class Outcome:
     retracted: Sequence[str] = ()  # scorers whose stored verdicts no longer hold
     text: dict[str, Any] | None = None
     metrics: TraceMetrics = field(default_factory=TraceMetrics)  # stored with the text
+    crash: Crash | None = None
 
 
 def after_scoring(
@@ -93,9 +95,11 @@ def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcom
             verdicts.retract(connection, trace_id, outcome.retracted)
         verdicts.replace(connection, trace_id, run_id, outcome.scores, outcome.withheld)
         metrics.save(connection, trace_id, outcome.metrics)
+        crashes.save(connection, trace_id, outcome.crash)
     elif outcome.state == State.SKIPPED and outcome.reason != Reason.DELETED:
         changed = verdicts.retract(connection, trace_id)  # read differently, it no longer has an answer
         metrics.discard(connection, trace_id)
+        crashes.save(connection, trace_id, None)
     if changed:
         work.add(connection, [VerdictsStored(day=day, trace_id=trace_id)], job.priority)
     else:

@@ -30,6 +30,8 @@ from tracejury.threads import in_thread
 from tracejury.tracking.store import MlflowRefused, NotInMlflow, SpansMissing
 from tracejury.tracking.trace import GOLDEN_TAG, QUIET_SECONDS, RECHECK_SECONDS, Trace
 from tracejury.turn import Turn
+from tracejury_scorer import crashed
+from tracejury_scorer.crashed import Crashed
 from tracejury_scorer.downloads import Downloader
 from tracejury_scorer.golden_turns import call_of, golden_turn
 from tracejury_scorer.judge import open_judge
@@ -113,7 +115,7 @@ class Scoring:
     def judge_is_down(self, experiment: str) -> bool:
         return self._tools(experiment).judge_is_down
 
-    async def _fetch(self, order: Order, attempt: int) -> tuple[Turn, dict[str, Any]] | Outcome:
+    async def _fetch(self, order: Order, attempt: int) -> tuple[Turn | Crashed, dict[str, Any]] | Outcome:
         """The turn and facts to keep about its trace, or why there is none. The spans go no further."""
         row = order.row
         if refusal := self._tools(row.name).too_large(row.size_bytes):
@@ -132,7 +134,7 @@ class Scoring:
 
     def _read(
         self, trace: Trace, row: sa.Row[Any], call: sa.Row[Any] | None
-    ) -> tuple[Turn, dict[str, Any]] | Outcome:
+    ) -> tuple[Turn | Crashed, dict[str, Any]] | Outcome:
         tools = self._tools(row.name)
         if refusal := tools.too_large(trace.size_bytes):
             return refusal
@@ -142,31 +144,40 @@ class Scoring:
         turn = tools.reader.read(trace)
         if call:  # the agent has answered, so there is no end to wait for
             return golden_turn(self._runtime.store, call, trace, turn), facts
-        if (trace.info.in_progress or trace.lacks_spans) and (
-            waiting := _unfinished(trace, turn, row.first_seen_at, facts)
-        ):
-            return waiting
-        if isinstance(turn, NoTurn):
-            return Outcome(State.SKIPPED, turn.reason, self._runtime.masker.text(turn.detail), facts=facts)
-        return turn, facts
+        if (trace.info.in_progress or trace.lacks_spans) and not _is_quiet(trace, turn, row.first_seen_at):
+            return Outcome(
+                State.PENDING, Reason.IN_PROGRESS, retry_at=time.time() + RECHECK_SECONDS, facts=facts
+            )
+        if not isinstance(turn, NoTurn):
+            return turn, facts
+        masker = self._runtime.masker
+        skip = Outcome(State.SKIPPED, turn.reason, masker.text(turn.detail), facts=facts)
+        if trace.info.in_progress:
+            skip = replace(skip, reason=Reason.NEVER_FINISHED, detail="It never ended, and has no answer.")
+        if turn.partial and turn.crash:
+            return Crashed.of(turn.partial, turn.crash, skip, masker), facts
+        return skip
 
-    async def _score(self, order: Order, turn: Turn, facts: dict[str, Any]) -> Outcome:
+    async def _score(self, order: Order, read: Turn | Crashed, facts: dict[str, Any]) -> Outcome:
         row, masker, tools = order.row, self._runtime.masker, self._tools(order.row.name)
         selection = tools.selection(tuple(row.rules or ())).with_examples(order.examples)
         # Verdicts on a trace that read differently then are about other text.
         stamps = order.stamps if all(getattr(row, name) == value for name, value in facts.items()) else {}
         grader = order.call.expectations.get("grader") if order.call else None
         wanted = selection.versions(row.id, golden=bool(order.call), grader=grader)
+        if isinstance(read, Crashed):
+            wanted = {name: version for name, version in wanted.items() if name in crashed.SCORERS}
         names = verdicts.owed(wanted, stamps, Redo(row.redo), row.created_at)
         fresh_since = row.created_at if row.redo == Redo.ALL else None
         prices = await tools.prices.for_trace(row, scored_before=bool(order.stamps))
         stored = await self._runtime.db.reading(verdicts.current, row.id) if stamps else []
-        turn = prices.with_cost(turn)
+        turn = prices.with_cost(read.turn if isinstance(read, Crashed) else read)
         async with self._judging:
             turn_scores = await score_turn(
                 turn, selection, names, masker, tools.judge, run_id=row.run_id, fresh_since=fresh_since
             )
-        tools.judge_is_down = turn_scores.outage is not None
+        if not isinstance(read, Crashed):
+            tools.judge_is_down = turn_scores.outage is not None
         text, metrics = await in_thread(
             lambda: (
                 turns.to_row(turn, masker),
@@ -176,24 +187,17 @@ class Scoring:
         place = {"conversation_id": text["context"].get("conversation_id"), "turn_number": turn.number}
         outcome = after_scoring(turn_scores, stamps, row.errored_rounds, {**facts, **place}, text)
         withheld = [name for name, version in wanted.items() if version is None]
-        return replace(outcome, metrics=metrics, withheld=withheld, retracted=[*order.stamps.keys() - stamps])
+        retracted = list(order.stamps.keys() - stamps)
+        outcome = replace(outcome, metrics=metrics, withheld=withheld, retracted=retracted)
+        return read.outcome(outcome) if isinstance(read, Crashed) else outcome
 
     def _tools(self, experiment: str) -> _Tools:
         return self._by_settings[id(self._runtime.settings.for_experiment(experiment))]
 
 
-def _unfinished(
-    trace: Trace, turn: Turn | NoTurn, first_seen_at: float, facts: dict[str, Any]
-) -> Outcome | None:
-    """None when a trace that still runs, or lacks spans, has been quiet long enough to be read as it is."""
-    now = time.time()
+def _is_quiet(trace: Trace, turn: Turn | NoTurn, first_seen_at: float) -> bool:
+    """Whether a trace that still runs, or lacks spans, has been silent long enough to be read as it is."""
     last_sign = max((span.end_ns or span.start_ns for span in trace.spans), default=0) / 1e9
     if isinstance(turn, NoTurn):
         last_sign = max(last_sign, first_seen_at)  # old spans can mean a slow export, not a dead agent
-    if now - last_sign < QUIET_SECONDS:
-        return Outcome(State.PENDING, Reason.IN_PROGRESS, retry_at=now + RECHECK_SECONDS, facts=facts)
-    if isinstance(turn, NoTurn) and trace.info.in_progress:
-        return Outcome(
-            State.SKIPPED, Reason.NEVER_FINISHED, "It never ended, and has no answer.", facts=facts
-        )
-    return None
+    return time.time() - last_sign >= QUIET_SECONDS

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from tracejury.formats import paths
+from tracejury.formats.crashes import Crash, crash_in
 from tracejury.formats.exchange import Exchange, find_exchange
 from tracejury.formats.tree import Tree
 from tracejury.settings.extraction import SpanPath
@@ -23,6 +24,7 @@ class NoTurn:
     detail: str
     # What could be read: the steps and the usage, with no answer and perhaps an empty question.
     partial: Turn | None = field(default=None, compare=False, repr=False)
+    crash: Crash | None = field(default=None, compare=False, repr=False)
 
 
 def no_turn(
@@ -39,7 +41,12 @@ def no_turn(
     spans = _spans(tree, answer_path if exchange.question else question_path)
     broke_off = any(each.error for each in (*tree.tops, exchange.asked_at))
     advice = "" if broke_off else _advice(tree, exchange, question_path, answer_path)
-    return NoTurn(reason, f"{lack}; {spans}{advice}", partial)
+    # A job that fails is no crash of the agent, since it would be no answer had it worked.
+    was_asked = reason == "no_answer" or (
+        not question_path and any(each.kind == "agent" for each in tree.nodes)
+    )
+    crash = crash_in(tree, exchange.asked_at) if was_asked else None
+    return NoTurn(reason, f"{lack}; {spans}{advice}", partial, crash)
 
 
 def advised_paths(detail: str) -> dict[str, str]:

@@ -74,7 +74,7 @@ def _rate(tally: Tally | None) -> str:
 def _usage(digest: Digest, say: Wording) -> str:
     def total(key: str, value: object, known: int) -> str:
         figure = say(key, value=value)
-        read = max(digest.accounting.scored, digest.crash_counts.total)
+        read = digest.accounting.scored + digest.crash_counts.crashed
         return say("known_for", figure=figure, count=known) if known < read else figure
 
     usage, parts = digest.usage, []

@@ -70,7 +70,7 @@ class DayFigures:
     pending: int = 0
     errors: int = 0  # traces that the agent itself ended with an error
     crashed: int = 0
-    answered: int = 0
+    asked: int = 0
     tallies: dict[str, Tally] = field(default_factory=dict)
     versions: dict[str, dict[str, tuple[int, int]]] = field(default_factory=dict)  # passed and failed
     spreads: dict[str, Spread] = field(default_factory=dict)
@@ -90,7 +90,7 @@ def count_day(connection: sa.Connection, experiment_id: str, stream: Stream, day
     if not accounting.found:
         return DayFigures()
     figures = DayFigures(**{**accounting.as_json(), "skipped": accounting.skipped.total()}, errors=errors)
-    figures.crashed, figures.answered = astuple(crashes.count(connection, which))
+    figures.crashed, figures.asked = astuple(crashes.count(connection, which))
     _count_verdicts(connection, which, figures)
     _count_tools(connection, which, figures)
     return figures
@@ -178,7 +178,7 @@ def versions_over(days: Iterable[DayFigures], scorer: str) -> dict[str, tuple[in
 
 
 def crashes_over(days: Sequence[DayFigures]) -> CrashCounts:
-    return CrashCounts(sum(day.crashed for day in days), sum(day.answered for day in days))
+    return CrashCounts(sum(day.crashed for day in days), sum(day.asked for day in days))
 
 
 def tools_over(uses: Iterable[ToolUse]) -> ToolUse:

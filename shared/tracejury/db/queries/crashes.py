@@ -6,30 +6,31 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from tracejury.db.states import Reason
 from tracejury.db.tables.metrics import crashes
 from tracejury.db.tables.scoring import traces, turns, verdicts
 from tracejury.formats.crashes import Crash
 
 CRASHED = sa.exists().where(crashes.c.trace_id == traces.c.id)
-# Not by state: a trace that waits for the judge was answered all the same.
-ANSWERED = ~CRASHED & sa.exists().where(verdicts.c.trace_id == traces.c.id)
+# The agent was asked a question. Not by state alone, since an answer may still wait for the judge.
+ASKED = sa.or_(
+    CRASHED,
+    sa.exists().where(verdicts.c.trace_id == traces.c.id),
+    traces.c.reason.in_(["no_answer", Reason.NEVER_FINISHED]),
+)
 
 
 @dataclass(frozen=True)
 class CrashCounts:
     crashed: int = 0
-    answered: int = 0
-
-    @property
-    def total(self) -> int:
-        return self.crashed + self.answered
+    total: int = 0  # the questions that were asked
 
     @property
     def rate(self) -> float | None:
         return self.crashed / self.total if self.total else None
 
     def as_json(self) -> dict[str, float | None]:
-        return {**asdict(self), "crash_rate": self.rate}
+        return {"crashed": self.crashed, "asked": self.total, "crash_rate": self.rate}
 
 
 class CrashedTrace(NamedTuple):
@@ -47,7 +48,7 @@ def save(connection: sa.Connection, trace_id: str, crash: Crash | None) -> None:
 
 
 def count(connection: sa.Connection, which: sa.ColumnElement[bool]) -> CrashCounts:
-    counts = sa.select(sa.func.count().filter(CRASHED), sa.func.count().filter(ANSWERED))
+    counts = sa.select(sa.func.count().filter(CRASHED), sa.func.count().filter(ASKED))
     return CrashCounts(*connection.execute(counts.select_from(traces).where(which)).one())
 
 

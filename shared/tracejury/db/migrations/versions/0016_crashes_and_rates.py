@@ -12,14 +12,15 @@ def _count(condition: str) -> str:
 
 
 _DAY = "experiment, day, traffic"
-_ANSWERED = "c.trace_id IS NULL AND EXISTS (SELECT 1 FROM verdicts v WHERE v.trace_id = t.trace_id)"
+_ASKED = """c.trace_id IS NOT NULL OR EXISTS (SELECT 1 FROM verdicts v WHERE v.trace_id = t.trace_id)
+    OR (SELECT reason FROM traces WHERE id = t.trace_id) IN ('no_answer', 'never_finished')"""
 _VIEWS = {
     "daily_traces": f"""
         SELECT {_DAY}, count(*) AS found, {_count("state = 'scored'")} AS scored,
             {_count("state = 'skipped'")} AS skipped, {_count("state = 'failed'")} AS failed,
             {_count("state IN ('queued', 'pending')")} AS pending,
             {_count("source_state = 'ERROR'")} AS errors,
-            count(c.trace_id) AS crashed, {_count(_ANSWERED)} AS answered
+            count(c.trace_id) AS crashed, {_count(_ASKED)} AS asked
         FROM trend_traces t LEFT JOIN crashes c ON c.trace_id = t.trace_id GROUP BY {_DAY}""",
     "daily_scorers": f"""
         SELECT counts.*,
