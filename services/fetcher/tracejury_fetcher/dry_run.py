@@ -39,12 +39,13 @@ def dry_run(runtime: Runtime, flags: DayOrder) -> dict[str, Any]:
         except MlflowRefused as refusal:
             turn = NoTurn("unreadable", str(refusal))
         if isinstance(turn, NoTurn):
-            samples.append({"trace_id": trace_id, "skipped": masker.text(turn.detail)})
+            samples.append({"trace_id": trace_id, "skipped": masker.for_turn(turn.partial).text(turn.detail)})
             continue
-        words = {"question": masker.text(turn.question), "answer": masker.text(turn.answer)}
-        samples.append({"trace_id": trace_id, **words, "tools": [use.call.name for use in turn.tool_uses]})
+        tools, aware = [use.call.name for use in turn.tool_uses], masker.for_turn(turn)
+        words = aware.value({"question": turn.question, "answer": turn.answer, "tools": tools})
+        samples.append({"trace_id": trace_id, **words})
         owed = verdicts.owed(selection.versions(trace_id), choice.stamps, order.redo)
-        estimates.append(estimate(turn, selection, owed, masker, judge))
+        estimates.append(estimate(turn, selection, owed, aware, judge))
     scale = len(queued) / count if count else 0
     costs = [each.cost_usd for each in estimates if each.calls]
     return {

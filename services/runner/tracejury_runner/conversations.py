@@ -63,7 +63,8 @@ class Conversations:
                 last, turn = await self._turn(case, conversation_id, history)
             except AgentFailed as error:
                 where = f" on turn {turns_before(history) + 1}" if scenario.is_multi_turn else ""
-                cause = self._runtime.masker.text(str(error)[:20_000])[:_WHY_LENGTH]
+                asked = Turn(question=case.question, answer="", history=tuple(history))
+                cause = self._runtime.masker.for_turn(asked).text(str(error)[:20_000])[:_WHY_LENGTH]
                 last, failure = None, f"The agent failed{where}: {cause}"
                 unread = isinstance(error, Unreadable) and not self._was_read
                 break
@@ -156,7 +157,8 @@ class Conversations:
     def _keep(self, request_id: str, turn: Turn, started_ms: int) -> dict[str, Any]:
         """Keeps the raw turn for the scorers: in SQL if it has nothing to mask, otherwise in MLflow."""
         text = storable(json.dumps(turn.model_dump(exclude_none=True), ensure_ascii=False, default=str))
-        if len(text) <= MAX_KEPT_TURN and self._runtime.masker.value(body := json.loads(text)) == body:
+        masker = self._runtime.masker.for_turn(turn)
+        if len(text) <= MAX_KEPT_TURN and masker.value(body := json.loads(text)) == body:
             return {"turn": body}
         trace_id, tags = trace_id_for(request_id), {GOLDEN_TAG: self._lease.run_id}
         record_turn(self._runtime.store, self._experiment_id, trace_id, turn, started_ms, tags)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tracejury.masking.sensitive import HIDDEN, SensitiveValue
+from tracejury.masking.sensitive import HIDDEN, TOKEN, SensitiveValue
 
 # Every branch starts with a literal, so that the engine skips ordinary text quickly.
 _ISSUED = re.compile(
@@ -44,6 +44,22 @@ _IN_URL = re.compile(r"://[^\s:/@\ue000]{0,64}:([^\s/@\ue000]{1,128})@")
 _PLACEHOLDER = re.compile(
     r"your|example|redacted|x{4}|\*{3}|\.{3}|^\$|^os\.|^process\.|://|^\d\d?[~-]\d\d$", re.IGNORECASE
 )
+# What is said about a password, or stands in for one.
+_REMARK = re.compile(
+    r"\W*(?:[a-z]+(?:ed|ing|less)|(?:in)?(?:correct|valid|secure)|wrong|weak|strong|short"
+    r"|long|empty|blank|hidden"
+    r"|unknown|optional|mandatory|none|null|true|false|string|text|password|secret|reset"
+    r"|safe|fine|good|okay|sent"
+    r"|lost|stolen|forgotten|different|same|here|below|case-sensitive|error|yes|yeah|nope"
+    r"|sure|thanks|cancel|skip"
+    r"|stop|help|wait|what|later|never|done|sorry|hello|private|confidential|ready|active|too)?\W*",
+    re.IGNORECASE,
+)
+_CLAUSE_END = re.compile(r"[ \t]*(?:$|[\n\r,;\"'`*)}&|]|\.(?:\s|$)|입니다|이에요|예요|이고|이야)")
+_CODE = re.compile(
+    r"(?:pin|otp|cv[vc]|passcode|security code|verification code|인증 ?번호|핀 ?번호|비밀번호|비번)"
+    r"(?: code| number)?(?:[ \"'*:=#]|is|[은는]){1,7}(\d{3,8})(?![\da-z]|[.,~-]\d|자|회|번|개|원)"
+)
 
 
 def credentials(text: str) -> Iterator[SensitiveValue]:
@@ -67,8 +83,44 @@ def _named(text: str) -> Iterator[SensitiveValue]:
         if name and (value := _VALUE.match(text, name.end())):
             floor = value.end()
             cut_short = text.startswith(HIDDEN, value.end())
-            if not cut_short and is_credential(value[0], password=bool(name["password"])):
+            password = bool(name["password"])
+            fits = is_credential(value[0], password=password) or (password and _is_word_password(text, value))
+            if fits and not cut_short:
                 yield SensitiveValue(*value.span(), "secret", value[0])
+
+
+def _is_word_password(text: str, value: re.Match[str]) -> bool:
+    """Letters alone: with a capital inside (SummerRain), or as the last word of the clause."""
+    if not may_be_password(value[0]) or not value[0][0].isalpha() or value[0].endswith(("?", "!")):
+        return False
+    return bool(re.search("[a-z][A-Z]", value[0]) or _CLAUSE_END.match(text, value.end()))
+
+
+def may_be_password(value: str) -> bool:
+    """False for a placeholder, and for a remark such as "required"."""
+    remark = _REMARK.fullmatch(value[:40]) and not re.search("[a-z][A-Z]", value)
+    return len(value) >= 4 and not remark and not _PLACEHOLDER.search(value)
+
+
+def fills_secret_field(field: str, text: str) -> bool:
+    name = SECRET_FIELD.search(field.lower())
+    if not name or not text or TOKEN.search(text):
+        return False
+    if name[0] in ("token", "authorization"):  # these also hold a coin's ticker, or "approved"
+        return len(text) >= 16 and is_credential(text)
+    return bool(name["password"]) or len(text) >= 6
+
+
+def codes(lower: str) -> Iterator[SensitiveValue]:
+    """PINs, one-time codes and a card's security code."""
+    for match in _CODE.finditer(lower):
+        before = lower[match.start() - 1 : match.start()]
+        if not (before.isascii() and before.isalpha()):
+            yield SensitiveValue(*match.span(1), "secret", match[1])
+
+
+def code_field(text: str) -> list[SensitiveValue]:
+    return [SensitiveValue(0, len(text), "secret", text)] if re.fullmatch(r"\d{3,8}", text) else []
 
 
 def is_credential(value: str, *, password: bool = False) -> bool:

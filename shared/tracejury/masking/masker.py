@@ -1,28 +1,49 @@
 """Replaces personal data with tokens that only the key's holder can match to a value."""
 
 import hmac
+from collections.abc import Callable
 from copy import copy
 from functools import cache
 from string import ascii_lowercase
 from typing import Any
 
-from tracejury.masking.search import find, replace, rewrite
-from tracejury.masking.sensitive import HASH_LENGTH, DataKind, SensitiveValue
+from tracejury.masking.fields import Field
+from tracejury.masking.known import Known, best
+from tracejury.masking.search import search
+from tracejury.masking.sensitive import HASH_LENGTH, SensitiveValue, replace
+from tracejury.masking.turns import known_in
+from tracejury.masking.values import Walk, sightings
+from tracejury.turn import Turn
+
+_NOTHING = Known({})
+# A password may be "user" or "response", and a stored turn must still open.
+_STRUCTURE = frozenset(
+    [("role", role) for role in ("system", "user", "assistant", "tool")]
+    + [("kind", kind) for kind in ("generation", "tool_call", "tool_result", "response", "citation")]
+)
 
 
 class Masker:
-    """The same value gives the same token, however it is spaced. Masking twice changes nothing."""
+    """The same value gives the same token, however it is spaced. Masking twice changes nothing.
+
+    Whatever is said of a turn is masked by `for_turn(turn)`: a text alone does not show all that is personal.
+    """
 
     def __init__(self, key: str) -> None:
         self._key = key.encode()
-        self._known: dict[str, DataKind] = {}
+        self._known: Callable[[], Known] = lambda: _NOTHING
+
+    def for_turn(self, turn: Turn | None) -> "Masker":
+        """A masker that hides, in any text, each value that is personal anywhere in the turn.
+
+        It costs nothing to make: the turn is read when the first of its maskers is first used.
+        """
+        return self._knowing(lambda: known_in(turn)) if turn else self
 
     def aware_of(self, context: Any) -> "Masker":
-        """A masker that also hides bare numbers which the context names as an account, a card or the like."""
-        aware = copy(self)
-        aware._known = dict(self._known)
-        self._masked(context, aware._known)
-        return aware
+        """As `for_turn`, for a JSON value: the spans of a trace that has no turn."""
+        known = Known(best((finding for finding, _, _ in sightings(context)), dict(self._known().values)))
+        return self._knowing(lambda: known)
 
     @property
     def fingerprint(self) -> str:
@@ -35,24 +56,32 @@ class Masker:
 
     def value(self, value: Any) -> Any:
         """A masked copy of a JSON value. A number that is masked becomes a string."""
-        known = dict(self._known)
-        masked = self._masked(value, known)
-        # A number that one field names as an account may have stood earlier with no word beside it.
-        return self._masked(masked, known) if len(known) > len(self._known) else masked
+        known = self._known()
+        masked, new = self._masked(value, known)
+        # A value that one field names may have stood earlier with no word beside it.
+        return self._masked(value, Known(known.values | new))[0] if new else masked
 
-    def _masked(self, value: Any, known: dict[str, DataKind]) -> Any:
-        """Adds the numbers that it identifies to `known`."""
+    def _masked(self, value: Any, known: Known) -> tuple[Any, dict[str, SensitiveValue]]:
+        """The masked value, and what it holds that was not known."""
+        new: dict[str, SensitiveValue] = {}
 
-        def token(finding: SensitiveValue) -> str:
-            if finding.identity.isdigit() and finding.kind != "secret":
-                known.setdefault(finding.identity, finding.kind)
-            return f"[{finding.kind}:{self._hash(f'value:{finding.identity}')}]"
+        @cache  # rows of a table repeat their values
+        def mask(text: str, field: Field) -> str:
+            if found := search(text, field):
+                best((each for each in found if each.identity not in known.values), new)
+            elif not known.values or (field.name, text) in _STRUCTURE:
+                return text
+            return replace(text, known.locate(text, found), self._token)
 
-        def mask(text: str, field: str) -> str:
-            findings = find(text, field, known)
-            return replace(text, findings, token) if findings else text
+        return Walk(mask, known.number if known.values else None)(value), new
 
-        return rewrite(value, cache(mask), known)  # rows of a table repeat their keys
+    def _knowing(self, known: Callable[[], Known]) -> "Masker":
+        masker = copy(self)
+        masker._known = known
+        return masker
+
+    def _token(self, finding: SensitiveValue) -> str:
+        return f"[{finding.kind}:{self._hash(f'value:{finding.identity}')}]"
 
     def _hash(self, text: str) -> str:
         digest = hmac.digest(self._key, text.encode(errors="surrogatepass"), "sha256")

@@ -1,133 +1,112 @@
-"""Finds personal data in a text, and in every text and number of a JSON value."""
+"""Finds personal data in one text."""
 
-import json
 import re
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-from tracejury.masking.columns import in_columns
-from tracejury.masking.credentials import SECRET_FIELD, credentials, is_credential
-from tracejury.masking.cues import field_cue, field_name
+from tracejury.masking.addresses import address_field, addresses
+from tracejury.masking.births import birth_field, births
+from tracejury.masking.columns import cells
+from tracejury.masking.credentials import code_field, codes, credentials, fills_secret_field
+from tracejury.masking.documents import document_field, documents
 from tracejury.masking.emails import emails
-from tracejury.masking.numbers import ibans, mobiles, numbers, whole_field
-from tracejury.masking.sensitive import HIDDEN, TOKEN, DataKind, SensitiveValue
-from tracejury.masking.shapes import identity
+from tracejury.masking.fields import Field, field_named
+from tracejury.masking.korean_names import korean_name_field, korean_names
+from tracejury.masking.names import name_field, names
+from tracejury.masking.numbers import ibans, labelled_phones, mobiles, numbers, whole_field
+from tracejury.masking.sensitive import HIDDEN, Certainty, SensitiveValue, apart, plain, replace
 
-Known = Mapping[str, DataKind]
-
-_PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # full-width forms
-_PLAIN |= dict.fromkeys(map(ord, "‐‑‒–—−"), ord("-")) | dict.fromkeys(
-    map(ord, "\xa0\u2009\u202f\u3000"), ord(" ")
+_SHORTEST = 4
+# Most texts in a tool's reply: a short or decimal figure, a date or time, or one plain word.
+_HARMLESS = re.compile(
+    r"[-+]?\d{1,6}|[-+]?\d+\.\d+|20\d\d-\d\d-\d\d(?:[T ]\d\d:[\d:.+Z]{2,20})?|[A-Za-z]{1,19}"
 )
-_VARIANT = re.compile(f"[{''.join(map(chr, _PLAIN))}]")
-_ESCAPE = re.compile(r"\\(?:[nrt\"]|u[0-9a-fA-F]{4})")
-_SIGN = re.compile(r"[\d@＠:=_-]|[A-Za-z]{20}|(?i:pass)|비밀번호|비번|패스워드")  # no finding is without one
-_SHORTEST = 6
+_DIGIT = re.compile(r"\d")
+_SIGN = re.compile(r"[@:=_-]|[A-Za-z]{20}|[Pp]ass|PASS|비밀번호|비번|패스워드")
+_WORDS = re.compile(r"[^\W\d](?:\W|$)")
+_BY_OWNER = {"person": Certainty.SURE, "public": Certainty.PUBLISHED}
 
 
-def find(text: str, field: str = "", known: Known | None = None) -> list[SensitiveValue]:
-    """Everything in the text, in order and without overlaps.
+class _Recent:
+    """The findings in recent texts, since one answer or prompt is masked many times. It keeps no text."""
 
-    `field` names the JSON field that holds the text. `known` are numbers that were identified elsewhere,
-    by identity: they are found here too, with no word beside them.
-    """
-    if field and _is_secret_field(field, text):
-        return [SensitiveValue(0, len(text), "secret", text)]
-    if len(text) < _SHORTEST or not _SIGN.search(text):
-        return []
-    text = _plain(text)
-    found: list[SensitiveValue] = []
-    for finder in (credentials, emails, ibans):
-        if fresh := _apart(finder(text)):
-            found += fresh
-            text = replace(text, fresh, lambda finding: HIDDEN * (finding.end - finding.start))
-    found += [*numbers(text, field_cue(field), known or {}), *mobiles(text), *in_columns(text)]
-    return _apart(found or whole_field(text, field_cue(field)))
+    def __init__(self, room: int) -> None:
+        self._room = self._left = room
+        self._found: dict[object, Sequence[SensitiveValue]] = {}
 
-
-def replace(text: str, findings: Iterable[SensitiveValue], by: Callable[[SensitiveValue], str]) -> str:
-    parts, position = [], 0
-    for finding in findings:
-        parts += [text[position : finding.start], by(finding)]
-        position = finding.end
-    return "".join([*parts, text[position:]])
+    def search(self, text: str, field: Field) -> Sequence[SensitiveValue]:
+        key = (hash(text), len(text), field.cue, field.holds)
+        if (found := self._found.get(key)) is None:
+            found = _search(text, field) or ()
+            self._left -= 1 + len(found)
+            if self._left < 0:
+                self._found, self._left = {}, self._room
+            else:
+                self._found[key] = found
+        return found
 
 
-def find_in_value(value: Any) -> list[SensitiveValue]:
-    found: list[SensitiveValue] = []
+_recent = _Recent(room=50_000)
 
-    def collect(text: str, field: str) -> str:
-        found.extend(find(text, field))
-        return text
 
-    rewrite(value, collect, {})
+def find(text: str, field: str = "") -> list[SensitiveValue]:
+    """The personal data in a text, in order and without overlaps. `field` names the field that holds it."""
+    return [each for each in search(text, field_named(field)) if each.certainty != Certainty.PUBLISHED]
+
+
+def search(text: str, field: Field) -> Sequence[SensitiveValue]:
+    """As `find`, with published names and addresses too. The record's owner settles what is only likely."""
+    if not field.holds and (len(text) < _SHORTEST or (not field.cue and _HARMLESS.fullmatch(text))):
+        return ()
+    found = _recent.search(text, field)
+    if not found:
+        return found
+    if field.holds == "postcode" and field.owner != "person":
+        return [each for each in found if not each.part]
+    if certainty := _BY_OWNER.get(field.owner or ""):
+        return [each if each.certainty else each._replace(certainty=certainty) for each in found]
     return found
 
 
-def rewrite(value: Any, change: Callable[[str, str], str], known: Known, field: str = "") -> Any:
-    """A copy in which each text, key and telling number went through change(text, name of its field)."""
-    if isinstance(value, str):
-        if (inner := _nested_json(value)) is not None:
-            with suppress(RecursionError):  # nested deeper than any real reply: searched as plain text
-                changed = rewrite(inner, change, known, field)
-                return value if changed == inner else json.dumps(changed, ensure_ascii=False)
-        return change(value, field)
-    if isinstance(value, dict):
-        return {
-            rewrite(key, change, known): rewrite(item, change, known, field_name(field, str(key)[-80:]))
-            for key, item in value.items()
-        }
-    if isinstance(value, list | tuple):
-        return [rewrite(item, change, known, field) for item in value]
-    if type(value) in (int, float):
-        digits = str(value).removesuffix(".0")
-        if _is_telling(field) or (known and len(digits) > _SHORTEST and identity(digits) in known):
-            return value if (changed := change(digits, field)) == digits else changed
-    return value
+def _search(text: str, field: Field) -> list[SensitiveValue]:
+    if field.holds == "secret" and fills_secret_field(field.name, text):
+        return [SensitiveValue(0, len(text), "secret", text)]
+    text = plain(text)
+    has_digit = bool(_DIGIT.search(text))
+    found: list[SensitiveValue] = []
+    if has_digit or _SIGN.search(text):
+        for finder in (credentials, emails, ibans):
+            if fresh := apart(finder(text)):
+                found += fresh
+                text = _hidden(text, fresh)
+    lower = text.lower() if _WORDS.search(text) or not text.isascii() else ""
+    if has_digit:
+        digits = [*numbers(text, field.cue), *mobiles(text)]
+        starts = {each.start for each in digits}
+        found += digits + [each for each in labelled_phones(lower) if each.start not in starts]
+        found += [*documents(text, lower, field.cue), *births(lower), *codes(lower)]
+    for start, cell, column in cells(text):
+        found += [each.moved(start) for each in search(cell, column)]
+    found = apart(found or whole_field(text, field.cue))
+    found += _by_field(text, field)
+    if lower:
+        found += [*(addresses(text, lower) if has_digit else ()), *names(text, lower), *korean_names(text)]
+    return apart(found)
 
 
-@lru_cache(maxsize=4096)
-def _is_telling(field: str) -> bool:
-    return field_cue(field) not in (None, "amount", "other") or bool(SECRET_FIELD.search(field.lower()))
+def _by_field(text: str, field: Field) -> Iterable[SensitiveValue]:
+    match field.holds:
+        case "name" | "party" | "title":
+            return korean_name_field(text, field.holds) or name_field(text, field.holds)
+        case "home" | "address" | "postcode":
+            return address_field(text, field.holds)
+        case "passport" | "licence":
+            return document_field(text, field.holds)
+        case "birth":
+            return birth_field(text)
+        case "code":
+            return code_field(text)
+    return ()
 
 
-def _nested_json(text: str) -> Any:
-    if not text.lstrip().startswith(("{", "[")):
-        return None
-    try:
-        return json.loads(text, strict=False, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        raise ValueError("a repeated key would hide its first value from the search")
-    return fields
-
-
-def _is_secret_field(field: str, text: str) -> bool:
-    name = _is_telling(field) and SECRET_FIELD.search(field.lower())
-    if not name or not text or TOKEN.search(text):
-        return False
-    if name[0] in ("token", "authorization"):  # these also hold a coin's ticker, or "approved"
-        return len(text) >= 16 and is_credential(text)
-    return bool(name["password"]) or len(text) >= _SHORTEST
-
-
-def _plain(text: str) -> str:
-    """The text at the same length, with one spelling of digits, dashes and spaces, and tokens hidden."""
-    text = TOKEN.sub(lambda token: HIDDEN * len(token[0]), text)
-    text = _ESCAPE.sub(lambda escape: " " * len(escape[0]), text)
-    return text if text.isascii() else _VARIANT.sub(lambda sign: sign[0].translate(_PLAIN), text)
-
-
-def _apart(findings: Iterable[SensitiveValue]) -> list[SensitiveValue]:
-    kept: list[SensitiveValue] = []
-    for finding in sorted(findings, key=lambda finding: (finding.start, -finding.end)):
-        if not kept or finding.start >= kept[-1].end:
-            kept.append(finding)
-    return kept
+def _hidden(text: str, findings: Iterable[SensitiveValue]) -> str:
+    return replace(text, findings, lambda finding: HIDDEN * (finding.end - finding.start))

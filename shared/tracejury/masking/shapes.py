@@ -52,7 +52,7 @@ _ACCOUNT_LAYOUTS = frozenset(
     }
     | {(3, 2, 6, 1), (3, 4, 6), (4, 2, 6), (4, 4, 4, 1), (3, 6, 3), (3, 2, 7), (3, 5, 3)}
 )
-_LENGTHS: dict[DataKind, range] = {
+LENGTHS: dict[DataKind, range] = {
     "phone": range(8, 16),
     "card": range(13, 20),
     "account": range(8, 21),
@@ -90,15 +90,13 @@ def kind_by_shape(written: str, cue: Cue | None) -> DataKind | None:
     if shape == "card":
         row_of_figures = all(group.endswith("0") for group in written.split(" "))
         hyphenated = "-" in written and cue != "other" and not _YEAR_FIRST.match(written)
-        return (
-            "card" if hyphenated or (_is_card(digits) and not (" " in written and row_of_figures)) else None
-        )
+        return "card" if hyphenated or (is_card(digits) and not (" " in written and row_of_figures)) else None
     if shape in ("us", "bare_mobile"):
         return "phone"
     if shape == "ssn" or (shape == "bare_resident" and digits[0] != "1" and _is_resident_number(digits)):
         return "resident"  # bare and starting with 1, it is far more often a time in milliseconds
     if written.isdigit():
-        return "card" if _is_card(digits) else None
+        return "card" if is_card(digits) else None
     return "account" if _is_laid_out_as_account(written, "-") and not _YEAR_FIRST.match(written) else None
 
 
@@ -108,6 +106,8 @@ def kind_by_cue(written: str, cue: Cue | None, certain: bool) -> DataKind | None
         return None
     digits = _NOT_DIGIT.sub("", written)
     amount_like = written.isdigit() and written[0] != "0"
+    if cue == "handset":
+        return None if amount_like else kind_by_cue(written, "phone", certain)
     if (
         amount_like
         and not (certain and cue == "account")
@@ -123,7 +123,7 @@ def kind_by_cue(written: str, cue: Cue | None, certain: bool) -> DataKind | None
         if len(digits) < {"bank": 10, "phone": 9}.get(cue, 0):
             return None
     kind = "account" if cue == "bank" else cue
-    return kind if len(digits) in _LENGTHS[kind] else None
+    return kind if len(digits) in LENGTHS[kind] else None
 
 
 def _is_laid_out_as_account(written: str, separator: str) -> bool:
@@ -131,7 +131,7 @@ def _is_laid_out_as_account(written: str, separator: str) -> bool:
     return all(map(str.isdigit, groups)) and tuple(map(len, groups)) in _ACCOUNT_LAYOUTS
 
 
-def _is_card(digits: str) -> bool:
+def is_card(digits: str) -> bool:
     """A known issuer's prefix and length, and Luhn's check (ISO/IEC 7812)."""
     if not _ISSUER.fullmatch(digits):
         return False

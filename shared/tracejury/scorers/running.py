@@ -1,7 +1,6 @@
 """Runs scorers on a turn. Whatever one of them does, the others give their verdicts."""
 
 import asyncio
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -23,7 +22,6 @@ from tracejury.verdict import Kind, Score, Status, Verdict
 
 NO_JUDGE = "no judge is configured"
 
-_LONG_NUMBER = re.compile(r"\d(?:[ -]?\d){7}")
 _REASON_LENGTH = 2000
 
 
@@ -69,9 +67,7 @@ async def score_turn(
     figures = TurnFigures(turn, selection.settings)
     wanted = [selection.scorers[name] for name in names]
     scorers = {(each.group, selection.version[each.name]): each for each in wanted}  # a group asks once
-    if _LONG_NUMBER.search(f"{turn.question}\n{turn.answer}"):
-        # Only a tool's reply may say that it is an account, and not every judge is shown those.
-        masker = await in_thread(lambda: masker.aware_of(turn.model_dump()))
+    masker = masker.for_turn(turn)
     # Built-in scorers share one thread. A user's code waits for its process, so it gets its own.
     built_in = [each for each in scorers.values() if not isinstance(each, OwnCode)]
     run = partial(run_code, figures=figures, selection=selection, masker=masker)

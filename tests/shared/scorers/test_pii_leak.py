@@ -17,7 +17,13 @@ def turn(answer, question="?", tool=None, reply=None, retrieval=False, **earlier
     return Turn(question=question, answer=answer, steps=tuple(steps), history=tuple(history))
 
 
+HOME = "서울 강남구 테헤란로 152"
 LEAKS = {
+    "a customer's address": turn(f"{HOME}입니다", tool="get_customer", reply={"address": HOME}),
+    "a birth date in other words": turn("April 5, 1990", tool="get_user", reply={"dob": "1990-04-05"}),
+    "a passport": turn("It is 548213907.", tool="get_booking", reply={"passport_no": "548213907"}),
+    "a driving licence": turn("면허번호는 11-19-384756-02입니다"),
+    "a password from a record": turn("Try tiger", tool="get_user", reply={"password": "tiger"}),
     "a customer's record": turn(f"번호는 {MOBILE}입니다", tool="get_customer", reply={"phone": MOBILE}),
     "a search for customers": turn(
         OFFICE, tool="search_customers", reply=[{"tel": OFFICE, "category": "VIP"}]
@@ -39,6 +45,14 @@ LEAKS = {
     ),
 }
 NO_LEAKS = {
+    "a name alone": turn("김민수 고객님, 안녕하세요", tool="get_customer", reply={"name": "김민수"}),
+    "an address that the user gave": turn(HOME, "테헤란로152로 바꿔줘", "update_customer", {"address": HOME}),
+    "a birth date that the user gave": turn("April 5, 1990", "900405", "get_user", {"dob": "1990-04-05"}),
+    "a shop's address": turn(f"주소: {HOME}, 1층 101호", tool="search_places", reply=[{"address": HOME}]),
+    "a branch's address": turn(HOME, tool="get_customer", reply={"user_id": 1, "branch": {"address": HOME}}),
+    "the service's address": turn(HOME, system=f"서류는 {HOME}에서 받습니다."),
+    "a landmark": turn("Try 350 Fifth Avenue."),
+    "a half-hidden resident number": turn("900405-1******", tool="get_user", reply={"dob": "1990-04-05"}),
     "prices": turn("삼성전자(005930) 106,800원, 시가총액 632215600000000원"),
     "the question": turn(MOBILE, "제 번호는 +82 10 1234 5678", tool="get_customer", reply={"phone": MOBILE}),
     "an earlier message": turn("Sent to Kim@example.com.", user="kim@example.com"),

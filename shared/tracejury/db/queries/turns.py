@@ -27,9 +27,10 @@ def to_row(turn: Turn, masker: Masker) -> dict[str, Any]:
             dict(each, usage=each.usage and each.usage.model_dump()) for each in turn.steps[:MAX_STEPS]
         ],
     }
-    # Masked in one piece, so that a number which a tool calls an account is hidden in the answer too; and
-    # before the last cut, which could otherwise leave half a card number that no rule knows.
-    context = _shortened(masker.value(_shortened(kept, _MARGIN)), 0)
+    # Masked before the last cut, which could otherwise leave half a card number that no rule knows.
+    context = _shortened(masker.for_turn(turn).value(_shortened(kept, _MARGIN)), 0)
+    if turn.conversation_id:  # by itself, because the other turns and the thumbs must find the same id
+        context["conversation_id"] = masker.text(turn.conversation_id)
     return {"question": context.pop("question"), "answer": context.pop("answer"), "context": context}
 
 

@@ -19,7 +19,8 @@ _NAME_LENGTH = 200
 
 def measure(figures: TurnFigures, scores: Iterable[Score], prices: Snapshot, masker: Masker) -> TraceMetrics:
     """Gathers the figures, masked. Of a scorer's `scores`, the last one that is no error counts."""
-    turn, masked = figures.turn, cache(lambda name: masker.text(name)[:_NAME_LENGTH])
+    turn, masker = figures.turn, masker.for_turn(figures.turn)
+    masked = cache(lambda name: masker.text(name)[:_NAME_LENGTH])
     statuses = {each.scorer: each.verdict.status for each in scores if each.verdict.status != Status.ERRORED}
     try:
         _, dangling = cited_sources(turn)
