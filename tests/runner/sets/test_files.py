@@ -1,6 +1,10 @@
 import csv
+import errno
 import json
+import os
+from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from openpyxl import load_workbook
@@ -9,6 +13,7 @@ from tracejury.errors import BadInput
 from tracejury.golden.cases import Case, GoldenVersion
 from tracejury.golden.cells import read_arguments, read_list
 from tracejury.turn import Expectations
+from tracejury_cli.gates import write_junit
 from tracejury_runner.sets.reading import read_cases
 from tracejury_runner.sets.writing import export_dataset, write_version
 
@@ -128,6 +133,22 @@ def test_an_export_imports_as_the_same_cases(name):
     version = awkward_version()
     write_version(version, Path(name))
     assert read_cases(Path(name), GRADERS).cases == list(version.cases)
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.jsonl", "junit.xml"])
+def test_a_write_that_fails_leaves_the_earlier_file(name):
+    path, version = Path(name), awkward_version()
+    path.write_text("earlier")
+    write = (
+        partial(write_junit, path, b"x" * 99)
+        if name == "junit.xml"
+        else partial(write_version, version, path)
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+        with pytest.raises(BadInput, match="No space left"):
+            write()
+    assert (path.read_text(), list(Path().glob(f".{name}*"))) == ("earlier", [])
 
 
 def test_no_exported_cell_is_a_formula():
