@@ -1,6 +1,7 @@
 import html
 import re
 from datetime import timedelta
+from urllib.parse import urlencode
 
 import pytest
 
@@ -9,14 +10,18 @@ from tests.support.golden_results import golden_run, scoring_run
 from tests.support.record import DAY, Record
 from tracejury.days import today
 from tracejury.db.queries.attempts import Attempt
+from tracejury.db.queries.golden import import_cases
 from tracejury.db.queries.judge_spend import Spend, add_spend
 from tracejury.db.tables.metrics import tool_calls
+from tracejury.db.tables.scoring import verdicts
+from tracejury.golden.cases import Case
 from tracejury.settings import load_settings
 from tracejury.tracking.trace import Experiment
 from tracejury_reporter.delivery.editions import issue
 from tracejury_reporter.experiments import ledger
 from tracejury_reporter.experiments.comparison import compare
 from tracejury_reporter.experiments.importing import import_results
+from tracejury_reporter.review.reviews import Review, save_review
 from tracejury_reporter.trends.figures import FEW
 from tracejury_reporter.trends.period import period
 from tracejury_reporter.trends.rollup import catch_up
@@ -160,7 +165,7 @@ def test_the_period_ends_yesterday_unless_that_would_hide_the_traces(record, get
         assert f"– {now - timedelta(last)} ·" in words(get("/"))
 
 
-def test_a_link_from_slack_shows_every_dislike_of_its_experiment_as_issued(record, get):
+def test_a_link_from_slack_shows_every_dislike_of_its_experiment(record, get):
     other = Record(record.db, Experiment("8", "상담 봇", 1, None))
     record.disliked("of the first experiment")
     disliked = other.thumbs(other.answers(120, lambda n: f"question {n}"), False, "틀려요")
@@ -169,11 +174,89 @@ def test_a_link_from_slack_shows_every_dislike_of_its_experiment_as_issued(recor
     other.fetched()
     other.write(issue, other.scope(), DAY)
     other.disliked("after the digest")
-    page = get(address)
+    page = get(link(get(address), "See the edition issued at"))
     assert set(reviewed(page)) == set(disliked)
     assert "Dislikes (120)" in page
     assert "first experiment" not in page
     assert f"{DAY} 121 121 0.0% Final" in words(get("/digests?experiment=8"))
+
+
+def test_a_past_digest_shows_the_day_as_it_stands_and_what_has_changed(record, get):
+    *_, rescored = record.answers(3, "금리는?")
+    corrected, _ = record.disliked("주가는?", "너무 길어요"), record.disliked("배당은?", "틀려요")
+    record.fetched()
+    record.write(issue, record.scope(), DAY)
+    assert "Nothing has changed since the issue" in get(f"/digests/{DAY}")
+    record.write(save_review, Review(corrected, "a", category="missing", owner="quant"))
+    record.thumbs([corrected], False, "또 틀림", user="another")
+    failing = (
+        verdicts.update().filter_by(trace_id=rescored, scorer="numeric_grounding").values(status="failed")
+    )
+    record.write(lambda connection: connection.execute(failing))
+    changes, _, current = get(f"/digests/{DAY}").partition('id="revisions"')[2].partition("</details>")
+    assert all(each in words(current) for each in ("80.0% (4/5)", "Dislikes (3)", "Owner: quant"))
+    assert "numeric_grounding Passed: 100.0% (5/5) Passed: 80.0% (4/5)" in words(changes)
+    assert "Dislikes: 2 → 3" in words(changes)
+    assert re.search(r"<del[^>]*>Hard to read.*<ins[^>]*>Information missing · Owner: quant", changes, re.S)
+    assert "배당은?" not in changes
+    assert "quant" not in get(f"/digests/{DAY}?edition=issued")
+
+
+def test_golden_traces_are_named_where_two_counts_of_a_day_differ(either):
+    either.answers(2)
+    either.answers(3, row={"traffic": "golden", "state": "skipped", "reason": "golden"})
+    client = signed_in(either.db)
+    assert "Traces 2 Scored 2 · 3 golden traces are counted apart" in card(client.get("/").text, "Traces")
+    assert f"{DAY} 2 + 3 golden" in words(client.get("/digests").text)
+    assert "is 3 of those found. The trends count the other 2" in client.get(f"/digests/{DAY}").text
+
+
+def test_a_name_that_judged_nothing_is_not_reported_as_faultless(record, get):
+    record.answers(2, compliance=None)
+    mistyped = get("/failures?scorer=numeric_groundng")
+    assert "No trace of this period failed" in get(link(mistyped, "Did you mean numeric_grounding?"))
+    for page in (mistyped, get("/failures?scorer=compliance"), get("/failures?tool=quote")):
+        assert re.search("No (scorer|tool) named", page)
+
+
+def test_each_night_names_its_changed_cases_and_is_compared_across_versions(either):
+    cases = [Case(id=name, question=f"about {name}?") for name in ("breaks", "heals", "steady", "fresh")]
+    for version in (cases[:3], cases):
+        either.write(import_cases, "core", version, "cases.csv")
+    nightly = {"run_kind": "daily", "traced": True}
+    old = {"breaks": [True], "heals": [False], "steady": [True]}
+    first = golden_run(either, old, night=ago(1), scorer_versions={"compliance": ["1"]}, **nightly)
+    new = {"breaks": [False], "heals": [True], "steady": [True], "fresh": [False]}
+    golden_run(either, new, version=2, baseline_id=first, scorer_versions={"compliance": ["2"]}, **nightly)
+    client = signed_in(either.db)
+    page = client.get(f"/golden?until={DAY}").text
+    assert (
+        "Newly failing about breaks? (breaks) "
+        "New, and failing about fresh? (fresh) Fixed about heals? (heals)"
+    ) in words(page)
+    assert f"failed in the night of {DAY} (2) about breaks? (breaks) a wrong figure" in words(page)
+    assert "steady" not in page
+    compared = client.get(link(page, "Compare with the run before")).raise_for_status().text
+    assert "only B ran them (1): fresh Not compared, as their versions differ: compliance" in words(compared)
+    assert re.search(rf"Night of {DAY} \(started [^)]+\)", page)[0] in compared
+    assert '<p class="written asked">about breaks?</p>' in compared
+    assert [client.get(f"/review/{each}").status_code for each in reviewed(compared)] == [200, 200]
+
+
+def test_pressing_compare_keeps_the_terms_of_a_ledger_entry(record, get):
+    compared(record)
+    strict = record.read(
+        compare, load_settings(), "before", "after", None, "tokens", 0.02, no_regressions=True
+    )
+    record.write(ledger.append, strict.summary(), "an author", None)
+    page = get(link(get("/ledger/1"), "See the cases"))
+    form = re.search(r'<form class="filters".*?</form>', page, re.S)[0]
+    terms = dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', form))
+    assert terms == {"target": "tokens", "margin": "0.02", "no_regressions": "True"}
+    again = get(f"/compare?a=before&b=after&{urlencode(terms)}")
+    assert f"Decision on after {strict.decision.word.title()}" in words(again)
+    assert strict.decision.word != "promoted"
+    assert "Decision on after Promoted" in words(get(link(again, "Compare on what B declared")))
 
 
 def test_the_golden_page_lists_manual_runs_apart_and_gives_a_cut_off_run_no_rate(record, get):
@@ -249,7 +332,7 @@ def test_an_address_that_cannot_be_read_is_refused_with_its_cause(record, get):
         assert "cannot be read" in get(address, 400)
     assert "is not a date" in get("/digests/26.10.", 400)
     get("/ledger/99999999999999999999", 404)
-    assert "Nothing to list" in get("/failures?scorer=%00&page=99999999999999999999")
+    assert "No scorer named" in get("/failures?scorer=%00&page=99999999999999999999")
 
 
 def test_in_a_browser_a_click_on_a_day_leads_to_its_failures_and_text_stays_text(record):
@@ -278,3 +361,7 @@ def test_in_a_browser_a_click_on_a_day_leads_to_its_failures_and_text_stays_text
             assert MARKUP in tab.inner_text("main"), path
             assert tab.locator("main img").count() == 0, path
             assert tab.evaluate("document.documentElement.scrollWidth") == 390, path
+            edges = tab.eval_on_selector_all(
+                ".flush td a", "all => all.map(a => a.getBoundingClientRect().right)"
+            )
+            assert max(edges, default=0) <= 390, path

@@ -51,6 +51,7 @@ class Comparison:
     b: Side  # the candidate
     target: Target
     margin: float
+    no_regressions: bool
     change: list[Difference] | None
     figures: dict[str, Figure]
     decision: Decision
@@ -71,6 +72,7 @@ class Comparison:
             "b": self.b.as_json(),
             "target": self.target.name,
             "margin": self.margin if self.target.is_cost else None,
+            "no_regressions": self.no_regressions,
             "cases": self.figures[SUCCESS].cases,
             "only_a": len(regressed),
             "only_b": len(fixed),
@@ -149,6 +151,7 @@ def compare(
         b=new,
         target=aim,
         margin=margin,
+        no_regressions=no_regressions,
         change=change,
         figures=figures,
         decision=decision,

@@ -30,6 +30,7 @@ class Card(NamedTuple):
     figure: str
     note: str
     link: tuple[str, str] | None = None  # label and address
+    about: str = ""  # what its scorer asks
 
 
 class Cards:
@@ -87,7 +88,13 @@ class Cards:
         if total.rate is None:
             notes = [self._t("no_rate")]
         link = self._link("failed_count", total.failed, scorer=scorer)
-        return Card(chart, percent(total.rate), " · ".join([*notes, *self._undecided(total)]), link)
+        return Card(
+            chart,
+            percent(total.rate),
+            " · ".join([*notes, *self._undecided(total)]),
+            link,
+            self._window.page.about(scorer),
+        )
 
     def _likes(self) -> list[Card]:
         thumbs, page = self._period.thumbs, self._window.page
@@ -139,6 +146,9 @@ class Cards:
             if total(name)
         }
         note = " · ".join(f"{self._t(f'state_{name}')} {total(name):,}" for name in states if total(name))
+        if golden := sum(self._period.golden):
+            counts[self._t("golden_traces")] = [number(each or None) for each in self._period.golden]
+            note += f" · {self._t('golden_apart', count=golden)}"
         links = self._by_day([each.errors for each in days])
         chart = self._chart(self._t("traces"), series, number, compact, counts=counts, links=links)
         return Card(chart, number(total("found")), note, self._link("error_count", total("errors")))
@@ -197,7 +207,8 @@ class Cards:
         ]
         series = [Series(self._t("traces"), "bars", "main", [buckets[n] or None for n in places])]
         chart = Chart(scorer, self._t("value"), labels, series, number, compact, axis=axis)
-        return Card(chart, show(total.mean), self._t("mean_of", count=total.measured))
+        note = self._t("mean_of", count=total.measured)
+        return Card(chart, show(total.mean), note, about=self._window.page.about(scorer))
 
     def _with_average(self, key: str, daily: list[float | None], average: list[float | None]) -> list[Series]:
         return [

@@ -1,5 +1,6 @@
 """The trends page, and the traces behind a click on it."""
 
+from difflib import get_close_matches
 from math import ceil
 from typing import Annotated
 
@@ -8,7 +9,7 @@ from fastapi import APIRouter, Query, Response
 from tracejury_reporter.trends.failures import PAGE, Fault, failures
 from tracejury_reporter.trends.figures import tools_over
 from tracejury_reporter.trends.period import period
-from tracejury_reporter.trends.rollup import latest_day
+from tracejury_reporter.trends.rollup import figures_by_day, latest_day
 from tracejury_reporter.trends.selection import Stream
 from tracejury_reporter.web.page import Page
 from tracejury_reporter.web.trends.cards import Cards
@@ -47,12 +48,19 @@ def failing_traces(
     fault = Fault(scorer) if scorer else Fault(tool=tool, crashed=crashed)
     with page.db.read() as connection:
         listed, total = failures(connection, window.selection, fault, number)
+        days = () if total else figures_by_day(connection, window.selection).values()
+    # Where nothing was judged or called under that name, "none failed" would be no news.
+    judged = {name for day in days for name, each in day.tallies.items() if each.passed}
+    known, name = (judged, scorer) if scorer else ({name for day in days for name in day.tools}, tool)
+    is_unknown = bool(name and not total and name not in known)
     return page.render(
         "trends/failures.html",
         window=window,
         fault=fault,
         listed=listed,
         total=total,
+        is_unknown=is_unknown,
+        similar=get_close_matches(str(name).lower()[:200], known) if is_unknown else [],
         number=number,
         pages=ceil(total / PAGE),
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends, Query
 
-from tracejury.days import parse_day, today
+from tracejury.days import today
 from tracejury_reporter.trends.rollup import latest_day
 from tracejury_reporter.trends.selection import Selection, Stream
 from tracejury_reporter.web.page import Page, Visit
@@ -57,7 +57,7 @@ def _of_traces(
     page: Page, days: Length = USUAL, until: str | None = None, traffic: Stream = Stream.PRODUCTION
 ) -> Window:
     """Up to yesterday, so that a stopped fetch leaves a gap, unless that would miss the latest traces."""
-    experiment_id, last = page.experiment.id, parse_day(until or None, page.settings.zone)
+    experiment_id, last = page.experiment.id, page.day(until or None)
     if not until:
         with page.db.read() as connection:
             latest = latest_day(connection, experiment_id)
@@ -67,7 +67,7 @@ def _of_traces(
 
 
 def _of_runs(page: Page, days: Length = USUAL, until: str | None = None) -> Window:
-    return Window(page, days, parse_day(until or "today", page.settings.zone), bool(until))
+    return Window(page, days, page.day(until or "today"), bool(until))
 
 
 TraceWindow = Annotated[Window, Depends(_of_traces)]
