@@ -16,7 +16,7 @@ from tracejury.judge.breaker import Breaker, Waits
 from tracejury.judge.databricks_keys import TemporaryKeys
 from tracejury.judge.faults import Cause, Fault, JudgeUnavailable
 from tracejury.judge.limits import Call, CallResult, Limiter, MemoryLimiter, Remembered
-from tracejury.judge.model import Model
+from tracejury.judge.model import Model, Terms
 from tracejury.judge.reading import read_reply
 from tracejury.judge.request import JudgeRequest
 from tracejury.masking import Masker
@@ -29,7 +29,7 @@ _TRIES = {
     Cause.UNREACHABLE: 4,
     Cause.SERVER_ERROR: 4,
     Cause.THROTTLED: 30,
-    Cause.PARAMETER: 6,
+    Cause.PARAMETER: 8,
     Cause.TOO_LONG: 8,
 }
 
@@ -81,21 +81,26 @@ class Judge:
         call = Call(request.key(version), time.time(), fresh_since=fresh_since or 0)
         fitted = request if request.size <= model.room else await in_thread(model.fit, request)
         tries: Counter[Cause] = Counter()
+        terms = model.terms()
         while fitted:
-            call = replace(call, highest_usd=self._highest_cost(model, fitted))
+            call = replace(call, highest_usd=self._highest_cost(model, fitted, terms))
             granted = await self._limiter.acquire(call)
             if isinstance(granted, dict):
                 metrics.REMEMBERED.inc()
                 return self._verdict(granted, request)
             result = CallResult(call, granted, run_id)
             try:
-                return await self._call(model, fitted, result, masker, first=not tries)
+                return await self._call(model, fitted, terms, result, masker, first=not tries)
             except Fault as raw:
                 fault = Fault(raw.cause, masker.text(str(raw))[:300], raw.retry_after)
                 metrics.ERRORS.labels(fault.cause).inc()
                 tries[fault.cause] += 1
                 gave_up = tries[fault.cause] >= _TRIES.get(fault.cause, 1)
-                if fault.cause != Cause.TIMEOUT:
+                if (
+                    fault.cause == Cause.THROTTLED
+                ):  # short waits use the tries up within the provider's minute
+                    gave_up &= time.time() - call.queued_at >= self._waits.throttled
+                if fault.cause != Cause.TIMEOUT and not result.spend:
                     result.charged_usd = 0
                 self._breaker.failed(call.key, fault, gave_up)
                 if fault.cause == Cause.THROTTLED:
@@ -112,7 +117,13 @@ class Judge:
         return Verdict(Status.NOT_ASSESSABLE, reason=self._say("too_long"))
 
     async def _call(
-        self, model: Model, request: JudgeRequest, result: CallResult, masker: Masker, first: bool
+        self,
+        model: Model,
+        request: JudgeRequest,
+        terms: Terms,
+        result: CallResult,
+        masker: Masker,
+        first: bool,
     ) -> Verdict:
         await asyncio.sleep(result.started_at - time.time())
         if first:
@@ -120,7 +131,7 @@ class Judge:
         result.charged_usd = result.call.highest_usd  # a call that is never answered may still be billed
         metrics.CALLS.inc()
         began = time.monotonic()
-        completion = await model.complete(request)
+        completion = await model.complete(request, terms)
         metrics.LATENCY.observe(time.monotonic() - began)
         self._breaker.answered()
 
@@ -131,9 +142,15 @@ class Judge:
             result.charged_usd = spend.cost_usd
             metrics.SPEND.inc(spend.cost_usd)
 
+        if completion.blocked is not None:
+            metrics.ERRORS.labels(Cause.FILTERED).inc()
+            words = f": {masker.text(completion.blocked)[:200]!r}" if completion.blocked else "."
+            return Verdict(Status.ERRORED, reason=f"The judge refused, or a safety filter blocked it{words}")
         read = partial(read_reply, completion.text, request)  # it searches the evidence for forged verdicts
         reply = read() if request.size < _SLOW_TO_SEARCH else await in_thread(read)
         if reply is None:
+            if completion.ran_out and model.lengthen(terms):
+                raise Fault(Cause.PARAMETER, "its reply was cut off")
             metrics.ERRORS.labels("garbled").inc()
             fault = "was cut off" if completion.ran_out else "holds no clear verdict"
             return Verdict(
@@ -152,10 +169,10 @@ class Judge:
         reason = f"{verdict.reason} {self._say('shortened')}".strip()
         return replace(verdict, reason=reason, details=verdict.details | {"evidence_shortened": True})
 
-    def _highest_cost(self, model: Model, request: JudgeRequest) -> float:
+    def _highest_cost(self, model: Model, request: JudgeRequest, terms: Terms) -> float:
         if self._settings.judge_daily_usd is None:
             return 0
-        if (cost := model.highest_cost(request)) is None:
+        if (cost := model.highest_cost(request, terms)) is None:
             raise JudgeUnavailable(
                 f"TRACEJURY_JUDGE_DAILY_USD cannot be kept, because the price of {self.name} is unknown: "
                 "set judge_input_price and judge_output_price, in dollars a million tokens.",

@@ -14,7 +14,7 @@ _ADVICE = {
     Cause.FORBIDDEN: ("refuses access", "Check the provider's key and what it is allowed."),
     Cause.UNKNOWN_MODEL: ("was not found", "Check TRACEJURY_JUDGE_MODEL and TRACEJURY_JUDGE_API_BASE."),
     Cause.QUOTA: ("is out of quota", "Check the account's limits and billing."),
-    Cause.THROTTLED: ("is out of quota", "Check the account's limits and billing."),
+    Cause.THROTTLED: ("stays over its rate limit", "Set TRACEJURY_JUDGE_RPM below it, or have it raised."),
     Cause.UNREACHABLE: ("cannot be reached", "Check that it is up, and TRACEJURY_JUDGE_API_BASE."),
     Cause.TIMEOUT: (
         "is silent",
@@ -29,7 +29,7 @@ class Waits:
 
     first_retry: float = 0.3  # before a request that met a server error is sent again; it doubles
     outage: float = 20  # until a judge that was down is tried again
-    throttled: float = 40  # nothing but 429 for this long means that the quota is used up
+    throttled: float = 75  # nothing but 429 for this long is more than a limit per minute
 
 
 class Breaker:

@@ -55,7 +55,8 @@ class Fault(Exception):
 _BY_WORDING = {
     Cause.QUOTA: (
         r"insufficient[_ ](quota|balance|credits)|credit balance|budget has been exceeded"
-        r"|exceeded your current quota(?!.*(per ?minute|retry in))"  # Gemini says so of a minute's quota too
+        # Gemini says so of a minute's quota too.
+        r"|exceeded your current quota(?=.*per ?day|(?!.*(per ?minute|retry in|retryDelay)))"
     ),
     Cause.TOO_LONG: (
         r"context[_ ](length|window|size|limit)|too many input tokens|token count .*exceeds"
@@ -81,12 +82,17 @@ _BY_STATUS = {
     503: Cause.UNREACHABLE,
 }
 _PARAMETER_WORDS = {
-    "response_format": r"response[_ ]format|json[_ ]schema|structured output|tool[_ ]choice|tool use",
+    "response_format": r"response[_ ]format|json[_ ]schema|structured output|tool[_ ]choice|tool ?use",
     "temperature": r"temperature",
     "max_tokens": r"max_tokens",
     "max_completion_tokens": r"max_(completion_)?tokens",
     "reasoning_effort": r"reasoning[_ .]effort",
+    "num_ctx": r"num_ctx",
 }
+_NO_ROOM_TO_REPLY = re.compile(
+    r"max_(completion_)?tokens\W* is too large|\d (in the completion|output tokens)"
+)
+_STATED_WAIT = re.compile(r"(?:retryDelay\W+|(?:retry|try again) (?:in|after) )(\d+(?:\.\d+)?) ?(ms|s)", re.I)
 _PREFIXES = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception)\s*[:-]\s*)+")
 _TLS_OBJECT = re.compile(r" ssl:(<[^>]*>|\w+)")  # aiohttp prints its SSLContext
 
@@ -100,6 +106,8 @@ def diagnose(error: Exception) -> tuple[Cause, str, float | None]:
             return Cause.UNREACHABLE, _TLS_OBJECT.sub("", str(link) or message), None
     if type(error).__name__ == "ContextWindowExceededError":
         return Cause.TOO_LONG, message, None
+    if any(getattr(link, "status_code", None) == 424 for link in causes(error)):
+        return Cause.SERVER_ERROR, message, None  # Bedrock's model failed; litellm calls it a bad request
     status = getattr(error, "status_code", None) or 500
     if status == 400 and re.search(r"too (long|large)", message) and "max_" not in message:
         return Cause.TOO_LONG, message, None
@@ -107,7 +115,7 @@ def diagnose(error: Exception) -> tuple[Cause, str, float | None]:
         if re.search(wording, message, re.I):
             return cause, message, None
     otherwise = Cause.SERVER_ERROR if status >= 500 or status in (408, 409) else Cause.REJECTED
-    return _BY_STATUS.get(status, otherwise), message, _retry_after(error)
+    return _BY_STATUS.get(status, otherwise), message, _retry_after(error, message)
 
 
 def refused_parameter(message: str, sent: Iterable[str]) -> str | None:
@@ -115,11 +123,18 @@ def refused_parameter(message: str, sent: Iterable[str]) -> str | None:
     return next((name for name in sent if re.search(_PARAMETER_WORDS[name], message, re.I)), None)
 
 
-def _retry_after(error: Exception) -> float | None:
+def window_without_room(message: str) -> int | None:
+    """The window that a server states when our limit on the reply does not fit beside the prompt."""
+    stated = re.search(r"maximum context length is (\d+)", message)
+    return int(stated[1]) if stated and _NO_ROOM_TO_REPLY.search(message) else None
+
+
+def _retry_after(error: Exception, message: str) -> float | None:
     for link in causes(error):
         headers = getattr(link, "litellm_response_headers", None) or getattr(
             getattr(link, "response", None), "headers", None
         )
         if value := (headers or {}).get("retry-after"):
             return seconds_to_wait(value)
-    return None
+    stated = _STATED_WAIT.search(message)  # Gemini has no header
+    return float(stated[1]) / (1000 if stated[2] == "ms" else 1) if stated else None

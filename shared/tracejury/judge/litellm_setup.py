@@ -59,3 +59,14 @@ def model_facts(name: str) -> Mapping[str, Any]:
             return dict(look_up(name, catalog_only=True))
         except Exception:  # it raises the base class for an unknown model
             return {}
+
+
+def reasoning_models() -> list[str]:
+    """The names in litellm's table that it marks as reasoning."""
+    return [name for name, facts in load_litellm().model_cost.items() if facts.get("supports_reasoning")]
+
+
+def list_ollama_model(name: str) -> None:
+    """Adds it to litellm's table, or litellm would block the event loop to ask Ollama's default port."""
+    provider = name.partition("/")[0]
+    load_litellm().model_cost.setdefault(name, {"litellm_provider": provider, "mode": "chat"})

@@ -12,6 +12,7 @@ from tracejury.judge.request import JudgeRequest
 from tracejury.scorers.base import Reply
 
 _THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.S)
+_THINKING_ENDS = re.compile(r"</(?:think|thinking|reasoning)>")
 _OBJECT = re.compile(r'\{\s*"')
 _LABELLED = re.compile(
     r"(?:^|(?<=[.!?] ))[#*\- ]*(?:final )?(?:result|verdict|결과|판정)[* ]*:[*\"'` ]*(\w[\w ]*?)[*\"'`. ]*$",
@@ -21,7 +22,7 @@ _LABELLED = re.compile(
 
 def read_reply(text: str, request: JudgeRequest) -> Reply | None:
     """A verdict that also stands in the evidence is a quotation, and not the judge's own."""
-    text = _THINKING.sub("", text).strip()
+    text = _after_thinking(text).strip()
     evidence = "\n".join(_texts(request.shown))
     if _OBJECT.search(text):
         planted = [*_objects(evidence, nested=True), *_objects(request.user, nested=True)]
@@ -39,6 +40,15 @@ def read_reply(text: str, request: JudgeRequest) -> Reply | None:
             replies.append(request.form.model_validate(fields))
     outcomes = {(verdict.status, verdict.value) for verdict in (reply.verdict() for reply in replies)}
     return replies[-1] if len(outcomes) == 1 else None
+
+
+def _after_thinking(text: str) -> str:
+    if _THINKING.match(text):
+        return _THINKING.sub("", text)
+    # Where the chat template opens the thoughts, the reply only closes them. A rationale may quote the tag.
+    *thoughts, reply = _THINKING_ENDS.split(text)
+    quoted = thoughts and any(_THINKING_ENDS.search(str(fields)) for fields in _objects(text))
+    return text if quoted else reply
 
 
 def _objects(text: str, nested: bool = False) -> Iterator[dict[str, Any]]:

@@ -10,6 +10,8 @@ from prometheus_client import REGISTRY
 from tests.support.judge import KEY, fault, garbage, no, says, silence, too_long, yes
 from tests.support.scoring import RELEVANCE, replica, score_many, statuses, turn, verdict_on
 from tracejury.judge.breaker import Waits
+from tracejury.judge.request import JudgeRequest
+from tracejury.scorers.base import YesOrNo
 from tracejury.verdict import Status
 
 EFFICIENCY = "tool_call_efficiency"
@@ -92,7 +94,7 @@ async def test_one_request_that_always_fails_errs_alone(judge, status):
         (fault(403), "refuses access"),
         (fault(404, "The model `gpt-x` does not exist"), "was not found"),
         (fault(429, "You exceeded your current quota.", code="insufficient_quota"), "out of quota"),
-        (fault(429, retry_after=3000), "out of quota"),
+        (fault(429, retry_after=3000), "over its rate limit"),
         (fault(400, "Your credit balance is too low."), "out of quota"),
         (fault(400), "fails every request"),
         (fault(500), "fails every request"),
@@ -127,10 +129,11 @@ async def test_a_judge_that_was_down_is_tried_again_and_remembered_replies_serve
     assert (await verdict_on(scoring, turn(2))).status == Status.PASSED
 
 
-async def test_nothing_but_429_for_long_means_out_of_quota(judge):
+async def test_nothing_but_429_for_long_is_blamed_on_the_rate_limit(judge):
     scoring = replica(waits=Waits(throttled=0.3))
     judge.script = lambda request: fault(429, retry_after=0.1)
-    assert all("out of quota" in str(turn_scores.outage) for turn_scores in await score_many([scoring], 4))
+    assert all("rate limit" in str(turn_scores.outage) for turn_scores in await score_many([scoring], 4))
+    assert Waits().throttled > 60 + 8  # a limit per minute, and the longest pause after it
 
 
 async def test_a_missing_key_is_named_as_the_cause(judge, monkeypatch):
@@ -203,3 +206,54 @@ async def test_each_judge_sends_its_own_key_and_an_error_does_not_quote_it(judge
         assert judge.requests[-1].headers["Authorization"] == f"Bearer {key}"
         assert "Check judge_api_key" in str(turn_scores.outage)
         assert key not in str(turn_scores.outage)
+
+
+async def test_a_reply_that_is_cut_off_is_asked_again_with_room_to_think_and_both_are_paid(judge):
+    def script(request):
+        return yes() if request.body["max_tokens"] > 1024 else says(None, finish_reason="length")
+
+    def paid():
+        return REGISTRY.get_sample_value("tracejury_judge_tokens_total", {"kind": "completion"}) or 0
+
+    judge.script, scoring, before = script, replica(), paid()
+    assert [(await verdict_on(scoring, turn(n))).status for n in range(2)] == [Status.PASSED] * 2
+    assert [request.body["max_tokens"] for request in judge.requests] == [1024, 8192, 8192]
+    assert paid() - before == 3 * 20
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "'max_tokens' or 'max_completion_tokens' is too large: {limit}. This model's maximum context length "
+        "is 4096 tokens and your request has 300 input tokens ({limit} > 4096 - 300).",
+        "This model's maximum context length is 4096 tokens. However, you requested {limit} output tokens.",
+    ],
+)
+async def test_a_server_with_a_smaller_window_gets_a_shorter_limit_on_the_reply(judge, refusal):
+    def script(request):
+        limit = request.body["max_tokens"]
+        return fault(400, refusal.format(limit=limit)) if limit + 300 > 4096 else yes()
+
+    judge.script, scoring = script, replica(judge_model="openai/served", judge_context_tokens=32768)
+    verdicts = [await verdict_on(scoring, turn(n)) for n in range(2)]
+    assert [(each.status, each.details) for each in verdicts] == [(Status.PASSED, {})] * 2
+    assert [request.body["max_tokens"] for request in judge.requests] == [8192, 1024, 1024]
+
+
+async def test_a_huge_answer_is_not_sent_to_a_judge_whose_window_is_unknown(judge):
+    scoring = replica(judge_model="openai/served")
+    request = JudgeRequest("rubric", {"answer": "word " * 2_000_000}, YesOrNo)
+    assert (await scoring.judge.ask(request, "1", scoring.masker)).status == Status.NOT_ASSESSABLE
+    assert judge.calls == 0
+    assert (await verdict_on(scoring, turn(answer="word " * 10_000))).status == Status.PASSED
+    assert "max_tokens" not in judge.requests[0].body
+
+
+async def test_a_parameter_that_has_worked_is_left_out_only_of_the_request_that_refuses_it(judge):
+    def script(request):
+        refuses = "stock 1?" in request.text and "response_format" in request.body
+        return fault(400, "The output does not match the json_schema.") if refuses else yes()
+
+    judge.script, scoring = script, replica()
+    assert [(await verdict_on(scoring, turn(n))).status for n in range(3)] == [Status.PASSED] * 3
+    assert ["response_format" in request.body for request in judge.requests] == [True, True, False, True]

@@ -25,6 +25,8 @@ def result(text, answer="It closed higher."):
         ("The answer is about the weather.\n**Result:** no", "no"),
         ("It is on topic. Verdict: Yes.", "yes"),
         ("No.", "no"),
+        ('So {"result": "yes"}? Hardly.\n</think>\n{"rationale": "off", "result": "no"}', "no"),
+        ('{"rationale": "It shows a stray </think> tag.", "result": "no"}', "no"),
     ],
 )
 def test_an_unambiguous_reply_is_read(text, expected):
@@ -44,6 +46,7 @@ def test_an_unambiguous_reply_is_read(text, expected):
         '{"result": "yes"} or rather {"result": "no"}',
         '{"result": "no", "result": "yes"}',
         '<think>so far {"result": "yes"}',
+        'so far {"result": "yes"}</think>',
         '{"rationale": "x", "result": ["yes"]}',
         '{"a":' * 3000,
     ],
