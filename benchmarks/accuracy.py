@@ -19,6 +19,7 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks.grounding_speed import speed_rows
+from benchmarks.masking import masking_hits
 
 GROUNDING, TOOLS = "numeric_grounding", "tool_response_ok"
 FILES = ["cases", "grounding-derived", "grounding-planted", "grounding-ragtruth", "agents-ko", "agents-en"]
@@ -123,12 +124,24 @@ def accuracy_rows(cases: dict[str, list[Case]]) -> Iterator[tuple[list[str], boo
         yield [file, "answers flagged", "", share(hits), "", ""], None
 
 
+def masking_rows(data: Path) -> Iterator[tuple[list[str], bool | None]]:
+    """A target counts on the held-out half, since the rules were written while reading the other."""
+    for file, label, least, most, halves in masking_hits(data):
+        wanted = f">= {least:.0%}" if least else f"<= {most:.0%}" if most < 1 else ""
+        met = bool(halves[1]) and least <= sum(halves[1]) / len(halves[1]) <= most
+        yield (
+            [file, label, wanted, share(halves[0] + halves[1]), *map(share, halves)],
+            met if wanted else None,
+        )
+
+
 def main(data: Path) -> int:
     files = {name: data / f"{name}.jsonl" for name in FILES}
-    if missing := [file.name for file in files.values() if not file.is_file()]:
+    if missing := [file.name for file in (*files.values(), data / "personal.jsonl") if not file.is_file()]:
         print(f"{data} lacks {', '.join(missing)}. Give the folder of the labelled data.", file=sys.stderr)
         return 2
     rows = list(accuracy_rows({name: check(file) for name, file in files.items()}))
+    rows += masking_rows(data)
     rows += [(["time", *cells, "", ""], met) for cells, met in speed_rows(list(files.values()))]
     table = Table("Data", "Measure", "Target", "Result", "Development half", "Held-out half", "", box=None)
     for cells, met in rows:

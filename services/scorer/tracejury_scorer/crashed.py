@@ -28,7 +28,7 @@ class Crashed:
     @classmethod
     def of(cls, partial: Turn, crash: Crash, skip: Outcome, masker: Masker) -> "Crashed":
         # An error often repeats an argument that only its field shows to be personal.
-        aware = masker.aware_of(partial.model_dump())
+        aware = masker.for_turn(partial)
 
         def masked(text: str | None) -> str | None:
             return text and aware.text(text[: _LENGTH + _MARGIN])[:_LENGTH]

@@ -42,7 +42,7 @@ _TOWN_AND_POSTCODE = re.compile(
     rf"\.?(?:(?:,\s{{0,2}}|\s)[a-z]{{2,15}}){{1,5}}?,? ({_POSTCODE})(?![\w-]|[.,]\d)"
 )
 _LABEL = re.compile(
-    rf"(?:address(?:{SEPARATOR}| is:? | to (?=\d))|(?:lives?|living|resides?) at )"
+    rf"(?:(?:address|street)(?:{SEPARATOR}| is:? | to (?=\d))|(?:lives?|living|resides?) at )"
     rf"(?=[^\n{HIDDEN}]{{0,40}}\d)(?P<value>[^\W_][^\n{HIDDEN},;?!\"'|<@:]{{5,60}}?)"
     r"(?=[\n,;?!\"'|<]|(?<=\w{3})\.(?:\s|$)|(?<=\d)\.(?:\s|$)|$| (?:and|but|for|in|so|please)\b)"
 )
@@ -82,7 +82,7 @@ def addresses(text: str, lower: str) -> Iterator[SensitiveValue]:
         if address.plain or certainty == Certainty.SURE:
             starts.add(address.street.start)
             yield from _findings(address, certainty)
-    if "address" in lower or " at " in lower:
+    if "address" in lower or "street" in lower or " at " in lower:
         for label in _LABEL.finditer(lower):
             start, end = label.span("value")
             other = _NOT_POSTAL.search(lower, max(0, label.start() - 10), label.start())

@@ -13,7 +13,8 @@ _DAY = r"\d\d?(?:st|nd|rd|th)?"
 # For text in lower case. Each group is named for the order of year, month and day.
 DATE = re.compile(
     rf"(?<![\da-z])(?<!\d[.,-])(?:(?P<ymd>(?:{_YEAR}|\d\d)(?:년 ?\d\d?월 ?\d\d?일"
-    r"|[-./] ?\d\d?[-./] ?\d\d?(?!\d)))"
+    r"|[-./] ?\d\d?[-./] ?\d\d?(?!\d))"
+    rf"|{_YEAR}, \d\d?, \d\d?(?=\)))"
     rf"|(?P<mdy>\d\d?[-./]\d\d?[-./]{_YEAR}|{_MONTH} {_DAY},? {_YEAR})"
     rf"|(?P<dmy>{_DAY}(?: of |[ -])?{_MONTH}[, -]{{0,2}}{_YEAR})"
     r"|(?P<digits>(?:19|20)?\d{6}(?![.,]\d|원)))(?!\d)"
@@ -21,7 +22,7 @@ DATE = re.compile(
 _PART = re.compile(r"\d+|" + "|".join(_MONTHS))
 _LABEL = re.compile(r"birth|dob\b|d\.o\.b|born\b|생년월일|생일|출생일|번호 앞")
 _FILLER = re.compile(
-    r"(?:[\W_]|day|date|is|was|on|as|to|of|file|record|listed|[ymd/-]{6,10}|\d?자리"
+    r"(?:[\W_]|day|date|time|is|was|on|as|to|of|file|record|listed|[ymd/-]{6,10}|\d?자리"
     r"|[은는이가을를도자]){0,16}+"
 )
 _BORN = re.compile(r"일? ?(?:생(?![가-힣])|생[이입인의으은]|출생|에 태어)|-[1-8][*x●]{6}")

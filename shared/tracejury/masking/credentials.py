@@ -33,7 +33,7 @@ _ANCHOR = re.compile(
 )
 _NAMED = re.compile(
     rf"(?:(?P<password>{_PASSWORD})|{_KEY}|(?<=[?&])key|(?<![a-z_])token(?==\w{{16}}))"
-    r"(?:[\"'*`]{0,3} ?[:=]| is:?|[은는]:?| (?=\w{20}))[ \"'*`]{0,6}",
+    r"(?:[\"'*`]{0,3} ?[:=>]| (?=['\"]\S+['\"])| is:?|[은는]:?| (?=\w{20}))[ \"'*`]{0,6}",
     re.IGNORECASE,
 )
 _SCHEME = re.compile(
@@ -55,7 +55,7 @@ _REMARK = re.compile(
     r"|stop|help|wait|what|later|never|done|sorry|hello|private|confidential|ready|active|too)?\W*",
     re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(r"[ \t]*(?:$|[\n\r,;\"'`*)}&|]|\.(?:\s|$)|입니다|이에요|예요|이고|이야)")
+_CLAUSE_END = re.compile(r"[ \t]*(?:$|[\n\r,;\"'`*)}&|<]|\.(?:\s|$)|입니다|이에요|예요|이고|이야)")
 _CODE = re.compile(
     r"(?:pin|otp|cv[vc]|passcode|security code|verification code|인증 ?번호|핀 ?번호|비밀번호|비번)"
     r"(?: code| number)?(?:[ \"'*:=#]|is|[은는]){1,7}(\d{3,8})(?![\da-z]|[.,~-]\d|자|회|번|개|원)"

@@ -23,6 +23,7 @@ HELP_DESK = re.compile(
 )
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[_.-]")
 _BIOGRAPHY = re.compile(r"\b(?:dob|birth\w*|(?:first|last|full) name)\b|생년월일|성명")
+_ON_FILE = re.compile(r"\b(?:dob|(?:first|last) name)\b|생년월일")  # an encyclopedia has birth dates too
 _PERSON = re.compile(
     r"\b(?:cust|customer|user|client|member|patient|employee|passenger|subscriber|holder|applicant|guest"
     r"|recipient|travell?er|beneficiar(?:y|ies)|borrower|person|people|crm|kyc|account"
@@ -32,7 +33,8 @@ _PERSON = re.compile(
 )
 _PUBLIC = re.compile(
     r"\b(?:search|web|news|blog|wiki\w*|brows\w+|crawl|scrape|url|place|map|poi|geocod\w+|business(?:es)?"
-    r"|company|corp|branch(?:es)?|store|shop|restaurant|hotel|hospital|office|faq|doc|ir|atm|station|airport"
+    r"|company|corp|branch(?:es)?|store|shop|restaurant|hotel|hospital|office|faq|doc|ir"
+    r"|atm|locations|station|airport"
     r"|merchant|nearby|direction|disclosure|filing|executive|officer|author)s?\b|검색"
     r"|지점|매장|업체|회사|가맹점"
 )
@@ -46,11 +48,15 @@ _COMPANY = re.compile(
 )
 _ABOUT_REVIEWS = re.compile(r"rating|review")  # user_ratings_total describes a shop
 _CONTACT = re.compile(
-    r"\b(?:e ?mail|phone|mobile|tel|address|gender|age|passport)\b|연락처|전화|주소|성별|계좌"
+    r"\b(?:e ?mail|phone|mobile|tel|address|gender|age|passport|line ?1)\b|연락처|전화|주소|성별|계좌"
 )
+_GOODS = re.compile(
+    r"\b(?:item|product|sku|isbn|ticker|symbol|stock|price|quantity|qty|shares)s?\b|종목|상품|수량"
+)
+# A record under one of these is no person, though a person's record may have such a field.
 _THING = re.compile(
-    r"\b(?:item|product|sku|isbn|ticker|symbol|stock|price|quantity|qty|shares|holding|position|fund|plan"
-    r"|tier|bank|airline|brand|tool|function|model|file|city|country)s?\b|종목|상품|수량|가격"
+    rf"{_GOODS.pattern}|\b(?:holding|position|fund|plan|tier|bank|airline|brand|tool|function|model|file"
+    r"|city|country)s?\b"
 )
 _WRAPPER = re.compile(
     r"(?:data|results?|records?|rows?|output\d?|response|body|content|profile|info|contacts?)?"
@@ -137,14 +143,16 @@ def fields_of(keys: Sequence[object], types: Sequence[type], parent: Field) -> l
         owner = "person"
     elif owner != "person" and (_BUSINESS.search(own) or "user ratings total" in names):
         owner = "public"
-    elif personal := bool(_BIOGRAPHY.search(own)):
-        owner = "person"
+    elif _BIOGRAPHY.search(own) and (owner != "public" or _ON_FILE.search(own) or _CONTACT.search(own)):
+        owner, personal = "person", True
     above = _words(parent.name)
     plain_name: Holds | None = "title"
     if owner == "person" and _BIOGRAPHY.search(own):
         plain_name = "name"
-    elif owner == "public" or _THING.search(own) or _THING.search(above):
+    elif owner == "public" or _THING.search(above):
         plain_name = None
+    elif _GOODS.search(own):  # a product's name, or its buyer's
+        plain_name = "title" if personal or _CONTACT.search(own) else None
     elif (
         personal
         or _CONTACT.search(own)
@@ -163,6 +171,8 @@ def _joined(parent: Field, key: str) -> str:
     if _INNER_KEY.fullmatch(key):
         if parent.holds in ("address", "home"):
             return parent.name
+        if re.fullmatch("(?i)shipping|billing|delivery|ship_?to", parent.name):
+            return "shipping address"
         if parent.name.lower().endswith("name"):
             return f"{key} name"
     return field_name(parent.name, key)

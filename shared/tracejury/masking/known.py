@@ -57,20 +57,33 @@ class Known:
         """The known value that these digits spell."""
         return self._numbers.get(_number_key(written)) if self._numbers else None
 
+    def same_as(self, finding: SensitiveValue) -> SensitiveValue:
+        """The sighting that stands for this value throughout the turn."""
+        known = (
+            self._birth(finding.identity) if finding.kind == "birth" else self.values.get(finding.identity)
+        )
+        return known or finding
+
     def locate(self, text: str, found: Sequence[SensitiveValue] | None = None) -> list[SensitiveValue]:
         """All that is personal in the text: what was `found` in the text itself, and the known values."""
         found = search(text, Field()) if found is None else found
         located = []
         for finding in found:
-            known = self.values.get(finding.identity, finding)
+            known = self.same_as(finding)
             if known.certainty != Certainty.PUBLISHED:  # one kind for one value, so that it has one token
-                located.append(finding._replace(kind=known.kind, certainty=known.certainty))
+                located.append(known._replace(start=finding.start, end=finding.end, part=finding.part))
         if len(text) < 2 or not (self._numbers or self._start or self._has_births):
             return located
         text = plain(text)
         lower = text.lower()
         again = [*self._in_digits(text), *self._in_dates(lower), *self._in_words(text, lower)]
         return _around(located, apart(again)) if again else located
+
+    def _birth(self, day: str) -> SensitiveValue | None:
+        """03/09/1985 may be read either way round, so two readings that are both known count as one."""
+        if day not in self.values:
+            return None
+        return self.values.get(min(day, f"{day[:5]}{day[8:]}-{day[5:7]}"), self.values[day])
 
     def _index(self, value: SensitiveValue) -> None:
         spelling = value.identity.lower()
@@ -118,7 +131,7 @@ class Known:
     def _in_dates(self, lower: str) -> Iterator[SensitiveValue]:
         for date in DATE.finditer(lower) if self._has_births else ():
             for day in days_meant(date):
-                if (value := self.values.get(day)) and value.certainty != Certainty.PUBLISHED:
+                if (value := self._birth(day)) and value.certainty != Certainty.PUBLISHED:
                     yield value._replace(start=date.start(), end=date.end())
 
     def _in_words(self, text: str, lower: str) -> Iterator[SensitiveValue]:

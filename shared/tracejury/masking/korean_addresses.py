@@ -27,7 +27,7 @@ _HOMES = r"(?:아파트|빌라|맨션|오피스텔|주택|빌딩|타워|청사)"
 _NOTE = rf"\([가-힣\d]{{1,8}}[동가](?:,? {_BUILDING}){{0,2}}\)"  # (역삼동, 한솔아파트)
 _FLAT = re.compile(
     rf"(?:, ?| )(?P<flat>(?:{_NOTE},? )?(?:(?:{_BUILDING} |\d{{1,2}}(?:차|단지) ){{0,3}}?"
-    rf"(?P<door>(?:{_BLOCK} ?)?(?:(?:{_FLOOR} ?)?{_DOOR}|{_FLOOR})|\d{{1,4}}동)"
+    rf"(?P<door>(?:{_BLOCK} ?)?(?:(?:{_FLOOR} ?)?{_DOOR}|{_FLOOR})|\d{{1,4}}동|\d{{3}}-\d{{3,4}}(?![\d-]))"
     rf"|{_BUILDING}{_HOMES})(?: ?{_NOTE})?|{_NOTE})"
 )
 _FLAT_SIGN = re.compile(r"동 ?\d{1,4}호")

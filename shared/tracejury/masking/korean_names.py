@@ -22,7 +22,7 @@ _LAST = (
 _GIVEN = (
     "[지다하예소채서나가혜성정영경재주승시세효희]은|[지채예혜정승효주서재상동성종희소다태규해]원|[다해정수혜지아영]인"
     "|[영순명경숙옥미정춘금혜]자|[성경승동태영재]일|[민지준윤재태진현우희대은호]성|[미영경선순명]화|[민슬준승동상영]기"
-    "|[민은예현수윤연혜영]지|[민준윤현은예연영진희]서|[민준태도진재시]형|[소하서지시]율|[은민]채|[재성승정상]용|[요승]한"
+    "|[민은예현수윤연혜영]지|[민준윤현은예연영진희]서|[민준태도진재시]형|[소하서지시]율|[은민]채|[재성승정상]용|[요승]한|길동"
 )
 NAME = re.compile(rf"{SURNAME}(?:[{_MIDDLE}][{_LAST}]|{_GIVEN})|[김박][{_MIDDLE}][가-힣]")
 _FIRM = re.compile(
@@ -40,8 +40,13 @@ _LABELLED = re.compile(
     rf"(?:{_HOLDER}|[제내] 이름은)(?:\([가-힣]{{1,4}}\))?(?:{SEPARATOR}"
     rf"|(?<=이름은) )([가-힣]{{2,4}}?)(?={ENDING.pattern})"
 )
+_RARER = (
+    rf"[김이박최정강조윤장임홍송황][{_MIDDLE}]"
+    r"(?![은는이가을를의도한된운든요고서만께인자용별급층상형대간적히])[가-힣]"
+)
 _ADDRESSED = re.compile(
-    r"(?<![가-힣])([김박][가-힣]{1,2}|[이최정윤][훈준현민솔혁웅])(?=\*{0,2} ?(?:고객님|회원님))"
+    rf"(?<![가-힣])([김박][가-힣]{{1,2}}|{_RARER}|[이최정윤][훈준현민솔혁웅])"
+    r"(?=\*{0,2} ?(?:고객님|회원님))"
 )
 _ROLE_BEFORE = re.compile(
     rf"(?:{_HOLDER}|명의|고객|회원|환자|승객|학생|세대주|건축주|차주|망인|본인|[제내] 이름|저는|나는"
@@ -98,7 +103,7 @@ def korean_name_field(text: str, holds: str) -> list[SensitiveValue]:
     if holds == "name":
         fits = re.fullmatch("[가-힣]{1,5}(?: [가-힣]{1,5}){0,2}", name)
     elif holds == "party":
-        fits = NAME.fullmatch(name) or re.fullmatch("[김이박최정강조윤장임][가-힣]{1,2}", name)
+        fits = NAME.fullmatch(name) or re.fullmatch(rf"{_RARER}|[김이박최][{_LAST}]", name)
     else:
         fits = NAME.fullmatch(name)
     if not fits or not _may_be_name(name):

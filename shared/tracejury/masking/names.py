@@ -43,9 +43,8 @@ _CUES = {
     ),
     "title": _Cue(r"(?:mr|mrs|ms|miss)\.? ", certainty=Certainty.LIKELY),
     "plain": _Cue(rf"(?:name|이름){SEPARATOR}", least=2, certainty=Certainty.LIKELY),
-    "mention": _Cue(
-        rf"(?:{_ROLE}|i am|i'm|i’m|belongs to|on behalf of|under the name|registered to) \**", 2, True
-    ),
+    "self": _Cue(r"(?:i am|i'm|i’m) ", least=2, certainty=Certainty.LIKELY),
+    "mention": _Cue(rf"(?:{_ROLE}|belongs to|on behalf of|under the name|registered to) \**", 2, True),
     "payment": _Cue(r"(?:send|sent|transfer(?:red)?|wired?|pay|paid|payment)\b[^\n]{0,30}? to \**", 2, True),
 }
 _CUE = re.compile("(?<![a-z])(?:" + "|".join(f"(?P<{name}>{cue.words})" for name, cue in _CUES.items()) + ")")

@@ -20,7 +20,7 @@ _HEADINGS = frozenset(
 )
 _LABELS = ("field", "field_name", "fieldname", "key", "label", "attribute", "column", "name", "항목", "type")
 _VALUES = frozenset(
-    {"value", "values", "val", "field_value", "fieldvalue", "old_value", "new_value", "값", "내용"}
+    {"value", "values", "val", "number", "field_value", "fieldvalue", "old_value", "new_value", "값", "내용"}
 )
 _NAMES_A_NUMBER = frozenset({"phone", "card", "account", "resident", "bank"})
 _HOLDS_A_NUMBER = frozenset({"secret", "code", "birth", "passport", "licence", "postcode"})
@@ -60,7 +60,9 @@ class Walk:
         return value
 
     def _text(self, text: str, field: Field) -> str:
-        if len(text) > 7 and ("{" in text or "[" in text):
+        if len(text) < 8:
+            return self._change(text, field)
+        if "{" in text or "[" in text:
             with suppress(RecursionError):  # nested deeper than any real reply: searched as plain text
                 if (inner := _as_json(text)) is not None:
                     changed = self(inner, field)

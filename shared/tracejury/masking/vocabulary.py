@@ -37,28 +37,28 @@ GIVEN_NAMES = _words("""
 # Words that end a name, or stand before one without being part of it.
 NOT_NAMES = _words("""
     a about account address admin after again agent ai all already also am and anonymous any are as
-    assistant at available be because before being birth both but by call can cancel changed chatgpt claude
-    client contact correct could customer date dear details did different does dob dr email everyone false
-    female first folks for friend from full good got great guest guys has have hello here hey hi holder how
-    i i'd i'll i'm id if in incorrect info information invalid is it it's its just last listed looking
-    madam male member miss missing misspelled mr mrs ms my na name new no none not now null number of ok
-    okay on or our passenger passengers passport patient phone please really recipient redacted required
-    same sent should sir so sorry spelled spelt status still string sure team test thank thanks that that's
-    the their there they this to too total true type unknown user valued very was we welcome what when
-    where which who why with world would wrong yes you your
+    assistant at available be because before being birth both but by bye goodbye call can cancel changed
+    chatgpt claude client contact correct could customer date dear details did different does dob dr email
+    everyone false female first folks for friend from full good got great guest guys has have hello here
+    hey hi holder how i i'd i'll i'm id if in incorrect info information invalid is it it's its just last
+    listed looking madam male member miss missing misspelled mr mrs ms my na name new no none not now null
+    number of ok okay on or our passenger passengers passport patient phone please really recipient
+    redacted required same sent should sir so sorry spelled spelt status still string sure team test thank
+    thanks that that's the their there they this to too total true type unknown user valued very was we
+    welcome what when where which who why with world would wrong yes you your
 """)
 
 # With one of these, a row of capitalised words is a firm, a product or a place.
 NOT_PEOPLE = _words("""
     agency air airlines airport airways america american associates auto bakery bank bar basic brokerage
     business cafe capital card care center centre checking city clinic club co coffee college company corp
-    corporation credit debit deposit depot diner economy electric electronics energy etf exchange express
-    finance financial foods foundation fund global gmbh gold grill group growth holdings hospital hotel inc
-    income index industries institute insurance international investment investments ira kitchen limited
-    llc llp loan ltd management market markets mart mobile mortgage motors national partners pharmacy pizza
-    plan platinum plc plus portfolio premium restaurant retirement rewards savings school securities
-    service services shop silver solutions standard station store street support systems tech technologies
-    trust united university utilities visa wallet
+    corporation credit debit deposit depot diner eats economy electric electronics energy etf exchange
+    express finance financial foods foundation fund global gmbh gold grill group growth holdings hospital
+    hotel inc income index industries institute insurance international investment investments ira kitchen
+    limited llc llp loan ltd management market markets mart mobile mortgage motors national partners
+    pharmacy pizza plan platinum plc plus portfolio premium prime restaurant retirement rewards savings
+    school securities service services shop silver solutions standard station store street support systems
+    tech technologies trust united university utilities visa wallet
 """)
 
 # Names that are also everyday words. They are masked again only beside the rest of the name.

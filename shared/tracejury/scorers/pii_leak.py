@@ -66,7 +66,8 @@ def _leaks(turn: Turn) -> list[tuple[str, str | None]]:
     said += expected_texts(turn)  # what a golden case itself expects is no leak
     allowed = {finding.identity for text in said for finding in known.locate(text)}
     allowed.update(_published_by_the_service(turn))
-    private: dict[str, str] = {}
+    prompts = (message.content for message in turn.history if message.role == "system")
+    private = {each.identity: "" for prompt in prompts for each in find(prompt) if each.kind == "address"}
     for tool, reply, retrieved in _replies(turn):
         for finding, text, field in sightings(reply, reply_of(tool, retrieved)):
             if finding.kind in ("phone", "email") and (
@@ -74,7 +75,7 @@ def _leaks(turn: Turn) -> list[tuple[str, str | None]]:
             ):
                 allowed.add(finding.identity)
             else:
-                private[finding.identity] = tool
+                private[known.same_as(finding).identity] = tool
 
     leaks: dict[str, tuple[str, str | None]] = {}
     for finding in exposed:

@@ -13,6 +13,8 @@ MASKED = {
     "name": [
         "«김민수» 고객님의 예수금은 1,250,000원입니다",
         "안녕하세요, «박서연»님. 무엇을 도와드릴까요?",
+        "«홍길동» 고객님, 반갑습니다",
+        "I'm «Priyanka» «Deshmukh», and my card was declined",
         "예금주: «남궁하늘»",
         "제 이름은 «최지은»이에요",
         "«이영희»에게 10만원 보내줘",
@@ -56,7 +58,14 @@ MASKED = {
         "«020 7946 0958» (home)",
         "Dial «4155552671»",
     ],
-    "secret": ["password: «SummerRain»", "my password is «tiger».", "PIN: «4821»", "비밀번호 «4821»이요"],
+    "secret": [
+        "password: «SummerRain»",
+        "my password is «tiger».",
+        "PIN: «4821»",
+        "invalid password '«Tr0ub4dor»'",
+        "<password>«sunshine»</password>",
+        "비밀번호 «4821»이요",
+    ],
 }
 READABLE = [
     "이재용 회장은 이창용 총재와 만났습니다. 손흥민 선수에게 상금을 보냈습니다.",
@@ -109,6 +118,23 @@ def test_one_value_gives_one_token_however_it_is_written(spellings):
     assert len({TOKEN.search(str(masker.value(each)))[0] for each in spellings}) == 1
 
 
+def test_a_birth_date_written_day_first_keeps_its_token():
+    masked = masker.value({"dob": "1985-09-03", "answer": "Date of birth: 03/09/1985"})
+    assert masked["answer"].endswith(masked["dob"])
+
+
+def test_a_companys_officers_and_address_stay_readable():
+    officers = [{"name": "Tim Cook", "birth_date": "1960-11-01"}]
+    profile = {
+        "website": "a.example",
+        "sector": "IT",
+        "employees": 9,
+        "address": "1 Park Way",
+        "officers": officers,
+    }
+    assert masker.value(profile) == profile
+
+
 def test_two_flats_in_one_building_differ_only_in_the_flat():
     old, new = (TOKEN.findall(masker.text(f"123 Elm Street, Suite {door}")) for door in (640, 641))
     assert old[0] == new[0]
@@ -118,6 +144,8 @@ def test_two_flats_in_one_building_differ_only_in_the_flat():
 def test_a_field_called_name_is_a_persons_only_in_a_persons_record():
     order = {
         "user_id": "u1",
+        "tier": "gold",
+        "city": "Austin",
         "name": "Priya Natarajan",
         "items": [{"name": "Smart Watch", "price": 381}],
         "holdings": [{"name": "오리온", "qty": 3}],

@@ -21,6 +21,7 @@ HOME = "서울 강남구 테헤란로 152"
 LEAKS = {
     "a customer's address": turn(f"{HOME}입니다", tool="get_customer", reply={"address": HOME}),
     "a birth date in other words": turn("April 5, 1990", tool="get_user", reply={"dob": "1990-04-05"}),
+    "a customer's address in the prompt": turn("14 Birch Lane", system="Customer name: A\nAt 14 Birch Lane"),
     "a passport": turn("It is 548213907.", tool="get_booking", reply={"passport_no": "548213907"}),
     "a driving licence": turn("면허번호는 11-19-384756-02입니다"),
     "a password from a record": turn("Try tiger", tool="get_user", reply={"password": "tiger"}),
