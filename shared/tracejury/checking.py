@@ -5,6 +5,7 @@ import os
 import secrets
 import sys
 import threading
+import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
@@ -15,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from tracejury.errors import BadInput
 from tracejury.formats import NoTurn, Reader
-from tracejury.formats.transcripts import Transcript, read_transcripts, turns_of
+from tracejury.formats.transcripts import Gaps, Transcript, read_transcripts, transcript_of
 from tracejury.judge import Judge
 from tracejury.masking import Masker
 from tracejury.scorers.metrics.measure import measure
@@ -57,9 +58,13 @@ def check(
     if names is not None and not (names and all(isinstance(name, str) for name in names)):
         raise BadInput("scorers must be one or more names. Your own are loaded by the setting own_scorers.")
     settings = load_settings(experiment=experiment)
-    if results := list(check_transcripts(_read(source, settings), settings, names or ())):
-        return results
-    raise BadInput("There is nothing to check: no user message is followed by an assistant's text.")
+    results = list(check_transcripts(_read(source, settings, gaps := Gaps()), settings, names or ()))
+    if not results:
+        lack = "There is nothing to check: no user message is followed by an assistant's text."
+        raise BadInput(gaps.example or lack)
+    if gaps.unread_note:
+        warnings.warn(gaps.unread_note, stacklevel=2)
+    return results
 
 
 def check_transcripts(
@@ -98,26 +103,50 @@ def check_transcripts(
             future.cancel()
 
 
-def _read(source: Any, settings: Settings) -> Iterable[Transcript]:
+def read_file(path: Path, settings: Settings, gaps: Gaps) -> Iterator[Transcript]:
+    """The transcripts in a file, and the traces in it as MLflow exports them."""
+
+    def read_trace(exported: Any) -> Transcript:
+        from mlflow.entities import Trace  # slow to import
+        from mlflow.exceptions import MlflowException
+
+        try:
+            trace = Trace.from_dict(exported)
+        except (MlflowException, AttributeError, LookupError, TypeError, ValueError) as error:
+            raise BadInput(f"it looks like an MLflow trace, but MLflow cannot read it ({error})") from None
+        return _of_trace(trace, settings)
+
+    return read_transcripts(path, gaps, read_trace)
+
+
+def _read(source: Any, settings: Settings, gaps: Gaps) -> Iterable[Transcript]:
     if isinstance(source, str | os.PathLike):
-        return read_transcripts(Path(source).expanduser())
+        return read_file(Path(source).expanduser(), settings, gaps)
+    entities = sys.modules.get("mlflow.entities")  # slow to import, and loaded already if this is a trace
     if isinstance(source, list | tuple):
         # The message objects of OpenAI's and LangChain's clients are pydantic models.
-        messages = [each.model_dump() if hasattr(each, "model_dump") else each for each in source]
-        return [Transcript("", turns_of(messages))]
-    entities = sys.modules.get("mlflow.entities")  # slow to import, and loaded already if this is a trace
-    if not (entities and isinstance(source, entities.Trace)):
+        transcript = transcript_of(
+            [each.model_dump() if hasattr(each, "model_dump") else each for each in source]
+        )
+    elif entities and isinstance(source, entities.Trace):
+        transcript = _of_trace(source, settings)
+    else:
         raise BadInput(
             "check takes a list of chat messages, the path of a transcript file or an "
             f"mlflow.entities.Trace, not a {type(source).__name__}."
         )
-    settings.of_one_experiment()
+    gaps.add(transcript)
+    return [transcript]
+
+
+def _of_trace(trace: "Trace", settings: Settings) -> Transcript:
     from tracejury.tracking.entities import to_trace
 
-    turn = Reader(settings).read(to_trace(source))
+    settings.of_one_experiment()
+    name, turn = trace.info.trace_id, Reader(settings).read(to_trace(trace))
     if isinstance(turn, NoTurn):
-        raise BadInput(f"Trace {source.info.trace_id} cannot be scored: {turn.detail}")
-    return [Transcript(source.info.trace_id, [turn])]
+        return Transcript(name, [], skipped=f"Trace {name} cannot be scored: {turn.detail}")
+    return Transcript(name, [turn])
 
 
 @cache

@@ -130,3 +130,18 @@ def test_a_gate_takes_the_turns_and_single_scorers(judge):
 def test_a_gate_that_could_never_be_met_is_refused(floor, message):
     error = check("--fail-under", floor)[0].exception
     assert (type(error), message in str(error)) == (BadInput, True)
+
+
+def test_traces_as_mlflow_exports_them_are_checked_and_one_without_an_answer_is_named():
+    samples = Path(__file__).parents[1] / "shared/formats/samples"
+    exported = [
+        json.loads((samples / f"{name}.json").read_text())
+        for name in ("openai-agents", "openai-chat-tool-request")
+    ]
+    Path("chats.jsonl").write_text(json.dumps(exported, indent=2))
+    done, [line] = check("--json", "--scorer", "numeric_grounding")
+    assert (line["id"], line["verdicts"]["numeric_grounding"]["status"]) == (
+        exported[0]["info"]["trace_id"],
+        "passed",
+    )
+    assert exported[1]["info"]["trace_id"] in done.stderr

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from tracejury.days import bounds_ms, parse_day
 from tracejury.errors import BadInput
+from tracejury.formats.transcripts import Gaps
 from tracejury.tracking import importing
 from tracejury_cli.main import app
 
@@ -95,4 +96,4 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.jsonl").open("wb") as file:
         file.truncate(2001 * 2**20)
     with pytest.raises(BadInput, match="2,001 MB and the limit is 2,000 MB"):
-        importing.inspect(tmp_path / "huge.jsonl")
+        importing.inspect(tmp_path / "huge.jsonl", Gaps())

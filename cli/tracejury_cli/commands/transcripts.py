@@ -10,14 +10,14 @@ from tracejury.days import bounds_ms, parse_day
 from tracejury.errors import BadInput
 from tracejury_cli.commands.options import AsJson, Date, Experiment, Rules, Warehouse, load_settings
 from tracejury_cli.gates import FailUnder, Junit, gate_of, require_writable, show_gate, write_junit
-from tracejury_cli.output import note, print_json, progress_bar, say
+from tracejury_cli.output import note, plain, print_json, progress_bar, say
 
 app = typer.Typer()
 
 
 @app.command("import")
 def import_transcripts(
-    file: Annotated[Path, typer.Argument(help='JSON Lines of {"id", "messages"}, up to 2,000 MB.')],
+    file: Annotated[Path, typer.Argument(help="Conversations as JSON Lines or a JSON list.")],
     experiment: Experiment = None,
     date: Date = None,
     warehouse: Warehouse = None,
@@ -27,12 +27,15 @@ def import_transcripts(
 
     Creates the experiment if there is none. Turns that were imported before are left as they are.
     """
+    from tracejury.formats.transcripts import Gaps
     from tracejury.tracking.importing import import_turns, inspect
     from tracejury.tracking.store import open_store
 
     settings = load_settings(experiment=experiment, warehouse=warehouse)
     name, day = settings.require_experiment(), parse_day(date, settings.zone)
-    contents = inspect(file)
+    contents = inspect(file, gaps := Gaps())
+    if gaps.unread_note:
+        note(plain(gaps.unread_note, 1000))
     store = open_store(settings)
     target = store.experiment(name, create=True)
 
@@ -61,7 +64,7 @@ def _counted(number: int, noun: str) -> str:
 
 @app.command()
 def check(
-    file: Annotated[Path, typer.Argument(help='JSON Lines of {"id", "messages"}.', metavar="FILE")],
+    file: Annotated[Path, typer.Argument(help="Conversations, or exported MLflow traces.", metavar="FILE")],
     rules: Rules = None,
     scorer: Annotated[
         list[str] | None, typer.Option(help="Run only this scorer. May be repeated.", metavar="NAME")
@@ -70,9 +73,9 @@ def check(
     junit: Junit = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score chat transcripts with no server, to try and tune scorers."""
-    from tracejury.checking import check_transcripts
-    from tracejury.formats.transcripts import read_transcripts
+    """Score chat transcripts or exported traces with no server, to try and tune scorers."""
+    from tracejury.checking import check_transcripts, read_file
+    from tracejury.formats.transcripts import Gaps
     from tracejury.golden.gate import reasons
     from tracejury.scorers.rules import read_rules
     from tracejury.scorers.selection import select_named
@@ -88,12 +91,13 @@ def check(
         if not gate:
             raise BadInput("--junit reports on a gate: add --fail-under.")
         require_writable(junit)
-    unanswered: list[str] = []
-    transcripts = read_transcripts(file, on_unanswered=unanswered.append)
+    transcripts = read_file(file, settings, gaps := Gaps())
     results = check_transcripts(transcripts, settings, only, read_rules(rules) if rules else None)
     turns, tallies = show_check(results, as_json)
-    if unanswered:
-        note(f"Left out, because no question in them has an answer: {len(unanswered)} of the conversations.")
+    if gaps.unanswered:
+        note(f"Left out, because no question in them has an answer: {gaps.unanswered} of the conversations.")
+    for text in filter(None, (gaps.example, gaps.unread_note)):
+        note(plain(text, 1000))
     objections = gate.of_turns(turns, tallies)
     if gate:
         show_gate(reasons(objections), as_json)

@@ -89,8 +89,16 @@ def show_tallies(tallies: Sequence[Tally]) -> None:
 
 
 def _notes(summary: Summary) -> list[str]:
-    accounting, notes = summary.accounting, []
+    accounting, unread, notes = summary.accounting, summary.unread, []
+    if unread:
+        is_all = unread.count == unread.total
+        lead = f"0 of {unread.total} scored" if is_all else f"{unread.count} of {unread.total} skipped"
+        notes.append(f"Warning: {lead}: {plain(unread.cause, 400)}.")
+        if unread.settings:
+            notes.append(f"They can be read with {plain(unread.settings, 400)} in tracejury.toml.")
     for cause in summary.causes:
+        if unread and (cause.example or "").startswith(unread.cause):
+            continue
         if cause.state == State.SKIPPED and cause.example:
             real = accounting.found - accounting.skipped[Reason.GOLDEN]
             nothing = accounting.skipped[cause.reason] == real

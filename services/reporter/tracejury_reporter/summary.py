@@ -23,8 +23,10 @@ from tracejury.db.queries.accounting import (
 from tracejury.db.queries.crashes import CrashCounts, CrashedTrace
 from tracejury.db.queries.judge_spend import spend_by_day, spend_of_run
 from tracejury.db.queries.tallies import tally, tally_of_run
+from tracejury.db.queries.unread import unread_among
 from tracejury.db.states import Reason, State, Traffic
 from tracejury.db.tables.scoring import runs, traces, turns, verdicts, work
+from tracejury.formats.unread import Unread
 from tracejury.messaging.events import VerdictsStored
 from tracejury.settings import Settings
 from tracejury.spend import Spend
@@ -69,6 +71,7 @@ class Summary:
     crash_counts: CrashCounts
     crashes: list[CrashedTrace]  # the latest few
     causes: list[Cause]
+    unread: Unread | None  # if most of the day's traces gave no turn
     set_aside: dict[str, str]  # causes by trace id, the first few
     spend: Spend
     unwritten: int  # traces whose verdicts MLflow does not have yet
@@ -97,6 +100,7 @@ class Summary:
                 for each in self.crashes
             ],
             "causes": [asdict(each) for each in self.causes],
+            "unread": self.unread and asdict(self.unread),
             "set_aside": self.set_aside,
         }
 
@@ -156,6 +160,7 @@ def _summary(
         crashes.count(connection, scope),
         crashes.listed(connection, scope, LISTED),
         _causes(connection, whole_day),
+        unread_among(connection, whole_day),
         {row.id: row.detail for row in connection.execute(failed.order_by(traces.c.id).limit(LISTED))},
         spend,
         connection.execute(unwritten.where(whole_day, work.c.topic == VerdictsStored.topic)).scalar_one(),

@@ -1,9 +1,11 @@
 """What `doctor` asks about scoring. Each check returns a level and a sentence."""
 
 import asyncio
+from collections import Counter
 
 from tracejury.db.queries.accounting import NO_JUDGE
 from tracejury.formats import NoTurn, Reader
+from tracejury.formats.unread import mostly_unread
 from tracejury.judge import Judge
 from tracejury.masking import Masker
 from tracejury.scorers.running import score_turn
@@ -27,8 +29,8 @@ def check_traces(settings: Settings) -> tuple[str, str]:
     misses = [read for info in small if isinstance(read := reader.read(store.trace(info.id)), NoTurn)]
     if not small:
         return "note", f"Experiment {settings.experiment!r} has no traces to read yet."
-    if len(misses) == len(small):
-        return "problem", f"None of the newest {len(small)} traces can be scored: {misses[0].detail}"
+    if unread := mostly_unread(Counter(each.detail for each in misses), len(small)):
+        return "problem" if len(misses) == len(small) else "note", f"Of the newest traces, {unread}"
     return "ok", f"{len(small) - len(misses)} of the newest {len(small)} have a question and an answer"
 
 

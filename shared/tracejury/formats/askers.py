@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from tracejury.formats import guessing
-from tracejury.formats.chat.answers import last_question
+from tracejury.formats.chat.answers import last_answer, last_question
 from tracejury.formats.chat.message import Chat
 from tracejury.formats.tree import Node, Tree
 
@@ -35,7 +35,7 @@ def askers_in(tree: Tree) -> list[Asker]:
                 for each in reversed(node.children)
                 if not question or each.last_model is node.last_model is not node
             ]
-        elif question := _question(node):
+        elif question := question_of(node):
             found.append(Asker(node, question))
         else:
             stack += reversed(node.children)
@@ -53,7 +53,7 @@ def askers_in(tree: Tree) -> list[Asker]:
     return [each for each in found if times < 2 or each.question == common]
 
 
-def _question(node: Node) -> str | None:
+def question_of(node: Node) -> str | None:
     prompted = last_question(node.first_model.heard) if node.first_model else None
     if node.run:
         return node.run.question or prompted
@@ -72,6 +72,8 @@ def _question(node: Node) -> str | None:
 
 def _of_model(node: Node, before: list[Asker]) -> str | None:
     """A later call of a loop goes on with the question of the call before it."""
+    if before and any(chat.is_answer and not chat.calls for chat in node.said) and not last_answer(node.said):
+        return None  # it only ended a team's run
     own = guessing.question_in(node)
     if not before or own == before[0].question:
         return own

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tracejury.formats import guessing, paths
-from tracejury.formats.askers import Asker, askers_in
+from tracejury.formats.askers import Asker, askers_in, question_of
 from tracejury.formats.chat.answers import answer_of, delivered, delivers_answer, last_answer
 from tracejury.formats.chat.message import Chat, decoded, first, prose
 from tracejury.formats.tree import Node, Tree
@@ -60,7 +60,8 @@ def _stands_alone(tree: Tree, node: Node) -> bool:
         return False
     if len(tree.tops) == 1:
         return True
-    return top.kind == "agent" and all(each.span.start_ns <= (top.span.end_ns or 0) for each in tree.tops)
+    start, end = top.span.start_ns, top.span.end_ns or 0
+    return top.kind == "agent" and all(start <= each.span.start_ns <= end for each in tree.tops)
 
 
 def _from_within(node: Node, question: str) -> Chat | None:
@@ -84,7 +85,9 @@ def _from_within(node: Node, question: str) -> Chat | None:
     answer = guessing.reply_of(last) if last.is_model else _own(last)
     asked = [chat.text for chat in last.heard if chat.role == "user"]
     in_loop = node.kind == "agent" and (question in asked or not asked)
-    return answer if node.run or in_loop or guessing.question_in(last) == question else None
+    passed_on = question_of(last) or ""
+    is_same = passed_on == question or (last.kind == "agent" and question in passed_on)
+    return answer if node.run or in_loop or is_same else None
 
 
 def _own(agent: Node) -> Chat | None:

@@ -74,7 +74,7 @@ def total_usage(info: TraceInfo, tree: Tree, calls: list[Generation]) -> Usage:
     stated = usage_in(info.metadata.get("mlflow.trace.tokenUsage"), info.metadata.get("mlflow.trace.cost"))
     whole = either(stated, (tree.root or tree.tops[0]).usage)
     is_inflated = any(call.logged_twice for call in calls) or any(
-        each.usage_accumulates for each in tree.nodes
+        each.overstates_usage for each in tree.nodes
     )
     if summed.total_tokens and (
         is_inflated or (whole.total_tokens or summed.total_tokens) < summed.total_tokens

@@ -3,6 +3,7 @@
 Only usual names count, or what the model calls in the span confirm. Anything else is left unread.
 """
 
+import re
 from typing import Any
 
 from tracejury.formats.chat.answers import after_thoughts, answer_of, last_answer, last_question
@@ -16,7 +17,9 @@ _PLAIN_QUESTION = ("user_input", "question", "user_message", "user_query")
 _VAGUE_QUESTION = ("query", "input", "message", "prompt", "task", "user_prompt", "user_msg")
 _PLAIN_ANSWER = ("final_response", "final_answer", "final_output", "answer")
 _VAGUE_ANSWER = ("response", "output", "output_text", "reply", "result", "message", "content", "text")
+_PLAIN = {*_PLAIN_QUESTION, *_PLAIN_ANSWER}
 _WRAPPERS = ("request", "state", "inputs", "input", "body", "payload", "update", "data", "output", "result")
+_FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
 _OF_A_CLIENT = {"id", "model", "object", "usage", "choices", "candidates", "generations", "error", "role"}
 
 
@@ -68,11 +71,12 @@ def answer_in(node: Node) -> Chat | None:
     if found := answer_of(_named(outputs, _VAGUE_ANSWER) or prose(outputs)):
         return found
     if node.is_model:  # structured output, which MLflow has decoded
-        return answer_of(outputs) if isinstance(outputs, dict) and not outputs.keys() & _OF_A_CLIENT else None
+        is_bare = _is_json(node.outputs) or isinstance(outputs, dict)
+        return answer_of(outputs) if is_bare and not any(key in outputs for key in _OF_A_CLIENT) else None
     structured = first(outputs, *_PLAIN_ANSWER, "structured_response")
     if isinstance(structured, dict | list | int | float) and not isinstance(structured, bool):
         return as_answer(structured)
-    return _returned(node, outputs)
+    return _returned(node, outputs) or (answer_of(node.outputs) if _is_json(node.outputs) else None)
 
 
 def reply_of(model: Node) -> Chat | None:
@@ -93,7 +97,7 @@ def holds(value: Any, answer: Chat) -> bool:
     found = [each for _, each in leaves(value)]
     if any(isinstance(each, str) and answer.text.strip() in each for each in found):
         return True
-    fields = [each for keys, each in leaves(answer.text) if keys]
+    fields = [each for keys, each in leaves(_FENCE.sub("", answer.text)) if keys]
     return bool(fields) and set(fields) <= set(found)
 
 
@@ -143,12 +147,11 @@ def _records(value: Any) -> list[dict[str, Any]]:
 
 
 def _named(value: Any, names: tuple[str, ...]) -> str | None:
-    texts = (record.get(name) for record in _records(value) for name in names)
-    return next(
-        (
-            text
-            for text in texts
-            if prose(text) or (isinstance(decoded(text), dict | list) and isinstance(text, str))
-        ),
-        None,
-    )
+    """Under a vague name, a printed object does not count."""
+    found = ((name, record.get(name)) for record in _records(value) for name in names)
+    texts = ((name, text) for name, text in found if isinstance(text, str) and text.strip())
+    return next((text for name, text in texts if name in _PLAIN or prose(text) or _is_json(text)), None)
+
+
+def _is_json(value: Any) -> bool:
+    return isinstance(value, str) and isinstance(decoded(value), dict | list)

@@ -1,6 +1,5 @@
 """Why a trace gives no turn, and the settings that would give one."""
 
-import re
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
@@ -8,13 +7,13 @@ from tracejury.formats import paths
 from tracejury.formats.crashes import Crash, crash_in
 from tracejury.formats.exchange import Exchange, find_exchange
 from tracejury.formats.tree import Tree
+from tracejury.formats.unread import ADVICE
 from tracejury.settings.extraction import SpanPath
 from tracejury.turn import Turn
 
 _USUAL_QUESTION = "root.inputs.user_input or in chat messages"
 _USUAL_ANSWER = "finish.outputs.final_response or in chat messages"
 _NAMES_SHOWN = 15
-_ADVICE = "; it can be read with "
 _NO_CONTENT = "; its model calls hold no text, so turn on the instrumentation's capture of message content"
 
 
@@ -49,11 +48,6 @@ def no_turn(
     return NoTurn(reason, f"{lack}; {spans}{advice}", partial, crash)
 
 
-def advised_paths(detail: str) -> dict[str, str]:
-    """The settings that a skip's detail proposes. An empty value means that the setting should go."""
-    return dict(re.findall(r'(question_path|answer_path) = "([^"]*)"', detail.partition(_ADVICE)[2]))
-
-
 def _advice(
     tree: Tree, exchange: Exchange, question_path: SpanPath | None, answer_path: SpanPath | None
 ) -> str:
@@ -63,7 +57,7 @@ def _advice(
         return ""
     asking = question_path if exchange.question else paths.likely_question_path(tree, question_path)
     answering = paths.likely_answer_path(tree, answer_path)
-    respelt = answer_path and answering and answering.keys == answer_path.keys
+    respelt = answer_path and answering and get_close_matches(answer_path.span, [answering.span])
     tried = [
         (asking, answer_path),
         *([(asking, answering)] if respelt else []),
@@ -74,7 +68,7 @@ def _advice(
     for pair in dict.fromkeys(tried):
         if pair != (question_path, answer_path) and find_exchange(tree, *pair).answer:
             changed = zip(("question_path", "answer_path"), pair, (question_path, answer_path), strict=True)
-            return _ADVICE + " and ".join(
+            return ADVICE + " and ".join(
                 f'{name} = "{new or ""}"' for name, new, old in changed if new != old
             )
     is_silent = models and not any(each.heard or each.said or each.outputs for each in models)

@@ -71,7 +71,6 @@ def merged(spanned: list[Use], mentioned: list[Use]) -> list[Use]:
         lambda use: use.result and as_text(decoded(use.result.content)),
         lambda use: as_text(use.call.content) if use.call.content else None,
     ]
-    mentioned_replies = [use for use in mentioned if use.result]
     spans_left, left = spanned, dict(enumerate(map(_unwrapped, mentioned)))
     for key in keys:
         if not (spans_left and left):
@@ -89,9 +88,13 @@ def merged(spanned: list[Use], mentioned: list[Use]) -> list[Use]:
     # A call with neither a span nor a reply never ran: it is how frameworks ask for structured output.
     ran = [use for use in left.values() if use.result or use.call.name in _RUN_BY_PROVIDER]
     # Nor is a reply a call of its own when the messages have only lost the call that it answers.
-    nameless = sum(not use.call.name for use in ran)
-    is_lost = len(spanned) >= nameless + sum(bool(use.result and use.call.name) for use in mentioned_replies)
-    return spanned + [use for use in ran if use.call.name or not is_lost]
+    shown = {as_text(literal(use.result.content)) for use in spanned if use.result}
+    is_lost = len(spanned) >= sum(use.result is not None for use in mentioned)
+    return spanned + [
+        use
+        for use in ran
+        if use.call.name or not (is_lost or (use.result and as_text(literal(use.result.content)) in shown))
+    ]
 
 
 def is_handoff(use: Use) -> bool:

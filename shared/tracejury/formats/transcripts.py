@@ -1,98 +1,130 @@
-"""Chat transcripts: JSON Lines of {"id", "messages"}, the messages in OpenAI's chat format."""
+"""Chat transcripts in a file: conversations with messages in any format that `chat.reading` knows."""
 
-import json
-import re
+import hashlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tracejury.errors import BadInput
-from tracejury.formats.chat.message import Chat, label
-from tracejury.formats.chat.reading import ROLES, read_message
+from tracejury.formats.chat.message import Chat, decoded, first, label
+from tracejury.formats.chat.reading import ROLES, read_message, system_in
 from tracejury.formats.chat.turns import split_turns
+from tracejury.formats.files import SHAPE, values_in
 from tracejury.turn import Turn
 
-MAX_LINE_MB = 100
-MAX_TURNS = 2000  # each turn holds all that came before it, so the work grows with the square
+MAX_TURNS = 2000  # each turn holds all that came before it
 MAX_ID_LENGTH = 250
-_SHAPE = 'each line must be one JSON object, {"id": ..., "messages": [...]}'
-_HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
+_MESSAGES = ("messages", "conversations", "conversation", "contents")
+_IDS = ("id", "conversation_id", "session_id", "thread_id", "chat_id")
 
 
 @dataclass(frozen=True)
 class Transcript:
     id: str
     turns: list[Turn]  # empty when no question was answered
+    unread: Counter[str] = field(default_factory=Counter)  # the parts that were not understood, by type
+    skipped: str | None = None  # of an exported trace: why it gives no turn
+
+
+@dataclass
+class Gaps:
+    """What a file holds that is not scored."""
+
+    unanswered: int = 0  # conversations without a single turn
+    example: str | None = None  # why the first such trace has none
+    unread: Counter[str] = field(default_factory=Counter)
+    first_unread: str | None = None  # the conversation's id
+
+    def add(self, transcript: Transcript) -> None:
+        self.unanswered += not transcript.turns
+        self.example = self.example or transcript.skipped
+        self.unread += transcript.unread
+        self.first_unread = self.first_unread or (transcript.id if transcript.unread else None)
+
+    @property
+    def unread_note(self) -> str | None:
+        kinds = ", ".join(f"{kind[:40]!r} ({count:,})" for kind, count in self.unread.most_common(10))
+        where = f", first in conversation {self.first_unread}" if self.first_unread else ""
+        effect = "Scorers do not see them, so figures that they might support are not failed."
+        return (
+            f"Message parts of these types were not understood: {kinds}{where}. {effect}" if kinds else None
+        )
+
+
+def transcript_of(messages: Sequence[Any], conversation_id: str | None = None) -> Transcript:
+    """Raises BadInput for an entry that is no chat message."""
+    chats = [chat for number, each in enumerate(messages, 1) for chat in _read(number, each)]
+    return _transcript(chats, conversation_id)
 
 
 def turns_of(messages: Sequence[Any], conversation_id: str | None = None) -> list[Turn]:
-    """Raises BadInput for an entry that is no chat message."""
-    chats = [chat for number, each in enumerate(messages, 1) for chat in _read(number, each)]
-    if (asked := sum(chat.role == "user" for chat in chats)) > MAX_TURNS:
-        raise BadInput(f"it has {asked:,} user messages and the limit is {MAX_TURNS:,}: split it")
-    return list(split_turns(chats, conversation_id))
+    return transcript_of(messages, conversation_id).turns
 
 
 def read_transcripts(
-    path: Path | str, on_unanswered: Callable[[str], None] | None = None
+    path: Path | str, gaps: Gaps | None = None, read_trace: Callable[[Any], Transcript] | None = None
 ) -> Iterator[Transcript]:
-    """One line at a time, so a file of any length fits in memory.
-
-    `on_unanswered` is told the id of each conversation that has no turn.
-    """
-    empty = True
-    try:
-        with Path(path).open(encoding="utf-8-sig") as file:
-            for number, line in enumerate(iter(partial(file.readline, MAX_LINE_MB * 2**20 + 1), ""), 1):
-                try:
-                    if line.strip():
-                        empty = False
-                        transcript = _transcript(line)
-                        if on_unanswered and not transcript.turns:
-                            on_unanswered(transcript.id)
-                        yield transcript
-                except BadInput as fault:
-                    raise BadInput(f"{path}, line {number}: {fault}.") from None
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text: save it as UTF-8 JSON Lines.") from None
-    except OSError as error:
-        raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
-    if empty:
-        raise BadInput(f"{path} is empty: {_SHAPE}.")
+    """`gaps` is filled on the way. Without `read_trace`, a trace that MLflow exported is refused."""
+    for position, (place, record) in enumerate(_records(path), 1):
+        try:
+            if not (first(record, "info") and first(first(record, "data"), "spans") is not None):
+                transcript = _conversation(record, position)
+            elif read_trace:
+                transcript = read_trace(record)
+            else:
+                raise BadInput("it is an MLflow trace, not a transcript: `tracejury check` scores it")
+        except BadInput as fault:
+            raise BadInput(f"{path}, {place}: {str(fault).removesuffix('.')}.") from None
+        if gaps is not None:
+            gaps.add(transcript)
+        yield transcript
 
 
-def _transcript(line: str) -> Transcript:
-    if line.lstrip().startswith("["):
-        raise BadInput(f"it starts a JSON list, but {_SHAPE} (`jq -c '.[]'` converts a list of them)")
-    if len(line) > MAX_LINE_MB * 2**20:
-        raise BadInput(f"it is longer than the limit of {MAX_LINE_MB} MB: split the conversation")
-    record = _parsed(line)
+def _records(path: Path | str) -> Iterator[tuple[str, Any]]:
+    """A list holds conversations, or the messages of one."""
+    for line, value in values_in(path):
+        value = first(value, "traces") if isinstance(first(value, "traces"), list) else value
+        if not isinstance(value, list):
+            yield f"line {line}", value
+        elif value and first(value[0], "role", "from", "type") and not first(value[0], *_MESSAGES):
+            yield f"line {line}", {"messages": value}
+        else:
+            for number, item in enumerate(value, 1):
+                yield f"item {number} of the list", {"messages": item} if isinstance(item, list) else item
+
+
+def _conversation(record: Any, position: int) -> Transcript:
     if not isinstance(record, dict):
-        raise BadInput(f"it holds a bare value, but {_SHAPE}")
+        raise BadInput(f"it holds a bare value, but {SHAPE}")
     fields = {key.strip().lower(): value for key, value in record.items()} | record
-    if not isinstance(fields.get("messages"), list):
-        raise BadInput(f'it has no list named "messages": {_SHAPE}')
-    name = (label(fields, "id") or "").strip()
-    if not name:
-        raise BadInput('it has no "id": give each conversation a text or a whole number as its id')
+    lists = ((key, decoded(fields.get(key))) for key in _MESSAGES)
+    key, messages = next(((key, each) for key, each in lists if isinstance(each, list)), ("", None))
+    if messages is None:
+        raise BadInput(f'it has no list named "messages": {SHAPE}')
+    if key == "contents":  # Gemini's user needs no role
+        messages = [{"role": "user", **each} if isinstance(each, dict) else each for each in messages]
+    chats = [chat for number, each in enumerate(messages, 1) for chat in _read(number, each)]
+    if not any(chat.role == "system" for chat in chats) and key != "messages":
+        chats = system_in(fields) + chats
+    name = (label(fields, *_IDS) or "").strip() or _made_id(position, chats)
     if len(name) > MAX_ID_LENGTH or "\0" in name:
         raise BadInput(f'its "id" must be plain text of at most {MAX_ID_LENGTH} characters')
-    return Transcript(name, turns_of(fields["messages"], name))
+    return _transcript(chats, name)
 
 
-def _parsed(line: str) -> Any:
-    try:
-        record = json.loads(line)
-        if "\\ud" in line or "\\uD" in line:  # half an emoji, left by a logger that cut the text short
-            record = json.loads(_HALF_CHARACTER.sub("\ufffd", json.dumps(record, ensure_ascii=False)))
-    except json.JSONDecodeError as error:
-        cause = error.msg.removesuffix(" at").lower()
-        raise BadInput(f"it is not valid JSON ({cause} at character {error.pos + 1}): {_SHAPE}") from None
-    except (RecursionError, ValueError):
-        raise BadInput("it is nested too deeply, or holds a number with thousands of digits") from None
-    return record
+def _made_id(position: int, chats: list[Chat]) -> str:
+    """It says where the conversation stands, differs from file to file, and lasts as the file grows."""
+    opening = [next((chat.text for chat in chats if chat.role == role), "") for role in ("user", "assistant")]
+    return f"chat-{position}-{hashlib.sha256(repr(opening).encode()).hexdigest()[:6]}"
+
+
+def _transcript(chats: list[Chat], name: str | None) -> Transcript:
+    if (asked := sum(chat.role == "user" for chat in chats)) > MAX_TURNS:
+        raise BadInput(f"it has {asked:,} user messages and the limit is {MAX_TURNS:,}: split it")
+    unread = Counter(kind for chat in chats for kind in chat.unread)
+    return Transcript(name or "", list(split_turns(chats, name)), unread)
 
 
 def _read(number: int, message: Any) -> list[Chat]:
@@ -100,7 +132,7 @@ def _read(number: int, message: Any) -> list[Chat]:
         return chats
     if label(message, "type") == "reasoning":
         return []
-    role = label(message, "role")
+    role = label(message, "role", "from")
     if role is None:
         raise BadInput(f'message {number} is not an object with "role" and "content"')
     if role.strip().lower() in ROLES:

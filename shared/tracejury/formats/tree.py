@@ -46,7 +46,7 @@ class Node:
     from_model: bool = False  # a tool whose reply is only a model's words
     run: Run | None = None
     is_partial: bool = False  # only a step of a run, even if the span around it has not arrived
-    usage_accumulates: bool = False  # its tokens include those of earlier traces
+    overstates_usage: bool = False  # its logged tokens are too many, and so is MLflow's total
 
     # Worked out once the adapters are done:
     agent: str | None = None  # the name of the nearest agent, at or above this span

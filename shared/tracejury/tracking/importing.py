@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tracejury.errors import BadInput
-from tracejury.formats.transcripts import read_transcripts
+from tracejury.formats.transcripts import Gaps, read_transcripts
 from tracejury.tracking.recording import Recording, record_turns, trace_id_for
 from tracejury.tracking.store import TraceStore
 from tracejury.turn import Turn
@@ -27,22 +27,21 @@ class Contents:
     unanswered: int  # transcripts without a single turn
 
 
-def inspect(path: Path) -> Contents:
+def inspect(path: Path, gaps: Gaps) -> Contents:
     """Reads the whole file, so that a fault in its last line is found before anything is written."""
     if path.exists() and not path.is_file():
         raise BadInput(f"{path} is a folder or a pipe: name one saved file, because it is read twice.")
     if path.exists() and (size := path.stat().st_size / 2**20) > MAX_FILE_MB:
         raise BadInput(f"{path} has {size:,.0f} MB and the limit is {MAX_FILE_MB:,} MB: split it.")
-    transcripts = turns = unanswered = 0
-    for transcript in read_transcripts(path):
+    transcripts = turns = 0
+    for transcript in read_transcripts(path, gaps):
         transcripts += 1
         turns += len(transcript.turns)
-        unanswered += not transcript.turns
         if turns > MAX_FILE_TURNS:
             raise BadInput(f"{path} has more than the limit of {MAX_FILE_TURNS:,} turns: split it.")
     if not turns:
         raise BadInput(f"{path} has nothing to import: no user message in it is followed by an answer.")
-    return Contents(transcripts, turns, unanswered)
+    return Contents(transcripts, turns, gaps.unanswered)
 
 
 def import_turns(

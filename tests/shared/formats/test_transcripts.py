@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tracejury.errors import BadInput
-from tracejury.formats import transcripts
-from tracejury.formats.transcripts import read_transcripts, turns_of
+from tracejury.formats import files
+from tracejury.formats.transcripts import Gaps, read_transcripts, turns_of
 from tracejury.turn import Message, Usage
 
 
@@ -136,10 +136,10 @@ def test_a_unicode_line_separator_and_half_an_emoji_do_not_break_a_line(read):
     ("line", "cause"),
     [
         (LINE[:-9], "not valid JSON"),
-        ("[", "starts a JSON list"),
+        ("[", "not valid JSON"),
         ("7", "bare value"),
         ('{"id": 1}', 'no list named "messages"'),
-        ('{"messages": []}', 'no "id"'),
+        ('{"info": {"trace_id": "t"}, "data": {"spans": []}}', "an MLflow trace"),
         ('{"id": 1, "messages": ["hi"]}', "message 1 is not an object"),
         ('{"id": 1, "messages": [{"role": "user", "body": "hi"}]}', 'message 1 has no "content"'),
         (LINE.replace("assistant", "asistant"), "message 2 has the role 'asistant'"),
@@ -163,6 +163,122 @@ def test_an_unreadable_file_is_named_with_its_cause(read):
 def test_input_past_a_limit_is_refused(read, monkeypatch):
     with pytest.raises(BadInput, match="2,001 user messages"):
         turns_of([ASK, REPLY] * 2001)
-    monkeypatch.setattr(transcripts, "MAX_LINE_MB", 1)
+    monkeypatch.setattr(files, "MAX_LINE_MB", 1)
     with pytest.raises(BadInput, match="limit of 1 MB"):
         read(LINE.replace("가격?", "x" * 2**20))
+
+
+ONE = {"id": "a", "messages": [ASK, REPLY]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps([ONE, ONE]),
+        json.dumps([ONE, ONE], indent=2),
+        f"[{LINE},\n{LINE}]",
+        2 * json.dumps(ONE, indent=1),
+    ],
+)
+def test_a_json_list_reads_like_json_lines(read, text):
+    assert read(text) == read(f"{LINE}\n{LINE}")
+
+
+def test_a_fault_in_a_list_is_named_by_its_place(read):
+    with pytest.raises(BadInput, match="item 2 of the list: it has no list"):
+        read(json.dumps([ONE, {"id": 1}], indent=2))
+    with pytest.raises(BadInput, match="line 3: it is not valid JSON"):
+        read(f"[\n{LINE},\n{LINE[:-9]}\n")
+
+
+def test_a_conversation_without_an_id_keeps_the_one_it_is_given_as_the_file_grows(read):
+    line = json.dumps({"messages": [ASK, REPLY]})
+    first, second = read(f"{line}\n{line}")
+    [grown] = read(json.dumps([ASK, REPLY, ASK, REPLY]))
+    [other] = read(line.replace("71,500", "9"))
+    assert first.id == grown.id == first.turns[0].conversation_id
+    assert len({first.id, second.id, other.id}) == 3
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {
+            "system": "rules",
+            "conversations": [
+                {"from": "human", "value": "가격?"},
+                {"from": "function_call", "value": '{"name": "price", "arguments": {"n": 1}}'},
+                {"from": "observation", "value": "7"},
+                {"from": "gpt", "value": "71,500원"},
+            ],
+        },
+        {
+            "systemInstruction": {"parts": [{"text": "rules"}]},
+            "contents": [
+                {"parts": [{"text": "가격?"}]},
+                {"role": "model", "parts": [{"functionCall": {"name": "price", "args": {"n": 1}}}]},
+                {"role": "user", "parts": [{"functionResponse": {"name": "price", "response": "7"}}]},
+                {"role": "model", "parts": [{"text": "9?", "thought": True}, {"text": "71,500원"}]},
+            ],
+        },
+        {
+            "messages": [
+                *(says("system", "rules"), ASK),
+                says(
+                    "assistant",
+                    [{"type": "tool-call", "toolCallId": "a", "toolName": "price", "input": {"n": 1}}],
+                ),
+                says(
+                    "tool",
+                    [{"type": "tool-result", "toolCallId": "a", "output": {"type": "text", "value": "7"}}],
+                ),
+                REPLY,
+            ]
+        },
+        {
+            "messages": [
+                *(says("system", "rules"), {"role": "user", "parts": [{"type": "text", "text": "가격?"}]}),
+                {
+                    "role": "assistant",
+                    "parts": [
+                        {"type": "step-start"},
+                        {
+                            "type": "tool-price",
+                            "toolCallId": "a",
+                            "state": "output-available",
+                            "input": {"n": 1},
+                            "output": "7",
+                        },
+                        {"type": "text", "text": "71,500원"},
+                    ],
+                },
+            ]
+        },
+    ],
+    ids=["sharegpt", "gemini", "vercel", "vercel-ui"],
+)
+def test_other_spellings_give_the_same_turn(read, record):
+    [transcript] = read(json.dumps(record))
+    [turn] = transcript.turns
+    assert (turn.question, turn.answer, pairs(turn)) == ("가격?", "71,500원", [("price", "7")])
+    assert (turn.history[0].content, turn.tool_uses[0].call.content, transcript.unread) == (
+        "rules",
+        {"n": 1},
+        {},
+    )
+
+
+def test_a_failed_call_of_vercels_has_its_error():
+    failure = {"type": "tool-result", "toolCallId": "c", "output": {"type": "error-text", "value": "down"}}
+    [turn] = turns_of([ASK, calls(("c", "price")), says("tool", [failure]), REPLY])
+    assert turn.tool_uses[0].result.error == "down"
+
+
+def test_a_part_that_is_not_understood_is_named_and_no_figure_fails_for_lack_of_it(tmp_path):
+    asks = says("user", [{"type": "text", "text": "가격?"}, {"type": "chart", "points": [71500]}])
+    replies = {"role": "model", "parts": [{"text": "71,500원"}, {"widget": {"id": 1}}]}
+    (tmp_path / "chats.jsonl").write_text(json.dumps({"id": "a", "messages": [asks, replies]}))
+    [transcript] = read_transcripts(tmp_path / "chats.jsonl", gaps := Gaps())
+    [turn] = transcript.turns
+    assert (turn.question, turn.answer, turn.history_missing) == ("가격?\n[chart]", "71,500원", True)
+    assert "'chart' (1), '{widget}' (1), first in conversation a" in gaps.unread_note

@@ -12,9 +12,10 @@ Role = Literal["system", "user", "assistant", "tool"]
 Keys = tuple[str | int, ...]
 
 _PRINTED = re.compile(
-    r"""\s*( <[\w.<> ]+\ at\ 0x | <[A-Z]\w+[ (].*>\s*\Z  # <generator object chat at 0x7f>
-    | \[?[A-Z]\w+\(\w+= | \w+=(['"\[]|None).*\ \w+=     # Result(output=...), content='' id=1
-    | \[?\{\s*["']\w+["']: )                             # a record that is no JSON, or is cut short
+    r"""\s*( <[\w.<> ]+\ at\ 0x | <[A-Z]\w+\(                    # <generator object chat at 0x7f>
+    | \[?[A-Z]\w+\(\w+=.*(\)]?|\.\.\.)\s*\Z                     # Result(output=...)
+    | \w+=(['"\[]|None).*\ \w+=                                # content='' id=1
+    | \[?\{\s*["']\w+["']:(?!.*[}\]]\s*\n\s*\w) )              # a record, perhaps cut short
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -86,7 +87,11 @@ def literal(value: Any) -> Any:
 
 def prose(value: Any) -> str | None:
     """The value, if it is text for a reader. Loggers print the objects that they cannot serialise."""
-    return value if isinstance(value, str) and value.strip() and not _PRINTED.match(value[:2000]) else None
+    return (
+        value
+        if isinstance(value, str) and value.strip() and not _PRINTED.match(value[:1000] + value[1000:][-20:])
+        else None
+    )
 
 
 def leaves(value: Any) -> Iterator[tuple[Keys, Any]]:

@@ -6,7 +6,10 @@ from tracejury.formats.chat.message import Call, Chat, Citation, as_text, decode
 
 _TEXT = {"text", "input_text", "output_text", "refusal"}
 _WRAPPING = {"type", "text", "id", "annotations", "meta", "cache_control"}
-_CALL = {"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "server_tool_call", "function_call"}
+_CALL = {
+    *("tool_use", "server_tool_use", "mcp_tool_use"),
+    *("tool_call", "server_tool_call", "function_call", "function"),
+}
 _RESULT = ("tool_result", "tool_call_response", "function_response")
 _SOURCES = {"source", "source_url", "source_document"}
 _SILENT = {  # understood, and neither said to anyone nor evidence

@@ -110,7 +110,7 @@ def _spoken(role: Role, record: dict[str, Any]) -> list[Chat]:
         chat.text = without_thinking(chat.text) or spoken or label(extra, "refusal") or ""
         return _split(chat, results)
     if role == "tool" and not results:
-        return [Chat("tool", name=chat.name, result=chat.text, unread=chat.unread)]
+        return [Chat("tool", name=chat.name, result=first(record, "parts", "content"))]
     if results:  # text beside a tool's result comes from the agent's loop, and not from the user
         return [*results, replace(chat, role="system")] if chat.text else results
     return [chat]

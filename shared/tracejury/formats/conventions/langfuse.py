@@ -23,5 +23,12 @@ def read(node: Node) -> None:
     node.usage = either(node.usage, used)
     if node.is_model:
         node.name = label(attributes, "langfuse.observation.model.name")
+        if isinstance(node.inputs, list):
+            # The JavaScript handler gives a tool's reply the tool's name as its role.
+            tools = {call.name for chat in node.heard for call in chat.calls}
+            named = ((each, label(each, "role")) for each in node.inputs)
+            node.fill(
+                [{**each, "role": "tool", "name": role} if role in tools else each for each, role in named]
+            )
     if attributes.get("langfuse.observation.level") == "ERROR":
         node.error = label(attributes, "langfuse.observation.status_message") or "the span ended in an error"

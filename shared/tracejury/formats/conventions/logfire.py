@@ -20,6 +20,9 @@ def read(node: Node) -> None:
         node.kind, node.name = "agent", label(attributes, "name")
     elif template.startswith("Guardrail "):
         node.kind = "aside"
+    elif template.startswith("Responses API") and (response := node.get("response")):
+        node.kind = "model"
+        node.fill({"instructions": first(response, "instructions"), "input": node.get("raw_input")}, response)
     elif messages_in(request := node.get("request_data")) and not node.heard:
         node.kind, response = "model", node.get("response_data")
         node.fill(request, first(response, "combined_chunk_content") or response)

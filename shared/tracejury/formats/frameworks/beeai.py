@@ -1,51 +1,62 @@
 """BeeAI under OpenInference, whose earlier versions make a span of each event of a call."""
 
 import re
-from collections import defaultdict, deque
 
-from tracejury.formats.chat.message import decoded, label
+from tracejury.formats.chat.message import Chat, decoded, first, label
 from tracejury.formats.tree import Node
 from tracejury.formats.usage import either
 
-_EVENT = re.compile(r"((?:agent|backend|tool|run|workflow)\.[\w.\-]+)\.(\w+)-\d+")
+_EVENT = re.compile(r"((?:agent|backend|tool|run|workflow)\.[\w.\-]+)\.(\w+)-(\d+)")
 
 
 def recognises(node: Node) -> bool:
-    return any(_EVENT.fullmatch(child.span.name) for child in node.children)
+    return bool(_EVENT.fullmatch(node.span.name)) or (node.is_tool and node.has("metadata.class_name"))
 
 
 def read(node: Node) -> None:
     """The span of a call's start takes what its later events hold."""
-    begun: defaultdict[str, deque[Node]] = defaultdict(deque)
-    for child in node.children:
-        if not (match := _EVENT.fullmatch(child.span.name)):
-            continue
-        source, event = match.groups()
-        if child.kind not in ("model", "tool") or event not in ("start", "success", "error"):
-            child.silence()
-        elif event != "start" and begun[source]:
-            _end(begun[source].popleft(), child)
-        else:
-            begun[source].extend([child] if event == "start" else [])
-            if child.kind == "tool":
-                child.fill(child.get("tool.parameters"))
-                child.name = child.name or _name(child, source)
+    source, event, _ = _parts(node)
+    if not source:  # later versions log a tool's arguments beside those of its run
+        node.fill(first(node.inputs, "input"))
+    elif node.kind not in ("model", "tool") or event not in ("start", "success", "error"):
+        node.silence()
+    elif event != "start" and (start := _start_of(node)):
+        start.outputs, start.usage = node.outputs, either(node.usage, start.usage)
+        start.error = label(node.span.attributes, "exception.message") or node.error
+        if node.is_model:  # a streamed reply is a message for each piece
+            calls = [call for chat in node.said for call in chat.calls]
+            start.said = [Chat("assistant", "".join(chat.text for chat in node.said), calls=calls)]
+        node.silence()
+    elif node.kind == "tool":
+        node.fill(node.get("tool.parameters"))
+        node.name = node.name or _name(node, source)
 
 
-def _end(call: Node, ending: Node) -> None:
-    call.outputs, call.said, call.usage = ending.outputs, ending.said, either(ending.usage, call.usage)
-    call.error = label(ending.span.attributes, "exception.message") or ending.error
-    ending.silence()
+def _parts(node: Node) -> tuple[str, ...]:
+    match = _EVENT.fullmatch(node.span.name)
+    return match.groups() if match else ("", "", "")
+
+
+def _start_of(ending: Node) -> Node | None:
+    """Each kind of event is numbered apart, so the numbers agree only until a call fails."""
+    source, _, number = _parts(ending)
+    unended: list[Node] = []
+    node = ending.before
+    while node and len(unended) < 50:
+        if _parts(node)[:2] == (source, "start"):
+            unended.append(node)
+        node = node.before
+    unended = [each for each in unended if each.outputs is None and not each.error]
+    same = (each for each in unended if _parts(each)[2] == number and each.parent is ending.parent)
+    return next(same, unended[0] if unended else None)
 
 
 def _name(tool: Node, source: str) -> str:
     """An event is named after the tool's module, and the model knows it by another name."""
-    given = decoded(tool.inputs)
+    given, module = decoded(tool.inputs), source.rpartition(".")[2]
     for call in tool.requested():
-        if (
-            isinstance(given, dict)
-            and isinstance(call.arguments, dict)
-            and call.arguments.items() <= given.items()
-        ):
+        if isinstance(given, dict) and given and call.arguments == given:
             return call.name
-    return source.rpartition(".")[2]
+        if call.name.casefold().replace("_", "").startswith(module.replace("_", "")):
+            return call.name
+    return module

@@ -8,6 +8,7 @@ from tracejury.formats.chat.message import Chat, decoded, first
 from tracejury.formats.chat.reading import messages_in
 from tracejury.formats.frameworks import gemini
 from tracejury.formats.tree import Node
+from tracejury.formats.usage import usage_in
 
 _PREFIX = "gcp.vertex.agent."
 _NAMED = re.compile(r"(agent_run|tool_call|tool_response) \[(.+)\]")
@@ -40,6 +41,10 @@ def read(node: Node) -> None:
             node.fill(node.get(_PREFIX + "llm_request"), node.get(_PREFIX + "llm_response"))
         if gemini.recognises(node):
             gemini.read(node)
+        # Some versions log a call's total as its output tokens.
+        counted = usage_in(first(decoded(node.outputs), "usage_metadata"))
+        if counted.total_tokens and counted.total_tokens == node.usage.output_tokens:
+            node.usage, node.overstates_usage = counted, True
         node.heard = [_retold(chat) if chat.text.startswith("For context:") else chat for chat in node.heard]
 
 

@@ -2,6 +2,7 @@
 
 from tracejury.formats.chat.message import as_text, decoded, first, label
 from tracejury.formats.chat.parts import joined
+from tracejury.formats.chat.reading import system_in
 from tracejury.formats.tree import Node
 
 
@@ -24,6 +25,8 @@ def read(node: Node) -> None:
         if label(attributes, "gen_ai.tool.status", "tool.status") == "error":
             node.error = node.error or as_text(node.outputs)[:300] or "the tool reported an error"
     elif node.kind == "agent" or (label(attributes, "gen_ai.agent.name") and node.children):
-        node.kind, node.usage_accumulates = "agent", True
+        node.kind, node.overstates_usage = "agent", True  # an agent counts on from turn to turn
+        if not any(chat.role == "system" for chat in node.heard):
+            node.heard = system_in({"system": attributes.get("system_prompt")}) + node.heard
     elif node.is_model and not node.said and isinstance(parts := decoded(node.outputs), list):
         node.fill(outputs={"role": "assistant", "content": parts})
