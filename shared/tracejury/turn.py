@@ -25,6 +25,7 @@ class Usage(_Frozen):
 
     input_tokens: int | None = None
     cached_tokens: int | None = None  # the part of input_tokens that was read from a prompt cache
+    cache_write_tokens: int | None = None  # the part that was written to one
     output_tokens: int | None = None
     total_tokens: int | None = None
     cost_usd: float | None = None

@@ -120,8 +120,7 @@ async def test_crashes_have_a_rate_and_causes_and_count_in_tokens_cost_and_tools
 
     record.write(editions.issue, record.scope(), day)
     record.write(lambda connection: connection.execute(work.delete()))
-    assert "the ledger refused" in stored()
-    assert ACCOUNT not in str(rows(db, crashes))
+    assert ("the ledger refused" in stored(), ACCOUNT in stored()) == (True, False)
     await expire_text(db, 90, lambda: 4e9)
     assert "the ledger refused" not in stored()
     assert {row.error_type for row in rows(db, crashes)} == {"GraphRecursionError", "ConnectionError"}

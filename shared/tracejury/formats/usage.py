@@ -21,7 +21,12 @@ def usage_in(tokens: Any, cost: Any = None) -> Usage:
     details = first(tokens, "prompt_tokens_details", "input_tokens_details")
     cached = _count(tokens, "cache_read_input_tokens") or _count(details, "cached_tokens")
     return Usage(
-        input_tokens=read, cached_tokens=cached, output_tokens=written, total_tokens=total, cost_usd=dollars
+        input_tokens=read,
+        cached_tokens=cached,
+        cache_write_tokens=_count(tokens, "cache_creation_input_tokens") or None,
+        output_tokens=written,
+        total_tokens=total,
+        cost_usd=dollars,
     )
 
 

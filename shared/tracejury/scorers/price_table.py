@@ -13,6 +13,7 @@ _FILE = "litellm/model_prices_and_context_window_backup.json"
 _KEYS = {
     "input": "input_cost_per_token",
     "cached": "cache_read_input_token_cost",
+    "cache_write": "cache_creation_input_token_cost",
     "output": "output_cost_per_token",
 }
 _TIER = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")

@@ -28,18 +28,20 @@ class Rates(BaseModel):
 
     input: _Dollars
     cached: _Dollars | None = None  # None: no discount
+    cache_write: _Dollars | None = None  # None or 0: no surcharge
     output: _Dollars
     above: dict[int, "Rates"] = {}  # for all of a call that reads more than so many tokens
 
     def cost(self, usage: Usage, one_call: bool) -> float | None:
         if usage.input_tokens is None or usage.output_tokens is None:
             return None
-        read, cached = usage.input_tokens, usage.cached_tokens or 0
-        fresh = read - cached if cached <= read else read  # some clients count the two apart
-        exceeded = [tokens for tokens in self.above if one_call and fresh + cached > tokens]
+        read, cached, written = usage.input_tokens, usage.cached_tokens or 0, usage.cache_write_tokens or 0
+        fresh = read - cached - written if cached + written <= read else read  # some clients count them apart
+        exceeded = [tokens for tokens in self.above if one_call and fresh + cached + written > tokens]
         rates = self.above[max(exceeded)] if exceeded else self
         cached_rate = rates.input if rates.cached is None else rates.cached
-        return (fresh * rates.input + cached * cached_rate + usage.output_tokens * rates.output) / 1e6
+        reading = fresh * rates.input + cached * cached_rate + written * (rates.cache_write or rates.input)
+        return (reading + usage.output_tokens * rates.output) / 1e6
 
 
 class Snapshot(BaseModel):

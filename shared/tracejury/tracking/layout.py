@@ -129,5 +129,7 @@ def _usage_attributes(usage: Usage) -> dict[str, Any]:
     tokens = usage.model_dump(include={"input_tokens", "output_tokens", "total_tokens"}, exclude_none=True)
     if usage.cached_tokens is not None:
         tokens["cache_read_input_tokens"] = usage.cached_tokens
+    if usage.cache_write_tokens is not None:
+        tokens["cache_creation_input_tokens"] = usage.cache_write_tokens
     cost = None if usage.cost_usd is None else {"total_cost": usage.cost_usd}
     return {"mlflow.chat.tokenUsage": tokens or None, "mlflow.llm.cost": cost}

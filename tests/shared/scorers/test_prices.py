@@ -1,6 +1,7 @@
 import pytest
 
 from tracejury.errors import BadInput
+from tracejury.formats.usage import usage_in
 from tracejury.scorers.prices import Snapshot, read_prices
 from tracejury.turn import Step, Turn, Usage
 
@@ -17,6 +18,13 @@ def turn(*calls, **fields):
 @pytest.mark.parametrize("model", ["glm-5.1", "GLM-5.1", "zai/glm-5.1", "glm-5.1-2026-04-01"])
 def test_cached_tokens_are_priced_at_the_cached_rate(model):
     assert PRICES.cost(turn((model, MILLION), (model, MILLION))) == pytest.approx(2 * GLM)
+
+
+@pytest.mark.parametrize("input_tokens", [1_000_000, 100_000])  # with the cache's tokens, or apart from them
+def test_writing_to_a_cache_is_priced_at_its_own_rate(input_tokens):
+    cache = {"cache_read_input_tokens": 500_000, "cache_creation_input_tokens": 400_000}
+    usage = usage_in({"input_tokens": input_tokens, "output_tokens": 0, **cache})
+    assert PRICES.cost(turn(("claude-haiku-4-5", usage))) == pytest.approx(0.1 * 1 + 0.5 * 0.1 + 0.4 * 1.25)
 
 
 @pytest.mark.parametrize(
