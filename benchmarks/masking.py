@@ -34,7 +34,7 @@ def is_held_out(row_id: str) -> bool:
 
 def is_hidden(value: str, turn: Turn) -> bool:
     """Strictly: wherever the value stands in the answer, no letter or digit of it is left."""
-    value = re.sub(r"(?<=\d)x\d+$", "", value)  # a phone's extension is not masked
+    value = re.sub(r"(?<=\d)x\d+$|(?<=일)생$", "", value)  # an extension, and the word "born"
     hidden = {at for each in known_in(turn).locate(turn.answer) for at in range(each.start, each.end)}
     places = (range(*each.span()) for each in re.finditer(re.escape(value), turn.answer))
     return all(at in hidden or not turn.answer[at].isalnum() for place in places for at in place)

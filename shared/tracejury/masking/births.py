@@ -20,7 +20,7 @@ DATE = re.compile(
     r"|(?P<digits>(?:19|20)?\d{6}(?![.,]\d|원)))(?!\d)"
 )
 _PART = re.compile(r"\d+|" + "|".join(_MONTHS))
-_LABEL = re.compile(r"birth|dob\b|d\.o\.b|born\b|생년월일|생일|출생일|번호 앞")
+_LABEL = re.compile(r"birth|dob\b|d\.o\.b|born\b|생년월일|생일|출생일|번호 앞|\([mf남여] ?[/,]")
 _FILLER = re.compile(
     r"(?:[\W_]|day|date|time|is|was|on|as|to|of|file|record|listed|[ymd/-]{6,10}|\d?자리"
     r"|[은는이가을를도자]){0,16}+"

@@ -16,6 +16,7 @@ _KOREAN_PASSPORT = re.compile(rf"M(?<![A-Za-z\d_#/=-]M)(?!20[0-3]\d[01]\d[0-3]\d
 _KOREAN_LICENCE = re.compile(
     rf"(?:(?<![\w-])(?:1[1-9]|2[0-8])-|(?:{'|'.join(_REGIONS)})[ -]?)\d\d-\d{{6}}-\d\d{_END}"
 )
+_ANY_PASSPORT = re.compile(rf"(?<![A-Za-z\d_#/=-])[A-Z]{{1,2}}\d{{7,8}}{_END}")
 _LICENCE_SIGN = re.compile(r"-\d{6}-")
 _LABEL = re.compile(r"passport|여권|licen[cs]e|면허|dl ?(?:#|no|number)")
 _NOT_A_DRIVERS = re.compile(r"(?:business|software|product|broker|banking|사업|영업|건설업?)[ _]?$")
@@ -29,6 +30,8 @@ NUMBER = re.compile(
 def documents(text: str, lower: str, field: Cue | None) -> Iterator[SensitiveValue]:
     """Korean ones by their shape, unless they are named as something else, and any that a word names."""
     shapes: list[tuple[Document, re.Pattern[str]]] = [("passport", _KOREAN_PASSPORT)]
+    if "여권" in text or "passport" in lower:  # a list of travellers names its column only once
+        shapes.append(("passport", _ANY_PASSPORT))
     if _LICENCE_SIGN.search(text):
         shapes.append(("licence", _KOREAN_LICENCE))
     for kind, shape in shapes:

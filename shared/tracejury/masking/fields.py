@@ -133,7 +133,7 @@ def fields_of(keys: Sequence[object], types: Sequence[type], parent: Field) -> l
         for name, kind in zip(names, types, strict=True)
         if kind not in (dict, list)
         and not HELP_DESK.search(name)
-        and not ("user" in name and _ABOUT_REVIEWS.search(name))
+        and not (_PERSON.search(name) and _ABOUT_REVIEWS.search(name))
     )
     owner = parent.owner
     personal = False
