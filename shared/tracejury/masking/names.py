@@ -39,24 +39,37 @@ _CUES = {
         r"(?:my|your) (?:wife|husband|spouse|partner|son|daughter|mother|father|friend|sister|brother),? "
     ),
     "greeting": _Cue(
-        r"(?:hi|hello|hey|dear|thanks|thank you|welcome back|good (?:morning|afternoon|evening)),? \**"
+        r"(?:hi|hello|hey|dear|thanks|thank you|welcome back|good (?:morning|afternoon"
+        r"|evening)),? (?:this is )?\**"
     ),
     "title": _Cue(r"(?:mr|mrs|ms|miss)\.? ", certainty=Certainty.LIKELY),
     "plain": _Cue(rf"(?:name|이름){SEPARATOR}", least=2, certainty=Certainty.LIKELY),
     "self": _Cue(r"(?:i am|i'm|i’m) ", least=2, certainty=Certainty.LIKELY),
-    "mention": _Cue(rf"(?:{_ROLE}|belongs to|on behalf of|under the name|registered to) \**", 2, True),
+    "mention": _Cue(
+        rf"(?:{_ROLE}|(?:account|booking|reservation|order|ticket|policy) (?:for|of|under)"
+        r"|belongs to|on behalf of|under the name|registered to) \**",
+        2,
+        True,
+    ),
     "payment": _Cue(r"(?:send|sent|transfer(?:red)?|wired?|pay|paid|payment)\b[^\n]{0,30}? to \**", 2, True),
 }
 _CUE = re.compile("(?<![a-z])(?:" + "|".join(f"(?P<{name}>{cue.words})" for name, cue in _CUES.items()) + ")")
 # No cue is without one of these, and looking for them is many times quicker than trying the cues.
 _SIGN = re.compile(
     rf"name|{_ROLE}|my |your |hi\b|hello|hey|dear|thank|welcome|good |mr|ms\b|miss |i am"
-    r"|i['’]m|belongs|behalf"
+    r"|i['’]m|account|booking|reservation|order|ticket|policy|belongs|behalf"
     "|registered|sen[dt]|transfer|wire|pa(?:y|id)|성명|성함|영문|예금주|이름"
 )
 _GREETING_ENDS = re.compile(r"\**(?:[,.!:\n]|$)")
 _REPORTED = re.compile(r" (?:said|says|told|wrote|announced)\b")
 _OF_A_PERSON = re.compile(r"phone|mobile|e-?mail|birth|dob|passport|ssn|여권|생년월일|연락처")
+_OWNING = re.compile(
+    r"['’]s (?:account|address|balance|booking|card|e-?mail|order|passport|phone|reservation|date of birth)\b"
+    r"| lives (?:at|on) | as (?:a|the|my) (?:beneficiary|passenger|payee)| ?[(,] ?(?:dob|date of birth)\b"
+)
+_NAME_BEFORE = re.compile(
+    rf"(?<![{LETTER}])[A-ZÀ-Þ][{LETTER}-]{{1,20}} (?:[A-Z]\.? )?[A-ZÀ-Þ][{LETTER}'-]{{1,20}}$"
+)
 _HONOURED = re.compile(rf"(?<![{LETTER}])(?:[A-Z][{LETTER}]{{1,20}} ?){{1,3}}\**(?= ?(?:고객님|회원님))")
 
 
@@ -65,7 +78,6 @@ def names(text: str, lower: str) -> Iterator[SensitiveValue]:
     for sign in _SIGN.finditer(lower):
         if sign.start() < floor:
             continue
-        # The longest cue that a sign can be inside of starts this far before it.
         start = sign.start()
         cue = _CUE.match(lower, start) or (
             sign[0] == "name" and _CUE.search(lower, max(floor, start - 10), start + 30)
@@ -73,6 +85,12 @@ def names(text: str, lower: str) -> Iterator[SensitiveValue]:
         if cue and (found := _after(cue, text, lower)):
             floor = found[-1].end
             yield from found
+    for owning in _OWNING.finditer(lower):
+        if before := _NAME_BEFORE.search(text, max(0, owning.start() - 46), owning.start()):
+            found = name_at(text, before.start(), Certainty.LIKELY)
+            # A firm has accounts and orders too.
+            if len(found) > 1 and (found[0].identity in GIVEN_NAMES or not owning[0].startswith(("'", "’"))):
+                yield from found
     if "고객님" in text or "회원님" in text:
         for match in _HONOURED.finditer(text):
             if not match[0].isupper() or " " in match[0].strip():  # VIP 고객님

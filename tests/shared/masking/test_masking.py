@@ -332,6 +332,24 @@ def test_no_id_time_or_coordinate_is_touched(uuid, moment, degrees):
 
 
 @seeded
+@given(
+    st.recursive(
+        fragments | st.integers() | st.floats(),
+        lambda inner: (
+            st.lists(inner)
+            | st.dictionaries(
+                st.sampled_from(["name", "dob", "columns", "rows", "field", "value", "pin", "address"]), inner
+            )
+        ),
+        max_leaves=12,
+    )
+)
+def test_any_json_value_keeps_its_shape(value):
+    masked = masker.value([value])[0]
+    assert not isinstance(value, list | dict) or (type(masked), len(masked)) == (type(value), len(value))
+
+
+@seeded
 @given(st.lists(fragments, max_size=8).map("".join))
 def test_masking_twice_changes_nothing(text):
     once = masker.text(text)
