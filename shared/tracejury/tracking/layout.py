@@ -51,7 +51,8 @@ def spans_of(turn: Turn, trace_id: str, started_ms: int, tags: dict[str, str]) -
         clock_ns = max(clock_ns, children[place].end_ns or 0)
 
     facts = turn.model_dump(
-        include={"usage", "latency_ms", "conversation_id", "number", "stop_reason"}, exclude_none=True
+        include={"usage", "latency_ms", "conversation_id", "number", "stop_reason", "history_missing"},
+        exclude_none=True,
     )
     said = [message.model_dump(exclude_none=True) for message in turn.history]
     numbered = {} if turn.number is None else {TURN_TAG: str(turn.number)}

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from tracejury.formats.chat.message import Chat, as_text
+from tracejury.formats.chat.message import Chat, as_text, literal, prose
 
 _TAG = r"(?:think|thinking|thought|reasoning)"
 _THOUGHTS = re.compile(rf"\A\s*<({_TAG})>.*?(?:</\1>|\Z)\s*", re.DOTALL | re.IGNORECASE)
@@ -34,6 +34,12 @@ def answer_of(value: Any) -> Chat | None:
     """A value that is known to be the answer. Structured output is scored as JSON."""
     text = "" if value in ({}, []) else without_thinking(as_text(value))
     return Chat("assistant", text) if text.strip() else None
+
+
+def returned_answer(value: Any) -> Chat | None:
+    """What a framework's run returned, unless only a printed object was logged."""
+    value = literal(value)
+    return answer_of(prose(value) if isinstance(value, str) else value)
 
 
 def last_question(chats: list[Chat]) -> str | None:

@@ -12,7 +12,7 @@ Role = Literal["system", "user", "assistant", "tool"]
 Keys = tuple[str | int, ...]
 
 _PRINTED = re.compile(
-    r"""\s*( <[\w.<> ]+\ at\ 0x | <[A-Z]\w+\(                    # <generator object chat at 0x7f>
+    r"""\s*( <[\w.<> ]+\ (at\ 0x|object[ >]) | <[A-Z]\w+\(       # <generator object chat at 0x7f>
     | \[?[A-Z]\w+\(\w+=.*(\)]?|\.\.\.)\s*\Z                     # Result(output=...)
     | \w+=(['"\[]|None).*\ \w+=                                # content='' id=1
     | \[?\{\s*["']\w+["']:(?!.*[}\]]\s*\n\s*\w) )              # a record, perhaps cut short

@@ -12,6 +12,8 @@ def recognises(node: Node) -> bool:
         return (
             isinstance(reply := decoded(node.outputs), dict) and {"tool_name", "raw_output"} <= reply.keys()
         )
+    if first(decoded(node.outputs), "response_gen"):
+        return True
     is_query = node.kind == "step" and first(node.inputs, "str_or_query_bundle") is not None
     return is_query or _is_agent(node) or (node.is_model and "._prepare_" in node.span.name)
 
@@ -33,7 +35,11 @@ def read(node: Node) -> None:
         structured = answer_of(first(result, "structured_response"))
         answer = structured or last_answer(messages_in(first(result, "response")))
         node.ran(prose(asked), answer)
-    else:
+    elif first(outputs, "response_gen"):  # a streamed response is logged before it is read
+        question = first(node.inputs, "str_or_query_bundle", "message") or node.inputs
+        node.name = ""
+        node.ran(prose(question), answer_of(prose(first(outputs, "response_txt", "response"))))
+    elif first(node.inputs, "str_or_query_bundle"):
         asked = node.inputs["str_or_query_bundle"]
         node.inputs = {"question": first(asked, "query_str") or asked}
 

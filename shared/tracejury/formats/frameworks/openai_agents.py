@@ -2,7 +2,7 @@
 
 import re
 
-from tracejury.formats.chat.answers import answer_of, last_question
+from tracejury.formats.chat.answers import last_question, returned_answer
 from tracejury.formats.chat.message import decoded, first, label, prose
 from tracejury.formats.tree import Node
 
@@ -13,9 +13,7 @@ def recognises(node: Node) -> bool:
 
 def read(node: Node) -> None:
     if _is_run(node):
-        returned = decoded(node.outputs)
-        answer = answer_of(prose(returned) if isinstance(returned, str) else returned)
-        node.ran(last_question(node.heard) or prose(node.inputs), answer)
+        node.ran(last_question(node.heard) or prose(node.inputs), returned_answer(node.outputs))
     elif target := _target(node):
         _read_handoff(node, target)
     else:

@@ -17,7 +17,10 @@ _AUTOLOG_RUN = re.compile(r"Agent\.(run|iter)\w*")
 def recognises(node: Node) -> bool:
     named = {*_OF_A_RUN, "model_request_parameters", "tool_arguments"} & node.span.attributes.keys()
     return (
-        bool(named) or _is_autolog_run(node) or (node.is_model and _is_native(first(node.inputs, "messages")))
+        bool(named)
+        or node.has("pydantic_ai.")
+        or _is_autolog_run(node)
+        or (node.is_model and _is_native(first(node.inputs, "messages")))
     )
 
 
@@ -95,7 +98,8 @@ def _native(messages: Any) -> list[Chat]:
             elif kind == "builtin-tool-call":
                 chats.append(Chat("assistant", calls=[call_in(part)]))
             elif name := label(part, "tool_name"):
-                error = as_text(content)[:300] if kind == "retry-prompt" else None
+                failed = kind == "retry-prompt" or part.get("outcome") in ("retried", "failed")
+                error = as_text(content)[:300] if failed else None
                 chats.append(
                     Chat("tool", name=name, call_id=label(part, "tool_call_id"), result=content, error=error)
                 )

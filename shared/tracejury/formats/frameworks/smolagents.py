@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from tracejury.formats.chat.answers import answer_of
+from tracejury.formats.chat.answers import returned_answer
 from tracejury.formats.chat.message import Chat, as_text, decoded, first, label, prose
 from tracejury.formats.tree import Node, arguments
 
@@ -26,14 +26,10 @@ def read(node: Node) -> None:
             "final_answer" if is_final else next(asked, node.span.name.removesuffix(".__call__"))
         )
         return
-    returned = decoded(node.outputs)
-    returned = (
-        _plain(returned["output"])
-        if isinstance(returned, dict) and {"output", "steps"} <= returned.keys()
-        else returned
-    )
+    result = decoded(node.outputs)
+    is_full_result = isinstance(result, dict) and {"output", "steps"} <= result.keys()
     node.ran(
-        label(node.inputs, "task"), answer_of(prose(returned) if isinstance(returned, str) else returned)
+        label(node.inputs, "task"), returned_answer(_plain(result["output"]) if is_full_result else result)
     )
     if prompt := prose(node.get("instructions")):
         node.heard = [Chat("system", prompt)] if prompt != "None" else []
