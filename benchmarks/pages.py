@@ -100,8 +100,9 @@ def add_runs_and_digests(record, days):
     def outcomes(rate):
         return {f"case-{n}": [chance.random() < rate for _ in range(3)] for n in range(CASES)}
 
-    for back in range(days):
-        golden_run(record, outcomes(0.9), night=DAY - timedelta(back), run_kind="daily")
+    earlier = None
+    for night in (DAY - timedelta(back) for back in reversed(range(days))):
+        earlier = golden_run(record, outcomes(0.9), night=night, run_kind="daily", baseline_id=earlier)
     for variant, rate in (("before", 0.8), ("after", 0.9)):
         golden_run(record, outcomes(rate), variant=variant, traced=True)
     summary = record.read(compare, load_settings(), "before", "after").summary()
@@ -123,8 +124,8 @@ def visit(url):
         "Comparison": "/compare?a=before&b=after",
         "Ledger": "/ledger",
         "List of digests": f"/digests?{period}",
-        "Digest, issued": f"/digests/{DAY - timedelta(1)}",
-        "Digest, not yet issued": f"/digests/{DAY}",
+        "Digest, as issued": f"/digests/{DAY - timedelta(1)}?edition=issued",
+        "Digest, as the day stands": f"/digests/{DAY - timedelta(1)}",
     }
 
     @contextmanager

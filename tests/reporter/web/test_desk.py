@@ -8,9 +8,11 @@ from tests.support.browser import TOKEN, signed_in, stranger
 from tests.support.record import DAY
 from tests.support.runtime import rows
 from tracejury.catalog import Catalog
+from tracejury.db.queries import crashes
 from tracejury.db.queries.golden import draft_cases, history, load_version
 from tracejury.db.tables.reviews import human_verdicts, reviews, unsaved_forms
 from tracejury.db.tables.scoring import turns, verdicts
+from tracejury.formats.crashes import Crash
 from tracejury.scorers.catalog import default_scorers, optional_scorers
 from tracejury.settings import load_settings
 from tracejury_reporter.agreement import measure_agreement
@@ -145,6 +147,12 @@ def test_a_form_from_before_a_change_of_name_saves_nothing_and_comes_back_with_i
     assert form_in(client.post(seen.url, data=form_in(refused)))["expected_answer"] == "71,500원"
     assert not rows(record.db, reviews)
     assert "someone@" not in str(rows(record.db, unsaved_forms))
+
+
+def test_an_item_that_crashed_says_where_and_why(record, client):
+    trace_id = record.disliked()
+    record.write(crashes.save, trace_id, Crash("TimeoutError", "no reply", "get_price"))
+    assert re.search("Crashed in get_price.*TimeoutError: no reply", client.get(f"/review/{trace_id}").text)
 
 
 def test_every_built_in_scorer_is_explained():

@@ -63,7 +63,7 @@ def test_a_dislike_becomes_a_case_of_the_next_golden_run(
 
     async def dislike_and_score(runtime):
         feedback, bearer = feedback_service(runtime), {"Authorization": "Bearer from-the-app"}
-        app = httpx.AsyncClient(transport=httpx.ASGITransport(feedback.app), base_url="http://127.0.0.1")
+        app = httpx.AsyncClient(transport=httpx.ASGITransport(feedback.api), base_url="http://127.0.0.1")
         async with feedback.running(), app:
             assert (await app.post("/v1/feedback", json=thumb, headers=bearer)).status_code == 202
             await score_days(

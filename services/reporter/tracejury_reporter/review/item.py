@@ -5,12 +5,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.db.queries import experiments, turns, verdicts
+from tracejury.db.queries import crashes, experiments, turns, verdicts
 from tracejury.db.states import Traffic
 from tracejury.db.tables.calibration import judge_examples
 from tracejury.db.tables.feedback import rated_answers, thumbs
 from tracejury.db.tables.reviews import human_verdicts, reviews
 from tracejury.db.tables.scoring import traces
+from tracejury.formats.crashes import Crash
 from tracejury.masking import Masker
 from tracejury.settings import Settings
 from tracejury.tracking.trace import Experiment
@@ -32,6 +33,7 @@ class Item:
     entry: Entry
     trace: sa.Row[Any] | None  # None: it is rated, but no fetch has listed it yet
     turn: Turn | None
+    crash: Crash | None
     earlier: list[str]  # the questions before this one in its conversation
     thumbs: list[sa.Row[Any]]
     scores: list[Score]  # failures first
@@ -110,6 +112,7 @@ def load_item(connection: sa.Connection, settings: Settings, masker: Masker, tra
         entries(connection, scope, [trace_id])[0],
         trace,
         turn,
+        next((each.crash for each in crashes.listed(connection, traces.c.id == trace_id)), None),
         earlier_questions(connection, trace, turn) if trace and turn else [],
         about(thumbs, "given_at")[::-1],
         sorted(verdicts.current(connection, trace_id), key=lambda each: _ORDER.index(each.verdict.status)),

@@ -48,6 +48,7 @@ sign_ins = sa.Table(
     sa.Column("id", Text, primary_key=True),  # a hash of the cookie, keyed by the review token
     sa.Column("reviewer", Text, nullable=False),
     sa.Column("ends_at", Instant, nullable=False),
+    info={"derived": True},  # by signing in again: a backup would bring back those that were ended
 )
 
 # The review queue looks for the few failed verdicts among millions. SQLite uses this only for this literal.

@@ -17,6 +17,7 @@ from tracejury_reporter.web.trends.charts import Chart, Series
 from tracejury_reporter.web.trends.formats import UNKNOWN, number, percent
 from tracejury_reporter.web.trends.window import RunWindow, Window
 
+NIGHTS = 30  # whose changes are listed, which bounds the page's work
 router = APIRouter()
 
 
@@ -27,6 +28,7 @@ class Trend(NamedTuple):
     latest: ResultRun | None  # that finished
     failing: list[Attempt]  # one for each case that it failed
     changed: list[Night]  # latest first
+    older: date | None  # the latest night that those do not cover
     questions: dict[int | None, dict[str, list[str]]]  # by version, and then by case
 
 
@@ -43,12 +45,13 @@ def golden(page: Page, window: RunWindow) -> Response:
 def _trend(connection: sa.Connection, card: Card, nights: dict[date, RunResult]) -> Trend:
     finished = [each.run for _, each in sorted(nights.items(), reverse=True) if each.run.finished_at]
     if not finished:
-        return Trend(card, None, [], [], {})
-    latest, changed = finished[0], nights_with_changes(connection, finished)
+        return Trend(card, None, [], [], None, {})
+    latest, changed = finished[0], nights_with_changes(connection, finished[:NIGHTS])
     failing = {each.case_id: each for each in attempts_of(connection, latest.id) if each.success is False}
     versions = {latest.version, *(each.run.version for each in changed)}
     questions = {each: questions_of(connection, latest.set_name, each) for each in versions}
-    return Trend(card, latest, list(failing.values()), changed, questions)
+    older = finished[NIGHTS].night if finished[NIGHTS:] else None
+    return Trend(card, latest, list(failing.values()), changed, older, questions)
 
 
 def _card(window: Window, set_name: str, kind: str, variant: str, nights: dict[date, RunResult]) -> Card:
