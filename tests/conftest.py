@@ -86,6 +86,7 @@ def postgres_url():
 @pytest.fixture
 def sqlite():
     """For slow tests whose subject is not SQL."""
+    load_settings().secret("mask_key")
     database = Database.open(load_settings())
     yield database
     database.close()
@@ -99,6 +100,7 @@ def db(request, monkeypatch):
     if request.param == "postgres":
         monkeypatch.setenv("TRACEJURY_DATABASE_URL", request.getfixturevalue("postgres_url"))
         monkeypatch.setenv("TRACEJURY_MASK_KEY", "a key for tests, long enough to be one")
+    load_settings().secret("mask_key")
     database = Database.open(load_settings())
     yield database
     database.close()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tracejury.db.queries.accounting import on_days
-from tracejury.db.retention import expire_text
+from tracejury.erasure.retention import expire_text
 from tracejury.errors import BadInput
 from tracejury.scorers.rules import read_rules
 from tracejury.service.runtime import Runtime
@@ -52,7 +52,7 @@ async def score_days(runtime: Runtime, order: DayOrder) -> list[Summary]:
         days = on_days((experiment.id, each.day) for each in fetched)
         await work_off(runtime, days, [each.run_id for each in fetched if each.run_id])
     summaries = await _summaries(runtime, experiment, fetched)
-    await expire_text(runtime.db, runtime.settings.retention_days)
+    await expire_text(runtime)
     return summaries
 
 

@@ -28,7 +28,12 @@ def serving_on(runtime: Runtime, listeners: Mapping[str, socket.socket]) -> Abst
             return feedback_service(runtime)
         from tracejury_reporter.app import reporter_service
 
-        return reporter_service(runtime)
+        reporter = reporter_service(runtime)
+        if "feedback" not in listeners:  # its digests must not lack the thumbs that only MLflow has
+            from tracejury_feedback.app import scan_regularly
+
+            scan_regularly(reporter)
+        return reporter
 
     return serving([(wire(name), listener) for name, listener in listeners.items()])
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import structlog
 
-from tracejury.db.database import Database, DatabaseUnavailable
+from tracejury.db.database import Database, DatabaseUnavailable, masker_for
 from tracejury.masking import Masker
 from tracejury.messaging.bus import Bus
 from tracejury.service.logs import configure_logging
@@ -22,23 +22,26 @@ _START_PATIENCE = 60  # seconds: enough for a restart, and a wrong address still
 
 def open_masker(settings: Settings, log_level: str = "warning") -> Masker:
     """Also starts logging, which needs it."""
-    masker = Masker(settings.secret("mask_key"))
+    masker = masker_for(settings)
     configure_logging(settings, masker.text, log_level)
     return masker
 
 
 def open_runtime(settings: Settings) -> Runtime:
     """For work that needs no NATS."""
-    return Runtime(
-        settings, Database.open(settings), Bus("", settings), open_store(settings), open_masker(settings)
-    )
+    masker = open_masker(settings)
+    return Runtime(settings, Database.open(settings), Bus("", settings), open_store(settings), masker)
+
+
+def open_database(settings: Settings) -> Database:
+    return Database.open(settings, patience=15)
 
 
 def with_runtime(settings: Settings, main: Callable[[Runtime], Awaitable[T]], always_on: bool = False) -> T:
     """A command needs NATS to be up, and gives up on a lost database. A service waits for both."""
     masker = open_masker(settings, "info" if always_on else "warning")
     store = open_store(settings)
-    db = _database_once_up(settings) if always_on else Database.open(settings, patience=15)
+    db = _database_once_up(settings) if always_on else open_database(settings)
 
     async def connected(url: str) -> T:
         bus = Bus(url, settings)

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from tracejury.errors import BadInput
 
+LATE_DAYS = 90  # how long after an answer's day a thumb on it is looked for, and reported
 _YEAR_FIRST = re.compile(r"(\d{4})[-./] ?(\d{1,2})[-./] ?(\d{1,2})\.?|(\d{4})(\d\d)(\d\d)")
 
 

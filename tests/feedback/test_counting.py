@@ -5,14 +5,17 @@ from itertools import permutations
 import pytest
 from mlflow.entities import AssessmentSource, Feedback
 
+from tests.support.record import Record
 from tests.support.runtime import rows
 from tests.support.traces import log_turn, log_turns, now_ms
 from tracejury.days import day_of
-from tracejury.db.tables.feedback import feedback
+from tracejury.db.tables.feedback import feedback, rated_answers, thumbs
 from tracejury.db.tables.scoring import work
-from tracejury_feedback.assessments import thumb_in
 from tracejury_feedback.counting import Reading, settle
 from tracejury_feedback.statements import Origin, Statement, standing
+from tracejury_feedback.values import Scale
+from tracejury_reporter.digest.markdown import to_markdown
+from tracejury_reporter.digest.outline import outline
 
 DAY_MS = 24 * 3600 * 1000
 
@@ -114,21 +117,55 @@ async def test_an_override_of_the_mirror_stands_until_the_user_speaks_again(quic
     assert app.in_mlflow(trace_id) == [("reviewer", True, None)]
 
 
-async def test_direct_feedback_counts_seven_days_late_but_never_a_judges_or_a_rating(quick_app):
+async def test_direct_feedback_counts_ninety_days_late_but_never_a_judges(quick_app):
     app = quick_app
-    week_old, older = log_turns(app.store, app.experiment, [now_ms() - 7 * DAY_MS, now_ms() - 9 * DAY_MS])
+    oldest, older = log_turns(app.store, app.experiment, [now_ms() - 90 * DAY_MS, now_ms() - 92 * DAY_MS])
     golden = log_turn(app.store, app.experiment, tags={"agent.eval": "true"})
-    for trace_id in (week_old, older, golden):
+    for trace_id in (oldest, older, golden):
         app.write(trace_id, 1)
-    app.write(week_old, 3, "stars")
-    app.write(week_old, False, "a model", source="LLM_JUDGE")
+    app.write(oldest, False, "a model", source="LLM_JUDGE")
     await app.catch_up()
     assert {(row.trace_id, row.user, row.golden) for row in app.current()} == {
-        (week_old, "u1", False),
+        (oldest, "u1", False),
         (golden, "u1", True),
     }
     days = sorted(row.day for row in app.current())
-    assert days[1] - days[0] == timedelta(days=7)
+    assert days[1] - days[0] == timedelta(days=90)
+
+
+async def test_ratings_are_no_thumbs_until_a_setting_maps_them(app, make_app):
+    one, three, five, worded = log_turns(app.store, app.experiment, [now_ms()] * 4)
+    app.write(one, 1, "one")
+    app.write(worded, "up", "worded")
+    await app.catch_up()  # alone, a 1 is a like
+    app.write(three, "3", "three")
+    app.write(five, 5.0, "five")
+    await app.catch_up()
+    await app.send(one, None, "another")  # which reads that trace by itself
+    await app.catch_up()
+    assert app.counted() == [("worded", True, None)]
+    record, day = Record(app.db, app.experiment), app.current()[0].day
+    assert "not counted as thumbs: 3" in to_markdown(outline(record.digest(day), "en"))
+
+    app = make_app(app.db, app.store, app.experiment, feedback_ratings={"like_from": 4, "dislike_up_to": 2})
+    await app.catch_up()
+    assert app.counted() == [("five", True, None), ("one", False, None), ("worded", True, None)]
+    assert record.digest(day).ratings == 0
+
+
+async def test_a_thumb_that_a_restored_database_lacks_is_taken_from_its_mirror(app):
+    trace_id = log_turn(app.store, app.experiment)
+    await app.send(trace_id, False, reason="wrong")
+    await app.catch_up()
+    with app.db.write() as connection:
+        for table in (feedback, thumbs, rated_answers):
+            connection.execute(table.delete())
+    await app.catch_up()
+    assert app.counted() == app.in_mlflow(trace_id) == [("u1", False, "wrong")]
+    await app.send(trace_id, None)
+    for _ in range(2):
+        await app.catch_up()
+    assert app.counted() == app.in_mlflow(trace_id) == []
 
 
 async def test_an_older_reading_of_mlflow_does_not_undo_a_newer_one(app):
@@ -152,8 +189,11 @@ def test_the_time_of_acceptance_decides_in_every_order_of_arrival():
 
 
 def test_thumbs_are_read_as_apps_write_them():
+    thumb_in = Scale().thumb
     assert {thumb_in(each) for each in (True, 1, 1.0, "Yes", " up", "thumbs_up", "Thumbs Up", "👍🏽")} == {
         True
     }
     assert {thumb_in(each) for each in (False, 0, -1, "no", "DOWN", "thumbs-down", "싫어요")} == {False}
-    assert {thumb_in(each) for each in (None, 3, 0.5, "", "maybe", {"liked": True})} == {None}
+    assert {thumb_in(each) for each in (None, 3, 0.5, "1/5", "1 star", "", "maybe", {"liked": True})} == {
+        None
+    }

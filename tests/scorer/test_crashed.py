@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import mlflow
 import pytest
+from tracejury.db.retention import expire_text
 
 from tests.support.browser import signed_in
 from tests.support.record import Record
@@ -12,7 +13,6 @@ from tests.support.runtime import rows
 from tests.support.traces import log_raw, span
 from tracejury.days import today
 from tracejury.db.queries.metrics import aggregate
-from tracejury.db.retention import expire_text
 from tracejury.db.tables import metadata
 from tracejury.db.tables.metrics import crashes
 from tracejury.db.tables.scoring import traces, work

@@ -79,6 +79,14 @@ def show(trace_id: Trace, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def reread(trace_id: Trace, as_json: AsJson = False) -> None:
+    """Read an answer whose text has expired from MLflow again, and show it."""
+    from tracejury_cli.views.review import show_item
+
+    show_item(open_review().read_again(trace_id), as_json)
+
+
+@app.command()
 def assign(
     trace_id: Trace,
     category: Category = None,

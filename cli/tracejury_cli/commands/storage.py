@@ -1,4 +1,4 @@
-"""`export`, `backup` and `restore`."""
+"""`export`, `backup`, `restore`, `forget` and `adopt-key`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from tracejury.errors import BadInput
 from tracejury_cli.commands.options import AsJson, Experiment, load_settings
 from tracejury_cli.output import note, plain, print_json, print_result, say
 
@@ -34,12 +35,11 @@ def backup(
 ) -> None:
     """Write all stored data to one file, and keep 14 days of them."""
     from tracejury.db.backup.saving import KEEP_DAYS, save
-    from tracejury.db.database import Database
-    from tracejury.masking import Masker
+    from tracejury.db.database import Database, masker_for
 
     settings = load_settings(backup_dir=to)
-    folder = (settings.backup_dir or settings.state_dir() / "backups").expanduser().absolute()
-    saved = save(Database.open(settings), folder, Masker(settings.secret("mask_key")).fingerprint)
+    fingerprint = masker_for(settings).fingerprint
+    saved = save(Database.open(settings), settings.backups(), fingerprint)
     if as_json:
         made = {"file": saved.file, "rows": saved.manifest.rows, "removed": saved.removed}
         print_json({**made, **saved.manifest.model_dump(mode="json")})
@@ -67,3 +67,37 @@ def restore(
     record = {"file": file, "rows": manifest.rows, **manifest.model_dump(mode="json")}
     said = f"Restored {manifest.rows:,} rows, as they were on {manifest.created_at:%Y-%m-%d at %H:%M} UTC."
     print_result(as_json, record, say, said)
+
+
+@app.command()
+def forget(
+    user: Annotated[str | None, Option(help="A user's id, as your app has it.", metavar="ID")] = None,
+    conversation: Annotated[str | None, Option(help="A conversation's id.", metavar="ID")] = None,
+    trace: Annotated[str | None, Option(help="A trace's id.", metavar="ID")] = None,
+    experiment: Annotated[str | None, Option(help="Only this one (default: all).", metavar="NAME")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would be erased, and keep it.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase the stored text of a user, conversation or trace, for good. Counts stay."""
+    from tracejury.erasure.forget import What
+    from tracejury_cli.forgetting import forget_everywhere, show_forgotten
+
+    flags: dict[What, str | None] = {"user": user, "conversation": conversation, "trace": trace}
+    given = [(what, value) for what, value in flags.items() if value is not None]
+    if len(given) != 1:
+        raise BadInput("Name what to forget with exactly one of --user, --conversation and --trace.")
+    done = forget_everywhere(load_settings(), *given[0], experiment, dry_run)
+    print_result(as_json, done.as_json(), show_forgotten, done)
+    raise typer.Exit(bool(done.unfinished))
+
+
+@app.command()
+def adopt_key(as_json: AsJson = False) -> None:
+    """Go on with another masking key, when the database's own is lost."""
+    from tracejury.db import database
+
+    settings = load_settings()
+    database.adopt_key(settings)
+    source = "TRACEJURY_MASK_KEY" if settings.mask_key else settings.home / "mask_key"
+    said = f"The database now belongs to the key in {source}. Keep a copy of it, and restart the services."
+    print_result(as_json, {"key_in": source}, say, said)

@@ -16,6 +16,12 @@ from tracejury_reporter.review.item import Item
 from tracejury_reporter.review.queue import NEWEST, Queue
 from tracejury_runner.sets.writing import record_of
 
+_NO_TEXT = {
+    None: "(not read yet)",
+    "expired": "(text expired: `tracejury review reread` reads it from MLflow again)",
+    "erased": "(text erased)",
+}
+
 
 def show_queue(queue: Queue, as_json: bool) -> None:
     if as_json:
@@ -26,7 +32,7 @@ def show_queue(queue: Queue, as_json: bool) -> None:
     for each in queue.entries:
         kind = "disliked" if each.reasons else f"candidate x{each.alike}"
         say(f"{each.trace_id}  {each.date}  {kind}  {each.category} ({each.owner})")
-        print(f"  {plain(each.question or '(not read yet)', 100)}")
+        print(f"  {plain(each.question or _NO_TEXT[each.text_gone], 100)}")
         if each.reason:
             print(f"  reason: {plain(each.reason, 100)}")
         if each.failed:
@@ -46,7 +52,7 @@ def show_item(item: Item, as_json: bool) -> None:
     turn = item.turn
     for question in item.earlier:
         say(f"Earlier question: {question}")
-    say(f"Question: {turn.question}\nAnswer: {turn.answer}" if turn else "Its text has not been read.")
+    say(f"Question: {turn.question}\nAnswer: {turn.answer}" if turn else _NO_TEXT[item.entry.text_gone])
     for thumb in item.thumbs:
         print(f"{'Liked' if thumb.liked else 'Disliked'}: {plain(thumb.reason or '(no reason)')}")
     for figure in item.figures:

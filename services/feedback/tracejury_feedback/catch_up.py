@@ -3,14 +3,14 @@
 import time
 import uuid
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import islice
 
 import sqlalchemy as sa
 import structlog
 
-from tracejury.days import bounds_ms, today
-from tracejury.db.queries import experiments
+from tracejury.days import LATE_DAYS, bounds_ms, today
 from tracejury.db.tables.feedback import feedback, rated_answers
 from tracejury.db.tables.scoring import work as work_table
 from tracejury.errors import BadInput, TracejuryError, Unavailable
@@ -21,11 +21,12 @@ from tracejury.threads import in_thread
 from tracejury.tracking.store import MlflowRefused
 from tracejury.tracking.trace import Experiment, TraceInfo
 from tracejury_feedback import assessments
-from tracejury_feedback.counting import Reading, settle
+from tracejury_feedback.counting import Reading, has_ratings, settle
 from tracejury_feedback.matching import Matcher
 from tracejury_feedback.statements import Match
+from tracejury_feedback.values import Scale, is_rating
 
-LATE_DAYS = 7
+_RECENT_DAYS = 7
 _MIRRORING_SECONDS = 10
 _IDS_PER_REQUEST = 100
 _TRACES_PER_COMMIT = 20  # few, because the API waits for the same write lock on SQLite
@@ -34,37 +35,57 @@ log = structlog.get_logger()
 
 
 async def catch_up(runtime: Runtime, experiment: Experiment, day: date) -> None:
-    """For a command: the feedback on that day and the seven before counts when this returns.
+    """For a command: all feedback that the digest of that day can report counts when this returns.
 
     It needs neither NATS nor the service, and is safe beside it. Raises Unavailable when MLflow is down.
     """
+    await in_thread(Matcher(runtime).search_after_others)
     await in_thread(_match_waiting, runtime, experiment.id)
     await in_thread(scan, runtime, experiment.id, day - timedelta(days=LATE_DAYS), day)
     await in_thread(_mirror_owed, runtime)
 
 
-def scan_recent(runtime: Runtime) -> None:
-    """For the service: every experiment that is configured, fetched or rated."""
-    last = today(runtime.settings.zone) + timedelta(days=1)  # an experiment's own zone may be ahead
-    first = last - timedelta(days=LATE_DAYS + 3)  # or behind, and the digest that is due is yesterday's
-    with runtime.db.read() as connection:
-        rated = sa.select(rated_answers.c.experiment_id).where(rated_answers.c.day >= first).distinct()
-        places = set(connection.scalars(rated)) - {each.id for each in experiments.known(connection)}
-    runtime.store.probe()
-    places |= {each.id for each in runtime.experiments.on_server()}
-    for name in runtime.settings.named_experiments:
-        try:
-            places.add(runtime.store.experiment(name).id)
-        except BadInput as problem:
-            log.warning("Feedback in MLflow cannot be read", cause=str(problem))
-    for experiment_id in sorted(places):
-        try:
-            scan(runtime, experiment_id, first, last)
-        except MlflowRefused as refusal:
-            log.warning("Feedback in MLflow cannot be read", experiment=experiment_id, cause=str(refusal))
+class Scanner:
+    """For a service: scans every experiment that is configured, fetched or rated."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._next_whole = runtime, 0.0
+
+    def scan_all(self) -> None:
+        """The last days each time, and the older ones as often as takes a twentieth of the time."""
+        runtime, began = self._runtime, time.monotonic()
+        whole = began >= self._next_whole
+        last = today(runtime.settings.zone) + timedelta(days=1)  # an experiment's own zone may be ahead
+        # Or behind, and the digest that is due is yesterday's.
+        first = last - timedelta(days=(LATE_DAYS if whole else _RECENT_DAYS) + 3)
+        for experiment_id, ours in self._places(first).items():
+            try:
+                scan(runtime, experiment_id, first, last, ours)
+            except MlflowRefused as refusal:
+                log.warning("Feedback in MLflow cannot be read", experiment=experiment_id, cause=str(refusal))
+        if whole:
+            self._next_whole = began + 20 * (time.monotonic() - began)
+
+    def _places(self, first: date) -> dict[str, bool]:
+        """Each experiment's id, and whether these settings speak for it."""
+        runtime = self._runtime
+        known = {each.id for each in runtime.experiments.known()}
+        with runtime.db.read() as connection:
+            rated = sa.select(rated_answers.c.experiment_id).where(rated_answers.c.day >= first).distinct()
+            places = set(connection.scalars(rated))
+        runtime.store.probe()
+        for name in runtime.settings.named_experiments:
+            try:
+                places.add(runtime.store.experiment(name).id)
+            except BadInput as problem:
+                log.warning("Feedback in MLflow cannot be read", cause=str(problem))
+        places = (places - known) | {each.id for each in runtime.experiments.on_server()}
+        others = known - runtime.experiments.ours()
+        return {each: each not in others for each in sorted(places)}
 
 
-def scan(runtime: Runtime, experiment_id: str, first: date, last: date) -> None:
+def scan(runtime: Runtime, experiment_id: str, first: date, last: date, ours: bool = True) -> None:
+    """What another project's numbers mean is for its own settings to say, so those are left to it."""
     settings, read_at = runtime.experiments.settings_of(experiment_id), time.time()
     with runtime.db.read() as connection:
         rated = sa.select(rated_answers.c.trace_id, rated_answers.c.fingerprint).where(
@@ -72,19 +93,35 @@ def scan(runtime: Runtime, experiment_id: str, first: date, last: date) -> None:
         )
         unseen = {row.trace_id: row.fingerprint for row in connection.execute(rated)}
     period = bounds_ms(first, settings.zone)[0], bounds_ms(last, settings.zone)[1]
-    ignored = 0
+    numeric: list[TraceInfo] = []  # these wait until all numbers have been seen
+    stored, ignored = dict(unseen), 0
 
-    def changed(infos: Iterable[TraceInfo]) -> Iterator[TraceInfo]:
+    def without_numbers(infos: Iterable[TraceInfo]) -> Iterator[TraceInfo]:
         nonlocal ignored
         for info in infos:
-            ignored += assessments.not_thumbs(info)
-            if unseen.pop(info.id, None) != assessments.fingerprint(info, settings.timezone):
+            ignored += assessments.not_understood(info)
+            unseen.pop(info.id, None)
+            if assessments.numbers(info):
+                said = tuple(each for each in info.assessments if each.name == assessments.NAME)
+                numeric.append(replace(info, metadata={}, assessments=said))
+            else:
                 yield info
 
+    def settle_changed(infos: Iterable[TraceInfo], scale: Scale) -> None:
+        zone = settings.timezone
+        changed = (
+            each for each in infos if stored.get(each.id) != assessments.fingerprint(each, zone, scale)
+        )
+        _settle_all(runtime, changed, read_at, scale)
+
     listed = runtime.store.infos_between(experiment_id, *period, f"feedback.{assessments.NAME} IS NOT NULL")
-    _settle_all(runtime, changed(listed), read_at)
+    settle_changed(without_numbers(listed), Scale())
     # A trace whose last assessment was deleted is no longer listed. One that is itself gone keeps its thumbs.
-    _settle_all(runtime, changed(_infos(runtime, experiment_id, list(unseen))), read_at)
+    settle_changed(without_numbers(_infos(runtime, experiment_id, list(unseen))), Scale())
+    if numeric and ours:
+        rated_now = any(is_rating(value) for info in numeric for value in assessments.numbers(info))
+        rated_now = rated_now or has_ratings(runtime.db, experiment_id, {info.id for info in numeric})
+        settle_changed(numeric, Scale.of(settings, rated_now))
     if ignored:
         log.warning(
             f"{ignored} {assessments.NAME} in MLflow are not counted, because their value is no thumb: "
@@ -111,10 +148,12 @@ def _infos(runtime: Runtime, experiment_id: str, trace_ids: Collection[str]) -> 
         yield from runtime.store.infos(experiment_id, some).values()
 
 
-def _settle_all(runtime: Runtime, infos: Iterator[TraceInfo], read_at: float) -> None:
+def _settle_all(
+    runtime: Runtime, infos: Iterator[TraceInfo], read_at: float, scale: Scale | None = None
+) -> None:
     day = today(runtime.settings.zone)
     while some := sorted(islice(infos, _TRACES_PER_COMMIT), key=lambda info: info.id):
-        readings = [Reading.of(info, read_at, runtime) for info in some]
+        readings = [Reading.of(info, read_at, runtime, scale) for info in some]
         with runtime.db.write() as connection:
             unmirrored = [each.info.id for each in readings if settle(connection, each)]
             work.add(connection, [FeedbackReceived(day=day, trace_id=each) for each in unmirrored])

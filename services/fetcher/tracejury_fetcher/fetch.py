@@ -22,6 +22,7 @@ from tracejury.messaging.work import Priority
 from tracejury.service.runtime import Runtime
 from tracejury.service.setups import order_under
 from tracejury.tracking.trace import GOLDEN_TAG, RECHECK_SECONDS, REVIEW_TAG, TraceInfo
+from tracejury_fetcher.deleted import erase_deleted
 from tracejury_fetcher.filing import refile, rename_namesakes
 from tracejury_fetcher.selection import Choice, FetchOrder, choose
 
@@ -36,7 +37,7 @@ class Fetched:
 
 class Fetcher:
     def __init__(self, runtime: Runtime) -> None:
-        self.db, self.store = runtime.db, runtime.store
+        self._runtime, self.db, self.store = runtime, runtime.db, runtime.store
         self._settings, self._experiments = runtime.settings, runtime.experiments
 
     def listing(self, order: FetchOrder) -> list[TraceInfo]:
@@ -65,6 +66,7 @@ class Fetcher:
                 run = self._start_run(order)
         if run and not fetched.run_id:
             self.store.delete_run(run.id)  # another fetch took everything meanwhile
+        erase_deleted(self._runtime, order.experiment.id, order.day, {info.id for info in infos})
         return fetched
 
     def sweep(self, order: FetchOrder, days: int) -> list[Fetched]:

@@ -13,6 +13,7 @@ from tracejury.db.queries.queueing import ORDER_ID
 from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import Reason, Redo, State, Traffic
 from tracejury.db.tables.scoring import runs, traces
+from tracejury.erasure.marks import forgotten_traces
 from tracejury.messaging.work import Priority
 from tracejury.service.setups import Setup
 from tracejury.tracking.trace import GOLDEN_TAG, QUIET_SECONDS, REVIEW_TAG, Experiment, TraceInfo
@@ -68,9 +69,14 @@ def choose(connection: sa.Connection, order: FetchOrder, infos: Sequence[TraceIn
     rows = connection.execute(sa.select(traces, *of_runs).select_from(joined).where(listed))
     known = {row.id: row for row in rows}
     stamps = verdicts.stamps(connection, listed)
+    # One that is unfinished goes to a scorer once more, which ends it without reading it.
+    unfinished = {row.id for row in known.values() if row.state in (State.QUEUED, State.PENDING)}
+    forgotten = forgotten_traces(connection) - unfinished
     choices, room = [], len(infos) if order.limit is None else order.limit
     for info in infos:
         state, reason = _decide(order, info, known.get(info.id), stamps[info.id])
+        if state == State.QUEUED and info.id in forgotten:
+            state, reason = State.SKIPPED, Reason.FORGOTTEN
         if state == State.QUEUED and (room := room - 1) < 0:
             state, reason = State.SKIPPED, Reason.OVER_LIMIT
         choices.append(Choice(info, known.get(info.id), stamps[info.id], state, reason))

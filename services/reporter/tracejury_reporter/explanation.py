@@ -25,6 +25,7 @@ from tracejury.verdict import Score
 MEANINGS: dict[str | None, str] = {
     Reason.GOLDEN: "It is golden traffic (tag agent.eval), which never counts as production.",
     Reason.ALREADY_REVIEWED: "It had the tag agent.review before it was fetched; `run --force` scores it.",
+    Reason.FORGOTTEN: "It was erased with `tracejury forget`, and is never read again.",
     Reason.OVER_LIMIT: "It was past --limit; run its day again without one.",
     Reason.IN_PROGRESS: "MLflow showed it as still running; a later fetch scores it.",
     Reason.JUDGE_UNAVAILABLE: "The judge was unavailable; the next run asks for the missing verdicts only.",

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from tracejury.days import bounds_ms, today
+from tracejury.days import LATE_DAYS, bounds_ms, today
 from tracejury.db.database import Database, DatabaseError
 from tracejury.db.queries import experiments
 from tracejury.errors import BadInput, TracejuryError
@@ -62,8 +62,10 @@ class Reports:
     def around_release(self, release: date, days: int) -> around.Around:
         before, after = around.periods(release, days, today(self.settings.zone))
         db, scope, store = self._open()
-        # Each catching up covers a day and the seven before it.
-        ends = [after[1] - timedelta(days=back) for back in range(0, (after[1] - before[0]).days + 1, 8)]
+        # Each catching up covers a day and those before it on which a thumb may be late.
+        ends = [
+            after[1] - timedelta(days=back) for back in range(0, (after[1] - before[0]).days + 1, LATE_DAYS)
+        ]
         self._catch_up(db, scope, store, ends)
         with db.read() as connection:
             return around.compare_around(connection, scope.experiment, before, after)

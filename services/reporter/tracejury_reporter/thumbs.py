@@ -9,7 +9,8 @@ from tracejury.db.tables.feedback import rated_answers, thumbs
 from tracejury.db.tables.scoring import traces, turns
 
 # One row per trace and user: the latest thumb, if it is matched and not withdrawn. `day` is the answer's.
-# `question` is null until the trace is scored. Filter by experiment_id and day, which are indexed.
+# `question` is null until the trace is scored, and `suggested` until the reason is gone.
+# Filter by experiment_id and day, which are indexed.
 CURRENT = (
     sa.select(
         thumbs.c.trace_id,
@@ -20,6 +21,7 @@ CURRENT = (
         thumbs.c.reason,
         thumbs.c.given_at,
         thumbs.c.recorded_at,
+        thumbs.c.category.label("suggested"),
         turns.c.question,
         sa.or_(rated_answers.c.golden, traces.c.traffic.is_not_distinct_from(Traffic.GOLDEN)).label("golden"),
     )
@@ -35,3 +37,9 @@ CURRENT = (
 def thumbs_between(experiment_id: str, first: date, last: date) -> sa.ColumnElement[bool]:
     """Selects thumbs on the real answers of those days, whenever they were given."""
     return (CURRENT.c.experiment_id == experiment_id) & CURRENT.c.day.between(first, last) & ~CURRENT.c.golden
+
+
+def ratings_on(connection: sa.Connection, experiment_id: str, day: date) -> int:
+    """How many numbers on a rating scale the day's answers got that no setting maps to thumbs."""
+    total = sa.select(sa.func.sum(rated_answers.c.ratings))
+    return connection.scalar(total.filter_by(experiment_id=experiment_id, day=day, golden=False)) or 0

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from tracejury.db.database import masker_for
 from tracejury.db.queries.attempts import NIGHTLY
 from tracejury.db.queries.runs import recorded_kind
 from tracejury.db.queries.variants import Declaration
@@ -12,7 +13,6 @@ from tracejury.golden.cases import GoldenVersion, Scenario
 from tracejury.golden.gate import Gate
 from tracejury.golden.targets import target_named
 from tracejury.golden.variants import checked_label, masked_hypothesis, read_variant
-from tracejury.masking import Masker
 from tracejury.scorers.selection import select_scorers
 from tracejury.settings import Settings
 from tracejury_runner.rule import Rule, rule_for
@@ -54,7 +54,7 @@ def declaration(
     hypothesis: str | None,
 ) -> tuple[str, Declaration]:
     """The variant's label, and what is said of it before its run."""
-    masker = Masker(settings.secret("mask_key"))
+    masker = masker_for(settings)
     variant = read_variant(spec, masker) if spec else None
     label = label if label is not None else variant.label if variant else "default"
     if label is None:

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from tracejury.db import retention
 from tracejury.db.states import Reason
+from tracejury.erasure import retention
 from tracejury.messaging.events import TraceQueued, VerdictsStored
 from tracejury.messaging.work import Job
 from tracejury.service.app import Service
@@ -70,6 +70,6 @@ def scorer_service(runtime: Runtime, always_on: bool = True) -> Service:
 
     @service.every(retention.EVERY_SECONDS)
     async def expire_old_text() -> None:
-        await retention.expire_text(runtime.db, settings.retention_days)
+        await retention.expire_text(runtime)
 
     return service

@@ -14,6 +14,8 @@ from tracejury.db.queries.calibration import ExampleState, Replay, Trial, adopte
 from tracejury.db.tables.calibration import judge_examples
 from tracejury.db.tables.reviews import human_verdicts
 from tracejury.db.tables.scoring import runs, traces
+from tracejury.erasure import marks
+from tracejury.erasure.erasing import drop_replies
 from tracejury.errors import TracejuryError
 from tracejury.messaging.events import ExampleProposed
 from tracejury.messaging.work import Filter, Job
@@ -73,6 +75,7 @@ def subscribe_to_examples(service: Service, of_traces: Callable[[], Filter]) -> 
         "calibration", ExampleProposed, slots=1, takes=lambda: _ExamplesFrom(of_traces()), set_aside=set_aside
     )
     async def replay(job: Job[ExampleProposed]) -> None:
+        erased_at = await db.reading(marks.latest)
         material = await db.reading(_gather, job.event.example_id)
         settings = await in_thread(runtime.experiments.settings_of, material.proposal.experiment_id)
         try:
@@ -81,6 +84,8 @@ def subscribe_to_examples(service: Service, of_traces: Callable[[], Filter]) -> 
             outcome = {"state": ExampleState.FAILED, "cause": runtime.masker.text(str(problem))}
 
         def commit(connection: sa.Connection) -> None:
+            if marks.latest(connection) != erased_at:  # the judge may have been shown it all the same
+                drop_replies(connection, material.proposal.proposed_at)
             if job.finish(connection):
                 _conclude(connection, job.event, **outcome)
 

@@ -33,9 +33,10 @@ from tracejury.turn import Turn
 from tracejury_scorer import crashed
 from tracejury_scorer.crashed import Crashed
 from tracejury_scorer.downloads import Downloader
+from tracejury_scorer.forgotten import Guard
 from tracejury_scorer.golden_turns import call_of, golden_turn
 from tracejury_scorer.judge import open_judge
-from tracejury_scorer.outcome import Outcome, after_scoring, commit
+from tracejury_scorer.outcome import Outcome, after_scoring
 from tracejury_scorer.prices import PinnedPrices
 
 _GOLDEN_TRIES = 3  # somebody waits for a golden run, so it gives late spans seconds and not half an hour
@@ -101,10 +102,11 @@ class Scoring:
     async def handle(self, job: Job[TraceQueued]) -> None:
         order = await self._runtime.db.reading(load_order, job.event.trace_id)
         structlog.contextvars.bind_contextvars(run_id=order.row.run_id)
+        guard = Guard(self._runtime, order.row)
         async with self._fetching:
-            read = await self._fetch(order, job.attempts)
+            read = await self._fetch(order, job.attempts, guard)
         outcome = read if isinstance(read, Outcome) else await self._score(order, *read)
-        await self._runtime.db.writing(commit, job, order.row.run_id, outcome)
+        await guard.commit(job, outcome)
 
     def warm_up(self) -> None:
         """Importing litellm takes seconds, which the first traces need not wait for."""
@@ -115,7 +117,9 @@ class Scoring:
     def judge_is_down(self, experiment: str) -> bool:
         return self._tools(experiment).judge_is_down
 
-    async def _fetch(self, order: Order, attempt: int) -> tuple[Turn | Crashed, dict[str, Any]] | Outcome:
+    async def _fetch(
+        self, order: Order, attempt: int, guard: Guard
+    ) -> tuple[Turn | Crashed, dict[str, Any]] | Outcome:
         """The turn and facts to keep about its trace, or why there is none. The spans go no further."""
         row = order.row
         if refusal := self._tools(row.name).too_large(row.size_bytes):
@@ -130,10 +134,10 @@ class Scoring:
             return Outcome(State.PENDING, Reason.IN_PROGRESS, retry_at=time.time() + RECHECK_SECONDS)
         if order.call and trace.lacks_spans and attempt < _GOLDEN_TRIES:
             raise MlflowRefused(f"Some spans of trace {row.id} have not arrived yet.")
-        return await in_thread(self._read, trace, row, order.call)
+        return await in_thread(self._read, trace, row, order.call, guard)
 
     def _read(
-        self, trace: Trace, row: sa.Row[Any], call: sa.Row[Any] | None
+        self, trace: Trace, row: sa.Row[Any], call: sa.Row[Any] | None, guard: Guard
     ) -> tuple[Turn | Crashed, dict[str, Any]] | Outcome:
         tools = self._tools(row.name)
         if refusal := tools.too_large(trace.size_bytes):
@@ -141,7 +145,8 @@ class Scoring:
         if GOLDEN_TAG in trace.info.tags and row.traffic == Traffic.PRODUCTION:
             return Outcome(State.SKIPPED, Reason.GOLDEN)
         facts = {"source_state": trace.info.state, "reader_version": tools.reader.version}
-        turn = tools.reader.read(trace)
+        if (turn := guard.screen(trace, tools.reader.read(trace))) is None:
+            return Outcome(State.SKIPPED, Reason.FORGOTTEN)
         if call:  # the agent has answered, so there is no end to wait for
             return golden_turn(self._runtime.store, call, trace, turn), facts
         if (trace.info.in_progress or trace.lacks_spans) and not _is_quiet(trace, turn, row.first_seen_at):

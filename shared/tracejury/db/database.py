@@ -7,7 +7,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -15,9 +15,10 @@ import sqlalchemy as sa
 from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
 
-from tracejury.db import migrations
+from tracejury.db import mask_key, migrations
 from tracejury.db.tables.base import storable
 from tracejury.errors import BadInput, TracejuryError, Unavailable, first_line
+from tracejury.masking import Masker
 from tracejury.settings import Settings
 from tracejury.threads import in_thread
 
@@ -60,11 +61,13 @@ class Database:
             sa.event.listen(self.engine, "connect", _configure_sqlite)
 
     @classmethod
-    def open(cls, settings: Settings, patience: float = 0) -> "Database":
-        """Connects, and brings the schema up to date."""
+    def open(cls, settings: Settings, patience: float = 0, any_key: bool = False) -> "Database":
+        """Connects, brings the schema up to date, and refuses a masking key that is not the database's."""
         url = settings.database_url.get_secret_value() if settings.database_url else None
         database = cls(url or f"sqlite:///{settings.state_dir() / 'tracejury.db'}", patience)
         database.upgrade()
+        if not any_key:
+            mask_key.require_own_key(database, settings)
         return database
 
     def upgrade(self, revision: str = "head") -> None:
@@ -162,6 +165,20 @@ class Database:
             ) from error
 
 
+def masker_for(settings: Settings) -> Masker:
+    """With the configured key, or the home's. One is generated only for a database that has had none."""
+    if not settings.is_fleet and mask_key.key_at_hand(settings) is None:
+        with closing(Database.open(settings)) as db:
+            mask_key.refuse_new_key(db, settings)
+    return Masker(settings.secret("mask_key"))
+
+
+def adopt_key(settings: Settings) -> None:
+    """Makes the key at hand the database's, or a new one if the home has none."""
+    with closing(Database.open(settings, any_key=True)) as db, db.write() as connection:
+        mask_key.record(connection, Masker(settings.secret("mask_key")))
+
+
 def upsert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
     """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update` on either database."""
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
@@ -200,3 +217,4 @@ def _parse(text: str) -> sa.URL:
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None  # we issue BEGIN ourselves
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")  # text that expires is overwritten

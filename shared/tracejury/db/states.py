@@ -19,6 +19,7 @@ class Reason(StrEnum):
     OVER_LIMIT = "over_limit"
     IN_ANOTHER_RUN = "in_another_run"
     DELETED = "deleted"
+    FORGOTTEN = "forgotten"
     NEVER_FINISHED = "never_finished"
 
     NO_SCORER = "no_scorer"  # never stored: it depends on which processes run

@@ -85,7 +85,12 @@ class Experiments:
     def note_fetch(self, connection: sa.Connection, experiment: Experiment) -> None:
         """Records whose experiment it is, for processes that name none."""
         own = self._settings.for_experiment(experiment.name)
-        facts = {"project": self.project, "timezone": own.timezone, "webhook_hash": self._webhook_hash(own)}
+        facts: dict[str, object] = {
+            "project": self.project,
+            "timezone": own.timezone,
+            "webhook_hash": self._webhook_hash(own),
+        }
+        facts["retention_days"] = own.retention_days
         connection.execute(experiments.update().where(experiments.c.id == experiment.id).values(facts))
 
     def keyed_hash(self, text: str) -> str:

@@ -24,7 +24,7 @@ from tracejury.settings.spelling import nearest
 FILE = Path("tracejury.toml")
 # What `[experiments.NAME]` may hold. The rest is the process's: its servers, ports and slots.
 PER_EXPERIMENT = frozenset(
-    {"timezone", "language", "sweep_days", "max_trace_mb", "judge_credential"}.union(
+    {"timezone", "language", "sweep_days", "max_trace_mb", "retention_days", "judge_credential"}.union(
         *(each.model_fields for each in (AgentSettings, DigestSettings, ExtractionSettings, JudgeSettings)),
         *(each.model_fields for each in (MetricSettings, ScorerSettings)),
     )
@@ -78,6 +78,9 @@ class Settings(
                 "set it to a folder that you can write to."
             ) from None
         return self.home
+
+    def backups(self) -> Path:
+        return (self.backup_dir or self.home / "backups").expanduser().absolute()
 
     def secret(self, name: str) -> str:
         """The configured secret; in local mode, one that is generated once and kept in the home."""

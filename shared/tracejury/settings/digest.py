@@ -1,11 +1,19 @@
-"""When the digest is due, where it goes, and who owns each kind of complaint."""
+"""When the digest is due, where it goes, who owns each kind of complaint, and what a rating means."""
 
 import re
 from datetime import time
-from typing import Annotated
+from typing import Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, StringConstraints, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 _SLACK_ID = re.compile(r"<?(?:@|!subteam\^)?([UWS][A-Z0-9]{2,20})(?:\|[^>]*)?>?")
@@ -22,12 +30,28 @@ class CategoryChange(BaseModel):
     owners: list[Word] | None = Field(None, min_length=1)
 
 
+class Ratings(BaseModel):
+    """Which numbers under `user_feedback` count as thumbs. Those between the two count as neither."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    like_from: float
+    dislike_up_to: float
+
+    @model_validator(mode="after")
+    def _apart(self) -> Self:
+        if self.dislike_up_to >= self.like_from:
+            raise ValueError("like_from must be above dislike_up_to, as in 4 and 2 for five stars.")
+        return self
+
+
 class DigestSettings(BaseModel):
     slack_webhook_url: SecretStr | None = None
     slack_mentions: dict[Word, str] = {}  # by owner
     reporter_url: str | None = None
     digest_deadline: time = time(9)
     digest_categories: dict[Word, CategoryChange] = {}
+    feedback_ratings: Ratings | None = None
 
     @field_validator("slack_webhook_url")
     @classmethod

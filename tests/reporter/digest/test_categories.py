@@ -1,8 +1,8 @@
 import pytest
 
+from tracejury.categories import Categories
 from tracejury.errors import BadInput
 from tracejury.settings import load_settings
-from tracejury_reporter.digest.categories import Categories
 
 REASONS = {
     "figure": [

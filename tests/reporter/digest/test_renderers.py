@@ -5,9 +5,9 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.support.slack import breach, text_objects, words
+from tracejury.categories import BUILT_IN
 from tracejury_cli.views.reporting import show_digest
 from tracejury_reporter.delivery.sender import to_message
-from tracejury_reporter.digest.categories import BUILT_IN
 from tracejury_reporter.digest.markdown import to_markdown
 from tracejury_reporter.digest.outline import outline
 from tracejury_reporter.digest.slack import to_slack

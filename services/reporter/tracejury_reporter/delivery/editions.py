@@ -108,7 +108,7 @@ def issue(
     renewed = again == Again.ALWAYS or (again == Again.IF_UNPOSTED and unsent)
     if last and last.final and not renewed:
         return False
-    digest = build_digest(connection, scope, day)
+    digest = build_digest(connection, scope, day, issuing=True)
     final = not digest.partial or bool(last and last.final)
     same = last if last and last.final == final else None
     if (same and not renewed) or not (final or allow_partial):

@@ -13,6 +13,7 @@ from tracejury.db.queries.verdicts import UNJUDGED
 from tracejury.db.states import Traffic
 from tracejury.db.tables.reviews import reviews
 from tracejury.db.tables.scoring import traces, turns, verdicts
+from tracejury.erasure.marks import why_no_text
 from tracejury.verdict import Status
 from tracejury_reporter.digest.model import Answer, Crashed, Dislike
 from tracejury_reporter.digest.scope import Scope
@@ -37,7 +38,7 @@ def dislikes(connection: sa.Connection, scope: Scope, which: sa.ColumnElement[bo
         connection.scalars(sa.select(traces.c.id).where(traces.c.id.in_(disliked), crashes.CRASHED))
     )
     rows = connection.execute(
-        sa.select(CURRENT, reviews.c.category, reviews.c.owner)
+        sa.select(CURRENT, reviews.c.category, reviews.c.owner, why_no_text(CURRENT.c.trace_id).label("gone"))
         .outerjoin(reviews, reviews.c.trace_id == CURRENT.c.trace_id)
         .where(which)
         .order_by(CURRENT.c.given_at.desc(), CURRENT.c.trace_id, CURRENT.c.user)
@@ -45,10 +46,11 @@ def dislikes(connection: sa.Connection, scope: Scope, which: sa.ColumnElement[bo
     found = []
     for row in rows:
         failed = failures.get(row.trace_id, {})
-        category = row.category or scope.categories.suggest(row.reason, failed)
+        category = row.category or row.suggested or scope.categories.suggest(row.reason, failed)
         found.append(
             Dislike(
                 **_answer(scope, row, failed),
+                text_gone=row.gone,
                 user=row.user,
                 reason=row.reason,
                 category=category,
@@ -66,19 +68,30 @@ def failed_answers(connection: sa.Connection, scope: Scope, which: sa.ColumnElem
     has_failed = sa.exists().where(verdicts.c.trace_id == traces.c.id, verdicts.c.status == Status.FAILED)
     rows = connection.execute(
         sa.select(traces.c.id.label("trace_id"), traces.c.day, turns.c.question)
+        .add_columns(why_no_text(traces.c.id).label("gone"))
         .outerjoin(turns)
         .where(which, has_failed)
         .order_by(traces.c.started_ms.desc(), traces.c.id)
     )
     # On PostgreSQL a verdict can arrive between the two queries.
-    return [Answer(**_answer(scope, row, failures[row.trace_id])) for row in rows if row.trace_id in failures]
+    return [
+        Answer(**_answer(scope, row, failures[row.trace_id]), text_gone=row.gone)
+        for row in rows
+        if row.trace_id in failures
+    ]
 
 
 def crashed(connection: sa.Connection, scope: Scope, which: sa.ColumnElement[bool]) -> list[Crashed]:
     """Of the traces that `which` selects, newest first."""
     failures = failure_reasons(connection, sa.select(traces.c.id).where(which, crashes.CRASHED))
+    why = sa.select(traces.c.id, why_no_text(traces.c.id)).where(which, crashes.CRASHED)
+    gone = dict(connection.execute(why).all())
     return [
-        Crashed(**_answer(scope, each, failures[each.trace_id]), **asdict(each.crash))
+        Crashed(
+            **_answer(scope, each, failures[each.trace_id]),
+            text_gone=gone.get(each.trace_id),
+            **asdict(each.crash),
+        )
         for each in crashes.listed(connection, which)
     ]
 

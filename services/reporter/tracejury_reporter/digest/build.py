@@ -16,14 +16,14 @@ from tracejury_reporter.digest.model import Digest, Dislike, Rising
 from tracejury_reporter.digest.nightly import nightly_results
 from tracejury_reporter.digest.rates import scorer_rates, usage
 from tracejury_reporter.digest.scope import Scope
-from tracejury_reporter.thumbs import CURRENT, thumbs_between
+from tracejury_reporter.thumbs import CURRENT, ratings_on, thumbs_between
 from tracejury_reporter.trends.figures import crashes_over
 from tracejury_reporter.trends.period import Thumbs
 from tracejury_reporter.trends.rollup import figures_by_day
 from tracejury_reporter.trends.selection import Selection, Stream
 
 
-def build_digest(connection: sa.Connection, scope: Scope, day: date) -> Digest:
+def build_digest(connection: sa.Connection, scope: Scope, day: date, issuing: bool = False) -> Digest:
     experiment_id = scope.experiment.id
     # The fetch and the accounting come first: if they say that the day is done, all that follows is too.
     fetched = connection.execute(fetches.select().filter_by(experiment_id=experiment_id, day=day)).first()
@@ -36,7 +36,7 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date) -> Digest:
     thumbs = thumbs_between(experiment_id, day, day)
     liked = list(connection.scalars(sa.select(CURRENT.c.trace_id).where(thumbs, CURRENT.c.liked)))
     own = answers.dislikes(connection, scope, thumbs)
-    late = answers.dislikes(connection, scope, late_for(connection, scope, day))
+    late = answers.dislikes(connection, scope, late_for(connection, scope, day, issuing))
     dislikes = [*own, *(each.model_copy(update={"late": True}) for each in late)]
     failed = answers.failed_answers(connection, scope, production_on(experiment_id, day))
     doubted = set(liked)
@@ -65,6 +65,7 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date) -> Digest:
         candidates=candidates(connection, scope, dislikes, failed),
         priority=rising(connection, scope, day),
         golden=nightly_results(connection, experiment_id, day),
+        ratings=ratings_on(connection, experiment_id, day),
         labels=scope.categories.labels,
         crash_counts=crashes_over([figures]),
         crash_rate_before=crashes_over(week).rate,

@@ -25,6 +25,8 @@ def alerts(digest: Digest, say: Wording) -> list[str]:
         found.append(say("set_aside", count=accounting.failed))
     if accounting.found and accounting.found == accounting.skipped.total():
         found.append(say("nothing_scored", date=digest.date))
+    if digest.ratings:
+        found.append(say("ratings", count=digest.ratings))
     if digest.judge_status != "ok":
         found.append(say(f"judge_{digest.judge_status}", error=one_line(digest.judge_error or "", 300)))
     for name, each in digest.scorers.items():

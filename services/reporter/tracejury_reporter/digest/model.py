@@ -19,6 +19,7 @@ class Answer(BaseModel, frozen=True):
     failed: dict[str, str]  # why, by scorer
     link: str | None  # to MLflow
     review_link: str | None
+    text_gone: str | None = None  # expired or erased, if that is why there is no question
 
 
 class Dislike(Answer, frozen=True):
@@ -101,6 +102,7 @@ class Digest(BaseModel, frozen=True):
     crash_counts: CrashCounts = CrashCounts()
     crash_rate_before: float | None = None  # of the previous seven days
     crashes: list[Crashed] = []
+    ratings: int = 0  # numbers under `user_feedback` that are not counted, since no setting maps them
 
     def as_json(self) -> dict[str, Any]:
         fields = self.model_dump(mode="json", exclude={"accounting", "labels", "crash_counts"})

@@ -85,7 +85,7 @@ def outline(digest: Digest, language: str, own_pages: bool = False) -> Outline:
     owners = dict(Counter(name for each in digest.dislikes for name in _names(each.owner)).most_common())
     named = {"experiment": digest.experiment, "date": digest.date}
     link = Link(say("open_digest"), digest.link) if digest.link else None
-    if not (digest.partial or digest.accounting.found or digest.likes or own):
+    if not (digest.partial or digest.accounting.found or digest.likes or digest.ratings or own):
         return Outline(
             say, say("no_traces", **named), owners=owners, sections=sections, link=link if sections else None
         )
@@ -166,7 +166,7 @@ class _Items:
 
     def _item(self, answer: Answer, details: list[str]) -> Item:
         question = one_line(answer.question or "", _QUESTION)
-        headline = f"“{question}”" if question else self.say("no_question")
+        headline = f"“{question}”" if question else self.say(f"question_{answer.text_gone or 'not_read'}")
         if review := (item_path(answer.trace_id) if self.own_pages else answer.review_link):
             return Item(headline, details, Link(self.say("open_review"), review))
         if answer.link:

@@ -5,10 +5,10 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from urllib.parse import quote
 
+from tracejury.categories import Categories
 from tracejury.masking import Masker
 from tracejury.settings import Settings
 from tracejury.tracking.trace import Experiment
-from tracejury_reporter.digest.categories import Categories
 
 
 @dataclass(frozen=True)

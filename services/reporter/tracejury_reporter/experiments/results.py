@@ -5,13 +5,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from tracejury.db.database import Database
+from tracejury.db.database import Database, masker_for
 from tracejury.db.queries.attempts import attempts_of, find_runs, trials_by_case
 from tracejury.errors import BadInput
 from tracejury.golden.pass_k import pass_at_k
 from tracejury.golden.report import Report
 from tracejury.golden.variants import masked_hypothesis
-from tracejury.masking import Masker
 from tracejury.settings import Settings
 from tracejury_reporter.experiments import ledger
 from tracejury_reporter.experiments.choosing import finished_runs
@@ -98,7 +97,7 @@ class Results:
         self, made: Comparison, author: str | None, hypothesis: str | None, supersedes: int | None
     ) -> ledger.Appended:
         """The author defaults to the login, and the hypothesis to what B declared."""
-        masker, author = Masker(self.settings.secret("mask_key")), (author or "").strip() or login_name()
+        masker, author = masker_for(self.settings), (author or "").strip() or login_name()
         said = masked_hypothesis(hypothesis, masker) or made.b.declared.hypothesis
         with self._db.write() as connection:
             return ledger.append(connection, made.summary(), author, said, supersedes)

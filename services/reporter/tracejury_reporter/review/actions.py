@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from tracejury.db.database import Database
 from tracejury.db.queries import experiments, golden
 from tracejury.db.queries.calibration import ExampleState
+from tracejury.erasure.rereading import read_again
 from tracejury.errors import TracejuryError
 from tracejury.masking import Masker
 from tracejury.messaging import work
@@ -41,6 +42,10 @@ class ReviewActions:
     def item(self, trace_id: str) -> Item:
         with self._db.read() as connection:
             return load_item(connection, self.settings, self._masker, trace_id.strip())
+
+    def read_again(self, trace_id: str) -> Item:
+        read_again(self._db, open_store(self.settings), self.settings, self._masker, trace_id.strip())
+        return self.item(trace_id)
 
     def decide(
         self,

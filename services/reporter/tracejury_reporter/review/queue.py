@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from tracejury.db.tables.feedback import rated_answers, thumbs
 from tracejury.db.tables.reviews import FAILED, reviews
 from tracejury.db.tables.scoring import traces, turns, verdicts
+from tracejury.erasure.marks import why_no_text
 from tracejury_reporter.digest.answers import MAX_QUESTION, failure_reasons, production_between
 from tracejury_reporter.digest.candidates import settled_questions
 from tracejury_reporter.digest.scope import Scope
@@ -46,6 +47,7 @@ class Entry:
     owner: str
     status: ReviewStatus
     reviewer: str | None
+    text_gone: str | None = None  # expired or erased, if that is why there is no question
     alike: int = 1  # failed answers to this question, where it stands for them all
 
     @property
@@ -103,17 +105,21 @@ def entries(connection: sa.Connection, scope: Scope, trace_ids: Sequence[str]) -
 
     days = by_trace(rated_answers.c.trace_id, rated_answers.c.day) | by_trace(traces.c.id, traces.c.day)
     questions = by_trace(turns.c.trace_id, sa.func.substr(turns.c.question, 1, MAX_QUESTION))
+    gone = by_trace(traces.c.id, why_no_text(traces.c.id))
     of_these = reviews.select().where(reviews.c.trace_id.in_(trace_ids))
     reviewed = {row.trace_id: row for row in connection.execute(of_these)}
     reasons, failed = defaultdict(list), failure_reasons(connection, trace_ids)
     dislikes = thumbs.select().where(thumbs.c.trace_id.in_(trace_ids), ~thumbs.c.liked)
+    kept: dict[str, str | None] = {}  # what the newest reason suggested, if it is gone
     for row in connection.execute(dislikes.order_by(thumbs.c.given_at.desc())):
+        if row.reason:
+            kept.setdefault(row.trace_id, row.category)
         reasons[row.trace_id].append(row.reason)
     suggest = cache(scope.categories.suggest)
 
     def entry(trace_id: str) -> Entry:
         review, scorers = reviewed.get(trace_id), sorted(failed[trace_id])
-        suggested = suggest(next(filter(None, reasons[trace_id]), None), tuple(scorers))
+        suggested = kept.get(trace_id) or suggest(next(filter(None, reasons[trace_id]), None), tuple(scorers))
         category = (review and review.category) or suggested
         return Entry(
             trace_id,
@@ -126,6 +132,7 @@ def entries(connection: sa.Connection, scope: Scope, trace_ids: Sequence[str]) -
             (review and review.owner) or scope.categories[category].owner,
             ReviewStatus(review.status) if review else ReviewStatus.OPEN,
             review.reviewer if review else None,
+            gone.get(trace_id),
         )
 
     return [entry(each) for each in trace_ids if each in days]

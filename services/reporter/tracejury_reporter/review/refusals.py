@@ -20,6 +20,11 @@ class Interrupted(ActionRefused):
         super().__init__("interrupted")
 
 
+class NotReadAgain(ActionRefused):
+    def __init__(self, cause: str) -> None:
+        super().__init__("not_read_again", cause=cause)
+
+
 def within(limit: int, text: str) -> str:
     """Typed text without the carriage returns that browsers add, or the space around it."""
     text = text.replace("\r\n", "\n").strip()

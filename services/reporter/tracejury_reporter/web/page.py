@@ -11,13 +11,13 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from tracejury.catalog import LANGUAGES, Catalog
+from tracejury.categories import Categories
 from tracejury.days import parse_day
 from tracejury.db.queries import experiments
 from tracejury.errors import BadInput
 from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
 from tracejury.tracking.trace import Experiment
-from tracejury_reporter.digest.categories import Categories
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.digest.wording import Wording
 from tracejury_reporter.review.drafts import drafted_counts

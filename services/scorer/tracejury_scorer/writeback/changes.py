@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from tracejury.db.retention import EXPIRED
+from tracejury.erasure import GONE
 from tracejury.tracking.trace import OVERRIDES_KEY, Assessment, TraceInfo
 from tracejury.verdict import Score
 
@@ -41,7 +41,7 @@ def changes_for(info: TraceInfo, scores: Sequence[Score], run_id: str | None) ->
         mine = [each for each in ours if each.name == score.scorer]
         markers = [each for each in ours if (each.name, each.value) == (MARKER, score.scorer)]
         wanted = _assessment(info.id, score, run_id)
-        if wanted.rationale == EXPIRED:  # MLflow now has the only copy
+        if wanted.rationale in GONE:  # MLflow now has the only copy
             wanted = replace(wanted, rationale=next((each.rationale or "" for each in mine), ""))
         present = next((each for each in mine if each.id in corrected), None)
         if present:

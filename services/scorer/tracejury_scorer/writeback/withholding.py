@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from tracejury.db.queries.accounting import in_run, judge_state, production_on
 from tracejury.db.queries.tallies import tally
-from tracejury.db.retention import EXPIRED
 from tracejury.db.states import Traffic
 from tracejury.db.tables.scoring import runs, traces, verdicts
+from tracejury.erasure import GONE
 from tracejury.messaging import work
 from tracejury.messaging.events import VerdictsStored
 from tracejury.verdict import Kind, Status
@@ -26,7 +26,7 @@ def settle(connection: sa.Connection, run_id: str) -> None:
         # Days without a judge would add up to a rate of code's verdicts alone.
         if each.is_one_sided or (no_judge and not each.by_judge)
     ]
-    withheld = verdicts.c.scorer.in_(unfair) & (verdicts.c.reason != EXPIRED)  # MLflow has its only copy
+    withheld = verdicts.c.scorer.in_(unfair) & verdicts.c.reason.not_in(GONE)  # MLflow has its only copy
     changing = verdicts.update().where(
         verdicts.c.trace_id.in_(sa.select(traces.c.id).where(scope)),
         verdicts.c.status.in_([Status.PASSED, Status.FAILED]),

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import sqlalchemy as sa
 
-from tracejury.db import migrations
+from tracejury.db import mask_key, migrations
 from tracejury.db.backup import archive
 from tracejury.db.backup.archive import Manifest
 from tracejury.db.backup.saving import stored_tables
@@ -33,8 +33,8 @@ def restore(settings: Settings, path: Path, replace: bool = False, other_key: bo
             manifest = archive.verify(file)
             if not other_key:
                 _require_key(settings, manifest)
-            with closing(Database.open(settings)) as db:
-                _restore(db, file, manifest, replace)
+            with closing(Database.open(settings, any_key=True)) as db:
+                _restore(db, file, manifest, replace, Masker(settings.secret("mask_key")))
     except OSError as error:
         raise BadInput(
             f"{path} cannot be read ({error.strerror}): name a file that `backup` wrote."
@@ -47,10 +47,10 @@ def restore(settings: Settings, path: Path, replace: bool = False, other_key: bo
 def _require_key(settings: Settings, manifest: Manifest) -> None:
     kept = settings.home / "mask_key"
     # Asking a fresh home for its key would generate one, just where the old one has to go.
-    has_key = settings.mask_key or (not settings.is_fleet and kept.exists())
-    if has_key and Masker(settings.secret("mask_key")).fingerprint == manifest.mask_key_fingerprint:
+    key = mask_key.key_at_hand(settings)
+    if key and Masker(key).fingerprint == manifest.mask_key_fingerprint:
         return
-    state = "was made with another masking key" if has_key else "needs its masking key, and none is set here"
+    state = "was made with another masking key" if key else "needs its masking key, and none is set here"
     by_file = "" if settings.is_fleet or settings.mask_key else f", or copy that file to {kept}"
     raise BadInput(
         f"The backup {state}; with a new key, one user's thumbs could count twice. Set TRACEJURY_MASK_KEY "
@@ -59,7 +59,7 @@ def _require_key(settings: Settings, manifest: Manifest) -> None:
     )
 
 
-def _restore(db: Database, file: IO[bytes], manifest: Manifest, replace: bool) -> None:
+def _restore(db: Database, file: IO[bytes], manifest: Manifest, replace: bool, masker: Masker) -> None:
     try:
         with db.write() as connection:
             if not migrations.is_known(manifest.revision):
@@ -77,6 +77,7 @@ def _restore(db: Database, file: IO[bytes], manifest: Manifest, replace: bool) -
             migrations.upgrade(connection, manifest.revision)
             _load(connection, file, manifest)
             migrations.upgrade(connection)
+            mask_key.record(connection, masker)
             # The processes and the messages that these marks stood for are gone.
             connection.execute(work.update().values(lease=None, leased_until=0, published_at=None))
     except sa.exc.StatementError as error:

@@ -16,7 +16,7 @@ from tracejury.db.backup.archive import Manifest
 from tracejury.db.database import Database
 from tracejury.db.tables import metadata
 from tracejury.errors import BadInput
-from tracejury.files import replacing
+from tracejury.files import remove_abandoned, replacing
 
 KEEP_DAYS = 14
 _STAMP = "%Y%m%dT%H%M%SZ"
@@ -42,6 +42,7 @@ def save(db: Database, folder: Path, fingerprint: str, part_bytes: int = archive
     target = folder / f"tracejury-{now:{_STAMP}}-{source}.tar.zst"
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        remove_abandoned(folder, ".tracejury-*.tar.zst.*")  # first: they may be what fills the disk
         with replacing(target, mode=0o600) as file:
             manifest = _write(db, file, now, fingerprint, part_bytes)
         _sync(folder)
@@ -81,11 +82,11 @@ def _sync(folder: Path) -> None:
 
 
 def _prune(folder: Path, source: str, oldest: datetime) -> list[Path]:
-    """By the time in the name, which copying does not change. Drafts that a kill left go too."""
+    """By the time in the name, which copying does not change."""
     name = rf"tracejury-(\d{{8}}T\d{{6}}Z)-{source}\.tar\.zst"
     removed = []
     for path in sorted(folder.iterdir()):
-        ours = re.fullmatch(name, path.name) or re.fullmatch(rf"\.{name}\.\w+", path.name)
+        ours = re.fullmatch(name, path.name)
         if ours and ours[1] < f"{oldest:{_STAMP}}":
             with suppress(OSError):  # storage that forbids deletion does not fail the backup
                 path.unlink()

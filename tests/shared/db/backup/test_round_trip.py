@@ -13,6 +13,7 @@ from tracejury.db.database import Database
 from tracejury.db.tables import metadata, scoring
 from tracejury.db.tables.ledger import ledger
 from tracejury.errors import BadInput
+from tracejury.files import replacing
 from tracejury.masking import Masker
 from tracejury.messaging import work
 from tracejury.settings import load_settings
@@ -144,7 +145,10 @@ def test_a_database_in_use_is_replaced_only_when_asked_and_only_whole(place, tmp
         restore(settings, bad, replace=True)
     assert everything(Database.open(settings)) == before
     restore(settings, good, replace=True)
-    assert [name for name, rows in everything(Database.open(settings)).items() if rows] == ["experiments"]
+    assert [name for name, rows in everything(Database.open(settings)).items() if rows] == [
+        "experiments",
+        "mask_keys",
+    ]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -161,7 +165,7 @@ def test_a_backup_of_the_first_schema_is_restored_and_migrated(place, tmp_path, 
         as_then.setattr(saving, "stored_tables", lambda: tables)
         file = backup(old, tmp_path / "backups", first).file
     assert restore(new, file).revision == "0001"
-    first.upgrade()
+    first = Database.open(old)
     assert everything(Database(new.database_url.get_secret_value())) == everything(first)
 
 
@@ -214,8 +218,21 @@ def test_a_fresh_home_is_told_to_bring_the_key_and_is_given_none(saved, place):
     with pytest.raises(BadInput, match="another masking key"):
         restore(fresh, saved)
     assert restore(fresh, saved, other_key=True).rows
+    Database.open(fresh).close()
     (fresh.home / "mask_key").write_text(place().secret("mask_key") + "\n")
     assert restore(fresh, saved, replace=True).rows
+    with pytest.raises(BadInput, match="is not the one"):
+        Database.open(load_settings(mask_key="another key"))
+
+
+def test_a_killed_backups_draft_goes_with_the_next_backup_and_a_running_ones_stays(place, tmp_path):
+    name = "tracejury-20990101T000000Z-0ther0.tar.zst"
+    killed = tmp_path / f".{name}.k3_x9q2a"
+    with replacing(tmp_path / name):
+        killed.write_bytes(b"half")
+        backup(place(), tmp_path)
+        assert not killed.exists()
+    assert (tmp_path / name).exists()
 
 
 def test_only_its_own_files_past_14_days_go_and_only_after_a_backup_that_holds_data(
@@ -230,7 +247,7 @@ def test_only_its_own_files_past_14_days_go_and_only_after_a_backup_that_holds_d
         path.touch()
         return path
 
-    old = {aged(14.1), aged(20, ".tracejury-{}-" + ending + ".x1y2")}
+    old = {aged(14.1)}
     kept = {aged(13.9), aged(99, "tracejury-{}-0ther0.tar.zst"), aged(99, "tracejury-{}-" + ending + ".keep")}
     assert backup(settings, folder, db).removed == []
     fill(db)

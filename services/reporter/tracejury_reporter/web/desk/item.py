@@ -10,6 +10,8 @@ import sqlalchemy as sa
 from fastapi import APIRouter, HTTPException, Response
 
 from tracejury.db.queries import golden
+from tracejury.erasure.rereading import read_again
+from tracejury.errors import TracejuryError
 from tracejury.masking import TOKEN
 from tracejury_reporter.digest.scope import item_path
 from tracejury_reporter.review import calibration, decisions
@@ -17,6 +19,7 @@ from tracejury_reporter.review.cases import Cells
 from tracejury_reporter.review.filing import FIRST_SET, last_used_set
 from tracejury_reporter.review.item import Item
 from tracejury_reporter.review.marks import marked
+from tracejury_reporter.review.refusals import NotReadAgain
 from tracejury_reporter.web import forms
 from tracejury_reporter.web.desk.outcome import outcome
 from tracejury_reporter.web.desk.queue import Chosen, Position, carried
@@ -78,7 +81,7 @@ def show_item(page: Page, trace_id: str, filters: Chosen, at: Position = 0, done
 @router.post("/review/{trace_id:path}")
 def act(page: Page, trace_id: str, filters: Chosen, sent: Sent, at: Position = 0) -> Response:
     action, _, scorer = sent.get("action", "").partition(":")
-    if action not in (*decisions.ACTIONS, *_ON_A_VERDICT, "revert"):
+    if action not in (*decisions.ACTIONS, *_ON_A_VERDICT, "revert", "reread"):
         raise HTTPException(400)
     edits = Edits.of(sent, lambda name: name in (*_CASE, *_TRIAGE) or name.startswith(_NOTE))
     place = {**carried(filters), "at": at or None, "experiment": page.request.query_params.get("experiment")}
@@ -91,6 +94,11 @@ def act(page: Page, trace_id: str, filters: Chosen, sent: Sent, at: Position = 0
         return left.model_copy(update={"typed": typed})
 
     def change(connection: sa.Connection) -> str:
+        if action == "reread":
+            if problem:
+                raise NotReadAgain(problem)
+            forms.keep(connection, page, trace_id, unsaved(connection, []))
+            return back
         item = page.item(connection, trace_id)
         saved = list(edits.typed) if action == "revert" else _apply(connection, page, item, edits, sent)
         forms.keep(connection, page, trace_id, unsaved(connection, saved))
@@ -103,7 +111,18 @@ def act(page: Page, trace_id: str, filters: Chosen, sent: Sent, at: Position = 0
         )
 
     back = page.url(item_path(trace_id), **place)
+    # Before the transaction, so that no lock waits on MLflow.
+    problem = _read_again(page, trace_id) if action == "reread" and not sent.get("interrupted") else None
     return forms.submit(page, sent, trace_id, back, change, lambda connection: unsaved(connection, []))
+
+
+def _read_again(page: Visit, trace_id: str) -> str | None:
+    """Why it could not be done, if so."""
+    try:
+        read_again(page.db, page.runtime.store, page.settings, page.runtime.masker, trace_id)
+    except TracejuryError as problem:
+        return str(problem)
+    return None
 
 
 def _apply(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tracejury.db.retention import EXPIRED
+
 from tracejury_reporter.digest.outline import Item, Outline
 
 

@@ -6,12 +6,10 @@ import pytest
 import sqlalchemy as sa
 
 from tests.support.record import DAY, Record
-from tests.support.runtime import rows, runtime_for
+from tests.support.runtime import rows, runtime_for, unconnected
 from tests.support.traces import log_turn
 from tracejury.days import bounds_ms
-from tracejury.db import retention
 from tracejury.db.queries import verdicts
-from tracejury.db.retention import EXPIRED, expire_text
 from tracejury.db.tables import metadata, scoring
 from tracejury.db.tables.attempts import agent_calls, result_runs
 from tracejury.db.tables.calibration import judge_examples
@@ -19,14 +17,21 @@ from tracejury.db.tables.digests import digests
 from tracejury.db.tables.feedback import feedback, thumbs
 from tracejury.db.tables.judge import judge_replies
 from tracejury.db.tables.reviews import human_verdicts
+from tracejury.erasure import EXPIRED, retention
+from tracejury.erasure.rereading import read_again
+from tracejury.erasure.retention import expire_text
 from tracejury.errors import BadInput
 from tracejury.messaging import work
 from tracejury.messaging.events import VerdictsStored
 from tracejury.settings import load_settings
-from tracejury.tracking.trace import TraceInfo
+from tracejury.tracking.trace import Experiment, TraceInfo
+from tracejury_cli.commands.review import open_review
 from tracejury_cli.scoring_days import score_days
 from tracejury_feedback.assessments import mirror_changes
+from tracejury_feedback.catch_up import catch_up
+from tracejury_feedback.inbox import Inbox
 from tracejury_feedback.statements import Origin, Statement
+from tracejury_feedback.submission import Submission
 from tracejury_fetcher.app import DayOrder
 from tracejury_reporter.delivery import editions
 from tracejury_reporter.digest.markdown import to_markdown
@@ -84,10 +89,10 @@ async def test_old_text_goes_from_everywhere_but_reviews_and_all_figures_stay(db
     assert len(holding_the_words(db)) == 11
 
     later = days_later(91)
-    assert await expire_text(db, 0, later) == 0
-    assert await expire_text(db, 90, later) > retention.BATCH
+    assert await expire_text(unconnected(db, retention_days=0), later) == 0
+    assert await expire_text(unconnected(db), later) > retention.BATCH
     assert holding_the_words(db) == {"human_verdicts"}
-    assert await expire_text(db, 90, later) == 0
+    assert await expire_text(unconnected(db), later) == 0
 
     after = record.digest()
     for figure in ("accounting", "scorers", "usage", "likes", "dislike_count"):
@@ -107,7 +112,7 @@ async def test_the_only_copy_of_another_programs_assessment_never_expires(db):
         verdicts.retract(connection, trace_id)
         theirs = scoring.verdict_history.update().filter_by(scorer="relevance_to_query")
         connection.execute(theirs.values(version="mlflow:a-1", reason=WORDS))
-    await expire_text(db, 90, days_later(91))
+    await expire_text(unconnected(db), days_later(91))
     assert {row.reason for row in rows(db, scoring.verdict_history)} == {WORDS, EXPIRED}
 
 
@@ -123,7 +128,7 @@ async def test_text_stays_while_it_is_young_or_work_still_needs_it(db):
         golden_call(connection, "interrupted", ungraded, None)
         editions.issue(connection, record.scope(), old)
         connection.execute(digests.update().values(issued_at=0))  # and its delivery is still owed
-    await expire_text(db, 90, days_later(89))
+    await expire_text(unconnected(db), days_later(89))
     assert {row.trace_id for row in rows(db, scoring.turns)} == {scored_late, unwritten, ungraded}
     assert holding_the_words(db) == {thumbs.name, agent_calls.name, digests.name, judge_examples.name}
 
@@ -152,6 +157,47 @@ async def test_run_expires_text_and_then_scores_nothing_again_and_leaves_mlflow_
     assert changes_for(info, scores, first.run_id).update == []
     moved = {each.name: each.rationale for each in changes_for(info, scores, "a later run").update}
     assert "99,000" in moved["numeric_grounding"]
+
+
+async def test_one_projects_period_does_not_expire_anothers_text(db):
+    projects = {"mine": None, "longer": 365, "for good": 0, "shorter": 30, "not said": None}
+    for number, (name, days) in enumerate(projects.items()):
+        record = Record(db, Experiment(str(number), name, 1, None))
+        record.disliked(name, name)
+        record.fetched()
+        theirs = (
+            scoring.experiments.update().filter_by(name=name).values(project="/other", retention_days=days)
+        )
+        record.write(lambda connection, change: connection.execute(change), theirs)
+    runtime = unconnected(db, experiment="mine")
+    for days, kept in ((200, {"longer", "for good", "not said"}), (400, {"for good", "not said"})):
+        await expire_text(runtime, days_later(days))
+        assert {row.question for row in rows(db, scoring.turns)} == kept
+        assert {row.reason for row in rows(db, thumbs)} == {EXPIRED, *kept}
+
+
+async def test_an_expired_dislike_keeps_its_category_says_so_and_is_read_again(db, nats, store, experiment):
+    record, day = Record(db, experiment), date(2020, 1, 1)
+    at = bounds_ms(day, ZoneInfo("Asia/Seoul"))[0]
+    trace_id = log_turn(store, experiment, at, question=WORDS, answer="99,000원입니다.")
+    async with runtime_for(db, nats, store, experiment=experiment.name) as runtime:
+        await score_days(runtime, DayOrder(day))
+        await Inbox(runtime).accept(Submission(trace_id=trace_id, liked=False, user="u", reason="too long"))
+        await catch_up(runtime, experiment, day)
+        (before,) = record.digest(day).dislikes
+        await expire_text(runtime, days_later(91))
+        (expired,) = record.digest(day).dislikes
+        assert (expired.category, expired.reason, expired.text_gone) == ("readability", EXPIRED, "expired")
+        assert "question expired" in to_markdown(outline(record.digest(day), "en"))
+        entry = open_review().item(trace_id).entry
+        assert (entry.category, entry.text_gone) == ("readability", "expired")
+
+        with db.write() as connection:
+            connection.execute(scoring.traces.update().values(first_seen_at=0))
+            connection.execute(scoring.verdicts.update().values(scored_at=0))
+        read_again(db, store, runtime.settings, runtime.masker, trace_id)
+        await expire_text(runtime)
+    assert record.digest(day).dislikes == [before]
 
 
 def test_an_expired_reason_leaves_the_thumb_in_mlflow_as_it_is():
