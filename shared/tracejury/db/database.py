@@ -26,6 +26,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _MIGRATION_LOCK = 0x7472_6163
+# No prepared statements: behind PgBouncer, one client would meet another's on the same connection.
+_POSTGRES_OPTIONS = {"connect_timeout": 5, "prepare_threshold": None}
 # What passes with time. For PostgreSQL: a lost connection, a deadlock, no room, a restart, I/O, a lock.
 _PASSING_POSTGRES = ("08", "40", "53", "57", "58030", "55P03", "55006")
 _PASSING_SQLITE = tuple(f"SQLITE_{each}" for each in ("BUSY", "LOCKED", "PROTOCOL", "FULL", "NOMEM", "IOERR"))
@@ -53,7 +55,7 @@ class Database:
             max_overflow=4,
             hide_parameters=True,  # users' text stays out of error messages
             json_serializer=_to_json,
-            connect_args={"timeout": 60} if self.is_sqlite else {"connect_timeout": 5},
+            connect_args={"timeout": 60} if self.is_sqlite else _POSTGRES_OPTIONS,
         )
         # SQLite has one writer. Queueing on a lock is fair; its own busy handler sleeps and starves.
         self._writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()

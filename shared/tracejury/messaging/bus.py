@@ -13,7 +13,7 @@ from faststream.nats.broker.broker import UNRECOVERABLE_CONNECT_ERRORS
 from faststream.specification import AsyncAPI
 from nats.aio.client import Client
 from nats.js import JetStreamContext, api
-from nats.js.errors import NotFoundError, ServiceUnavailableError
+from nats.js.errors import APIError, NotFoundError, ServiceUnavailableError
 
 from tracejury.errors import Unavailable, first_line
 from tracejury.messaging.credentials import security
@@ -24,6 +24,9 @@ from tracejury.settings import Settings
 STREAM = JStream("TRACEJURY", declare=False)  # declared by FastStream, it would lose its operator's limits
 NATS_ERRORS = (nats.errors.Error, TimeoutError, OSError)
 _WEEK = 7 * 24 * 3600
+# For an account that demands a size: the largest that it allows. Its refusals are "size required",
+# "above the account's limit for a stream" and "insufficient storage".
+_SIZES, _WRONG_SIZE = [megabytes * 2**20 for megabytes in (256, 64, 16, 4, 1)], (10113, 10122, 10047)
 _ABOUT = (
     "Events on the JetStream stream TRACEJURY. All but the digests carry ids only, and the facts behind "
     "them are in SQL. Any may arrive more than once. Listen with a consumer of your own, and publish none: "
@@ -129,9 +132,7 @@ class Bus:
         try:
             config = (await self.jetstream.stream_info(STREAM.name)).config
         except NotFoundError:
-            await self.jetstream.add_stream(
-                name=STREAM.name, subjects=subjects, max_age=_WEEK, num_replicas=self._settings.nats_replicas
-            )
+            await self._add_stream(subjects)
         except ServiceUnavailableError:
             raise BusUnavailable(f"NATS at {self.address} has no JetStream: start it with -js.") from None
         else:
@@ -139,6 +140,21 @@ class Bus:
             if not set(subjects) <= set(config.subjects or []):
                 config.subjects = sorted({*subjects, *(config.subjects or [])})
                 await self.jetstream.update_stream(config)
+
+    async def _add_stream(self, subjects: list[str]) -> None:
+        config = api.StreamConfig(
+            name=STREAM.name, subjects=subjects, max_age=_WEEK, num_replicas=self._settings.nats_replicas
+        )
+        for size in (None, *_SIZES):
+            try:
+                await self.jetstream.add_stream(config, max_bytes=size)
+                return
+            except APIError as refusal:
+                if refusal.err_code not in _WRONG_SIZE or size == _SIZES[-1]:
+                    raise BusUnavailable(
+                        f"NATS at {self.address} refuses the stream {STREAM.name} ({refusal.description}): "
+                        "check the account's limits, its other streams, and nats_replicas."
+                    ) from None
 
     async def _note_return(self) -> None:
         self._last_error = "no answer"
