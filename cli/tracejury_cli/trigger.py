@@ -19,8 +19,16 @@ _LATE, _EARLY = 7 * 24 * 60, 60
 class Trigger(StrEnum):
     PERIODIC = "periodic"
     MANUAL = "manual"
-    ONE_TIME = "one_time"  # what a Databricks job calls a start by hand
     AUTO = "auto"  # in a Kubernetes job
+    # The other values of a Databricks job's {{job.trigger.type}}. Each makes a manual run.
+    ONE_TIME = "one_time"
+    RETRY = "retry"
+    RUN_JOB_TASK = "run_job_task"
+    JOB_COMPLETION = "job_completion"
+    FILE_ARRIVAL = "file_arrival"
+    TABLE = "table"
+    CONTINUOUS = "continuous"
+    CONTINUOUS_RESTART = "continuous_restart"
 
 
 def recorded_trigger(given: str) -> str:
