@@ -1,6 +1,7 @@
 """The installed command, as users run it."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -10,7 +11,9 @@ import httpx
 import psutil
 import pytest
 
-from tests.support.servers import answers, free_port, wait_for
+from tests.support.servers import PgBouncer, answers, free_port, wait_for
+from tracejury.db.database import Database
+from tracejury.tracking.trace import Assessment
 
 COUNTS = ("found", "scored", "skipped", "failed", "pending")
 
@@ -33,6 +36,18 @@ def day(cli, experiment):
     return flags
 
 
+@pytest.fixture
+def pgbouncer(request, monkeypatch, tmp_path):
+    """If TEST_PGBOUNCER names that program, the database is PostgreSQL behind it. Gives its URL."""
+    if not os.environ.get("TEST_PGBOUNCER"):
+        yield None
+        return
+    with PgBouncer(tmp_path / "pgbouncer", request.getfixturevalue("postgres_url")) as server:
+        monkeypatch.setenv("TRACEJURY_DATABASE_URL", server.url)
+        monkeypatch.setenv("TRACEJURY_MASK_KEY", "a key for tests, long enough to be one")
+        yield server.url
+
+
 def counts(done):
     return [json.loads(done.stdout)[name] for name in COUNTS]
 
@@ -42,7 +57,7 @@ def infos(store, experiment):
 
 
 @pytest.mark.main_job
-def test_a_day_is_scored_once_and_can_be_asked_about(cli, day, judge, store, experiment, tmp_path):
+def test_a_day_is_scored_once_and_can_be_asked_about(pgbouncer, cli, day, judge, store, experiment, tmp_path):
     preview = json.loads(cli("run", *day, "--dry-run", "--json").stdout)
     assert (preview["would_score"], preview["judge"]["calls"], judge.calls) == (12, 24, 0)
     assert preview["judge"]["cost_usd"] > 0
@@ -56,12 +71,32 @@ def test_a_day_is_scored_once_and_can_be_asked_about(cli, day, judge, store, exp
     assert "\x1b" not in printed
     assert counts(cli("run", *day, "--json")) == [12, 0, {"already_reviewed": 12}, 0, 0]
     assert judge.calls == 24
+    written = infos(store, experiment)
+    assert {(len(info.assessments), "agent.review" in info.tags) for info in written} == {(7, True)}
+
+    store.add_assessment(written[0].id, Assessment("", "user_feedback", False, "틀렸어요", "HUMAN", "kim"))
+    (dislike,) = json.loads(cli("report", *day, "--json").stdout)["dislikes"]
+    assert dislike["trace_id"] == written[0].id
 
     status = cli("status", "--date", "2026-10-26", "--json")
     assert counts(status) == [12, 12, {}, 0, 0]
     assert "99,000" in cli("explain", json.loads(status.stdout)["worst"][0]["trace_id"]).stdout
     checks = json.loads(cli("doctor", *day[:2], "--json").stdout)["checks"]
-    assert {each["status"] for each in checks if each["check"] in ("nats", "traces", "judge")} == {"ok"}
+    assert {each["status"] for each in checks if each["check"] in ("nats", "mlflow", "traces", "judge")} == {
+        "ok"
+    }
+
+
+@pytest.mark.main_job
+def test_clients_that_share_a_pooled_connection_do_not_meet_each_others_statements(pgbouncer):
+    if not pgbouncer:
+        pytest.skip("TEST_PGBOUNCER is not set")
+    clients = [Database(pgbouncer), Database(pgbouncer)]
+    for number, client in [*enumerate(clients)] * 10:  # psycopg would prepare a statement at its sixth use
+        with client.read() as connection:
+            assert connection.exec_driver_sql(f"SELECT {number}").scalar() == number
+    for client in clients:
+        client.close()
 
 
 def test_two_scorer_processes_share_a_fetched_day(cli, spawn, day, judge, store, experiment):

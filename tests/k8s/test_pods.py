@@ -41,7 +41,7 @@ def given(agent, slack):
 @pytest.fixture
 def site(mlflow_url, experiment):
     """The reader's edits to settings.env."""
-    return {"http://mlflow.mlflow:5000": mlflow_url, "my-agent": experiment.name}
+    return {"http://mlflow.mlflow.svc.cluster.local:5000": mlflow_url, "my-agent": experiment.name}
 
 
 @pytest.fixture

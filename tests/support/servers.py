@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -107,6 +108,30 @@ class NatsServer(Server):
         self.stop()
         shutil.rmtree(self.folder / "store")
         self.start()
+
+
+class PgBouncer(Server):
+    """Transaction mode, with so few server connections that clients must share them."""
+
+    def __init__(self, folder, postgres_url):
+        super().__init__(folder)
+        self.target = urlsplit(postgres_url)
+
+    @property
+    def url(self):
+        return f"postgresql://{self.target.username}@127.0.0.1:{self.port}{self.target.path}"
+
+    def start(self):
+        target = self.target
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={target.hostname} port={target.port} user={target.username}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 4\n"
+        )
+        user = ["--user", "nobody"] if os.geteuid() == 0 else []  # it refuses to run as root
+        self.spawn([os.environ["TEST_PGBOUNCER"], *user, "pgbouncer.ini"])
+        wait_for(lambda: listens(self.port), 10, "PgBouncer")
+        return self
 
 
 class MlflowServer(Server):

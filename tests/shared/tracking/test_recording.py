@@ -12,6 +12,8 @@ from tracejury.tracking.recording import record_turn, trace_id_for
 from tracejury.tracking.store import MlflowUnavailable
 from tracejury.turn import Message, Step, Turn, Usage
 
+pytestmark = pytest.mark.main_job
+
 AT = 1_790_000_000_000
 USAGE = Usage(input_tokens=100, cached_tokens=40, output_tokens=20, total_tokens=120, cost_usd=0.002)
 FULL = Turn(
