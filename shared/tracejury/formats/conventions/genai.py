@@ -51,8 +51,8 @@ def read(node: Node) -> None:
         ]
         chosen = [_choice(body) for name, body in events if name == "gen_ai.choice"][:1]
         node.fill(_spoken(first(facts, *_INPUTS)) or asked or None, first(facts, *_OUTPUTS) or chosen or None)
-        if not any(chat.role == "system" for chat in node.heard):
-            node.heard = system_in({"system": decoded(facts.get("gen_ai.system_instructions"))}) + node.heard
+        prompts = system_in({"system": decoded(facts.get("gen_ai.system_instructions"))})
+        node.heard = [each for each in prompts if each not in node.heard] + node.heard
 
 
 def _events(node: Node) -> list[tuple[str, dict[str, Any]]]:

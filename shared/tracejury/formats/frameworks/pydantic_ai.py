@@ -6,7 +6,7 @@ from typing import Any
 from tracejury.formats.chat.answers import answer_of, last_question
 from tracejury.formats.chat.message import Chat, as_text, decoded, first, label, records
 from tracejury.formats.chat.parts import call_in, read_content
-from tracejury.formats.chat.reading import messages_in
+from tracejury.formats.chat.reading import messages_in, system_in
 from tracejury.formats.tree import Node
 
 _OF_A_RUN = ("final_result", "pydantic_ai.all_messages", "all_messages_events")
@@ -34,11 +34,8 @@ def read(node: Node) -> None:
         node.ran(last_question(node.heard), _answer(first(decoded(node.outputs), "output", "data")))
     elif node.span.attributes.keys() & _OF_A_RUN:
         chats = _apart(node.get("pydantic_ai.all_messages")) or _without_retries(node.heard)
-        node.heard, node.said, node.name = (
-            [each for each in node.heard if each.role == "system"],
-            chats,
-            label(node.span.attributes, "agent_name"),
-        )
+        node.heard, node.said = [each for each in node.heard if each.role == "system"], chats
+        node.name = label(node.span.attributes, "agent_name")
         node.ran(last_question(chats), _answer(node.get("final_result")))
     elif "tool_arguments" in node.span.attributes:
         node.kind = "tool"
@@ -46,9 +43,7 @@ def read(node: Node) -> None:
     elif _is_native(messages := first(node.inputs, "messages")):
         node.heard, node.said = _native(messages), _native([decoded(node.outputs)])
     elif chats := _apart(node.inputs):
-        prompts = [each for each in node.heard if each.role == "system"][:1]
-        is_beside = node.get("gen_ai.system_instructions") and prompts
-        node.heard = (prompts if is_beside else []) + chats
+        node.heard = system_in({"system": node.get("gen_ai.system_instructions")}) + chats
 
 
 def _answer(output: Any) -> Chat | None:
