@@ -4,7 +4,6 @@ Every button saves the notes, the category and the owner. Only accepting saves t
 """
 
 from dataclasses import asdict, fields
-from typing import Any
 
 import sqlalchemy as sa
 from fastapi import APIRouter, HTTPException, Response
@@ -48,33 +47,28 @@ def show_item(page: Page, trace_id: str, filters: Chosen, at: Position = 0, done
         page.choose(item.scope.experiment)
     form, refusal = stored | edits.typed, edits.refusal
     conflict = forms.status_of(refusal) == 409
-    context: dict[str, Any] = {
-        "here": page.url(item_path(trace_id), **carried(filters), at=at or None),
-        "form": form,
-        # A conflict shows the other's work, so what is sent from there may replace it.
-        "seen": (Edits() if conflict else edits).stamps_over(stored),
-        "unsaved": bool(edits.typed),
-        "theirs": conflict and (asdict(item.cells) if item.filed else {}),
-        "pieces": marked(item.turn.answer, item.figures) if item.turn else [],
-        "tokens": {
-            name: list(dict.fromkeys(each[0] for each in TOKEN.finditer(form[name]))) for name in _CASE
-        },
-        "graders": decisions.graders(item),
-        "teachable": [each for each in item.verdicts if calibration.can_propose(item, each, page.reviewer)],
-        "owners": sorted(item.scope.categories.owners, key=str.casefold),
-    }
     return page.render(
         "desk/item.html",
         forms.status_of(refusal),
+        here=page.url(item_path(trace_id), **carried(filters), at=at or None),
         item=item,
+        form=form,
+        # A conflict shows the other's work, so what is sent from there may replace it.
+        seen=(Edits() if conflict else edits).stamps_over(stored),
+        unsaved=bool(edits.typed),
         refusal=refusal,
         conflict=conflict,
+        theirs=asdict(item.cells) if item.filed else {},
         before=before,
         done=done,
+        pieces=marked(item.turn.answer, item.figures) if item.turn else [],
+        tokens={name: sorted({each[0] for each in TOKEN.finditer(form[name])}) for name in _CASE},
+        graders=decisions.graders(item),
+        teachable=[each for each in item.verdicts if calibration.can_propose(item, each, page.reviewer)],
+        owners=sorted(item.scope.categories.owners, key=str.casefold),
         sets=sets,
         carried=carried(filters),
         at=at,
-        **context,
     )
 
 
@@ -98,7 +92,7 @@ def act(page: Page, trace_id: str, filters: Chosen, sent: Sent, at: Position = 0
             if problem:
                 raise NotReadAgain(problem)
             forms.keep(connection, page, trace_id, unsaved(connection, []))
-            return back
+            return page.url(item_path(trace_id), **place, done=action)
         item = page.item(connection, trace_id)
         saved = list(edits.typed) if action == "revert" else _apply(connection, page, item, edits, sent)
         forms.keep(connection, page, trace_id, unsaved(connection, saved))
@@ -106,9 +100,8 @@ def act(page: Page, trace_id: str, filters: Chosen, sent: Sent, at: Position = 0
             return page.url("/review/next", **place, after=trace_id, decided=trace_id)
         if sent.get("onward") == "draft":
             return page.url("/review/draft", decided=trace_id)
-        return page.url(item_path(trace_id), **place, done=action) + (
-            f"#verdict-{scorer}" if scorer else "#decision"
-        )
+        part = f"verdict-{scorer}" if scorer else "decision"
+        return f"{page.url(item_path(trace_id), **place, done=action)}#{part}"
 
     back = page.url(item_path(trace_id), **place)
     # Before the transaction, so that no lock waits on MLflow.

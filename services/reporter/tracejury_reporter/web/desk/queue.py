@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 
 from tracejury_reporter.digest.scope import item_path
-from tracejury_reporter.review.queue import NEWEST, Filters, queue
+from tracejury_reporter.review.queue import DISLIKE_DAYS, FAILURE_DAYS, NEWEST, Filters, queue
 from tracejury_reporter.review.reviews import ReviewStatus
 from tracejury_reporter.web.desk.outcome import outcome
 from tracejury_reporter.web.page import Page
@@ -52,6 +52,7 @@ def show_queue(page: Page, filters: Chosen, start: Position = 0) -> Response:
         shown=entries[start : start + PER_PAGE],
         total=len(entries),
         cut=found.cut and NEWEST,
+        days={"dislikes": DISLIKE_DAYS, "failures": FAILURE_DAYS},
         start=start,
         per_page=PER_PAGE,
         filters=filters,

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tracejury.db.retention import EXPIRED
-
+from tracejury.erasure.__init__ import EXPIRED
 from tracejury_reporter.digest.outline import Item, Outline
 
 
