@@ -11,6 +11,7 @@ from tests.support.traces import log_turn, log_turns, now_ms
 from tracejury.days import day_of
 from tracejury.db.tables.feedback import feedback, rated_answers, thumbs
 from tracejury.db.tables.scoring import work
+from tracejury.masking import TOKEN
 from tracejury_feedback.counting import Reading, settle
 from tracejury_feedback.statements import Origin, Statement, standing
 from tracejury_feedback.values import Scale
@@ -24,6 +25,16 @@ def override(app, trace_id, assessment_id, value):
     source = AssessmentSource("HUMAN", "reviewer")
     correction = Feedback(name="user_feedback", value=value, source=source, overrides=assessment_id)
     return app.store.tracing.log_assessment(trace_id, correction).assessment_id
+
+
+async def test_a_reason_is_masked_with_what_its_turn_shows_to_be_personal(app):
+    trace_id = log_turn(app.store, app.experiment, answer="김민수 고객님의 계좌 5512345601입니다")
+    await app.send(trace_id, False, reason="김민수 아니고 5512345601도 아님")
+    app.write(trace_id, False, "u2", reason="5512345601?")
+    await app.catch_up()
+    assert [TOKEN.sub("#", reason) for _, _, reason in app.counted()] == ["# 아니고 #도 아님", "#?"]
+    assert "5512345601" not in str(rows(app.db, feedback))
+    assert app.in_mlflow(trace_id)[0] == app.counted()[0]
 
 
 async def test_a_thumb_counts_on_its_answers_day_and_is_replaced_and_withdrawn(app):

@@ -12,10 +12,12 @@ from tracejury.db.database import Database, upsert
 from tracejury.db.tables.digests import digest_dislikes
 from tracejury.db.tables.feedback import feedback, rated_answers, thumbs
 from tracejury.erasure import GONE
+from tracejury.masking import Masker
 from tracejury.service.runtime import Runtime
 from tracejury.tracking.trace import GOLDEN_TAG, TraceInfo
 from tracejury_feedback import assessments
 from tracejury_feedback.forgotten import as_kept
+from tracejury_feedback.reasons import masker_for
 from tracejury_feedback.statements import (
     ANONYMOUS,
     Match,
@@ -40,6 +42,7 @@ class Reading:
     mirrored: list[Statement]
     ratings: int  # numbers that do not count, since no setting says what they mean
     on_scale: bool
+    masker: Masker  # knows the turn, which the API did not when it took a reason
 
     @classmethod
     def of(cls, info: TraceInfo, read_at: float, runtime: Runtime, scale: Scale | None = None) -> "Reading":
@@ -58,6 +61,7 @@ class Reading:
             assessments.mirrored(info, runtime.masker),
             len(numbers) if scale.has_ratings else 0,
             on_scale,
+            masker_for(info, runtime),
         )
 
 
@@ -74,6 +78,7 @@ def settle(connection: sa.Connection, reading: Reading) -> assessments.MirrorCha
     is_newest = _note_answer(connection, reading)
     stored = statements_on(connection, trace_id)
     kept = as_kept(connection, reading.info, [*stored, *reading.written, *reading.mirrored])
+    kept = [replace(each, reason=each.reason and reading.masker.text(each.reason)) for each in kept]
     statements, read = kept[: len(stored)], kept[len(stored) :]
     for each in set(statements) - set(stored):
         connection.execute(feedback.update().filter_by(id=each.id).values(user=each.user, reason=each.reason))

@@ -156,7 +156,8 @@ class Scoring:
         if not isinstance(turn, NoTurn):
             return turn, facts
         masker = self._runtime.masker
-        skip = Outcome(State.SKIPPED, turn.reason, masker.text(turn.detail), facts=facts)
+        detail = masker.for_turn(turn.partial).text(turn.detail)
+        skip = Outcome(State.SKIPPED, turn.reason, detail, facts=facts)
         if trace.info.in_progress:
             skip = replace(skip, reason=Reason.NEVER_FINISHED, detail="It never ended, and has no answer.")
         if turn.partial and turn.crash:

@@ -44,7 +44,7 @@ def read_again(db: Database, store: TraceStore, settings: Settings, masker: Mask
     read = Reader(settings.for_experiment(str(name))).read(trace)
     if (turn := read if isinstance(read, Turn) else read.partial) is None:
         raise BadInput(f"Trace {trace_id} can no longer be read: check the paths in the settings.")
-    subject, aware = identified(masker, subjects[0], trace, turn), masker.aware_of(turn.model_dump())
+    subject, aware = identified(masker, subjects[0], trace, turn), masker.for_turn(turn)
     said = [
         replace(each, rationale=aware.text(each.rationale), source_id=marks.stored_id(masker, each.source_id))
         for each in trace.info.assessments

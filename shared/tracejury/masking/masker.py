@@ -1,7 +1,6 @@
 """Replaces personal data with tokens that only the key's holder can match to a value."""
 
 import hmac
-from collections.abc import Callable
 from copy import copy
 from functools import cache
 from string import ascii_lowercase
@@ -12,7 +11,7 @@ from tracejury.masking.known import Known, best
 from tracejury.masking.search import search
 from tracejury.masking.sensitive import HASH_LENGTH, SensitiveValue, replace
 from tracejury.masking.turns import known_in
-from tracejury.masking.values import Walk, sightings
+from tracejury.masking.values import Walk
 from tracejury.turn import Turn
 
 _NOTHING = Known({})
@@ -31,19 +30,16 @@ class Masker:
 
     def __init__(self, key: str) -> None:
         self._key = key.encode()
-        self._known: Callable[[], Known] = lambda: _NOTHING
+        self._turn: Turn | None = None
 
     def for_turn(self, turn: Turn | None) -> "Masker":
         """A masker that hides, in any text, each value that is personal anywhere in the turn.
 
         It costs nothing to make: the turn is read when the first of its maskers is first used.
         """
-        return self._knowing(lambda: known_in(turn)) if turn else self
-
-    def aware_of(self, context: Any) -> "Masker":
-        """As `for_turn`, for a JSON value: the spans of a trace that has no turn."""
-        known = Known(best((finding for finding, _, _ in sightings(context)), dict(self._known().values)))
-        return self._knowing(lambda: known)
+        masker = copy(self)
+        masker._turn = turn
+        return masker
 
     @property
     def fingerprint(self) -> str:
@@ -56,7 +52,7 @@ class Masker:
 
     def value(self, value: Any) -> Any:
         """A masked copy of a JSON value. A number that is masked becomes a string."""
-        known = self._known()
+        known = known_in(self._turn) if self._turn else _NOTHING
         masked, new = self._masked(value, known)
         # A value that one field names may have stood earlier with no word beside it.
         return self._masked(value, Known(known.values | new))[0] if new else masked
@@ -74,11 +70,6 @@ class Masker:
             return replace(text, known.locate(text, found), self._token)
 
         return Walk(mask, known.number if known.values else None)(value), new
-
-    def _knowing(self, known: Callable[[], Known]) -> "Masker":
-        masker = copy(self)
-        masker._known = known
-        return masker
 
     def _token(self, finding: SensitiveValue) -> str:
         return f"[{finding.kind}:{self._hash(f'value:{finding.identity}')}]"
