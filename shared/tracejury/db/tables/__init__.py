@@ -2,6 +2,7 @@
 
 from tracejury.db.tables import (  # noqa: F401
     attempts,
+    audits,
     calibration,
     digests,
     feedback,
