@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from tracejury.masking.births import DATE, days_meant
@@ -218,6 +219,7 @@ def _around(found: list[SensitiveValue], again: list[SensitiveValue]) -> list[Se
     return kept
 
 
+@lru_cache(maxsize=8192)  # each turn of a conversation indexes the numbers of all before it
 def _number_key(written: str) -> str:
     """Read as a figure, a number loses its leading zeros, and scaled by a unit it gains some at its end."""
     digits = identity(written).lstrip("0")
