@@ -195,3 +195,17 @@ def test_the_digest_and_status_leave_out_what_judging_golden_runs_cost(record):
     record.write(add_spend, scoring_run(record, "golden"), DAY, "a-model", Spend(7, 70, 14, None))
     assert record.read(build_digest, record.scope(), DAY).judge_spend == production
     assert record.read(day_summary, record.experiment, DAY).spend == production
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_a_day_that_is_mostly_unread_warns_with_the_cause_and_the_path_that_would_work(either, language):
+    detail = 'no answer found at finsh.outputs; it can be read with answer_path = "finish.outputs"'
+    skipped = {"state": "skipped", "reason": "no_answer", "detail": detail}
+    either.answer(), either.answer(row=skipped), either.answer(row={**skipped, "reason": "over_limit"})
+    assert either.digest().unread is None
+    either.answer(row=skipped)
+    digest = Digest.model_validate(either.digest().model_dump(mode="json"))
+    alerts = " ".join(outline(digest, language).alerts)
+    assert (digest.unread.count, digest.unread.total) == (2, 3)
+    assert "no answer found at finsh.outputs" in alerts
+    assert 'answer_path = "finish.outputs"' in alerts

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from tracejury.db.queries.accounting import judge_state, of_day, production_on
 from tracejury.db.queries.judge_spend import spend_by_day
+from tracejury.db.queries.unread import unread_among
 from tracejury.db.tables.scoring import fetches, traces
 from tracejury.spend import Spend
 from tracejury_reporter.digest import answers
@@ -51,6 +52,7 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date, issuing: bo
         fetch=fetch,
         partial=fetch != "complete" or accounting.pending > 0,
         accounting=accounting,
+        unread=unread_among(connection, production_on(experiment_id, day)),
         judge_status=judge.status,
         judge_error=judge.error,
         judge_spend=spend_by_day(connection, experiment_id, day, day).get(day, Spend()),

@@ -23,7 +23,11 @@ def alerts(digest: Digest, say: Wording) -> list[str]:
         found.append(say("pending", count=accounting.pending))
     if accounting.failed:
         found.append(say("set_aside", count=accounting.failed))
-    if accounting.found and accounting.found == accounting.skipped.total():
+    if unread := digest.unread:
+        found.append(say("unread", count=unread.count, total=unread.total, cause=one_line(unread.cause, 400)))
+        if unread.settings:
+            found.append(say("unread_advice", settings=one_line(unread.settings, 400)))
+    elif accounting.found and accounting.found == accounting.skipped.total():
         found.append(say("nothing_scored", date=digest.date))
     if digest.ratings:
         found.append(say("ratings", count=digest.ratings))

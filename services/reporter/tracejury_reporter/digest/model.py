@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from tracejury.db.queries.accounting import Accounting
 from tracejury.db.queries.crashes import CrashCounts
+from tracejury.formats.unread import Unread
 from tracejury.spend import Spend
 from tracejury.tally import Tally
 from tracejury_reporter.digest.nightly import NightlyResult
@@ -102,6 +103,7 @@ class Digest(BaseModel, frozen=True):
     crash_counts: CrashCounts = CrashCounts()
     crash_rate_before: float | None = None  # of the previous seven days
     crashes: list[Crashed] = []
+    unread: Unread | None = None  # if most of the day's traces gave no turn
     ratings: int = 0  # numbers under `user_feedback` that are not counted, since no setting maps them
 
     def as_json(self) -> dict[str, Any]:
