@@ -12,10 +12,11 @@ import sqlalchemy as sa
 
 from tests.support import judge as says
 from tests.support.record import Record
-from tests.support.runtime import eventually, rows, runtime_for
+from tests.support.runtime import eventually, rows, runtime_for, unconnected
 from tests.support.traces import log_raw, log_turn, log_turns, span
 from tracejury.days import bounds_ms, today
 from tracejury.db.tables import metadata, scoring
+from tracejury.db.tables.attempts import agent_calls, attempts, result_runs
 from tracejury.db.tables.feedback import thumbs
 from tracejury.db.tables.reviews import unsaved_forms
 from tracejury.erasure import ERASED
@@ -217,6 +218,24 @@ async def test_a_trace_that_mlflow_no_longer_has_loses_its_text_at_the_next_fetc
         await score_days(runtime, DayOrder(DAY))
     assert (tables_with(db, MARKER), in_files(db, MARKER), figures(record)) == (set(), [], before)
     assert (tables_with(db, OTHER), record.digest(DAY).dislikes[0].text_gone) == ({"turns"}, "erased")
+
+
+def test_a_golden_attempt_that_took_the_trace_loses_the_answer_and_keeps_its_result(db):
+    trace_id = Record(db).answer()
+    run = {"variant": "v", "repeats": 1, "trigger": "manual", "run_kind": "manual", "created_at": 0}
+    call = {"conversation_id": "c", "turn_number": 1, "question": "q", "expectations": {}, "started_ms": 0}
+    made = {"result_run_id": "r", "trial": 1, "success": False, "agent_failed": False, "open_ended": False}
+    with db.write() as connection:
+        connection.execute(result_runs.insert().values(id="r", **run))
+        kept = {"turn": {"answer": MARKER}, "scored_trace_id": trace_id}
+        connection.execute(agent_calls.insert().values(id="1", result_run_id="r", **call, **kept))
+        for why, trace_ids in ((MARKER, [trace_id]), (OTHER, None)):
+            connection.execute(
+                attempts.insert().values(case_id=why[:3], why=why, trace_ids=trace_ids, **made)
+            )
+    forgetting(unconnected(db), "trace", trace_id)
+    assert tables_with(db, MARKER) == set()
+    assert {(row.why, row.success) for row in rows(db, attempts)} == {(ERASED, False), (OTHER, False)}
 
 
 def test_the_command_empties_free_pages_that_were_not_overwritten(sqlite, cli):

@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 import sqlalchemy as sa
 
+from tests.support.browser import TOKEN, signed_in
 from tests.support.record import DAY, Record
 from tests.support.runtime import rows, runtime_for, unconnected
 from tests.support.traces import log_turn
@@ -18,7 +19,6 @@ from tracejury.db.tables.feedback import feedback, thumbs
 from tracejury.db.tables.judge import judge_replies
 from tracejury.db.tables.reviews import human_verdicts
 from tracejury.erasure import EXPIRED, retention
-from tracejury.erasure.rereading import read_again
 from tracejury.erasure.retention import expire_text
 from tracejury.errors import BadInput
 from tracejury.messaging import work
@@ -195,7 +195,10 @@ async def test_an_expired_dislike_keeps_its_category_says_so_and_is_read_again(d
         with db.write() as connection:
             connection.execute(scoring.traces.update().values(first_seen_at=0))
             connection.execute(scoring.verdicts.update().values(scored_at=0))
-        read_again(db, store, runtime.settings, runtime.masker, trace_id)
+        client = signed_in(db, store=store)
+        assert "Read it again from MLflow" in client.get(f"/review/{trace_id}").text
+        client.headers["Authorization"] = f"Bearer {TOKEN}"
+        assert WORDS in client.post(f"/review/{trace_id}", data={"action": "reread"}).text
         await expire_text(runtime)
     assert record.digest(day).dislikes == [before]
 
