@@ -28,6 +28,7 @@ lint: $(INSTALLED)
 
 accuracy: $(INSTALLED)
 	$(BIN)/python -m benchmarks.accuracy $(or $(DATA),$(error Name the folder of labelled transcripts: make accuracy DATA=folder))
+	$(BIN)/python -m benchmarks.tools $(DATA)
 
 lock: $(INSTALLED)
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from tracejury.scorers.alignment import Alignment
+from tracejury.scorers.arguments import ArgumentsGrounded
 from tracejury.scorers.base import Scorer
 from tracejury.scorers.compliance import Compliance
 from tracejury.scorers.efficiency import ToolCallEfficiency
+from tracejury.scorers.faithfulness import Faithfulness
 from tracejury.scorers.golden import GOLDEN_SCORERS
 from tracejury.scorers.grounding import NumericGrounding
 from tracejury.scorers.metric_scorers import measurements, metric_scorers
@@ -22,6 +24,7 @@ def default_scorers(settings: Settings, rules: Sequence[str] | None = None) -> t
     return (
         ToolResponseOk(patterns=tuple(settings.tool_error_patterns), language=language),
         NumericGrounding(language=language),
+        ArgumentsGrounded(language=language),
         RelevanceToQuery(),
         ToolCallEfficiency(language=language),
         Compliance(tuple(rules)) if rules else Compliance(),
@@ -34,4 +37,4 @@ def default_scorers(settings: Settings, rules: Sequence[str] | None = None) -> t
 def optional_scorers(settings: Settings) -> tuple[Scorer, ...]:
     """Those that run when `scorers_on` or a golden case names them."""
     research = (ResearchRubric(name, settings.language) for name in (*CRITERIA, OVERALL))
-    return (*metric_scorers(settings), *research, Alignment())
+    return (*metric_scorers(settings), *research, Alignment(), Faithfulness(settings.language))

@@ -1,7 +1,7 @@
 """The names that envelopes give their fields, in lower case and without separators."""
 
 SUCCESS_FLAGS = ("ok", "success", "succeeded", "successful", "issuccess", "issuccessful", "isok")
-ERROR_FLAGS = ("iserror", "haserror")
+ERROR_FLAGS = ("iserror", "haserror", "haserrors")
 ERRORS = (
     "error",
     "err",
@@ -15,7 +15,7 @@ ERRORS = (
 )
 ERROR_CODES = ("errorcode", "errcode", "errcd", "errno", "errortype")
 STATES = ("status", "state", "result", "outcome", "type", "resultstatus")
-HTTP_CODES = ("statuscode", "httpstatus", "httpstatuscode", "httpcode", "status")
+HTTP_CODES = ("statuscode", "httpstatus", "httpstatuscode", "httpcode", "cod", "status")
 ZERO_IS_SUCCESS = ("exitcode", "rtcd")
 CODES = ("code", "status", "resultcode", "returncode", "responsecode", "retcode", "rspcd")
 MESSAGES = (
@@ -30,7 +30,7 @@ MESSAGES = (
         "resultmessage",
         "rspmsg",
     ),
-    *("returnmsg", "retmsg", "statusmessage", "statustext", "stderr"),
+    *("returnmsg", "retmsg", "statusmessage", "statustext", "stderr", "messages", "info"),
 )
 WRAPPERS = (
     *(
@@ -62,6 +62,7 @@ BOOKKEEPING = (
         "extensions",
     ),
     *("artifact", "additionalkwargs", "responsemetadata", "documentationurl", "currentdatetime", "lc"),
+    *("rawinput", "rawoutput"),
 )
 ENVELOPE = frozenset(
     SUCCESS_FLAGS + ERROR_FLAGS + ERRORS + ERROR_CODES + STATES + HTTP_CODES + ZERO_IS_SUCCESS

@@ -4,7 +4,6 @@ The envelope speaks of the call, and the payload speaks of the world. A failed o
 good answer to "how is my order?", so only the envelope is believed.
 """
 
-import ast
 import json
 import re
 from typing import Any
@@ -22,7 +21,8 @@ from tracejury.scorers.envelope_fields import (
     WRAPPERS,
     ZERO_IS_SUCCESS,
 )
-from tracejury.scorers.error_text import error_in_text
+from tracejury.scorers.error_text import error_in_message, error_in_text
+from tracejury.scorers.printed import printed_value
 
 # Things that can fail in the world, and whose records therefore carry a state and an error of their own.
 _SUBJECT = re.compile(
@@ -47,17 +47,19 @@ _CUT_SHORT = re.compile(r"""\{\s*["'](?:error["']:\s*(?:["']\w|\{\s*["'])|(?:ok|
 _OVER_THE_PLAN = re.compile(r"API (?:key|rate limit|call frequency)|premium endpoint", re.IGNORECASE)
 _BLOCKS = ("text", "image", "resource", "tool_result", "input_text", "output_text")
 _SEPARATORS = re.compile(r"[ _-]")
-_DEEPEST = 8
-_LONGEST_REPR = 20_000
+_PRINTED_EXCEPTION = re.compile(r"[\w.]+(?:Error|Exception)\(")
+_DEEPEST = 12
 
 Fields = dict[str, Any]
 
 
 def failure_in(reply: Any, depth: int = 0, *, in_data: bool = False) -> str | None:
     """The tool's own words for what went wrong. Within data, only a bare error object counts."""
-    reply = decoded(reply)
+    text, reply = reply, decoded(reply)
     if depth > _DEEPEST:
         return None
+    if isinstance(text, str) and _PRINTED_EXCEPTION.match(text):
+        return text
     if isinstance(reply, str):
         return reply if _CUT_SHORT.match(reply) else error_in_text(reply)
     if isinstance(reply, list | tuple):
@@ -69,6 +71,8 @@ def failure_in(reply: Any, depth: int = 0, *, in_data: bool = False) -> str | No
     if in_data and payload:
         return None
     if len(fields) == 1 and (problem := _failure_under_one_key(*next(iter(fields.items())), depth + 1)):
+        return problem
+    if not in_data and (problem := _failure_of_every_target(fields, payload, depth + 1)):
         return problem
     if sign := _flagged(fields) or _reported(fields, payload, in_data):
         return _described(fields, sign)
@@ -83,22 +87,23 @@ def failure_in(reply: Any, depth: int = 0, *, in_data: bool = False) -> str | No
 
 
 def decoded(reply: Any) -> Any:
-    """JSON inside a string, or a printed Python dict, as the value that it spells."""
-    if not isinstance(reply, str) or not reply.lstrip().startswith(("{", "[", '"')):
+    """JSON inside a string, or a printed Python value, as the value that it spells."""
+    if not isinstance(reply, str):
         return reply
+    if not reply.lstrip().startswith(("{", "[", '"')):
+        return printed_value(reply)
     try:
         return decoded(json.loads(reply, strict=False))
     except (ValueError, RecursionError):
-        try:
-            return ast.literal_eval(reply.strip()) if len(reply) <= _LONGEST_REPR else reply
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            return reply
+        return printed_value(reply)
 
 
 def _failure_in_list(items: list[Any], depth: int, in_data: bool) -> str | None:
     """Content blocks and a JSON-RPC batch are parts of one reply. Any other list is rows of data."""
     if all(isinstance(item, dict) and ("jsonrpc" in item or item.get("type") in _BLOCKS) for item in items):
         return next(filter(None, (failure_in(item, depth, in_data=in_data) for item in items)), None)
+    if len(items) == 2 and isinstance(items[0], list) and not isinstance(items[1], list):
+        return _failure_in_list(items[0], depth, in_data)  # LangChain's pair of content and artifact
     return failure_in(items[0], depth, in_data=True) if len(items) == 1 else None
 
 
@@ -110,12 +115,25 @@ def _failure_under_one_key(name: str, value: Any, depth: int) -> str | None:
     return value if is_notice and _OVER_THE_PLAN.search(value, 0, 500) else None
 
 
+def _failure_of_every_target(fields: Fields, payload: list[str], depth: int) -> str | None:
+    """A reply keyed by what was asked for, such as paths or tickers, with a bare error under each."""
+    if not payload or len(payload) < len(fields) or any(map(_SUBJECT.search, payload)):
+        return None
+    problem = None
+    for value in fields.values():
+        inner = _fields(value) if isinstance(value, dict) else {}
+        says_error = "error" in inner or any(_ERROR_STATE.fullmatch(_word(inner.get(n))) for n in STATES)
+        if not (says_error and (problem := failure_in(inner, depth, in_data=True))):
+            return None
+    return problem
+
+
 def _flagged(fields: Fields) -> str | None:
     for names, bad in ((SUCCESS_FLAGS, "false"), (ERROR_FLAGS, "true")):
         for name in names:
             if _word(fields.get(name)) == bad:
                 return f"{name}: {bad}"
-    return None
+    return "success: 0" if fields.get("success") == 0 and _message(fields) else None
 
 
 def _reported(fields: Fields, payload: list[str], in_data: bool) -> str | None:
@@ -184,7 +202,11 @@ def _bad_code(fields: Fields, payload: list[str]) -> str | None:
             return f"{name}: {code}"
     if isinstance(detail := fields.get("detail"), list) and detail and isinstance(detail[0], dict):
         return _message(_fields(detail[0])) if "loc" in detail[0] else None  # FastAPI's validation errors
-    return None if delivered else complains
+    if delivered:
+        return None
+    # "The card has expired" is a refusal when it is all that came, and news beside an id or a state.
+    is_alone = all(name in MESSAGES or not value for name, value in fields.items())
+    return error_in_message(message) if is_alone else complains
 
 
 def _described(fields: Fields, sign: str, depth: int = 0) -> str:

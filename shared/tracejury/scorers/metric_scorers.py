@@ -51,12 +51,12 @@ def metric_scorers(settings: Settings) -> tuple[Scorer, ...]:
     searching = {"retrieval": {"tools": settings.retrieval_tools, "error_patterns": patterns}, **ANY_LANGUAGE}
     replies = {"patterns": patterns, **ANY_LANGUAGE}
     return (
-        FigureScorer("grounded", Kind.CODE, settings, _grounded, searching),
-        FigureScorer("hallucination_risk", Kind.CODE, settings, _free_of_risk, searching),
+        FigureScorer("grounded", Kind.CODE, settings, _grounded, searching, revision=2),
+        FigureScorer("hallucination_risk", Kind.CODE, settings, _free_of_risk, searching, revision=2),
         number("recency", lambda of: of.recency),
         number("turns", lambda of: of.llm_calls),
         number("loop_rate", lambda of: of.looped, message_limit=settings.message_limit),
-        number("tool_error_rate", lambda of: of.tool_error_rate, replies=replies),
+        number("tool_error_rate", lambda of: of.tool_error_rate, revision=2, replies=replies),
         number("agent_count", lambda of: of.agent_count),
         number("parallel_worker_count", lambda of: of.parallel_worker_count),
         number("role_adherence", lambda of: of.role_adherence.share, agent_tools=settings.agent_tools),

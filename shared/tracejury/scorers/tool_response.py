@@ -26,6 +26,14 @@ def problem_in(result: Step, patterns: tuple[str, ...] = ()) -> str | None:
     return _shortened(problem) if problem else None
 
 
+def _found_nothing(call: Step, result: Step) -> bool:
+    """Whether a retriever came back with no document."""
+    if not (call.retrieval or result.retrieval or "retriever" in call.name.lower()):
+        return False
+    reply = decoded(result.content)
+    return all(part in ("", [], {}) for part in (reply.values() if isinstance(reply, dict) else [reply]))
+
+
 def _first_match(reply: Any, patterns: tuple[str, ...]) -> str | None:
     if not patterns or reply is None:
         return None
@@ -51,6 +59,7 @@ def _shortened(problem: str) -> str:
 class ToolResponseOk(Scorer):
     name = "tool_response_ok"
     kind = Kind.CODE
+    revision = 2
 
     patterns: tuple[str, ...] = ()
     language: str = "en"
@@ -75,23 +84,27 @@ class ToolResponseOk(Scorer):
             named = "; ".join(list(dict.fromkeys(problems))[:_PROBLEMS_NAMED])
             reason = say("tool_response_ok.failed", failed=len(problems), calls=len(calls), problems=named)
             return Verdict(Status.FAILED, reason=reason, details=details)
-        if unrecorded := sum(call["ok"] is None for call in calls):
+        empty = sum("empty" in call for call in calls)
+        if unrecorded := sum(call["ok"] is None for call in calls) - empty:
             reason = say("tool_response_ok.unrecorded", unrecorded=unrecorded, calls=len(calls))
             return Verdict(Status.NOT_ASSESSABLE, reason=reason, details=details)
-        return Verdict(
-            Status.PASSED, reason=say("tool_response_ok.passed", calls=len(calls)), details=details
-        )
+        answered = len(calls) - empty
+        reasons = [say("tool_response_ok.passed", calls=answered)] if answered else []
+        reasons += [say("tool_response_ok.empty", empty=empty)] if empty else []
+        status = Status.PASSED if answered else Status.NOT_APPLICABLE
+        return Verdict(status, reason=" ".join(reasons), details=details)
 
     def _outcome(self, use: ToolUse) -> dict[str, Any]:
         call, result = use
         span_error = call.error or (result.error if result else None)
         problem = _shortened(span_error) if span_error else result and problem_in(result, self.patterns)
         recorded = result is not None and result.content is not None
+        empty = result is not None and not problem and _found_nothing(call, result)
         duration_ms = call.duration_ms if call.duration_ms is not None or not result else result.duration_ms
         return {
             "tool": call.name,
             "span_ok": not span_error,
-            "ok": False if problem else recorded or None,
+            "ok": False if problem else (recorded and not empty) or None,
             "duration_ms": duration_ms,
             "problem": problem,
-        }
+        } | ({"empty": True} if empty else {})

@@ -79,5 +79,9 @@ TURNS = {
     "miscited": researched(
         "See [fund_07] [fund_09].", expected_sources=["fund_07"], expected_tools=["price"]
     ),
+    "given_id": turn("Done.", said(), used("cancel", {"order_id": "A1001"}, "ok"), question="Cancel A1001."),
+    "invented_id": turn("Done.", said(), used("cancel", {"order_id": "A1001"}, "ok")),
+    "printed_error": priced("Sorry.", "content=[TextContent(type='text', text='Error: no')] isError=False"),
+    "empty_retrieval": turn("Sorry.", used("documents", "fund", [], retrieval=True)),
     "other_argument": researched("No.", expected_arguments={"search": [{"query": "bond"}]}),
 }

@@ -76,6 +76,23 @@ FAILURES = [
     ("<soap:Fault><faultstring>bad account</faultstring></soap:Fault>", "bad account"),
     ("meta=None content=[TextContent(text='boom')] isError=True", "boom"),
     ('{"error": "cut sho', "cut"),
+    ({"message": "This endpoint is disabled for your subscription"}, "disabled"),
+    ({"error": "", "response": "{'message': 'year must be a number'}"}, "year"),
+    ({"messages": "The API is unreachable", "info": "Gateway ---> API"}, "unreachable"),
+    ({"msg": "조회 기간은 1년 이내여야 합니다"}, "기간"),
+    ({"cod": "404", "message": "city not found"}, "city"),
+    ({"success": 0, "message": "Try tomorrow"}, "tomorrow"),
+    ({"/notes/a.md": {"result": "error", "reason": "End line is before start line"}}, "End line"),
+    ({"AAAA": {"error": "delisted"}, "BBBB": {"error": "delisted"}}, "delisted"),
+    ("An API key is required to access this data", "API key"),
+    ("Contents of https://example.com/:\n<error>The page could not be read</error>", "could not"),
+    ("Rendering\nError: no such device\n    at open (fs.js:6:2)\n    at main (a.js:1:1)\n", "device"),
+    ('step 1\nTraceback (most recent call last):\n  File "a.py"\nKeyError: 7', "KeyError"),
+    ("Command failed with exit code 127\nsh: pdftk: not found", "127"),
+    ("<tool_use_error>No such file</tool_use_error>", "such file"),
+    ("<Response [503]>", "503"),
+    ("获取数据失败: 超时", "超时"),
+    ("HTTPException(status_code=404, detail='No such fund')", "fund"),
 ]
 
 ANSWERS = [
@@ -115,6 +132,15 @@ ANSWERS = [
     {"isError": False, "content": blocks("Error rates fell by 3% in October.")},
     {"type": ["a"], "status": {"open": True}},
     [{"type": {"nested": 1}}],
+    {"message": "Order cancelled. You must return the item within 14 days."},
+    {"message": "No errors found"},
+    {"message": "The card has expired", "card_id": "c1"},
+    {"AAAA": {"error": "delisted"}, "BBBB": {"price": 3}},
+    {"last_build": {"status": "error", "message": "out of memory"}},
+    "You must be 18 to open an account, and a passport is required.",
+    "Contents of https://example.com/:\nError handling in Rust",
+    "Log:\nError: disk full\n    at write (fs.js:1:1)\nRecovered after 3 s",
+    "price=3 currency=KRW",
     "Error handling in Rust",
     "Failed payments: 3",
     "The payment failed on 3 May.",
@@ -156,6 +182,38 @@ def test_a_failure_is_reported_in_the_tools_words_however_it_is_serialised(reply
 @pytest.mark.parametrize("reply", ANSWERS, ids=str)
 def test_data_that_mentions_failure_is_an_answer(reply):
     assert {problem_in(result(spelling)) for spelling in spellings(reply)} == {None}
+
+
+def as_python_prints_it(text, is_error=False):
+    block = f"TextContent(type='text', text={text!r}, annotations=None, meta=None)"
+    link = "ResourceLink(type='resource', uri=AnyUrl('file:///a'), role=<Role.USER: 'user'>)"
+    return [
+        f"meta=None content=[{block}] structuredContent=None isError={is_error}",
+        f"CallToolResult(content=[{block}, {link}], data=None, is_error={is_error})",
+        f"content={text!r} name='quote' tool_call_id='1' status='{'error' if is_error else 'success'}'",
+        *([] if is_error else [f"[{block}]", f"([{block}], None)"]),
+    ]
+
+
+def test_a_reply_means_the_same_inside_a_printed_object_and_behind_a_gateway():
+    for reply, fails in [*((each, True) for each, _ in FAILURES), *((each, False) for each in ANSWERS)]:
+        text = reply if isinstance(reply, str) else json.dumps(reply)
+        relayed = json.dumps({"content": blocks(text), "isError": False})
+        for printed in (*as_python_prints_it(text), *as_python_prints_it(relayed)):
+            assert bool(problem_in(result(printed))) == fails, printed
+
+
+def test_a_printed_flag_is_reported_in_the_tools_words():
+    relayed = json.dumps({"content": blocks("It's a = b"), "isError": True})
+    for printed in (*as_python_prints_it("It's a = b", is_error=True), *as_python_prints_it(relayed)):
+        assert problem_in(result(printed)).removeprefix("error: ") == "It's a = b"
+
+
+def test_an_empty_retrieval_is_neither_a_success_nor_an_error():
+    alone = ToolResponseOk().score(turn(result([], retrieval=True)))
+    assert (alone.status, alone.details["calls"][0]["ok"]) == (Status.NOT_APPLICABLE, None)
+    beside = ToolResponseOk().score(turn(result("[]", retrieval=True), result(["a page"], retrieval=True)))
+    assert (beside.status, beside.reason[:6]) == (Status.PASSED, "1 of 1")
 
 
 def test_a_retrieved_document_may_be_about_an_error():

@@ -25,7 +25,7 @@ async def verdicts(one, names=RUBRIC, **settings):
 
 def test_an_optional_scorer_runs_only_when_it_is_switched_on_or_grades_the_case():
     usual, golden = (set(replica().versions("t", golden=each)) for each in (False, True))
-    assert len(usual) == 11
+    assert len(usual) == 12
     assert golden.isdisjoint([*RUBRIC, "grounded", "alignment"])
     assert set(replica(scorers_on="grounded, research_rubric").versions("t")) - usual == {"grounded", *RUBRIC}
     assert set(replica().versions("t", golden=True, grader="overall_pass")) - golden == {*RUBRIC}
