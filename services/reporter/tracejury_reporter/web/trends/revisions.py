@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tracejury.erasure.__init__ import EXPIRED
+from tracejury.erasure import EXPIRED
 from tracejury_reporter.digest.outline import Item, Outline
 
 
