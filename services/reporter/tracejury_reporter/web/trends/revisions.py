@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tracejury.erasure import EXPIRED
+from tracejury.erasure import GONE
 from tracejury_reporter.digest.outline import Item, Outline
 
 
@@ -51,8 +51,8 @@ def _of_items(was: Sequence[Item], now: Sequence[Item]) -> list[Revision]:
     old, new, found = _by_subject(was), _by_subject(now), []
     for key, item in (old | new).items():
         before, after = old.get(key), new.get(key)
-        if before and any(EXPIRED in line for line in (before.headline, *before.details)):
-            continue  # its text has aged, and the day is what it was
+        if before and any(mark in line for mark in GONE for line in (before.headline, *before.details)):
+            continue  # its text is gone, and the day is what it was
         url = item.link.url if item.link else None
         revision = _revision(
             item.headline, url, before.details if before else [], after.details if after else []
