@@ -27,14 +27,10 @@ def askers_in(tree: Tree) -> list[Asker]:
         if node.is_tool or node.kind == "aside":
             continue
         if node.is_model:
-            question = _of_model(node, [each for each in found[-1:] if each.node.is_model])
+            question = _of_model(node, found[-1].question if found and found[-1].node.is_model else None)
             found += [Asker(node, question)] if question else []
-            # An agent that takes over may run inside the model call that handed over to it.
-            stack += [
-                each
-                for each in reversed(node.children)
-                if not question or each.last_model is node.last_model is not node
-            ]
+            if not question or node.last_model is not node:  # an agent may take over inside a model's span
+                stack += reversed(node.children)
         elif question := question_of(node):
             found.append(Asker(node, question))
         else:
@@ -50,38 +46,36 @@ def askers_in(tree: Tree) -> list[Asker]:
         return last
     # A tool loop repeats the question. A guard before it, or a title writer after it, asks another.
     common, times = next(iter(Counter(each.question for each in found).most_common(1)), ("", 0))
-    return [each for each in found if times < 2 or each.question == common]
+    if times > 1:
+        return [each for each in found if each.question == common]
+    is_guarded = len(found) > 1 and found[0].node.is_model and found[1].question in found[0].question
+    return found[1:] if is_guarded else found
 
 
 def question_of(node: Node) -> str | None:
     prompted = last_question(node.first_model.heard) if node.first_model else None
     if node.run:
         return node.run.question or prompted
-    agent = node.in_agent
-    if (
-        node.kind == "step"
-        and agent
-        and (node.first_model, node.last_model) != (agent.first_model, agent.last_model)
-    ):
-        return None  # one step of an agent
+    if node.kind == "step" and (agent := node.in_agent):
+        is_whole = node.first_model is agent.first_model and node.last_model is agent.last_model
+        return guessing.question_in(node) if is_whole else None
     # Some instrumentation logs an agent's input as a Python repr, or not at all.
-    return guessing.question_in(node) or (
-        prompted if node.kind == "agent" and guessing.answer_in(node) else None
-    )
+    has_answered = node.kind == "agent" and guessing.answer_in(node)
+    return guessing.question_in(node) or (prompted if has_answered else None)
 
 
-def _of_model(node: Node, before: list[Asker]) -> str | None:
+def _of_model(node: Node, before: str | None) -> str | None:
     """A later call of a loop goes on with the question of the call before it."""
     if before and any(chat.is_answer and not chat.calls for chat in node.said) and not last_answer(node.said):
         return None  # it only ended a team's run
     own = guessing.question_in(node)
-    if not before or own == before[0].question:
+    if not before or own == before:
         return own
     asked = [chat for chat in node.heard if chat.role == "user"]
     if own is None:  # the provider keeps the history, or only the first request is logged
-        return before[0].question if node.in_agent or node.heard else None
+        return before if node.in_agent or node.heard else None
     by_loop = asked and (_OBSERVATION.match(asked[-1].text) or asked[-1].name not in (None, asked[0].name))
-    return before[0].question if by_loop and any(chat.text == before[0].question for chat in asked) else own
+    return before if by_loop and any(chat.text == before for chat in asked) else own
 
 
 def _last_turn(found: list[Asker]) -> list[Asker]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
 from tracejury.formats import guessing
 from tracejury.formats.chat.answers import last_question
@@ -13,6 +13,12 @@ from tracejury.settings.extraction import SpanPath
 
 _SPANS_SEARCHED = 200
 _NOT_CONTENT = re.compile(r"^(mlflow|http|url|db|exception|otel|user_agent)\.")
+
+
+class _Text(NamedTuple):
+    depth: int  # of its span
+    path: SpanPath
+    text: str
 
 
 def question_at(tree: Tree, path: SpanPath) -> tuple[Node, str] | None:
@@ -30,37 +36,29 @@ def likely_question_path(tree: Tree, given: SpanPath | None) -> SpanPath | None:
     model = next((top.first_model for top in tree.tops if top.first_model), None)
     prompt = (last_question(model.heard) if model else None) or ""
     texts = list(_texts(tree, "inputs"))
-    asked = [each for each in texts if each[2] in prompt]
-    ranked = sorted(
-        asked or [each for each in texts if not each[0]], key=lambda each: (each[0], -len(each[2]))
-    )
-    return next(
-        (
-            path
-            for path in (*_respelt(tree, given), *(each[1] for each in ranked[:5]))
-            if question_at(tree, path)
-        ),
-        None,
-    )
+    asked = [each for each in texts if each.text in prompt]
+    paths = _respelt(tree, given) + _likeliest(asked or [each for each in texts if not each.depth])
+    return next((path for path in paths if question_at(tree, path)), None)
 
 
 def likely_answer_path(tree: Tree, given: SpanPath | None) -> SpanPath | None:
     """The outermost text that holds the model's last reply, or else the longest that the top returned."""
     model = next((top.last_model for top in reversed(tree.tops) if top.last_model), None)
     reply = guessing.reply_of(model) if model else None
-    given_texts = {each[2] for each in _texts(tree, "inputs") if not each[0] and each[1].side == "inputs"}
-    texts = [each for each in _texts(tree, "outputs") if each[2] not in given_texts]
-    told = [each for each in texts if reply and reply.text.strip() in each[2]]
-    returned = [each for each in texts if not each[0] and each[1].side == "outputs"]
-    ranked = sorted(told or returned, key=lambda each: (each[0], -len(each[2])))
-    return next(
-        (
-            path
-            for path in (*_respelt(tree, given), *(each[1] for each in ranked[:5]))
-            if answer_at(tree, path)
-        ),
-        None,
-    )
+    given_texts = {
+        each.text for each in _texts(tree, "inputs") if not each.depth and each.path.side == "inputs"
+    }
+    texts = [each for each in _texts(tree, "outputs") if each.text not in given_texts]
+    told = [each for each in texts if reply and reply.text.strip() in each.text]
+    # Where the format is known, the run really gave no answer, and no other text can stand in for one.
+    is_known = any(top.said or top.run for top in tree.tops)
+    returned = [each for each in texts if not (is_known or each.depth) and each.path.side == "outputs"]
+    paths = _respelt(tree, given) + _likeliest(told or returned)
+    return next((path for path in paths if answer_at(tree, path)), None)
+
+
+def _likeliest(texts: list[_Text]) -> list[SpanPath]:
+    return [each.path for each in sorted(texts, key=lambda each: (each.depth, -len(each.text)))[:5]]
 
 
 def _respelt(tree: Tree, path: SpanPath | None) -> list[SpanPath]:
@@ -68,8 +66,8 @@ def _respelt(tree: Tree, path: SpanPath | None) -> list[SpanPath]:
     return [path._replace(span=name) for name in get_close_matches(path.span, names, n=1)] if path else []
 
 
-def _texts(tree: Tree, side: str) -> Iterator[tuple[int, SpanPath, str]]:
-    """Each text of several words in the user's own spans, with its span's depth and its path."""
+def _texts(tree: Tree, side: str) -> Iterator[_Text]:
+    """Each text of several words in the user's own spans."""
     own = [
         node for node in tree.nodes[:_SPANS_SEARCHED] if node.kind in ("agent", "step") and not node.in_tool
     ]
@@ -83,7 +81,7 @@ def _texts(tree: Tree, side: str) -> Iterator[tuple[int, SpanPath, str]]:
                     and " " in text.strip()
                     and all(re.fullmatch(r"[\w.\-]+", str(key)) for key in keys)
                 ):
-                    yield depth, SpanPath(name, place, _from_the_end(value, keys)), text
+                    yield _Text(depth, SpanPath(name, place, _from_the_end(value, keys)), text)
 
 
 def _from_the_end(value: Any, keys: tuple[str | int, ...]) -> tuple[str, ...]:

@@ -41,7 +41,9 @@ class Node:
     before: "Node | None" = None  # the span that started last before this one
 
     # For adapters to set, like `kind`, `inputs`, `outputs`, `error`, `usage`, `heard` and `said`:
-    name: str | None = None  # of the tool, the agent or the model, where the span's own name is not that
+    name: str | None = (
+        None  # of the tool, the agent or the model, if not the span's; "" for an agent with none
+    )
     call_id: str | None = None  # of a tool
     from_model: bool = False  # a tool whose reply is only a model's words
     run: Run | None = None
@@ -156,10 +158,8 @@ class Tree:
         """Works out what each span is part of."""
         for node in self.nodes:
             if parent := node.parent:
-                node.agent, node.in_agent = (
-                    parent.agent,
-                    parent if parent.kind == "agent" else parent.in_agent,
-                )
+                node.agent = parent.agent
+                node.in_agent = parent if parent.kind == "agent" else parent.in_agent
                 node.in_tool = parent.in_tool or parent.is_tool or parent.kind == "aside"
             if node.kind == "agent" and node.name != "":
                 given = node.name or label(node.span.attributes, "gen_ai.agent.name", "agent.name")
@@ -170,9 +170,8 @@ class Tree:
             lasts = [each.last_model for each in open_to_user if each.last_model]
             if node.is_model:  # a client inside a framework's model span repeats it, but an agent is new
                 firsts = [node] if node.heard or not firsts else firsts
-                lasts = [each for each in lasts if each.in_agent is not node.in_agent or not node.said] or [
-                    node
-                ]
+                others = [each for each in lasts if each.in_agent is not node.in_agent or not node.said]
+                lasts = others or [node]
             node.first_model = next(iter(firsts), None)
             node.last_model = max(reversed(lasts), key=lambda each: each.span.start_ns, default=None)
 

@@ -175,3 +175,14 @@ def test_the_warning_needs_a_majority_and_proposes_only_what_mends_most():
     details = Counter({"no question": 5, f'no answer{ADVICE}answer_path = "a.outputs"': 1})
     assert mostly_unread(details, 12) is None
     assert str(mostly_unread(details, 11)) == "6 of 11 have no question and answer to score: no question."
+
+
+def test_text_beside_a_pending_call_is_not_proposed_as_the_answer():
+    asks = said("Let me look that up.") | {"tool_calls": [{"id": "1", "function": {"name": "get_price"}}]}
+    assert ADVICE not in read(function({"messages": [user(), asks]})).detail
+
+
+def test_a_guard_that_quotes_the_question_is_not_the_one_who_was_asked():
+    root = span("POST /chat", ms=1000)
+    turn = read(root, model(root, [user(f"Is this safe? {QUESTION}")], "SAFE"), model(root))
+    assert (turn.question, turn.answer) == (QUESTION, ANSWER)

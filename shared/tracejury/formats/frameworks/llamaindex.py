@@ -8,23 +8,21 @@ from tracejury.formats.tree import Node
 
 
 def recognises(node: Node) -> bool:
+    outputs = decoded(node.outputs)
     if node.is_tool:
-        return (
-            isinstance(reply := decoded(node.outputs), dict) and {"tool_name", "raw_output"} <= reply.keys()
-        )
-    if first(decoded(node.outputs), "response_gen"):
-        return True
-    is_query = node.kind == "step" and first(node.inputs, "str_or_query_bundle") is not None
-    return is_query or _is_agent(node) or (node.is_model and "._prepare_" in node.span.name)
+        return isinstance(outputs, dict) and {"tool_name", "raw_output"} <= outputs.keys()
+    if node.is_model:
+        return "._prepare_" in node.span.name
+    return bool(
+        _is_agent(node) or first(outputs, "response_gen") or first(node.inputs, "str_or_query_bundle")
+    )
 
 
 def read(node: Node) -> None:
     outputs = decoded(node.outputs)
     if node.is_tool:
-        node.name, reply = (
-            label(outputs, "tool_name"),
-            joined(first(outputs, "blocks", "content", "raw_output")),
-        )
+        reply = joined(first(outputs, "blocks", "content", "raw_output"))
+        node.name = label(outputs, "tool_name")
         node.fill(outputs=reply)
         node.error = node.error or (as_text(reply)[:300] if outputs.get("is_error") is True else None)
     elif node.is_model:  # builds a request, and sends none
@@ -39,7 +37,7 @@ def read(node: Node) -> None:
         question = first(node.inputs, "str_or_query_bundle", "message") or node.inputs
         node.name = ""
         node.ran(prose(question), answer_of(prose(first(outputs, "response_txt", "response"))))
-    elif first(node.inputs, "str_or_query_bundle"):
+    else:
         asked = node.inputs["str_or_query_bundle"]
         node.inputs = {"question": first(asked, "query_str") or asked}
 

@@ -1,6 +1,5 @@
 """Hugging Face's smolagents, under MLflow's autolog or OpenInference."""
 
-from dataclasses import replace
 from typing import Any
 
 from tracejury.formats.chat.answers import returned_answer
@@ -19,26 +18,25 @@ def read(node: Node) -> None:
     node.outputs = _plain(node.outputs)
     if node.is_tool:
         node.inputs = arguments({key: value for key, value in node.inputs.items() if key != _SANITISE})
-        # MLflow names a tool's span after its class.
-        asked = (call.name for call in node.requested() if call.arguments == node.inputs)
-        is_final = node.span.name.startswith("FinalAnswerTool")
-        node.name = node.name or (
-            "final_answer" if is_final else next(asked, node.span.name.removesuffix(".__call__"))
-        )
+        node.name = node.name or _tool_name(node)
         return
     result = decoded(node.outputs)
-    is_full_result = isinstance(result, dict) and {"output", "steps"} <= result.keys()
-    node.ran(
-        label(node.inputs, "task"), returned_answer(_plain(result["output"]) if is_full_result else result)
-    )
-    if prompt := prose(node.get("instructions")):
-        node.heard = [Chat("system", prompt)] if prompt != "None" else []
+    if isinstance(result, dict) and {"output", "steps"} <= result.keys():
+        result = _plain(result["output"])
+    node.ran(label(node.inputs, "task"), returned_answer(result))
+    if (prompt := prose(node.get("instructions"))) and prompt != "None":
+        node.heard = [Chat("system", prompt)]
     for each in node.below():
         if each.is_model:
-            each.heard = [
-                _observation(chat) if chat.role == "tool" and not chat.call_id else chat
-                for chat in each.heard
-            ]
+            each.heard = list(map(_observed, each.heard))
+
+
+def _tool_name(tool: Node) -> str:
+    """MLflow names a tool's span after its class."""
+    if tool.span.name.startswith("FinalAnswerTool"):
+        return "final_answer"
+    asked = (call.name for call in tool.requested() if call.arguments == tool.inputs)
+    return next(asked, tool.span.name.removesuffix(".__call__"))
 
 
 def _is_run(node: Node) -> bool:
@@ -50,6 +48,9 @@ def _plain(value: Any) -> Any:
     return value["_value"] if isinstance(value, dict) and "_value" in value else value
 
 
-def _observation(chat: Chat) -> Chat:
-    """What a step printed is evidence, but no call: the tools have spans of their own."""
-    return replace(chat, role="system", text=as_text(chat.result), result=None)
+def _observed(chat: Chat) -> Chat:
+    """What a step printed is evidence, unless it is a sub-agent's report. It is no call: tools have spans."""
+    if chat.role != "tool" or chat.call_id:
+        return chat
+    text = as_text(chat.result)
+    return Chat("assistant" if "from your managed agent" in text else "system", text)
