@@ -41,6 +41,7 @@ def golden_turn(store: TraceStore, call: sa.Row[Any], trace: Trace, read: Turn |
         question=returned.question,
         answer=returned.answer,
         history=_history(traced.history, returned.history),
+        history_missing=traced.history_missing,
         steps=_steps(traced, returned),
         usage=returned.usage.model_copy(update=known),
         latency_ms=returned.latency_ms,
