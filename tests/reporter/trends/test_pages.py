@@ -193,7 +193,8 @@ def test_a_past_digest_shows_the_day_as_it_stands_and_what_has_changed(record, g
         verdicts.update().filter_by(trace_id=rescored, scorer="numeric_grounding").values(status="failed")
     )
     record.write(lambda connection: connection.execute(failing))
-    changes, _, current = get(f"/digests/{DAY}").partition('id="revisions"')[2].partition("</details>")
+    head, changes, rest = re.split('id="revisions"|</details>', get(f"/digests/{DAY}").partition("<main")[2])
+    current = head + rest
     assert all(each in words(current) for each in ("80.0% (4/5)", "Dislikes (3)", "Owner: quant"))
     assert "numeric_grounding Passed: 100.0% (5/5) Passed: 80.0% (4/5)" in words(changes)
     assert "Dislikes: 2 → 3" in words(changes)

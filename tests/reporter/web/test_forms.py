@@ -27,7 +27,6 @@ def visit(browser, record):
 
     def open_as(name, path, **options):
         tabs.append(tab := browser(**options))
-        tab.set_default_timeout(15_000)
         tab.on("dialog", lambda warning: warning.accept())
         return sign_in(tab, address, path, name)
 
