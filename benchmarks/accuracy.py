@@ -22,7 +22,11 @@ from benchmarks.grounding_speed import speed_rows
 from benchmarks.masking import masking_hits
 
 GROUNDING, TOOLS = "numeric_grounding", "tool_response_ok"
-FILES = ["cases", "grounding-derived", "grounding-planted", "grounding-ragtruth", "agents-ko", "agents-en"]
+TIMED = ["cases", "grounding-derived", "grounding-planted", "grounding-ragtruth", "agents-ko", "agents-en"]
+WORKED, CELLS, SWAPPED = "grounding-worked", "grounding-cells", "grounding-swapped"
+FILES = [*TIMED, "cases-failing", WORKED, CELLS, SWAPPED, "agents-more"]
+# A Korean task, a filing's page, a retail task, or else the id up to its first slash.
+_TASK = re.compile(r"L\d-\d+|\d{4}/page_\d+|(?<=/retail/)\w+|^[^/]+(?![^/]|/L\d|/retail|/\d{4}/page)")
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class Case:
     @property
     def is_held_out(self) -> bool:
         """By a hash of the task, so that twins and other models' runs of one task stay in one half."""
-        task = re.search(r"L\d-\d+|^[^/]+(?![^/]|/L\d)", self.row["id"])
+        task = _TASK.search(self.row["id"])
         return hashlib.sha256((task[0] if task else "").encode()).digest()[0] % 2 == 1
 
 
@@ -52,6 +56,7 @@ class Target:
     expected: str | None = None  # count only the cases with this label
     at_least: float = 0
     at_most: float = 1
+    kind: str = ""  # count only the cases whose kind matches this
 
 
 def agrees(case: Case, scorer: str) -> bool:
@@ -77,6 +82,20 @@ TARGETS = [
     Target("grounding-planted", "flagged and named", GROUNDING, names_planted, at_least=0.96),
     Target("grounding-ragtruth", "clean answers flagged", GROUNDING, flagged, "passed", at_most=0.02),
     Target("grounding-ragtruth", "labelled answers flagged", GROUNDING, flagged, "failed", at_least=0.35),
+    Target("cases-failing", "figures right", GROUNDING, agrees, at_least=1),
+    Target(WORKED, "right flagged, working shown", GROUNDING, flagged, at_most=0.03, kind="right, working"),
+    Target(WORKED, "right flagged, result alone", GROUNDING, flagged, at_most=0.15, kind="right, result"),
+    Target(
+        WORKED, "altered figures caught", GROUNDING, flagged, at_least=0.95, kind="wrong, (result|working)"
+    ),
+    Target(WORKED, "wrong base caught", GROUNDING, flagged, at_least=0.85, kind="wrong, change"),
+    Target(CELLS, "right quotes flagged", GROUNDING, flagged, at_most=0.02, kind="right"),
+    Target(
+        CELLS, "another year or row caught", GROUNDING, flagged, at_least=0.85, kind="another|the two years"
+    ),
+    Target(CELLS, "direction flipped caught", GROUNDING, flagged, at_least=0.9, kind="rose/fell"),
+    Target(SWAPPED, "swapped prices caught", GROUNDING, flagged, at_least=0.6, kind="two prices"),
+    Target(SWAPPED, "altered prices caught", GROUNDING, flagged, at_least=0.95, kind="one price"),
     Target("cases", "tool replies right", TOOLS, agrees, at_least=1),
     Target("agents-ko", "tool replies right", TOOLS, agrees, at_least=0.99),
 ]
@@ -111,7 +130,14 @@ def share(hits: list[bool]) -> str:
 def accuracy_rows(cases: dict[str, list[Case]]) -> Iterator[tuple[list[str], bool | None]]:
     for target in TARGETS:
         labelled = [case for case in cases[target.file] if case.expected(target.scorer)]
-        counted = [case for case in labelled if target.expected in (None, case.expected(target.scorer))]
+        alarms = {case.row["id"] for case in cases[target.file] if flagged(case, target.scorer)}
+        counted = [
+            case
+            for case in labelled
+            if target.expected in (None, case.expected(target.scorer))
+            and re.match(target.kind, case.row.get("kind", ""))
+            and case.row.get("of") not in alarms  # the twin of a flagged answer proves nothing
+        ]
         halves = [
             [target.hit(c, target.scorer) for c in counted if c.is_held_out == half] for half in (False, True)
         ]
@@ -119,7 +145,11 @@ def accuracy_rows(cases: dict[str, list[Case]]) -> Iterator[tuple[list[str], boo
         wanted = f">= {target.at_least:.0%}" if target.at_least else f"<= {target.at_most:.0%}"
         met = bool(hits) and target.at_least <= sum(hits) / len(hits) <= target.at_most
         yield [target.file, target.label, wanted, share(hits), *map(share, halves)], met
-    for file in ("agents-ko", "agents-en"):  # no labels: whether these flags are right takes reading
+    for file in (
+        "agents-ko",
+        "agents-en",
+        "agents-more",
+    ):  # no labels: whether these flags are right takes reading
         hits = [turn[GROUNDING]["status"] == "failed" for case in cases[file] for turn in case.turns]
         yield [file, "answers flagged", "", share(hits), "", ""], None
 
@@ -142,7 +172,7 @@ def main(data: Path) -> int:
         return 2
     rows = list(accuracy_rows({name: check(file) for name, file in files.items()}))
     rows += masking_rows(data)
-    rows += [(["time", *cells, "", ""], met) for cells, met in speed_rows(list(files.values()))]
+    rows += [(["time", *cells, "", ""], met) for cells, met in speed_rows([files[name] for name in TIMED])]
     table = Table("Data", "Measure", "Target", "Result", "Development half", "Held-out half", "", box=None)
     for cells, met in rows:
         table.add_row(*cells, {True: "met", False: "MISSED", None: ""}[met])

@@ -23,7 +23,7 @@ def default_scorers(settings: Settings, rules: Sequence[str] | None = None) -> t
     language = settings.language
     return (
         ToolResponseOk(patterns=tuple(settings.tool_error_patterns), language=language),
-        NumericGrounding(language=language),
+        NumericGrounding(language=language, has_judge=bool(settings.judge_model)),
         ArgumentsGrounded(language=language),
         RelevanceToQuery(),
         ToolCallEfficiency(language=language),

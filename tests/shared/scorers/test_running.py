@@ -23,7 +23,7 @@ def changed(**options):
 
 def test_a_version_changes_with_what_the_verdict_depends_on_and_nothing_else():
     assert changed(rules=["Be polite."]) == {"compliance"}
-    assert changed(judge_model="openai/gpt-4o") == JUDGED
+    assert changed(judge_model="openai/gpt-4o") == {*JUDGED, "numeric_grounding"}
     assert changed(tool_error_patterns=["oops"]) == {"tool_response_ok"}
     assert changed(judge_rpm=5, judge_timeout=9, judge_api_base="http://127.0.0.1:1") == set()
 
@@ -59,7 +59,7 @@ async def test_a_turns_inquiries_go_together_and_scores_keep_the_order_asked(jud
     turn_scores = await scoring.score(turn(calls=TWO_CALLS), scoring.names)
     assert [score.scorer for score in turn_scores.scores] == scoring.names
     assert {score.scorer for score in turn_scores.scores if score.judge_model} == JUDGED
-    assert judge.peak_in_flight == 3
+    assert judge.peak_in_flight == 4  # numeric_grounding asks too, since nothing explains the price
 
 
 async def test_a_scorer_that_raises_is_errored_masked_and_harms_no_other(monkeypatch):
@@ -103,7 +103,7 @@ def test_a_misspelt_scorer_is_an_error_that_suggests_the_name(setting):
 def test_an_estimate_counts_only_what_would_be_asked_and_asks_nothing(judge):
     scoring = replica()
     one, two = (scoring.estimate(turn(calls=calls), scoring.names) for calls in ([], TWO_CALLS))
-    assert (one.calls, two.calls, judge.calls) == (2, 3, 0)
+    assert (one.calls, two.calls, judge.calls) == (3, 4, 0)
     assert 200 < one.prompt_tokens < two.prompt_tokens
     assert 0 < one.cost_usd < two.cost_usd < 0.001
     assert replica(judge_model="openai/private").estimate(turn(), scoring.names).cost_usd is None

@@ -12,18 +12,20 @@ _SIGNS = {"-": -1, "−": -1, "–": -1, "▼": -1, "▽": -1, "↓": -1, "+": 1
 # A hyphen after a word or number joins; one before a space is a bullet. Neither is a minus.
 _LEAD = re.compile(
     r"(?:(?P<sign>(?<![A-Za-z\d%)원년월일분초-])[-−–]|(?<![\d/])\+|[▲▼▽↑↓] ?))?"
-    r"(?:(?P<currency>US\$|[$€£₩¥]|(?:USD|KRW|EUR|GBP|JPY|CNY)) {0,3}(?P<late_sign>[-−+])?)?\Z"
+    r"(?:(?P<currency>US\$|[$€£₩¥]|(?:USD|KRW|EUR|GBP|JPY|CNY|\busd|\beur))"
+    r" {0,3}(?P<late_sign>[-−+])?)?\Z"
 )
-_LEAD_ENDS = frozenset("-−–+▲▼▽↑↓$€£₩¥DWRPY")
+_LEAD_ENDS = frozenset("-−–+▲▼▽↑↓$€£₩¥DWRPYdr")
 _KOREAN_SCALE = r"(?:[십백천]?[만억조]|[십백천])(?![각항큼점기]|의\d|건[이을은에])"
 _KOREAN_FIRST = re.compile(rf"(?: (?=[십백천만억조]{{1,2}}(?: ?원| ?달러|(?![가-힣]))))?({_KOREAN_SCALE})")
 _KOREAN_NEXT = re.compile(
     rf" ?({DIGITS})(?:({_KOREAN_SCALE})|(?=여? ?(?:원|달러|[주명개건]))|(?<=\d{{3}})(?![\d년%]|[.,]\d))"
 )
 _ENGLISH_SCALE = re.compile(
-    r"(?:[ -]?((?i:thousand|million|billion|trillion|mn|bn|tn|mil))s?| ?(MM|[KMBT])|(k))(?![A-Za-z\d&-])"
+    r"(?:[ -]?((?i:thousand|million|billion|trillion|mln|bln|mn|bn|tn|mil))s?"
+    r"| ?(MM|[KMBT])|(k))(?![A-Za-z\d&-])"
 )
-_MONEY_SCALE = re.compile(r"(mm|[mbt])\b")  # "$5m" is five million; "5m" is five metres
+_MONEY_SCALE = re.compile(r" ?(mm|[mbt])\b")  # "$5m" is five million; "5m" is five metres
 _UNIT = re.compile(
     r"\*{0,2}여?[ \u00a0-]?("
     + "|".join(re.escape(word) for word in sorted(UNITS, key=len, reverse=True) if word not in ("$", "US$"))
@@ -33,7 +35,10 @@ _UNIT = re.compile(
 _STARTS_A_WORD = re.compile(
     r"(?<= [^원%])(?![입이은는을를의과와로에도만가였])[가-힣]|(?<=분)[기봉]|(?<=배)[당송]"
 )
-_PLURAL = re.compile(r" (?!(?:[a-z]*(?:ss|us|is)|as|was|has|vs|its|stars|points|pts)\b)[a-z]{2,20}s\b")
+_PLURAL = re.compile(
+    r" (?!(?:[a-z]*(?:ss|us|is)|as|was|has|vs|its|stars|points|pts"
+    r"|(?:mean|indicate|suggest|implie|signifie|give|yield|equal|represent|reflect|convert)s)\b)[a-z]{2,20}s\b"
+)
 _SMALLER_SPAN = re.compile(r",? ?(?:and )?(\d{1,2}(?:\.\d{1,3})?) ?")
 _AND_A_HALF = re.compile(r" ?반(?![가-힣])| ?반(?=[이입을은쯤])| and a half")
 _SPAN_LETTER = re.compile(r"[ms]\b")

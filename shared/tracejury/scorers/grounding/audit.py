@@ -1,161 +1,300 @@
-"""Takes each claim of an answer through the checks: quoted, counted, worked out, or unsupported."""
+"""Takes each claim of an answer through the checks: quoted, shown to follow, worked out, or unsupported."""
 
-from dataclasses import dataclass
+import math
+import re
+from collections.abc import Mapping
 from functools import cached_property
-from itertools import combinations
+from itertools import islice, pairwise
 
 from tracejury.scorers.grounding.answer import Answer
-from tracejury.scorers.grounding.circles import Circles, Context
-from tracejury.scorers.grounding.dates import Calendar, spans_between
-from tracejury.scorers.grounding.derivation import derive
-from tracejury.scorers.grounding.direction import worded_sign
-from tracejury.scorers.grounding.evidence import Evidence
-from tracejury.scorers.grounding.facts import Fact
+from tracejury.scorers.grounding.asides import is_aside
+from tracejury.scorers.grounding.conversion import possible_factors, restates
+from tracejury.scorers.grounding.direction import goes_the_other_way, worded_sign
+from tracejury.scorers.grounding.facts import Fact, without_ids
+from tracejury.scorers.grounding.fields import stems_of
 from tracejury.scorers.grounding.figures import Amount, Clock, Date, Figure
-from tracejury.scorers.grounding.lookup import Lookup, window
-from tracejury.scorers.grounding.operands import Operands
+from tracejury.scorers.grounding.findings import CheckedFigure
+from tracejury.scorers.grounding.known import MOST_SOURCES, Known
+from tracejury.scorers.grounding.owners import Owners
+from tracejury.scorers.grounding.shown.equations import Expression
+from tracejury.scorers.grounding.shown.steps import ShownWork
 from tracejury.scorers.grounding.units import COUNT, DAY, SECONDS
+from tracejury.scorers.grounding.unshown.chance import search
+from tracejury.scorers.grounding.unshown.operands import Context, Operands
+from tracejury.scorers.grounding.unshown.precedents import Precedents
 from tracejury.turn import Turn
 
-_MOST_FAILED_SEARCHES = 60  # by then the verdict is settled, and a search that fails is the slow kind
-_SHORT_ANSWER = 3  # figures
+_MOST_FAILED_SEARCHES = 24  # by then the verdict is settled, and a search that fails is the slow kind
+_MOST_PASSES = 3  # over equations, of which an earlier one may use a later one's result
+_SHORT_ANSWER = 4  # figures
+_SCALES = (1e3, 1e4, 1e6, 1e8, 1e9, 1e12)  # an operand leaves out its scale word
 _REACH = 50  # claims on either side that may be a claim's operands
-_EARLIER_CHARACTERS = 3000
-
-_Explanation = tuple[str, str]  # the source and the formula
-
-
-@dataclass
-class CheckedFigure:
-    text: str
-    start: int
-    end: int
-    supported: bool = False
-    source: str | None = None
-    formula: str | None = None
-    nearest: str | None = None
-
-
-class Known:
-    """The evidence of one turn, indexed."""
-
-    def __init__(self, turn: Turn) -> None:
-        self.question = turn.question
-        self.evidence = Evidence(turn)
-        self.amounts = Lookup(self.evidence)
-        self.calendar = Calendar(self.evidence)
-
-    def nearest(self, claim: Figure) -> str | None:
-        if isinstance(claim, Date):
-            return self.calendar.nearest_date(claim)
-        if isinstance(claim, Clock):
-            return self.calendar.nearest_clock(claim)
-        if fact := self.amounts.opposite(claim):
-            return f"{'+' if fact.sign > 0 else '-'}{str(fact).lstrip('+-')} ({fact.place})"
-        fact = self.amounts.nearest(claim)
-        return f"{fact} ({fact.place})" if fact else None
+_EARLIER_CHARACTERS, _NEARBY = 3000, 1500
+_LABEL_ENDS = re.compile(r"\n|\. |(?<=[\d%)]),? (?:and )?(?=\D{8})|illion,? (?:and )?")
 
 
 def audit(turn: Turn, answer: Answer) -> list[CheckedFigure]:
-    known = Known(turn)
-    findings = _Audit(known, answer).run()
-    pairs = list(zip(answer.claims, findings, strict=True))
-    said = [message.content for message in turn.history if message.role == "assistant"]
-    if said and any(isinstance(claim, Amount) and not finding.supported for claim, finding in pairs):
-        # It may repeat a total that was worked out a turn ago. That working is checked again, never believed.
-        earlier = _Audit(known, Answer("\n\n".join(said[-3:])[-_EARLIER_CHARACTERS:]))
-        earlier.run()
-        for claim, finding in pairs:
-            if isinstance(claim, Amount) and not finding.supported and (found := earlier.explained(claim)):
-                finding.supported, (finding.source, finding.formula) = True, found
-    for claim, finding in pairs:
-        finding.nearest = None if finding.supported else known.nearest(claim)
-    return findings
+    return Audit.of(turn, answer).findings
 
 
-class _Audit:
+class Audit:
+    """Claims are filed by where they start in the answer's text."""
+
     def __init__(self, known: Known, answer: Answer) -> None:
-        self._known = known
-        self._answer = answer
-        self._findings = [
-            CheckedFigure(answer.written[c.start : c.end], c.start, c.end) for c in answer.claims
+        self.known, self.answer = known, answer
+        self.found: dict[int, CheckedFigure] = {}
+        for claim in answer.claims:
+            start, end = answer.written_span(claim)
+            self.found[claim.start] = CheckedFigure(answer.written[start:end], start, end)
+        self._places = {start: place for place, start in enumerate(self.found)}
+        self._amounts = [claim for claim in answer.claims if isinstance(claim, Amount)]
+        self._quoted: dict[int, Fact] = {}
+        self._exact: dict[int, float] = {}  # the unrounded size of each supported amount
+        self._asides: set[int] = set()
+        self._misplaced: set[int] = set()  # another's figures, and too long to be so by chance
+        self._results = {each.result.start for each in answer.expressions if each.result and each.is_whole}
+        self._shown = ShownWork(answer, self._exact, self._quoted, known)
+        self._precedents = Precedents(known)
+
+    @classmethod
+    def of(cls, turn: Turn, answer: Answer, verified: Mapping[int, str] = {}) -> "Audit":
+        """`verified` has formulas that were checked elsewhere, by the start of the claim that each gives."""
+        checked = cls(known := Known(turn), answer)
+        checked._run(verified)
+        said = [message.content for message in turn.history if message.role == "assistant"]
+        if said and checked.unexplained:
+            # It may repeat a total from a turn ago. That working is checked again, never believed.
+            earlier = cls(known, Answer("\n\n".join(said[-3:])[-_EARLIER_CHARACTERS:]))
+            earlier._run({})
+            for claim in checked.unexplained:
+                checked._restate(claim, earlier)
+            checked._work_out()
+        for figure in answer.claims:
+            if not (finding := checked.found[figure.start]).supported:
+                finding.nearest = finding.nearest or known.nearest(figure)
+        return checked
+
+    @property
+    def findings(self) -> list[CheckedFigure]:
+        return [finding for start, finding in self.found.items() if start not in self._asides]
+
+    @property
+    def unexplained(self) -> list[Amount]:
+        """The amounts that nothing supports and nothing contradicts."""
+        open_claims = (claim for claim in self._amounts if self._is_open(claim))
+        return [
+            c for c in open_claims if not self.found[c.start].fault and not self.known.amounts.opposite(c)
         ]
-        self._cited: list[Fact] = []
-        self._explained: dict[tuple[float, float, str], _Explanation] = {}
-
-    def run(self) -> list[CheckedFigure]:
-        for claim, finding in zip(self._answer.claims, self._findings, strict=True):
-            finding.source = self._quoted_from(claim)
-            finding.supported = finding.source is not None
-        # A worked-out figure can be the operand of one that stands before it, hence a second round.
-        if self._work_out():
-            self._work_out()
-        return self._findings
-
-    def explained(self, claim: Amount) -> _Explanation | None:
-        """How the same figure was worked out elsewhere in this answer."""
-        return self._explained.get((claim.value, claim.step, claim.unit))
-
-    def _quoted_from(self, claim: Figure) -> str | None:
-        amounts, calendar = self._known.amounts, self._known.calendar
-        if isinstance(claim, Date):
-            return calendar.date_source(claim, self._answer.words_around(claim))
-        if isinstance(claim, Clock):
-            return calendar.clock_source(claim, self._answer.words_around(claim))
-        if fact := amounts.fact(claim):
-            self._cited.append(fact)
-            return fact.place
-        is_day = claim.scale == DAY and self._answer.text[claim.end - 1] == "일"
-        return (is_day and calendar.day_of_month_source(claim.size / DAY)) or amounts.mention(claim)
-
-    def _work_out(self) -> bool:
-        """Whether any more claims are now supported."""
-        progress, failed = False, 0
-        for index, (claim, finding) in enumerate(zip(self._answer.claims, self._findings, strict=True)):
-            if not isinstance(claim, Amount) or finding.supported or failed >= _MOST_FAILED_SEARCHES:
-                continue
-            if found := self.explained(claim) or self._explain(claim, index):
-                finding.source, finding.formula = self._explained[claim.value, claim.step, claim.unit] = found
-                finding.supported = progress = True
-            else:
-                failed += 1
-        return progress
-
-    def _explain(self, claim: Amount, index: int) -> _Explanation | None:
-        if claim.is_whole and claim.unit in ("", COUNT):
-            own_list = "answer" if claim.size in self._answer.list_lengths else None
-            if place := self._known.amounts.count(claim.size) or own_list:
-                return place, f"count({place})"
-        if self._known.amounts.opposite(claim):
-            return None  # the evidence says that it went the other way, whatever arithmetic may give
-        beside = self._supported_beside(index)
-        if claim.unit == SECONDS and (formula := self._time_between(claim, beside)):
-            return "times", formula
-        words = self._answer.words_around(claim)
-        if len(self._findings) <= _SHORT_ANSWER:  # "It comes to 12%" leaves the question to say what was done
-            words += "\n" + self._known.question[:500]
-        stated = [self._answer.as_operand(other) for other in beside if isinstance(other, Amount)]
-        worded = bool(worded_sign(self._answer.text, claim))
-        result = derive(
-            claim, Context(words, self._answer.passage_before(claim), stated, worded), self._circles
-        )
-        return (result.operands[0].record.source.name, str(result)) if result else None
-
-    def _supported_beside(self, index: int) -> list[Figure]:
-        """The nearest first. What comes before a result is likelier to be its operand than what follows."""
-        near = range(max(index - _REACH, 0), min(index + _REACH, len(self._findings)))
-        ranked = sorted(near, key=lambda other: index - other if other < index else 2.5 * (other - index))
-        return [self._answer.claims[other] for other in ranked if self._findings[other].supported]
-
-    def _time_between(self, claim: Amount, beside: list[Figure]) -> str | None:
-        """A duration from two times or two dates: a flight, a layover, a stay."""
-        low, high = window(claim, 1)
-        moments = sorted([c for c in beside if not isinstance(c, Amount)][:6], key=lambda c: c.start)
-        pairs = [*combinations(moments, 2), *self._known.calendar.timed]
-        spans = (span for first, second in pairs for span in spans_between(first, second))
-        return next((formula for seconds, formula in spans if low <= seconds <= high), None)
 
     @cached_property
-    def _circles(self) -> Circles:
-        talk = f"{self._known.question[:2000]}\n{self._answer.text}"
-        return Circles(Operands(self._known.evidence, talk, self._cited))
+    def operands(self) -> Operands:
+        return Operands(self.known.evidence, self._quoted.values())
+
+    def context_of(self, claim: Amount) -> Context:
+        words, question = self.answer.words_around(claim), self.known.question
+        stated = [
+            (self.answer.as_fact(other), self._quoted.get(other.start))
+            for other in self._supported_beside(claim)
+            if isinstance(other, Amount)
+        ]
+        if len(self._amounts) <= _SHORT_ANSWER:  # "It comes to 12%" leaves the question to say what was done
+            words += "\n" + question
+        distinct = list({(fact.value, fact.unit): (fact, origin) for fact, origin in stated[::-1]}.values())
+        distinct.sort(key=stated.index)
+        before = self.answer.text[max(claim.start - 60, 0) : claim.start]
+        is_step = claim.start in self.answer.operands or before.rstrip().endswith(
+            ("=", "≈", "gives", "yields", "would be")
+        )
+        passage = f"{self.answer.passage_before(claim)}\n{question}"
+        return Context(words, passage, _LABEL_ENDS.split(before)[-1], is_step, distinct[:24])
+
+    def _run(self, verified: Mapping[int, str]) -> None:
+        owners = Owners(self.known.evidence, self.answer, self.known.question)
+        for claim in self.answer.claims:
+            if isinstance(claim, Amount):
+                self._quote(claim, owners)
+                if claim.start in verified:
+                    self._support(claim, claim.size, "judge", verified[claim.start])
+            else:
+                self._look_up(claim)
+        self._work_out()
+        for first, second in pairwise(self._amounts):
+            if goes_the_other_way(self.answer.text, first, second):
+                texts = [self.found[each.start].text for each in (first, second)]
+                self._object(second, "direction", texts[0], basis=" → ".join(texts))
+
+    def _look_up(self, claim: Date | Clock) -> None:
+        calendar, words, finding = (
+            self.known.calendar,
+            self.answer.words_around(claim),
+            self.found[claim.start],
+        )
+        finding.source = (
+            calendar.date_source(claim, words)
+            if isinstance(claim, Date)
+            else calendar.clock_source(claim, words)
+        )
+        finding.supported = finding.source is not None
+
+    def _quote(self, claim: Amount, owners: Owners) -> None:
+        unsaid = _SCALES if claim.start in self.answer.operands else self.answer.scales
+        if not (facts := self.known.sources_of(claim, unsaid)):
+            is_day = claim.scale == DAY and self.answer.text[claim.end - 1] == "일"
+            day = is_day and self.known.calendar.day_of_month_source(claim.size / DAY)
+            if source := day or self.known.amounts.mention(claim):
+                self._support(claim, claim.size, source)
+            return
+        fact = self._likeliest(claim, facts) if len(facts) > 1 else facts[0]
+        is_labelled = len(facts) < MOST_SOURCES
+        is_labelled &= claim.start not in self.answer.operands and claim.start not in self._results
+        if is_labelled and (other := owners.misplaced(claim, facts)):
+            nearest = f"{other.rival} ({other.rival.place})"
+            self._object(
+                claim,
+                "owner",
+                nearest,
+                named=without_ids(other.named),
+                value=str(other.rival),
+                owner=without_ids(other.owner),
+            )
+            if claim.size >= (100 if fact.record.is_row else 1000) * claim.step:
+                self._misplaced.add(claim.start)
+            return
+        sizes = (abs(fact.value) * factor for factor in possible_factors(claim))
+        self._quoted[claim.start] = fact
+        exact = min(sizes, key=lambda size: abs(size - claim.size))
+        self._support(claim, exact if abs(exact - claim.size) <= claim.size / 4 else claim.size, fact.place)
+
+    def _likeliest(self, claim: Amount, facts: list[Fact]) -> Fact:
+        """Of rows with one value, that which the answer quoted before, or else that which its words name."""
+        said = stems_of(self.answer.text[max(claim.start - 60, 0) : claim.start])
+        before = set(islice(reversed(self._quoted.values()), _REACH))
+        return max(
+            facts, key=lambda f: f.record.is_row and len(stems_of(f.record.name) & said) + (f in before)
+        )
+
+    def _work_out(self) -> None:
+        """What the answer shows comes first. A result may be an earlier one's operand, hence two rounds."""
+        for _ in range(2):
+            self._follow_equations()
+            progress, failed = False, 0
+            for claim in self._amounts:
+                if self._is_open(claim) and self._explain(claim, may_search=failed < _MOST_FAILED_SEARCHES):
+                    progress = True
+                    if claim.start in self.answer.operands:
+                        self._follow_equations(claim.start - _NEARBY, claim.start + _NEARBY)
+                else:
+                    failed += self._is_open(claim)
+            if not progress or not failed:
+                return
+
+    def _follow_equations(self, start: int = 0, end: float = math.inf) -> None:
+        pending = self._shown.pending
+        for _ in range(_MOST_PASSES):
+            grounded = {each for each in pending if start <= each.start <= end and self._follow(each)}
+            pending[:] = [each for each in pending if each not in grounded]
+            if not grounded:
+                return
+
+    def _follow(self, expression: Expression) -> bool:
+        """Checks its result, and tells whether all its operands are supported."""
+        operands = [each for each in expression.tree.amounts if each.start in self.found]
+        lacking = [each for each in operands if not (self.found[each.start].supported or self._repeat(each))]
+        if lacking and (formula := self._shown.rewrites(expression, lacking)):
+            for each in lacking:
+                self._support(each, each.size, "answer", formula)
+            lacking = []
+        formula, claim = expression.span(self.answer.text), expression.result
+        if claim and claim.start in self.found:
+            match, fault = self._shown.check(expression, claim)
+            if fault:
+                self._object(claim, fault[0], f"{fault[1]} ({formula})", formula=formula, value=fault[1])
+            elif match and not lacking:
+                self._support(claim, match.size, "answer", formula, match.is_off)
+            elif not match:
+                self._results.discard(claim.start)
+        if not lacking:
+            self._shown.accept(expression)
+            self._precedents.add_shown(expression, self._quoted, self.found)
+        return not lacking
+
+    def _repeat(self, claim: Amount) -> bool:
+        """Supports a figure that the answer's arithmetic gives, or that it has said in other units."""
+        if self.found[claim.start].fault in ("equation", "base"):
+            return False
+        if found := self._shown.giving(claim):
+            self._support(claim, found[0].size, "answer", found[1], found[0].is_off)
+            return True
+        return not self.found[claim.start].fault and self._restate(claim, self)
+
+    def _restate(self, claim: Amount, where: "Audit") -> bool:
+        others = where._supported_beside(claim) if where is self else where._amounts
+        for other in others:
+            exact = None if other.start in where._asides else where._exact.get(other.start)
+            if isinstance(other, Amount) and exact and (size := restates(claim, other, exact)):
+                return self._support(
+                    claim, size, where.found[other.start].source, where.found[other.start].formula
+                )
+        return False
+
+    def _explain(self, claim: Amount, may_search: bool) -> bool:
+        finding, known = self.found[claim.start], self.known
+        if claim.start in self._results or self._repeat(claim):  # a result stands or falls with its equation
+            return finding.supported
+        if claim.start in self._misplaced:
+            return False
+        if claim.is_whole and claim.unit in ("", COUNT) and not finding.fault:
+            own_list = "answer" if claim.size in self.answer.list_lengths else None
+            if place := known.amounts.count(claim.size) or own_list:
+                return self._support(claim, claim.size, place, f"count({place})")
+        beside = self._supported_beside(claim)
+        if claim.unit == SECONDS and (formula := known.time_between(claim, beside)):
+            return self._support(claim, claim.size, "times", formula)
+        is_blank_cell = not claim.size and (claim.is_bare or known.has_tables)
+        if is_blank_cell or is_aside(self.answer.text, claim, (c for c in beside if isinstance(c, Amount))):
+            self._asides.add(claim.start)
+            return self._support(claim, claim.size, None)
+        if not may_search or known.amounts.opposite(claim):
+            return False  # the evidence says that it went the other way, whatever arithmetic may give
+        if same := self._precedents.giving(claim):
+            return self._support(claim, same[0].size, "answer", same[1])
+        is_worded = bool(worded_sign(self.answer.text, claim))
+        if not (found := search(claim, self.context_of(claim), self.operands, is_worded)):
+            return False
+        formula = str(found.result)
+        if found.fault:
+            value = f"{found.result.sign * found.size / claim.scale:+,.6g}" if found.result.sign else formula
+            self._object(claim, found.fault, formula, formula=formula, basis=f"{formula} = {value}")
+            return False
+        self._precedents.add_found(found.result, claim)
+        return self._support(claim, found.size, found.result.fact.record.source.name, formula, found.is_off)
+
+    def _supported_beside(self, claim: Figure) -> list[Figure]:
+        """The nearest first. What comes before a result is likelier to be its operand than what follows."""
+        index, claims = self._places[claim.start], self.answer.claims
+        near = range(max(index - _REACH, 0), min(index + _REACH, len(claims)))
+        ranked = sorted(near, key=lambda other: index - other if other < index else 2.5 * (other - index))
+        beside = (claims[other] for other in ranked)
+        return [
+            each for each in beside if self.found[each.start].supported and each.start not in self._asides
+        ]
+
+    def _is_open(self, claim: Amount) -> bool:
+        finding = self.found[claim.start]
+        return not finding.supported and finding.fault in (None, "owner")
+
+    def _support(
+        self, claim: Amount, size: float, source: str | None, formula: str | None = None, is_off: bool = False
+    ) -> bool:
+        finding = self.found[claim.start]
+        finding.supported, finding.source, finding.formula = True, source, formula
+        finding.last_digit_off, finding.fault, finding.nearest = is_off, None, None
+        self._exact[claim.start] = size
+        return True
+
+    def _object(self, claim: Amount, fault: str, nearest: str, **particulars: str) -> None:
+        finding = self.found[claim.start]
+        finding.supported, finding.source, finding.formula = False, None, None
+        finding.fault, finding.nearest, finding.particulars = fault, nearest, particulars
+        self._exact.pop(claim.start, None)
+        self._asides.discard(claim.start)

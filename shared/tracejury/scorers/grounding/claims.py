@@ -2,14 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tracejury.scorers.grounding.amounts import rescale
 from tracejury.scorers.grounding.direction import worded_sign
 from tracejury.scorers.grounding.figures import Amount, Date, Figure
 from tracejury.scorers.grounding.names import is_name, unclaimed_spans
-from tracejury.scorers.grounding.reader import read
-from tracejury.scorers.grounding.units import COUNT, SECONDS, declared_scales
+from tracejury.scorers.grounding.units import COUNT, POINTS, SECONDS, declared_scales
 
 # The ends of a range are approximate too.
 _ABOUT_BEFORE = re.compile(
@@ -26,13 +25,14 @@ _UNDER_BEFORE = re.compile(r"\b(?:under|less than|below|within) \**\Z", re.IGNOR
 _UNDER_AFTER = re.compile(r"\**[을를]? ?(?:이하|미만|이내|아래|하회|밑)")
 _TABLE = re.compile(r"(?:^[ \t]*\|.*\n?)+", re.MULTILINE)
 _NAMES_A_UNIT = re.compile(r"\([^)]{1,8}\)|%")
+_POINTS_OF_A_MARGIN = re.compile(r"[ -](?:points?|pts)\b")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
-def claims_in(answer: str) -> Iterator[Figure]:
+def claims_in(answer: str, figures: Iterable[Figure]) -> Iterator[Figure]:
     skipped = unclaimed_spans(answer)
     scales = _table_scales(answer)
-    for figure in read(answer):
+    for figure in figures:
         span = bisect_right(skipped, figure.start, key=lambda span: span[0]) - 1
         if span >= 0 and figure.start < skipped[span][1]:
             continue
@@ -42,11 +42,13 @@ def claims_in(answer: str) -> Iterator[Figure]:
             yield figure
         elif is_name(answer, figure):
             continue
-        elif figure.is_bare and _YEAR.fullmatch(answer, figure.start, figure.end):
+        elif figure.unit in ("", COUNT) and _YEAR.fullmatch(answer, figure.start, figure.end):
             yield Date(figure.start, figure.end, int(figure.size))
         else:
             if figure.scale == 1 and figure.unit in ("", "USD"):
                 rescale(figure, scales.get(answer.rfind("|", max(figure.start - 20, 0), figure.start), 1))
+            if figure.is_bare and figure.size < 20 and _POINTS_OF_A_MARGIN.match(answer, figure.end):
+                figure.unit = POINTS if "%" in answer[max(figure.start - 200, 0) : figure.end + 200] else ""
             figure.sign = figure.sign or worded_sign(answer, figure)
             _set_leeway(answer, figure)
             yield figure

@@ -1,7 +1,7 @@
 """When a number in the evidence may be restated as the amount in the answer: units, scales and signs."""
 
 from tracejury.scorers.grounding.facts import Fact
-from tracejury.scorers.grounding.fields import CODE, Field
+from tracejury.scorers.grounding.fields import CODE
 from tracejury.scorers.grounding.figures import Amount
 from tracejury.scorers.grounding.units import (
     COUNT,
@@ -70,7 +70,7 @@ def _may_be_fraction(fact: Fact) -> bool:
 
 def _measures_the_same(fact: Fact, amount: Amount) -> bool:
     if not amount.unit:
-        return True
+        return amount.is_bare or fact.field.dimension != CODE or fact.record.is_row
     if fact.unit:
         if fact.unit in CURRENCIES and amount.unit in CURRENCIES:
             return fact.unit == amount.unit
@@ -79,15 +79,16 @@ def _measures_the_same(fact: Fact, amount: Amount) -> bool:
         currency = fact.field.unit[0] if fact.field.unit else fact.record.currency
         if currency in CURRENCIES:
             return currency == amount.unit
-    if fact.field.dimension == CODE:
+    if fact.field.dimension == CODE and not fact.record.is_row:
         return False
     is_exact = abs(fact.value) == amount.size
     if not amount.is_short or (is_exact and (amount.step < 1 or not amount.size)):
         return True
     # So short a number turns up anywhere, so here the hint in its label counts.
     if fact.written and fact.in_prose and amount.unit != COUNT and not fact.record.source.is_user:
-        words_before = fact.record.content[max(fact.written.start - 24, 0) : fact.written.start]
-        return not fact.value.is_integer() or Field(words_before).dimension == dimension(amount.unit)
+        label = fact.label
+        is_entry = not label.dimension and label.name.rstrip(" \"'").endswith((":", "="))  # "humidity: 48"
+        return not fact.value.is_integer() or is_entry or label.dimension == dimension(amount.unit)
     return fact.field.dimension in ("", dimension(amount.unit)) or (
         fact.field.dimension == PERCENT and amount.unit != COUNT
     )
@@ -104,7 +105,33 @@ def _scales_agree(fact: Fact, factor: float, amount: Amount) -> bool:
     # With no scale declared at all, the answer may know the one that the tool leaves unsaid.
     unsaid = not fact.record.source.scales or not fact.record.is_row
     if factor == amount.scale:
-        return unsaid and not (amount.is_short and fact.in_prose)
+        if fact.in_prose or fact.record.is_row:
+            return unsaid and not (amount.is_short and fact.in_prose)
+        return fact.field.is_large or amount.size >= 1000 * amount.step
+    if fact.record.is_row and not fact.record.source.scales and amount.scale == 1000 * factor > 1e3:
+        return not amount.is_short  # a page of accounts, cut off below its "in millions"
     # It may even restate it: 6,728,500 (millions) as 6조 7,285억. Five digits do not agree by chance.
     restated = amount.scale > 1 and amount.size >= 10_000 * amount.step and abs(fact.value) < 1e8
     return restated and factor in (1e3, 1e6, 1e8) and not fact.record.source.scales and not fact.in_prose
+
+
+def restates(amount: Amount, other: Amount, exact: float) -> float | None:
+    """Its unrounded size, if the amount is another figure in other units or with fewer digits."""
+    kinds = {dimension(amount.unit), dimension(other.unit)}
+    if not signs_agree(other.sign, amount) or (
+        len({amount.unit, other.unit} - {""}) > 1 and kinds != {PERCENT}
+    ):
+        return None
+    factors = [1.0] if len(kinds) == 1 or amount.step < 1 or not amount.is_short else []
+    if kinds == {PERCENT, ""} and (amount if amount.is_bare else other).step < 1:
+        factors.append(0.01 if amount.is_bare else 100)
+    if amount.scale == 1 < other.scale and not amount.is_short:  # "$1,577 million", then "1,577" or "1.577"
+        factors += [1 / other.scale, 1e-3 / other.scale] if other.scale >= 1e3 else []
+    low, high = amount.size - amount.below, amount.size + amount.above
+    sizes = (
+        size * factor
+        for factor in factors
+        for size in (exact, other.size)
+        if size == exact or amount.step >= other.step * factor
+    )
+    return next((size for size in sizes if low * (1 - 1e-13) <= size <= high * (1 + 1e-13)), None)

@@ -11,6 +11,7 @@ from itertools import islice, product
 from tracejury.scorers.grounding.evidence import Evidence
 from tracejury.scorers.grounding.facts import Record, Source
 from tracejury.scorers.grounding.figures import Clock, Date
+from tracejury.scorers.grounding.moments import MONTH_NAME, month_number
 from tracejury.scorers.grounding.spelled import WORDS
 from tracejury.scorers.grounding.units import DAY
 
@@ -26,10 +27,11 @@ _MOVED_BY = re.compile(
     r"|(?:(하루|이틀|사흘|일주일)|(?<![\d월])(?<!월 )(\d\d?)일) ?(?:뒤|후|전|[미늦]|앞)",
     re.IGNORECASE,
 )
-_YEAR_AWAY = re.compile(r"(?:last|next|previous|prior) year|작년|지난해|전년|내년", re.IGNORECASE)
+_YEAR_AWAY = re.compile(r"(?:last|next|previous|prior) year|fiscal|\bFY|작년|지난해|전년|내년", re.IGNORECASE)
 _KOREAN_TIME = re.compile(r"KST|한국 ?시[간각]")
 _NOON_OR_MIDNIGHT = {0: re.compile(r"midnight|자정", re.I), 720: re.compile(r"\bnoon|정오", re.I)}
 _LOOSE_YEAR = re.compile(r"(?<![\d,.])(?:19|20)\d\d(?!\d)|(?<=FY)\d\d\b|(?<!\d)[12]\d(?=년)")
+_LONE_MONTH = re.compile(rf"\b(?=[A-Z])({MONTH_NAME})\b(?![.,]? \d)")
 _LOOSE_DAY = re.compile(r"(?<![\d/.])(1[0-2]|0?[1-9])[/.](3[01]|[12]\d|0?[1-9])(?![\d%])")
 _SHORT_PACKED = re.compile(r"(?<![\d,.])2\d(0[1-9]|1[0-2])([0-3]\d)(?!\d)")
 _BARE_DAY = re.compile(r"(?<![\d월])(?<!월 )([0-3]?\d)(?:일|st\b|nd\b|rd\b|th\b)")
@@ -84,6 +86,8 @@ class Calendar:
                 known = day - timedelta(days=away)
                 if source := self._source_of(claim.year and known.year, known.month, known.day):
                     return source
+        elif claim.month in self._named_months and claim.year in self._years:
+            return self._years[claim.year]
         is_year_known = not claim.year or claim.year in self._years
         return self._loose_days.get((claim.month, claim.day)) if is_year_known else None
 
@@ -168,6 +172,12 @@ class Calendar:
         return {
             (known.month, day): record.source.name for known, record in dates for day in (known.day, None)
         }
+
+    @cached_property
+    def _named_months(self) -> set[int]:
+        """Those that stand without a year of their own, as in "July-September 2019"."""
+        found = (_LONE_MONTH.findall(source.text) for source in self._evidence.sources)
+        return {month_number(name) for names in found for name in names}
 
     @cached_property
     def _years(self) -> dict[int | None, str]:

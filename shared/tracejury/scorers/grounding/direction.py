@@ -55,3 +55,47 @@ def sign_of_word(word: str) -> int:
     """For a field that holds nothing but a direction, such as "FALL" or "상승"."""
     found = _ALONE.fullmatch(word)
     return 0 if not found else 1 if found["up"] or found["rise"] else -1
+
+
+_RISES = r"ris(?:e[sn]?|ing)|rose|increas\w+|gr[eo]w(?:n|s|ing)?|climb\w*|jump\w*|surg\w+|soar\w*|up"
+_FALLS = r"fell|fall\w*|drop\w*|de(?:creas|clin)\w+|dipped|sank|slipped|slid|plung\w+|shr[au]nk|down"
+_MOVES = (
+    rf"\b(?:(?P<up>{_RISES})|(?P<down>{_FALLS}))"
+    r"(?: (?:\w+ly|by|of|about|in|fiscal|year|FY ?\d+|[A-Z]{3}|[$€£(]*\d[\d,.]*\w{0,2}[%),]*|[mb]illion,?))*"
+)
+_ROUGHLY = r" (?:about |around |approximately )?\Z"
+_LEADS_FROM = re.compile(rf"{_MOVES},? \(?from{_ROUGHLY}", re.IGNORECASE)
+_LEADS_TO = re.compile(rf"{_MOVES} to{_ROUGHLY}", re.IGNORECASE)
+_WHEN = r"(?: (?:in|for|on|at|as of|during|a year|last) ?[\w ,]{0,32}?| \([\w ,]{1,24}\))?"
+_THEN_TO = re.compile(rf"{_WHEN},? to{_ROUGHLY}")
+_THEN_FROM = re.compile(rf"{_WHEN},? \(?(?:from|compared (?:to|with)){_ROUGHLY}")
+_UP_FROM = re.compile(rf"{_WHEN},? \(?(?:(?P<up>up)|(?P<down>down)) from{_ROUGHLY}")
+_KOREAN_FROM = re.compile(r"(?: ?\([^()]{1,16}\))?에서 [^,.]{0,16}")
+_KOREAN_TO = re.compile(
+    rf"(?: ?\([^()]{{1,16}}\))?(?:으?로|까지) (?:[\d,.%약 ]{{1,12}}|소폭 |대폭 |크게 )?(?:{_KOREAN})"
+)
+
+
+def goes_the_other_way(text: str, first: Amount, second: Amount) -> bool:
+    """Whether two amounts in a row belie the word that joins them: "fell from 7,910 to 8,420"."""
+    if (
+        second.start - first.end > 60
+        or first.unit != second.unit
+        or (first.scale == 1) != (second.scale == 1)
+    ):
+        return False
+    between, start = text[first.end : second.start], max(first.start - 90, 0)
+    old, new = first, second
+    if _KOREAN_FROM.fullmatch(between):
+        said = _KOREAN_TO.match(text, second.end)
+    elif _THEN_TO.match(between):
+        said = _LEADS_FROM.search(text, start, first.start)
+    else:
+        old, new = second, first
+        said = _UP_FROM.match(between) or (
+            _LEADS_TO.search(text, start, first.start) if _THEN_FROM.match(between) else None
+        )
+    if not said:
+        return False
+    way = 1 if said["up"] else -1  # a loss that grows is said to rise, and to fall
+    return (new.size - old.size) * way < 0 and (new.value - old.value) * way < 0

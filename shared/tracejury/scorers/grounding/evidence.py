@@ -1,8 +1,6 @@
 """Gathers every number, date and time that the agent was told."""
 
-import json
 import re
-from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -11,6 +9,7 @@ from tracejury.scorers.grounding.fields import UNNAMED, Field
 from tracejury.scorers.grounding.figures import Amount, Clock, Date
 from tracejury.scorers.grounding.reader import plain, read
 from tracejury.scorers.grounding.tables import cell_amount, headings, is_table, split_tables
+from tracejury.scorers.grounding.told import decoded, told
 from tracejury.scorers.grounding.units import DAY, MONTHS, SECONDS
 from tracejury.turn import Turn
 
@@ -33,6 +32,8 @@ _WINDOWS = {
     "y": (MONTHS, 12),
 }
 _KOREA = timedelta(hours=9)
+_KEY = Field("", "id")  # a number that keys a record
+_BROKEN = re.compile(r"(?<=\d)\s*\n\s*(?=[mb]illion)|(?<=\S)[ \t]{2,}(?=[mb]illion|%|\d\d?,\s)")
 
 
 class Evidence:
@@ -43,10 +44,11 @@ class Evidence:
         self.facts: list[Fact] = []
         self.dates: list[tuple[Date, Record]] = []
         self.clocks: list[tuple[Clock, Record, Field]] = []
+        self.identifiers: dict[float, str] = {}  # with their source; they are no amounts
         self.collections: list[Record] = []  # lists and objects, whose items can be counted
         self._fields: dict[tuple[str, str], Field] = {}
         self._pending: list[Record] = []  # a queue, since nesting can be deeper than Python's stack
-        for source, content in _told(turn):
+        for source, content in told(turn):
             self.sources.append(source)
             self._add(content, UNNAMED, Record(source))
             for record in self._pending:
@@ -74,7 +76,7 @@ class Evidence:
         if not (field := self._fields.get((key, parent))):
             field = self._fields[key, parent] = Field(key, parent)
             if _FIGURE_IN_KEY.search(key):  # {"2024-05-01": ...}, {"return_3m": ...}
-                self._add_text(key, UNNAMED, record)
+                self._add_text(key, _KEY, record)
                 for number, letter in _WINDOW.findall(key):
                     unit, worth = _WINDOWS[letter]
                     window = Amount(0, 0, int(number) * worth, worth, unit, worth)
@@ -88,29 +90,35 @@ class Evidence:
             self._pending.append(Record(record.source, field.name, record, value))
         elif isinstance(value, int | float):
             if not isinstance(value, bool) and abs(value) < 1e30:
-                self.facts.append(Fact(float(value), field, record))
+                self._keep(Fact(float(value), field, record))
                 if isinstance(value, int) and (19e6 < value < 21e6 or field.is_about_time):
                     self._add_packed_moment(str(value), field, record)
         elif value is not None:
             self._add_text(str(value), field, record)
 
+    def _keep(self, fact: Fact) -> None:
+        if fact.value >= 1e6 and fact.is_identifier:
+            self.identifiers.setdefault(fact.value, fact.record.source.name)
+        else:
+            self.facts.append(fact)
+
     def _add_text(self, text: str, field: Field, record: Record) -> None:
         if text.isdigit() and text.isascii() and (len(text) in (8, 12, 14) or field.is_about_time):
             self._add_packed_moment(text, field, record)
         if _NUMBER.fullmatch(text):
-            self.facts.append(Fact(float(text), field, record))
+            self._keep(Fact(float(text), field, record))
         elif date := _ISO_DATE.fullmatch(text):
             self.dates.append((Date(0, 0, *map(int, date.groups())), record))
         elif (field.name or record.is_row) and (amount := cell_amount(text)):
             self.facts.append(Fact(amount.value, field, record, amount))
         elif field.name and (span := _duration_in(text, field)):
             self.facts.append(Fact(span.size, field, record, span))
-        elif (value := _json_in(text)) is not None:
+        elif (value := decoded(text)) is not None:
             self._add(value, field, record)
-        elif not text.startswith("http") or " " in text:
+        else:
             record.source.texts.append(text)
-            if _HAS_DIGIT.search(text):
-                self._add_prose(plain(_HIGHLIGHT.sub("", text)), field, record)
+            if _HAS_DIGIT.search(text) and (not text.startswith("http") or " " in text):
+                self._add_prose(_BROKEN.sub(" ", plain(_HIGHLIGHT.sub("", text))), field, record)
 
     def _add_prose(self, text: str, field: Field, record: Record) -> None:
         for part in split_tables(text):
@@ -120,7 +128,7 @@ class Evidence:
             paragraph = Record(record.source, field.name, record, part)
             for figure in read(part):
                 if isinstance(figure, Amount):
-                    self.facts.append(Fact(figure.value, UNNAMED, paragraph, figure))
+                    self._keep(Fact(figure.value, UNNAMED, paragraph, figure))
                 elif isinstance(figure, Date):
                     self.dates.append((figure, paragraph))
                 else:
@@ -160,18 +168,6 @@ class Evidence:
                 )
 
 
-def _told(turn: Turn) -> Iterator[tuple[Source, Any]]:
-    """The newest and most direct evidence first, because the first source that fits is the one cited."""
-    for step in reversed(turn.steps):
-        if step.kind == "tool_result":
-            yield Source(step.name[:60] or ("documents" if step.retrieval else "tool")), step.content
-    yield Source("question", is_user=True), turn.question
-    for message in reversed(turn.history):
-        if message.role != "assistant":
-            name = message.name if message.role == "tool" and message.name else message.role
-            yield Source(name[:60], is_user=message.role == "user"), message.content
-
-
 def _duration_in(text: str, field: Field) -> Amount | None:
     """ "PT2H30M", or "02:30:00"  in a field that is named a duration."""
     found = _ISO_DURATION.fullmatch(text) or (_SPAN.fullmatch(text) if _SPAN_KEY.search(field.name) else None)
@@ -179,12 +175,3 @@ def _duration_in(text: str, field: Field) -> Amount | None:
         return None
     hours, minutes, seconds = (int(part or 0) for part in found.groups())
     return Amount(0, len(text), hours * 3600 + minutes * 60 + seconds, 1, SECONDS)
-
-
-def _json_in(text: str) -> Any:
-    if not text[:20].lstrip().startswith(("{", "[", '"')):
-        return None
-    try:
-        return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return None  # it is read as prose

@@ -11,14 +11,23 @@ from itertools import islice
 from typing import Any
 
 from tracejury.scorers.grounding.direction import sign_of_word, worded_sign
-from tracejury.scorers.grounding.fields import Field
+from tracejury.scorers.grounding.fields import CODE, Field, Period, period_of
 from tracejury.scorers.grounding.figures import Amount
+from tracejury.scorers.grounding.reader import sentence_around
 from tracejury.scorers.grounding.units import ENGLISH_SCALES, UNITS, declared_scales, dimension
 
 _UNIT_KEY = re.compile(r"(?:.*_)?(?:units?|scale|denomination|multiplier)|.*단위", re.IGNORECASE)
 _CURRENCY_KEY = re.compile(r"currency|ccy|통화", re.IGNORECASE)
-_WHEN = re.compile(r"(?<!\d)(?:19|20)\d\d(?:-?[01]\d(?:-?[0-3]\d(?:[T ][\d:]{5,8})?)?)?(?!\d)")
-_YEAR_KEY = re.compile(r"year|date|[연년]도|일자", re.IGNORECASE)
+_PERIOD_KEY = re.compile(r"year|date|period|quarter|month|^fy$|[연년]도|일자|날짜|기간|분기", re.IGNORECASE)
+_TITLE_KEY = re.compile(r"name|title|이름|명$", re.IGNORECASE)
+_PERSONAL = re.compile(r"\d\d(?:0[1-9]|1[0-2])[0-3]\d[1-8]\d{6}(?<!000)|[3-69]\d{15}(?<!000)")
+_DIGITS_IN_KEY = re.compile(r"\d[\d-]{8,}(?<!\d{4}-\d\d-\d\d)(?![\d-])")
+_BOTTOM_LINE = re.compile(r"(?:net|operating) (?:income|profit|earnings)|.*(?:이익|손익)", re.IGNORECASE)
+
+
+def without_ids(name: str) -> str:
+    """A key or a heading, short enough to quote. It may be an account's number."""
+    return _DIGITS_IN_KEY.sub("…", name[:120])[:48]
 
 
 @dataclass(eq=False)
@@ -27,6 +36,9 @@ class Source:
 
     name: str
     is_user: bool = False
+    arguments: dict[str, Any] = field(
+        default_factory=dict
+    )  # of the call: no evidence, but they say whose it is
     texts: list[str] = field(default_factory=list)
 
     @cached_property
@@ -74,6 +86,23 @@ class Record:
         return [self.name, *(value for _, value in entries if isinstance(value, str) and len(value) < 40)]
 
     @cached_property
+    def title(self) -> str:
+        """Its own name, or else that of what it is a variant of."""
+        entries = (entry for record in self.lineage for entry in record.entries[:8])
+        return next((str(value) for key, value in entries if _TITLE_KEY.search(key)), "")
+
+    @cached_property
+    def period(self) -> Period:
+        """The year or date that it is filed under."""
+        dated = [str(value)[:40] for key, value in self.entries if _PERIOD_KEY.search(key)]
+        periods = {*map(period_of, dated)} - {()}
+        if len({period[0] for period in periods}) > 1 or len([p for p in periods if len(p) == 3]) > 1:
+            return ()  # the days of its high and its low, say
+        own = max(periods, key=len, default=()) or period_of(self.name[:100])
+        is_nested = isinstance(self.content, dict) and self.parent and isinstance(self.parent.content, dict)
+        return own or (period_of(self.parent.name[:100]) if is_nested and self.parent else ())
+
+    @cached_property
     def unit_text(self) -> str:
         return self._inherited(_UNIT_KEY)
 
@@ -113,7 +142,6 @@ class Fact:
     field: Field
     record: Record
     written: Amount | None = None  # None for a JSON number
-    formula: object = None  # how it was worked out from other facts; spelled out only if it is shown
 
     @property
     def unit(self) -> str:
@@ -131,27 +159,60 @@ class Fact:
     def sign(self) -> int:
         """0 when the evidence does not say which way it went."""
         if self.value < 0:
-            return -1
+            # Accounts also bracket what is subtracted: "Increase in inventories (500)" is an increase.
+            is_entry = self.record.is_row and self.unit != "%" and not self.field.is_signed
+            return 0 if is_entry and not _BOTTOM_LINE.match(self.record.name) else -1
         if self.written and (self.written.sign or self.in_prose):
             return self.written.sign or worded_sign(self.record.content, self.written)
         return self.record.sign_of_changes if self.field.is_signed and self.value else 0
 
     @property
-    def when(self) -> str:
-        """The year or date that it is filed under, in a spelling that sorts."""
-        years = [str(value) for key, value in self.record.entries if _YEAR_KEY.search(key)]
-        labels = [self.field.name, *years, *self.record.labels]
-        return next((found[0] for label in labels if (found := _WHEN.search(label))), "")
+    def period(self) -> Period:
+        return period_of(self.field.name[:100]) or self.record.period
+
+    @property
+    def label(self) -> Field:
+        """Its field or, in prose, the words before it."""
+        if self.written and self.in_prose:
+            return Field(self.record.content[max(self.written.start - 24, 0) : self.written.start])
+        return self.field
+
+    @property
+    def sentence(self) -> str:
+        return sentence_around(self.record.content, self.written) if self.written and self.in_prose else ""
+
+    @property
+    def _is_long_numeral(self) -> bool:
+        written = self.written
+        is_plain = not written or (
+            written.is_bare and written.end - written.start == len(f"{self.value:.0f}")
+        )
+        return is_plain and self.value >= 1e6 and self.value.is_integer()
+
+    @property
+    def is_identifier(self) -> bool:
+        """A resident, card, phone or account number, by its label or its shape."""
+        if not self._is_long_numeral:
+            return False
+        label = self.label
+        if label.identifies(self.value):
+            return True
+        return bool(self.value >= 1e12 and not label.dimension and _PERSONAL.fullmatch(f"{self.value:.0f}"))
+
+    @property
+    def may_be_quoted(self) -> bool:
+        """Not if it may be an identifier that nothing names as one: with commas it would pass the masker."""
+        if self.value < 1e8 or not self._is_long_numeral or self.value % 1000 == 0:
+            return True
+        return self.label.dimension not in ("", CODE) or self.label.is_large
 
     @property
     def place(self) -> str:
         names = [record.name for record in reversed(self.record.lineage)] + [self.field.name]
-        path = ".".join(name[:40] for name in names if name).replace(".[", "[")
+        path = ".".join(without_ids(name) for name in names if name).replace(".[", "[")
         return f"{self.record.source.name}: {path}" if path else self.record.source.name
 
     def __str__(self) -> str:
-        if self.formula:
-            return str(self.formula)
         if self.written and self.in_prose:
             return str(self.record.content[self.written.start : self.written.end])
         return f"{self.value:,.{2 if abs(self.value) >= 1e6 else 8}f}".rstrip("0").rstrip(".")

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from math import log10
@@ -10,12 +10,13 @@ from math import log10
 from tracejury.scorers.grounding.conversion import converts, possible_factors, signs_agree
 from tracejury.scorers.grounding.evidence import Evidence
 from tracejury.scorers.grounding.facts import Fact
-from tracejury.scorers.grounding.fields import CODE
+from tracejury.scorers.grounding.fields import CODE, Field
 from tracejury.scorers.grounding.figures import Amount
 from tracejury.scorers.grounding.spelled import WORDS, spelled_numbers
 from tracejury.scorers.grounding.units import MONEY, PERCENT, SECONDS, dimension
 
 _MOST_TRIED = 100  # facts of nearly one size; in a huge result there can be any number of them
+_MOST_ALIKE = 25
 _NUMERAL = re.compile(r"\d+(?:[,.]\d+)*")
 
 
@@ -29,13 +30,17 @@ def window(amount: Amount, factor: float) -> tuple[float, float]:
 class Lookup:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
-        distinct = {(f.value, f.field, f.written and f.written.unit): f for f in reversed(evidence.facts)}
-        self._facts = list(distinct.values())[::-1]
-        self._facts.sort(key=lambda fact: abs(fact.value))
+        distinct: dict[tuple[float, Field, str], Fact] = {}
+        self._again: dict[Fact, list[Fact]] = defaultdict(list)  # the same value in further records
+        for fact in evidence.facts:
+            if (first := distinct.setdefault((fact.value, fact.field, fact.unit), fact)) is not fact:
+                self._again[first].append(fact)
+        self._facts = sorted(distinct.values(), key=lambda fact: abs(fact.value))
         self._sizes = [abs(fact.value) for fact in self._facts]
 
-    def fact(self, amount: Amount) -> Fact | None:
-        return next((fact for fact in self._of_its_size(amount) if signs_agree(fact.sign, amount)), None)
+    def facts(self, amount: Amount) -> Iterator[Fact]:
+        """All that the amount may quote, the likeliest first."""
+        return (fact for fact in self._of_its_size(amount) if signs_agree(fact.sign, amount))
 
     def opposite(self, amount: Amount) -> Fact | None:
         """A fact of the right size that went the other way."""
@@ -44,10 +49,10 @@ class Lookup:
     def mention(self, amount: Amount) -> str | None:
         """A source that has the number in words ("three"), or inside a name ("card_7091239")."""
         number = amount.size / amount.scale
-        if amount.sign or amount.step != amount.scale:
-            return None
+        if amount.sign or amount.step != amount.scale:  # it may be part of a link: "abs/2507.12806"
+            return self._numerals.get(f"{number:.5f}") if amount.is_bare and amount.step < 1e-4 else None
         if amount.is_bare and number >= 100:
-            return self._numerals.get(f"{number:.0f}")
+            return self._evidence.identifiers.get(number) or self._numerals.get(f"{number:.0f}")
         may_be_spelled = number in WORDS.values() and dimension(amount.unit) not in (PERCENT, MONEY)
         return self._spelled.get(number) if may_be_spelled else None
 
@@ -65,7 +70,7 @@ class Lookup:
                 is_measure = fact.dimension != CODE and (
                     amount.unit == SECONDS or not fact.field.is_about_time
                 )
-                if is_measure and converts(fact, factor, amount):
+                if is_measure and fact.may_be_quoted and converts(fact, factor, amount):
                     gap = abs(abs(fact.value) - size) / (max(abs(fact.value), size) or 1)
                     if fact.value and size:  # or ten times off would be about as far as a trillion times
                         gap += 0.02 * abs(log10(abs(fact.value)) - log10(size))
@@ -80,7 +85,9 @@ class Lookup:
             middle = bisect_left(self._sizes, amount.size / factor * (1 - 1e-13), first, last)
             at_or_above = self._facts[middle : min(last, middle + _MOST_TRIED)]
             below = self._facts[max(first, middle - _MOST_TRIED) : middle]
-            yield from (fact for fact in at_or_above + below[::-1] if converts(fact, factor, amount))
+            for first_alike in at_or_above + below[::-1]:
+                alike = [first_alike, *self._again.get(first_alike, [])[:_MOST_ALIKE]]
+                yield from (fact for fact in alike if converts(fact, factor, amount))
 
     @cached_property
     def _numerals(self) -> dict[str, str]:

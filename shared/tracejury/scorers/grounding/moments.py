@@ -46,13 +46,17 @@ _CLOCKS = [
 ]
 
 
+def month_number(name: str) -> int:
+    return _MONTHS.index(name[:3].lower()) + 1
+
+
 def _date(found: re.Match[str]) -> Date:
     parts = found.groupdict()
     year, month, day = (int(parts[part]) if parts.get(part) else None for part in ("year", "month", "day"))
     if parts.get("short"):
         year = 2000 + int(parts["short"])
     if parts.get("name"):
-        month = _MONTHS.index(parts["name"][:3].lower()) + 1
+        month = month_number(parts["name"])
     return Date(found.start(), found.end(), year, month, day)
 
 

@@ -18,6 +18,11 @@ _LINKS_AND_MARKUP = [
     r"\b[a-z]{2,30}\.(?:com|net|org|io|kr)/[!-~]*",
     r"<[A-Za-z/][^<>\n]{0,200}>|&#\d{1,6};",
 ]
+_CODE = [
+    r"```(?!(?:text|plain\w*|markdown|md|math|latex|tex|json)\b)[a-z][\w+#-]*\n(?s:.*?)(?:```|\Z)",
+    r"```\n(?=[^`]{0,2000}(?:[;{]\n|\w\(\)|=>|\n?(?:def|import|sudo|curl) ))[^`]*```",
+    r"(?<!`)`(?=[^`\n]{0,200}(?:\w\(|--?[a-z]|\w=\w|_))[^`\n]{1,200}`",
+]
 _MASKED = [
     r"\[[A-Z_]{2,20}[:_ ][\w-]{1,40}\]",
     r"(?<![*\w])(?:\*{4}|[xX•]{4})[*xX• -]{0,20}\d{4}(?!\d)",
@@ -30,6 +35,9 @@ _EXAMPLES = [
 _NAMES = [
     r"(?:(?i:S&P|KOSPI|KOSDAQ|KRX|KODEX|TIGER|Nasdaq|Nikkei|Fortune|Stoxx|FTSE|CSI|DAX|CAC)"
     r"|코스피|코스닥|나스닥|[닛니]케이)[ -]?(?:[345]0|1[05]0|2[05]0|225|[3-6]00)(?![\d선]|[.,]\d| ?포인트)",
+    r"\b(?i:(?<!bottom )line|step|note|item|page|row|column|section|table|option|tier|level|phase|part)s?"
+    r" \d{1,3}(?:(?:,| and|-) ?\d\d?\b)?(?![\d%]|[.,]\d| ?(?:[mb]illion|[×*/+=]))",
+    r"\b(?:ASC|ASU|IFRS|IAS|Topic|SFAS|Rule) \d[\d-]{0,7}",
     r"(?:Russell|러셀) ?[123]000",
     r"(?<![\d,])\d{4,6}\.(?:K[SQ]|T|HK|S[SZ]|TW)\b",  # a ticker with its exchange
     r"(?:\b[Vv]ersion|버전|Python|iOS|Android|GPT|Claude|Gemini) \d{1,2}\.\d{1,2}",
@@ -45,7 +53,7 @@ _WINDOWS = [
     r"1[인주일회개]당",
 ]
 _UNCLAIMED = re.compile(
-    "|".join(_NUMBERING + _LINKS_AND_MARKUP + _MASKED + _EXAMPLES + _NAMES)
+    "|".join(_NUMBERING + _LINKS_AND_MARKUP + _CODE + _MASKED + _EXAMPLES + _NAMES)
     + rf"|(?<![\d,.])(?:{'|'.join(_WINDOWS)})",
     re.MULTILINE,
 )

@@ -68,9 +68,14 @@ def _is_range(text: str, first: Figure, second: Figure) -> bool:
     return joined and bool(_BETWEEN.search(text, max(first.start - 8, 0), first.start))
 
 
-def sentence_around(text: str, figure: Figure) -> str:
+def sentence_span(text: str, figure: Figure) -> tuple[int, int]:
     before = _SENTENCE_END.split(text[max(figure.start - 400, 0) : figure.start])[-1]
-    return before + _SENTENCE_END.split(text[figure.start : figure.end + 400], maxsplit=1)[0]
+    rest = _SENTENCE_END.split(text[figure.start : figure.end + 400], maxsplit=1)[0]
+    return figure.start - len(before), figure.start + len(rest)
+
+
+def sentence_around(text: str, figure: Figure) -> str:
+    return text[slice(*sentence_span(text, figure))]
 
 
 def _figure_at(text: str, found: re.Match[str]) -> tuple[Figure | None, int]:
@@ -110,7 +115,8 @@ def _close_range(text: str, figures: list[Figure], second: Figure) -> Figure:
     """The ends of a range share what only one of them says: "3~5만원", "2-5 pm", "May 19-21"."""
     first = figures[-1]
     if isinstance(first, Amount) and isinstance(second, Amount):
-        _share_unit(first, second)
+        if first.unit or text[second.start].isdigit():  # "item 7 - $20" is no range
+            _share_unit(first, second)
     elif isinstance(first, Date) and isinstance(second, Amount):
         day = second.size / second.scale
         if (

@@ -1,4 +1,4 @@
-"""Recognises tables: lists of lists in JSON, and Markdown, CSV or tab-separated lines in text."""
+"""Recognises tables: lists of lists in JSON, and Markdown, CSV, tab-separated or flattened ones in text."""
 
 import csv
 import re
@@ -8,6 +8,7 @@ from typing import Any
 
 from tracejury.scorers.grounding.amounts import plain_number
 from tracejury.scorers.grounding.figures import Amount
+from tracejury.scorers.grounding.flattened import split_flattened
 from tracejury.scorers.grounding.reader import read
 from tracejury.scorers.grounding.units import PERCENT
 
@@ -20,6 +21,7 @@ _PLAIN = re.compile(
     r"(?P<percent>%)?"
 )
 _FOOTNOTE = re.compile(r"(?<=[\d%)]) ?(?:\([1-9a-z]\)|\*+)$")
+_REPEATED = re.compile(r"^(?:\$ )?(-?([\d,.]+)%?) \( ?\2 ?%? ?\)$")  # "-31 ( 31 )"
 _GROUPED = re.compile(r"\d,\d{3}(?!\d)")
 
 
@@ -36,7 +38,7 @@ def cell_amount(text: str) -> Amount | None:
     if plain := _PLAIN.fullmatch(text):  # most cells, read without the full reader
         unit = PERCENT if plain["percent"] else "USD" if plain["dollar"] else ""
         return Amount(0, len(text), *plain_number(plain["digits"]), unit, sign=-1 if plain["open"] else 0)
-    text = _FOOTNOTE.sub("", " ".join(text.split()))
+    text = _REPEATED.sub(r"\1", _FOOTNOTE.sub("", " ".join(text.split())))
     if negative := _ACCOUNTING.fullmatch(text):
         text = negative["after"] or negative["inside"].strip() + negative["unit"]
     figures = read(text)
@@ -72,6 +74,7 @@ def split_tables(text: str) -> Iterator[str | list[list[str]]]:
     if "\n" not in text:
         yield text
         return
+    prose = []
     for block in text.replace("\r\n", "\n").split("\n\n"):
         for piped, group in groupby(block.strip("\n").split("\n"), key=lambda line: line.count("|") > 1):
             lines = list(group)
@@ -82,7 +85,9 @@ def split_tables(text: str) -> Iterator[str | list[list[str]]]:
             elif rows := _separated(lines[1:]):  # under a title
                 yield from (lines[0], rows)
             else:
-                yield "\n".join(lines)
+                prose.append("\n".join(lines))
+    for part in split_flattened("\n\n".join(prose)):  # a blank line may stand between two cells
+        yield from part.split("\n\n") if isinstance(part, str) else [part]
 
 
 def _cells(line: str) -> list[str]:

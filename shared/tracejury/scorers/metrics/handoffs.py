@@ -8,6 +8,7 @@ from tracejury.formats.chat.message import as_text
 from tracejury.scorers.envelopes import decoded
 from tracejury.scorers.grounding.answer import Answer
 from tracejury.scorers.grounding.audit import audit
+from tracejury.scorers.grounding.told import calls_by_id, is_hearsay
 from tracejury.scorers.metrics.model import FailureClass, FailureEvent
 from tracejury.scorers.metrics.process import acts
 from tracejury.scorers.metrics.replies import cited_sources, repeats
@@ -63,7 +64,7 @@ def information_fidelity(turn: Turn) -> Share:
     said = [(n, step) for n, step in done if step.kind == "generation" and as_text(step.content).strip()]
     if len({step.agent for _, step in done}) < 2:
         return Share(None, [])
-    facts, events = 0, []
+    facts, events, calls = 0, [], calls_by_id(turn)
     evidence = sum(len(each.content) for each in turn.history)
     evidence += sum(len(as_text(each.content)) for each in turn.steps)
     for number, step in said[-min(_MESSAGES, 1 + _READING // (evidence + 1)) :]:
@@ -71,6 +72,9 @@ def information_fidelity(turn: Turn) -> Share:
             continue
         # An agent is right to pass on what it was told, so a mistake counts once, where it was made.
         told = [Message(role="tool", content=as_text(other.content)) for n, other in said if n < number]
+        replies = (each for each in turn.steps[:number] if each.kind == "tool_result")
+        relayed = (each for each in replies if is_hearsay(each, calls.get(each.call_id)))
+        told += [Message(role="tool", content=as_text(each.content)) for each in relayed]
         heard = Turn(
             question=turn.question,
             answer=as_text(step.content)[:_CHARACTERS],

@@ -52,8 +52,9 @@ def test_every_figure_is_listed_with_its_place_and_its_source_formula_or_nearest
         (True, "answer", "71,500원 − 70,000", None),
         (False, None, None, "71,500 (lookup: quote.close)"),
     ]
-    assert (
-        verdict.reason == "Unsupported figures (1 of 3): 7만 5,100원, nearest 71,500 (lookup: quote.close)."
+    assert verdict.reason == (
+        "Unsupported figures (1 of 3): 7만 5,100원, nearest 71,500 (lookup: quote.close). "
+        "Checked by code alone: no judge is configured."
     )
 
 

@@ -1,0 +1,1 @@
+"""The arithmetic that an answer shows: found in its text, parsed and evaluated."""

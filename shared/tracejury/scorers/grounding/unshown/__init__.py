@@ -1,0 +1,1 @@
+"""The search for arithmetic that an answer did without showing it."""

@@ -1,0 +1,175 @@
+"""Explains a result that comes without its working, but only where a wrong one would rarely be explained too.
+
+Results are tried from the likeliest operands to the most far-fetched. Those that come near the figure and
+miss are its rivals: they give the chance that a wrong figure, written to the same precision, would have hit
+one. Past a limit the search ends, so "7%" needs obvious operands and "26.82%" may come from further away.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
+from heapq import merge
+from itertools import islice, tee
+from operator import itemgetter
+from typing import NamedTuple
+
+from tracejury.scorers.grounding.conversion import converts, possible_factors
+from tracejury.scorers.grounding.facts import Fact
+from tracejury.scorers.grounding.figures import Amount
+from tracejury.scorers.grounding.lookup import window
+from tracejury.scorers.grounding.shown.results import last_digit_slack
+from tracejury.scorers.grounding.units import COUNT, MONEY, PERCENT, POINTS, SECONDS, TIMES, dimension
+from tracejury.scorers.grounding.unshown import operations as ops
+from tracejury.scorers.grounding.unshown.operands import Context, Operands
+from tracejury.scorers.grounding.unshown.operations import Operand, Operation
+from tracejury.scorers.grounding.unshown.scopes import groups_for
+
+_CHANCE_AT_HAND = 0.15  # when words such as "total" announce the operation, and the answer gives an operand
+_CHANCE_ANNOUNCED = 0.07
+_CHANCE_UNANNOUNCED = 0.02
+_CHANCE_ONE_OFF = 0.004  # for a result that is one off in its last digit
+_MOST_TRIES = 600  # of operands that go together; the judge can be asked about the rest
+_FEW_RIVALS = 3  # so few do not count against an announced operation, however short the figure
+_NEAR = 0.4  # rivals are counted within this share of the amount, on either side
+_UNANNOUNCED, _TIE = 2.5, 0.05  # costs
+_SECOND_LOOK = 1.0  # how much further to look for the right way round, after finding the wrong one
+
+_BY_UNIT = {
+    POINTS: [ops.DIFFERENCE],
+    PERCENT: [ops.CHANGE, ops.SHARE, ops.DIFFERENCE, ops.SUM, ops.MEAN, ops.YEARLY_GROWTH],
+    TIMES: [ops.RATIO, ops.DIFFERENCE, ops.MEAN],
+    COUNT: [ops.DIFFERENCE, ops.SUM, ops.MEAN, ops.AFFORDABLE],
+}
+_OTHERWISE = [ops.DIFFERENCE, ops.SUM, ops.MEAN, ops.PRODUCT, ops.QUOTIENT]
+_NEVER_UNANNOUNCED = (ops.MEAN, ops.QUOTIENT, ops.AFFORDABLE, ops.YEARLY_GROWTH)
+_FALLS = ops.cue(
+    r"differ|de[cp]|fell|fall|drop|lo[ws]|less|down|\boff\b|discount|sav|cheap|reduc|below|smaller|short|miss"
+    r"|차이|하[락회]|감소|할인|절[약감]|인하|손실|내[렸린]|떨어|줄|낮|밑|저렴"
+)
+_COMPARES = ops.cue(r"\bthan\b|higher|lower|above|below|보다|[높낮]")
+
+
+class Found(NamedTuple):
+    result: Operand
+    size: float  # unrounded, in the figure's own terms
+    fault: str | None = None  # the figure is this result, but for its "direction" or its "base"
+    is_off: bool = False
+
+
+def search(amount: Amount, context: Context, operands: Operands, sign_is_worded: bool) -> Found | None:
+    if not amount.size:
+        return None
+    low, high = window(amount, 1)
+    slack = last_digit_slack(amount)
+    # How many figures of this precision lie near the amount: each rival explains one of them.
+    room = 2 * _NEAR * amount.size / (high - low if amount.below else amount.step)
+    most = max(room * (_CHANCE_AT_HAND if context.stated else _CHANCE_ANNOUNCED), _FEW_RIVALS)
+    rivals: set[int] = set()
+    best: tuple[Found, float] | None = None
+    objection: Found | None = None
+    one_off: Found | None = None
+    until = float("inf")
+    for cost, result, size, is_announced in _near(amount, context, operands):
+        if cost > until or len(rivals) > most:
+            break
+        fault = _fault(result, amount, context, sign_is_worded)
+        if not low <= size <= high:
+            if not fault:
+                rivals.add(round(size / amount.step))
+                if (
+                    low - slack <= size <= high + slack
+                    and is_announced
+                    and len(rivals) <= room * _CHANCE_ONE_OFF
+                ):
+                    one_off = one_off or Found(result, size, is_off=True)
+        elif best or len(rivals) > (limit := _most_rivals(result, is_announced, room)):
+            continue
+        elif not fault:
+            best, until = (Found(result, size), limit), cost + _TIE
+        elif is_announced and not objection:  # a luckier hit further out must not rescue the claim
+            objection = Found(result, size, fault)
+            until = cost + _SECOND_LOOK if result.is_backwards or fault == "direction" else until
+    if best and len(rivals) <= best[1]:
+        return best[0]
+    return objection or one_off
+
+
+def _most_rivals(result: Operand, is_announced: bool, room: float) -> float:
+    stated = [part.fact.record.source.name == "answer" for part in result.parts]
+    is_one_sentence = all(stated) and all(part.cost < 0.5 for part in result.parts)
+    if (
+        not is_announced and not is_one_sentence
+    ):  # the hit counts as a rival too, so two digits are hardly ever explained this way
+        return room * (_CHANCE_ANNOUNCED if all(stated) else _CHANCE_UNANNOUNCED) - 1
+    return max(room * (_CHANCE_AT_HAND if any(stated) else _CHANCE_ANNOUNCED), _FEW_RIVALS)
+
+
+def _fault(result: Operand, amount: Amount, context: Context, sign_is_worded: bool) -> str | None:
+    is_change = result.template.endswith(("/ {1}", "− 1")) and result.kind == PERCENT
+    if result.is_backwards and not _COMPARES.search(context.words):
+        return "base"
+    if is_change and result.sign < 0 == amount.sign and not _FALLS.search(context.words):
+        # An unsigned change is a rise, unless the evidence's dates show a fall.
+        return None if ops.order_in_time(*(part.origin for part in result.parts)) else "base"
+    # "The difference" may be signed either way.
+    return "direction" if result.sign * amount.sign < 0 and (is_change or sign_is_worded) else None
+
+
+def _near(
+    amount: Amount, context: Context, operands: Operands
+) -> Iterator[tuple[float, Operand, float, bool]]:
+    """Results near the amount, by cost: each with its size in the amount's terms, and if it was announced."""
+    possible = _BY_UNIT.get(amount.unit, _OTHERWISE) + [ops.RATIO] * amount.is_bare
+    signed = (ops.DIFFERENCE, ops.CHANGE) if amount.sign else ()
+    announced = [
+        each for each in possible if context.is_step or each in signed or each.cue.search(context.words)
+    ]
+    others = [each for each in possible if each not in announced and each not in _NEVER_UNANNOUNCED]
+    first, second = tee(groups_for(operands, context))
+    tries = merge(
+        ((cost, group, announced) for cost, group in first),
+        ((cost + _UNANNOUNCED, group, others) for cost, group in second),
+        key=itemgetter(0),
+    )
+    factors, fits = possible_factors(amount), cache(_fits(amount))
+    least, most = amount.size * (1 - _NEAR), amount.size * (1 + _NEAR)
+    for cost, group, operations in islice(tries, _MOST_TRIES * (3 if context.stated else 1)):
+        overlaps = len(group) == 2 and group[1] in group[0].parts  # (a + b) - b would be a
+        for operation in operations if group else ():
+            if overlaps and operation is not ops.SHARE:
+                continue
+            for result in operation.results(*group) if operation.takes_many or len(group) == 2 else ():
+                is_announced = operations is announced or len(group) == 1
+                for factor in [1.0] if operation.gives else factors:
+                    if not least <= (size := abs(result.value) * factor) <= most:
+                        continue
+                    is_in_unit = operation.gives or fits(result.fact, result.kind, operation, factor)
+                    if amount.unit == PERCENT and not (operation.gives or result.kind) and group[0].parts:
+                        continue
+                    if is_in_unit and (is_announced or _goes_without_saying(result)):
+                        yield cost, result, size, is_announced
+
+
+def _fits(amount: Amount) -> Callable[[Fact, str, Operation, float], bool]:
+    wanted = dimension(amount.unit)
+
+    def fits(fact: Fact, kind: str, operation: Operation, factor: float) -> bool:
+        """Whether a result in the unit of this fact, times the factor, may be written as the amount is."""
+        if kind in (PERCENT, TIMES) and kind != dimension(fact.unit) and kind != fact.dimension:  # of ratios
+            is_days = kind == TIMES and wanted == SECONDS and operation in (ops.PRODUCT, ops.QUOTIENT)
+            return factor == amount.scale and (is_days or wanted in (kind, ""))
+        if operation in (ops.PRODUCT, ops.QUOTIENT):
+            if wanted not in (MONEY, ""):
+                return False
+            if fact.written:  # it may have changed currency
+                fact = replace(fact, written=replace(fact.written, unit=amount.unit))
+        return not (wanted == PERCENT and kind in (MONEY, COUNT)) and converts(fact, factor, amount)
+
+    return fits
+
+
+def _goes_without_saying(result: Operand) -> bool:
+    """With no word to announce it, a price plus the EPS beside it is a coincidence and not a calculation."""
+    fields = [part.fact.field for part in result.parts if not part.fact.record.is_row]
+    is_one_field = len({field.name for field in fields}) <= 1 or any(field.is_earlier for field in fields)
+    return is_one_field or "×" in result.template
