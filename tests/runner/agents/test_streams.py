@@ -14,6 +14,7 @@ from tracejury_runner.agents.function import Function
 REQUEST = AgentRequest("0" * 32, "c", [{"role": "user", "content": "종가?"}])
 ANSWER, PIECES = "종가는 71,500원", ["종가는", " 71", ",500", "원"]
 MESSAGE = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": ANSWER}]}
+OPENAI = {"object": "chat.completion.chunk"}
 DELTAS = [{"type": "response.output_text.delta", "delta": each} for each in PIECES]
 
 
@@ -80,6 +81,12 @@ STREAMS = {
         sse({"type": "reasoning-delta", "delta": "hm"}, {"type": "text-delta", "delta": ANSWER}),
         "delta",
     ),
+    "reasoning by name": (sse(("thinking", {"type": "d", "t": "hm"}), {"type": "d", "t": ANSWER}), "t"),
+    "a closing event": (sse(*PIECES, ("end", "Stream ended")), None),
+    "a closing mark": (sse(*PIECES, "[END]"), None),
+    "the unnamed kind": (sse(("step", "Searching"), *PIECES), "message:"),
+    "no finish reason": (sse(chunk(content=ANSWER) | OPENAI, "[DONE]"), None),
+    "no closing mark": (sse(chunk("stop", content=ANSWER) | OPENAI), None),
     "one kind": (sse(("step", {"t": "Searching"}), ("token", {"t": ANSWER})), "token:t"),
     "json lines": (
         Response(
@@ -103,6 +110,9 @@ async def test_digits_that_repeat_are_all_kept(read):
     ("stream", "path", "cause", "unreadable"),
     [
         (sse(chunk(content="71"), {"error": {"message": "boom"}}), None, "an error: boom", False),
+        (sse(chunk(content="71"), ("error", {"type": "overloaded"})), None, "an error", False),
+        (sse(chunk(content="71") | OPENAI), None, "broke off", False),
+        (sse("[DONE]"), None, "no answer text", False),
         (sse({"type": "response.created"}, *DELTAS), None, "broke off", False),
         (sse(chunk(content="71"), '{"choices": [{"del'), None, "broke off", False),
         (sse(chunk("stop", role="assistant"), "[DONE]"), None, "no answer text", False),
@@ -119,12 +129,12 @@ async def test_half_an_answer_or_a_guess_is_never_graded(read, stream, path, cau
 async def test_a_function_may_be_a_generator():
     async def chunks(messages):
         for each in PIECES:
-            yield chunk(content=each)
+            yield chunk(content=each) | OPENAI
 
     def lines(messages):
         yield from (f"data: {json.dumps(each)}\n\n" for each in DELTAS)
 
-    for function in (lambda messages: iter(PIECES), chunks, lines):
+    for function in (lambda messages: iter(PIECES), chunks, lines, lambda m: map(str.encode, lines(m))):
         assert (await Function(function, "streaming").ask(REQUEST)).answer == ANSWER
 
 

@@ -12,13 +12,14 @@ from pydantic import BaseModel
 
 from tracejury.errors import BadInput, first_line
 from tracejury.formats import without_thinking
+from tracejury.formats.chat.events import END, Event
 from tracejury.settings.spelling import nearest
 from tracejury.threads import in_thread
 from tracejury.turn import Turn
 from tracejury_runner.agents.base import AgentFailed, AgentRequest, Reply
 from tracejury_runner.agents.raised import meaning_of
 from tracejury_runner.agents.replies import at, reply_in, trace_id_in
-from tracejury_runner.agents.streams import Event, events_in, streamed_reply
+from tracejury_runner.agents.streams import events_in, streamed_reply
 
 
 class Function:
@@ -84,12 +85,14 @@ class Function:
 
     def _streamed(self, pieces: list[Any]) -> Reply:
         """A web framework's handler yields the lines of server-sent events, and others their pieces."""
+        if all(isinstance(each, bytes) for each in pieces):
+            pieces = [b"".join(pieces).decode(errors="replace")]
         if all(isinstance(each, str) for each in pieces):
             text = "".join(pieces)
             if (events := events_in(text, "")) is None:
                 return reply_in(text)
         else:
-            events = [Event("", each) for each in _plain(pieces)]
+            events = [*map(Event, _plain(pieces)), END]
         return streamed_reply(events, self._answer_path, None)
 
 

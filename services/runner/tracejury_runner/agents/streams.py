@@ -1,13 +1,12 @@
 """A streamed reply, put together as the body that it would have been."""
 
-import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-from tracejury.formats.chat.message import as_text, decoded, first, label, records
+from tracejury.formats.chat.events import END, Event, event_of, server_events
+from tracejury.formats.chat.message import as_text, first, label, records
 from tracejury_runner.agents.base import AgentFailed, Reply, Unreadable
 from tracejury_runner.agents.replies import at, complaint, reply_in, trace_id_in
 
@@ -17,40 +16,13 @@ _BESIDE_THE_ANSWER = ("usage", "model", "citations")
 _SHORTEST_REPEAT = 4  # characters; "1", "2", "12" are three pieces of a number
 
 
-class Event(NamedTuple):
-    name: str
-    data: Any
-
-    @property
-    def kind(self) -> str:
-        return label(self.data, "type", "event") or self.name
-
-
 def events_in(text: str, content_type: str) -> list[Event] | None:
     """Of server-sent events or JSON Lines. None if the reply is no stream."""
-    text = re.sub(r"\r\n?", "\n", text)
     if re.search(r"ndjson|jsonl|json-lines", content_type):
-        return [Event("", _value(line)) for line in text.split("\n") if line.strip()]
-    if not (content_type.startswith("text/event-stream") or _STARTS_AS_EVENTS.match(text)):
-        return None
-    events = []
-    for block in text.split("\n\n"):
-        fields = [line.partition(":")[::2] for line in block.split("\n")]
-        name = next((value.strip() for field, value in fields if field == "event"), "")
-        lines = [value.removeprefix(" ") for field, value in fields if field == "data"]
-        # Some servers leave out the empty line between events.
-        apart = all(isinstance(decoded(line), dict) or line == "[DONE]" for line in lines)
-        data = lines if apart else ["\n".join(lines)]
-        events += [Event(name, _value(each)) for each in data if each != "[DONE]"]
-    return events
-
-
-def _value(data: str) -> Any:
-    """A bare number is a piece of text."""
-    with suppress(ValueError, RecursionError):
-        if data.startswith(("{", '"', "[{")):
-            return json.loads(data)
-    return data
+        return [event_of(line) for line in re.split(r"[\r\n]", text) if line.strip()]
+    if content_type.startswith("text/event-stream") or _STARTS_AS_EVENTS.match(text):
+        return server_events(text)
+    return None
 
 
 def streamed_reply(
@@ -60,7 +32,7 @@ def streamed_reply(
     objects += records([each.get("response") for each in objects])
     trace_id = trace_id or next(filter(None, (trace_id_in(each, {}, id_path) for each in objects)), None)
     for event in events:
-        if event.kind in ("error", "response.failed") or first(event.data, "error"):
+        if {event.name, event.kind} & {"error", "response.failed"} or first(event.data, "error"):
             cause = complaint(first(event.data, "response") or event.data)
             raise AgentFailed(f"its stream ended in an error: {cause}", trace_id=trace_id)
     if _is_cut_off(events):
@@ -71,7 +43,7 @@ def streamed_reply(
         return reply_in({**beside, "messages": [{"role": "assistant", "content": text}]}, None, trace_id)
     if body:
         return reply_in(body | beside, answer_path, trace_id)
-    if not events:
+    if all(each is END for each in events):
         raise AgentFailed("its reply has no answer text", trace_id=trace_id)
     fields = ", ".join(list(dict.fromkeys(str(name) for each in objects for name in each))[:12])
     lack = f"no text at {answer_path}" if answer_path else "no known format"
@@ -83,8 +55,13 @@ def _is_cut_off(events: Sequence[Event]) -> bool:
     kinds = {each.kind for each in events}
     if "response.created" in kinds and not kinds & {"response.completed", "response.incomplete"}:
         return True
-    opening, last = (events[0].data, events[-1].data) if events else (None, None)
-    return isinstance(opening, dict) and isinstance(last, str) and last.startswith("{")
+    # OpenAI's protocol ends in any of three ways. A proxy may close the connection cleanly before that.
+    chunks = [each.data for each in events if label(each.data, "object") == "chat.completion.chunk"]
+    reasons = (choice.get("finish_reason") for each in chunks for choice in records(each.get("choices")))
+    if chunks and not (END in events or any(reasons) or chunks[-1].get("usage")):
+        return True
+    sent = [each.data for each in events if each is not END] or [None]
+    return isinstance(sent[0], dict) and isinstance(sent[-1], str) and sent[-1].startswith("{")
 
 
 def _from_responses(events: Sequence[Event]) -> dict[str, Any] | None:
@@ -140,14 +117,15 @@ def _by_path(events: Sequence[Event], answer_path: str | None) -> str | None:
     wanted, _, path = (answer_path or "").rpartition(":")
     by_kind: dict[str, list[str]] = {}
     for event in events:
-        chosen = wanted in (event.kind, event.name) if wanted else not _NOT_THE_ANSWER.search(event.kind)
+        names = (event.kind, event.name)
+        chosen = wanted in names if wanted else not any(map(_NOT_THE_ANSWER.search, names))
         piece = at(event.data, path)
         if chosen and type(piece) in (str, int, float) and piece != "":
             by_kind.setdefault(event.kind, []).append(as_text(piece))
     texts = {kind: _joined(pieces) for kind, pieces in by_kind.items()}
     if len({text.strip() for text in texts.values()}) > 1:
-        kinds = ", ".join(kind or "(unnamed)" for kind in texts)
-        advice = f"name one in agent_answer_path, as in {next(filter(None, texts))}:{path}"
+        kinds = ", ".join(texts)
+        advice = f"name one in agent_answer_path, as in {next(iter(texts))}:{path}"
         raise Unreadable(f"its stream has text in several kinds of event ({kinds}); {advice}")
     return next(iter(texts.values()), None)
 

@@ -1,9 +1,9 @@
 """The text of an answer that was sent in pieces: bare text, chunks of a client, or server-sent events."""
 
-import json
 import re
 from typing import Any
 
+from tracejury.formats.chat.events import server_events
 from tracejury.formats.chat.message import Chat, first, label, records
 from tracejury.formats.chat.parts import read_content
 
@@ -21,29 +21,12 @@ def is_event_stream(pieces: list[Any]) -> bool:
 def streamed_text(pieces: list[Any]) -> str:
     """Empty when the pieces are not a stream's. A list of whole messages is not."""
     if is_event_stream(pieces):
-        return "".join(map(_text, _events("".join(piece for piece in pieces if isinstance(piece, str)))))
+        events = server_events("".join(piece for piece in pieces if isinstance(piece, str)))
+        return "".join(_text({"event": each.name, "data": each.data}) for each in events)
     chunks = records(pieces)
     if chunks and not any(map(_is_chunk, chunks)):
         return ""
     return "".join(map(_text, pieces))
-
-
-def _events(stream: str) -> list[Any]:
-    events = []
-    for block in re.split(r"\r?\n\r?\n", stream):
-        name = re.search(r"^event: ?(.*)", block, re.MULTILINE)
-        data = "\n".join(re.findall(r"^data: ?([^\r\n]*)", block, re.MULTILINE))
-        if data != "[DONE]":
-            events.append({"event": name and name[1], "data": _parsed(data)})
-    return events
-
-
-def _parsed(data: str) -> Any:
-    """A token such as `48` is text, although it is valid JSON."""
-    try:
-        return json.loads(data) if data[:1] in '{"' else data
-    except (ValueError, RecursionError):
-        return data
 
 
 def _is_chunk(piece: dict[str, Any]) -> bool:
