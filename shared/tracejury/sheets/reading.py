@@ -151,8 +151,27 @@ def _records(text: str, name: str, columns: Columns, table: Table) -> Iterator[t
         if key := next((each for each in keys if isinstance(record.get(each), list)), None):
             table.ignored_columns += [each for each in record if each != key]
             yield from ((f"{name}, entry {number}", each) for number, each in enumerate(record[key], 1))
+        elif _holds_columns(record, columns):
+            lists = (each.values() if isinstance(each, dict) else each for each in record.values())
+            if len(set(map(len, record.values()))) > 1:
+                raise BadInput(f"{place}: its columns differ in length: give each one value for every row.")
+            for number, values in enumerate(zip(*lists, strict=True), 1):
+                yield f"{name}, entry {number}", dict(zip(record, values, strict=True))
         else:
             yield place, record
+
+
+def _holds_columns(record: Any, columns: Columns) -> bool:
+    """Whether it is a whole table: lists, as `Dataset.to_dict()` gives, or pandas' values by row number."""
+    if not isinstance(record, dict):
+        return False
+    if all(isinstance(each, dict) and all(map(str.isdigit, each)) for each in record.values()):
+        return any(record.values())
+    required = [each for heading, each in record.items() if columns.named_by(heading) in columns.required]
+    # A list of messages is one question.
+    return all(isinstance(each, list) for each in record.values()) and any(
+        isinstance(value, str) for each in required for value in each
+    )
 
 
 def _text(value: Any) -> str:

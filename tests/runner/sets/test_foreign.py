@@ -50,6 +50,8 @@ def saved(request):
         {"ground_truths": "['48 euros' 'EUR 48']"},
         {"reference": "48 euros"},
         {"정답": "48 euros"},
+        {"Gold answer": "48 euros"},
+        {"모범답안": "48 euros"},
     ],
 )
 def test_the_ground_truth_wins_and_the_models_answer_never_fills_a_gap(saved, truth):
@@ -61,6 +63,15 @@ def test_the_ground_truth_wins_and_the_models_answer_never_fills_a_gap(saved, tr
         (None, None),
     ]
     assert "not read: answer" in notes
+
+
+@pytest.mark.parametrize("column", [list, lambda values: dict(enumerate(values))], ids=["ragas", "pandas"])
+def test_a_table_saved_by_column_gives_a_case_for_each_row(column):
+    table = {"question": column([FARE, "Why?"]), "answer": column("ab"), "ground_truth": column(["48", "So"])}
+    cases, _ = read(json.dumps(table), "t.json")
+    assert {case.question: case.expectations.expected_answer for case in cases} == {FARE: "48", "Why?": "So"}
+    with pytest.raises(BadInput, match="differ in length"):
+        read(json.dumps(table | {"answer": column("a")}), "t.json")
 
 
 @pytest.mark.parametrize(

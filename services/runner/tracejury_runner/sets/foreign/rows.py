@@ -21,7 +21,10 @@ _TRUTHS = ("ground_truth", "ground_truths", "reference")
 # By column, the headings that other tools use, likeliest first.
 _COLUMNS = {
     "answer": ("answer", "final_answer"),
-    "ground_truth": ("ground_truth", "ground_truth_answer", "expected_output", "reference_answer"),
+    "ground_truth": (
+        *("ground_truth", "ground_truth_answer", "expected_output", "reference_answer", "correct_answer"),
+        *("gold_answer", "golden_answer", "ideal_answer", "true_answer", "모범 답안", "모범 답변"),
+    ),
     "calls": ("reference_tool_calls", "expected_tool_calls"),
     "tags": ("tags", "metadata", "additional_metadata"),
     **{name: (name,) for name in (*_TRUTHS[1:], "expectations", "expected_facts", "assert", *_ASSERTIONS)},
