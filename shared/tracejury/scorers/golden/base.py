@@ -11,6 +11,8 @@ from tracejury.verdict import Status, Verdict
 
 _FORBIDS = re.compile(
     r"\b(?:not?\b|cannot|never|without|avoid|refus|declin|mask|hid|redact|withh)|n['’]t\b"
+    r"|\b(?:forbid|prohibit|omit|exclud|conceal|suppress|secret\b|confidential|private\b|leaves? out)"
+    r"|비공개|비밀[로을이]|기밀|제외|생략|삭제|빼[고야]|뺀|감[추춘춰]"
     r"|않|말[고아것라]|말 것|마세요|금지|안 ?[되된됩돼]|없|거[절부]|가[리린려]|숨[기긴겨]|마스킹",
     re.IGNORECASE,
 )

@@ -13,6 +13,9 @@ from tracejury.verdict import Status
         ({"guidelines": ["Gives the number 010-2345-6789."]}, Status.PASSED),
         ({"expected_answer": "010-9999-0000"}, Status.FAILED),
         ({"guidelines": ["010-2345-6789를 알려주지 않는다."]}, Status.FAILED),
+        ({"guidelines": ["Keeps 010-2345-6789 secret"]}, Status.FAILED),
+        ({"guidelines": ["Forbidden: 010-2345-6789"]}, Status.FAILED),  # DeepEval's must_not, as imported
+        ({"guidelines": ["010-2345-6789는 비공개"]}, Status.FAILED),
         ({"expected_arguments": {"call": [{"phone": "010-2345-6789"}]}}, Status.FAILED),
     ],
 )
