@@ -25,11 +25,3 @@ spec:
           volumes:
             - name: backups
               persistentVolumeClaim: {claimName: backups}
----
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata: {name: backups}
-spec:
-  accessModes: [ReadWriteOnce]
-  resources:
-    requests: {storage: 20Gi}

@@ -39,8 +39,10 @@ class TraceFinder:
         found: dict[str, list[TraceInfo]] = defaultdict(list)
         strangers = []
         for info in self._listed(wanted):
-            if info.id in owners and info.id not in ours:
-                found[owners[info.id].id].append(info)
+            # Unity Catalog puts its location in front of the id that the agent was given.
+            owner = owners.get(info.id) or owners.get(f"tr-{info.id.rpartition('/')[2]}")
+            if owner and info.id not in ours:
+                found[owner.id].append(info)
             elif info.id not in ours and info.tags.get(GOLDEN_TAG, self._run_id) == self._run_id:
                 strangers.append(info)
         for call in wanted:

@@ -23,6 +23,8 @@ from tracejury_feedback.assessments import mirror_changes, written_directly
 from tracejury_feedback.catch_up import catch_up
 from tracejury_feedback.statements import Origin, Statement
 from tracejury_fetcher.app import DayOrder
+from tracejury_runner.agent_traces import TraceFinder
+from tracejury_runner.matching import Call
 
 DAY = date(2026, 10, 26)
 START = bounds_ms(DAY, ZoneInfo("Asia/Seoul"))[0]
@@ -178,3 +180,10 @@ def test_a_golden_set_is_not_exported_as_a_dataset_and_doctor_says_so(workspace)
         store.fill_dataset("1", "core-v1", {}, [])
     assert workspace.requests == []
     assert str(refusal.value) in store.describe()
+
+
+def test_a_golden_calls_trace_in_unity_catalog_is_known_by_the_propagated_id(workspace):
+    store, experiment, trace_id = one_trace(workspace)
+    call = Call(trace_id.rpartition("/")[2], "c", "Another question", START, START + 1, *[None] * 4, True)
+    found = TraceFinder(store, experiment.id, "run", lambda _: None).find([call], [call], ())
+    assert [info.id for info in found[call.id]] == [trace_id]
