@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tracejury.formats.chat.answers import delivers_answer
 from tracejury.formats.chat.message import Chat, as_text
+from tracejury.hangul import composed
 from tracejury.turn import Message, Step, Turn
 
 
@@ -13,7 +14,7 @@ def split_turns(chats: Sequence[Chat], conversation_id: str | None = None) -> It
     starts = [index for index, chat in enumerate(chats) if chat.role == "user"]
     if not starts:
         return
-    history = history_of(chats[: starts[0]])
+    history = composed(history_of(chats[: starts[0]]))
     number, unread = 0, any(chat.unread for chat in chats[: starts[0]])
     for start, end in zip(starts, [*starts[1:], len(chats)], strict=True):
         said = chats[start + 1 : end]
@@ -24,16 +25,18 @@ def split_turns(chats: Sequence[Chat], conversation_id: str | None = None) -> It
             answer = said[last]
             while last + 1 < len(said) and said[last + 1].role == "tool":  # replies to the answer's own calls
                 last += 1
-            yield Turn(
+            turn = Turn(
                 question=chats[start].text,
                 answer=answer.text,
-                history=(*history, *history_of(chat for chat in said[:last] if chat.role == "system")),
+                history=tuple(history_of(chat for chat in said[:last] if chat.role == "system")),
                 history_missing=unread,  # a part that was not understood may be the evidence
                 steps=(*steps_of(said[: last + 1]), *closing_steps(answer)),
                 conversation_id=conversation_id,
                 number=number,
             )
-        history += history_of(chats[start:end])
+            # A turn would compose the Hangul of all its history, which is done here once for all turns.
+            yield turn.model_copy(update={"history": (*history, *turn.history)})
+        history += composed(history_of(chats[start:end]))
 
 
 def turns_before(history: Iterable[Message]) -> int:

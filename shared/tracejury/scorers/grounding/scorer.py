@@ -10,6 +10,7 @@ from typing import Any, ClassVar, TypeVar
 from tracejury.catalog import Catalog
 from tracejury.scorers.base import Inquiry, Scorer
 from tracejury.scorers.golden.base import shows_its_work
+from tracejury.scorers.grounding import history
 from tracejury.scorers.grounding.answer import MOST_CLAIMS, Answer
 from tracejury.scorers.grounding.audit import Audit
 from tracejury.scorers.grounding.findings import reason
@@ -51,6 +52,11 @@ class NumericGrounding(Scorer):
         return Catalog(__file__, self.language)
 
     def _check(self, turn: Turn, answer: Answer) -> Verdict | Inquiry:
+        if len(turn.history) > history.WHOLE:
+            verdict = self._verdict(turn, Audit.of(history.latest(turn), answer))
+            if verdict.status == Status.PASSED:
+                return verdict
+            turn = history.relevant(turn)
         checked = Audit.of(turn, answer)
         verdict = self._verdict(turn, checked)
         if verdict.status != Status.FAILED or not checked.unexplained:
