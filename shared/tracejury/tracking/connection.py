@@ -12,7 +12,7 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from tracejury.errors import BadInput, causes, first_line
-from tracejury.tracking.mlflow_internals import TracingClient, http_status, stated_version
+from tracejury.tracking.mlflow_internals import TracingClient, http_status, search_one_dataset, stated_version
 from tracejury.tracking.store import MlflowRefused, MlflowUnavailable, MlflowUnsupported, NotInMlflow
 
 P = ParamSpec("P")
@@ -102,7 +102,7 @@ class Connection:
                 f"{dotted(OLDEST)} or later: upgrade the server."
             )
         try:
-            self.client.search_datasets(max_results=1)  # a read that only a SQL store answers
+            search_one_dataset(self.tracing)
         except CLIENT_ERRORS as error:
             if _is_throttled(error):
                 raise

@@ -29,6 +29,8 @@ __all__ = [
     "parse_uc_location",
 ]
 
+_AT_ONCE = {"max_retries": 1, "backoff_factor": 0}  # whatever retries the user has set
+
 
 def workspace_clients(uri: str, credentials: Callable[[], Any], warehouse: str | None) -> tuple[Any, Any]:
     """An MlflowClient and a TracingClient over a connection that no other client in the process shares.
@@ -67,8 +69,15 @@ def stated_version(tracing: Any) -> str:
     """What the server answers at /version. MLflow's client asks only once, even if that fails."""
     if not isinstance(store := tracing.store, RestStore):
         return str(__version__)  # the URI names a database, so this process is the server
-    reply = http_request(store.get_host_creds(), "/version", "GET", timeout=3)
+    reply = http_request(store.get_host_creds(), "/version", "GET", timeout=3, **_AT_ONCE)
     return str(reply.text) if reply.ok else ""
+
+
+def search_one_dataset(tracing: Any) -> None:
+    """A read that only a SQL store answers. A file store's HTTP 500 would be retried for minutes."""
+    if isinstance(store := tracing.store, RestStore):
+        path, options = "/api/3.0/mlflow/datasets/search", _AT_ONCE | {"raise_on_status": False}
+        http_request_safe(store.get_host_creds(), path, "POST", json={"max_results": 1}, **options)
 
 
 def post_spans(tracing: Any, experiment_id: str, spans: list[Any], text_as_json: bool) -> None:
