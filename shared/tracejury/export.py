@@ -42,6 +42,7 @@ _COLUMNS = {
     "judge_model": (verdicts.c.judge_model, pa.string()),
     "conversation_id": (traces.c.conversation_id, pa.string()),
     "turn": (traces.c.turn_number, pa.int64()),
+    "label": (verdicts.c.label, pa.string()),
     "started_at": (traces.c.started_ms, pa.timestamp("ms", "UTC")),  # last: see `_with_time_as_text`
 }
 _SCHEMA = pa.schema({name: kind for name, (_, kind) in _COLUMNS.items()})

@@ -1,7 +1,7 @@
 """Counting verdicts. Every pass rate that tracejury shows is defined here."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from tracejury.verdict import Kind, Score, Status
@@ -21,9 +21,21 @@ class Tally:
     measured: int = 0
     total: float = 0
     elsewhere: int = 0  # verdicts that belong with these and are not counted, as when another run holds them
+    labels: dict[str, int] = field(default_factory=dict)
 
-    def add(self, status: str | None, count: int, by_judge: int, measured: int, total: float | None) -> None:
+    def add(
+        self,
+        status: str | None,
+        count: int,
+        by_judge: int,
+        measured: int,
+        total: float | None,
+        label: str | None = None,
+    ) -> None:
         """Adds verdicts of one status: how many, by a judge, and with a value, and the sum of the values."""
+        if label is not None:
+            self.labels[label] = self.labels.get(label, 0) + count
+            return
         counter = status or "absent"
         setattr(self, counter, getattr(self, counter) + (count if status else count - measured))
         self.by_judge += by_judge if status in (Status.PASSED, Status.FAILED) else 0
@@ -32,7 +44,24 @@ class Tally:
 
     def add_score(self, score: Score) -> None:
         verdict = score.verdict
-        self.add(verdict.status, 1, bool(score.judge_model), verdict.value is not None, verdict.value)
+        self.add(
+            verdict.status,
+            1,
+            bool(score.judge_model),
+            verdict.value is not None,
+            verdict.value,
+            verdict.label,
+        )
+
+    @property
+    def commonest(self) -> list[tuple[str, int]]:
+        """The labels with their counts, most frequent first."""
+        return sorted(self.labels.items(), key=lambda each: (-each[1], each[0]))
+
+    @property
+    def only_labels(self) -> bool:
+        """Whether it gives labels and no passes or fails, and so belongs in no table of rates."""
+        return bool(self.labels) and not self.passed + self.failed
 
     @property
     def has_two_sides(self) -> bool:
@@ -59,9 +88,10 @@ class Tally:
         return self.total / self.measured if self.measured else self.rate
 
     def as_json(self) -> dict[str, Any]:
-        inner = ("scorer", "total", "elsewhere")
+        inner = ("scorer", "total", "elsewhere", "labels")
         counts = {name: value for name, value in asdict(self).items() if name not in inner}
-        return {**counts, "rate": self.rate, "mean": self.mean}
+        labels = {"labels": dict(self.commonest)} if self.labels else {}
+        return {**counts, "rate": self.rate, "mean": self.mean, **labels}
 
 
 def combine(groups: Iterable[Any]) -> list[Tally]:

@@ -21,19 +21,20 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Verdict:
-    """A measurement has a value and no status.
+    """A measurement has a value and no status. A label, such as a topic, has neither, and is only counted.
 
-    With neither, the scorer ran and has nothing to say: the value is unknown, or no judge is configured.
+    With none of the three, the scorer has nothing to say: the value is unknown, or no judge is configured.
     """
 
     status: Status | None = None
     value: float | None = None
     reason: str = ""
     details: dict[str, Any] = field(default_factory=dict)  # JSON, for the pages
+    label: str | None = None
 
     @property
     def absent(self) -> bool:
-        return self.status is None and self.value is None
+        return self.status is None and self.value is None and self.label is None
 
     @property
     def result(self) -> bool | float | None:

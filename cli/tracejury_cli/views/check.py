@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from typing import Any
 
 from rich.table import Table
 
@@ -11,7 +12,7 @@ from tracejury.golden.gate import status_of_turn
 from tracejury.golden.targets import SUCCESS
 from tracejury.scorers.running import NO_JUDGE
 from tracejury.tally import Tally
-from tracejury.verdict import Kind, Status
+from tracejury.verdict import Kind, Status, Verdict
 from tracejury_cli.output import console, note, plain, print_json, say
 from tracejury_cli.views.summary import show_tallies
 
@@ -35,7 +36,7 @@ def show_check(results: Iterable[TurnResult], as_json: bool) -> tuple[Tally, lis
                 problems.add_row(plain(result.id, 30), str(result.turn), name, verdict.status, reason)
             judge_note = accounting.NO_JUDGE if verdict.reason == NO_JUDGE else result.outage or judge_note
         if as_json:
-            said = {name: vars(each) for name, each in result.verdicts.items() if not each.absent}
+            said = {name: _as_json(each) for name, each in result.verdicts.items() if not each.absent}
             metrics = asdict(result.metrics)
             print_json({"id": result.id, "turn": result.turn, "verdicts": said, "metrics": metrics})
     if not as_json:
@@ -48,3 +49,7 @@ def show_check(results: Iterable[TurnResult], as_json: bool) -> tuple[Tally, lis
     if judge_note:
         note(judge_note)
     return outcomes, list(tallies.values())
+
+
+def _as_json(verdict: Verdict) -> dict[str, Any]:
+    return {name: value for name, value in vars(verdict).items() if name != "label" or value}

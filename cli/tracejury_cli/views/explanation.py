@@ -28,7 +28,8 @@ def show_explanation(told: dict[str, Any]) -> None:
         say(f"Waits {_WAITS_FOR.get(topic, topic)}." + (f" Last error: {error}" if error else ""))
     verdicts = Table("scorer", "verdict", "reason", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name, each in told["verdicts"].items():
-        result = each["status"] or ("none" if each["value"] is None else number(each["value"], 6))
+        result = each["status"] or plain(each.get("label", ""))
+        result = result or ("none" if each["value"] is None else number(each["value"], 6))
         verdicts.add_row(name, result + " (outdated)" * each["outdated"], plain(each["reason"], 400))
     if told["verdicts"]:
         for name in told["missing"]:

@@ -27,7 +27,7 @@ def show_golden(outcome: Outcome) -> None:
     heading = f"{run.set_name} v{run.version}, variant {run.variant}: run {run.id}"
     say(heading, "bold")
     show_rates(report)
-    show_tallies([each for each in outcome.tallies if each.mean is not None or each.errored])
+    show_tallies([each for each in outcome.tallies if each.mean is not None or each.errored or each.labels])
     _show_cases(outcome)
     say("\n" + "\n".join(_changes(report) + spending_lines(report)))
     if link := outcome.experiment.run_link(run.id):

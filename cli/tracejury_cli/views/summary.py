@@ -65,11 +65,14 @@ def crash_line(step: str | None, error: str) -> str:
 def show_tallies(tallies: Sequence[Tally]) -> None:
     rates = table("scorer", "rate", "passed", "failed", "n/a", "no evidence", "errored", "no judge")
     measures = table("measurement", "mean", "known", "unknown")
+    labels = table("scorer", "label", "answers")
     for each in tallies:
+        for label, count in _label_counts(each):
+            labels.add_row(each.scorer, plain(label), f"{count:,}")
         if each.kind == Kind.MEASUREMENT or each.measured:
             mean = "-" if each.mean is None else number(each.mean)
             measures.add_row(each.scorer, mean, str(each.measured), str(each.absent + each.errored))
-        if each.kind != Kind.MEASUREMENT and (each.rate is not None or not each.measured):
+        if each.kind != Kind.MEASUREMENT and (each.rate is not None or not (each.measured or each.labels)):
             counts = (
                 each.passed,
                 each.failed,
@@ -86,6 +89,16 @@ def show_tallies(tallies: Sequence[Tally]) -> None:
             why = "the judge's verdicts are missing" if owed else "this run has part of the day; see `status`"
             say(f"{plain(each.scorer)} has no rate: code decides some of its verdicts, and {why}.", "dim")
     show_table(measures)
+    show_table(labels)
+
+
+def _label_counts(tally: Tally, most: int = 10) -> list[tuple[str, int]]:
+    """The commonest labels, then what else the scorer said, so that the counts add up to its answers."""
+    others = {"(other labels)": sum(count for _, count in tally.commonest[most:])}
+    if tally.only_labels:
+        others |= {"(n/a)": tally.not_applicable, "(no evidence)": tally.not_assessable}
+        others |= {"(errored)": tally.errored, "(no judge)": tally.absent}
+    return [*tally.commonest[:most], *((name, count) for name, count in others.items() if count)]
 
 
 def _notes(summary: Summary) -> list[str]:

@@ -113,7 +113,8 @@ def compare_around(
             Share() if not total or total.rate is None else Share(total.passed, total.passed + total.failed)
         )
 
-    tallies = sorted((each.kind, each.scorer) for day in figures.values() for each in day.tallies.values())
+    daily = [each for day in figures.values() for each in day.tallies.values() if not each.only_labels]
+    tallies = sorted((each.kind, each.scorer) for each in daily)
     scorers = {
         name: Change(rate(name, before), rate(name, after), len(versions_over(figures.values(), name)) > 1)
         for name in dict.fromkeys(name for kind, name in tallies if kind != Kind.MEASUREMENT)

@@ -94,6 +94,7 @@ def _verdict(score: Score, wanted: str | None) -> dict[str, Any]:
     return {
         "status": score.verdict.status,
         "value": score.verdict.value,
+        **({"label": score.verdict.label} if score.verdict.label else {}),
         "reason": score.verdict.reason or ("the trace does not say" if score.verdict.absent else ""),
         "version": score.version,
         "outdated": wanted not in (None, canonical(score.version)),

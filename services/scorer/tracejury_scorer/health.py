@@ -8,6 +8,7 @@ from tracejury.formats import NoTurn, Reader
 from tracejury.formats.unread import mostly_unread
 from tracejury.judge import Judge
 from tracejury.masking import Masker
+from tracejury.scorers.faithfulness import Faithfulness
 from tracejury.scorers.running import score_turn
 from tracejury.scorers.selection import select_scorers
 from tracejury.settings import Settings
@@ -26,12 +27,17 @@ def check_traces(settings: Settings) -> tuple[str, str]:
     store, reader = open_store(settings), Reader(settings)
     infos = store.newest(store.experiment(settings.experiment).id, 10)
     small = [info for info in infos if (info.size_bytes or 0) <= settings.max_trace_mb * 1e6]
-    misses = [read for info in small if isinstance(read := reader.read(store.trace(info.id)), NoTurn)]
+    reads = [reader.read(store.trace(info.id)) for info in small]
+    misses = [each for each in reads if isinstance(each, NoTurn)]
     if not small:
         return "note", f"Experiment {settings.experiment!r} has no traces to read yet."
     if unread := mostly_unread(Counter(each.detail for each in misses), len(small)):
         return "problem" if len(misses) == len(small) else "note", f"Of the newest traces, {unread}"
-    return "ok", f"{len(small) - len(misses)} of the newest {len(small)} have a question and an answer"
+    found = f"{len(small) - len(misses)} of the newest {len(small)} have a question and an answer"
+    uses_tools = any(isinstance(each, Turn) and each.tool_uses for each in reads)
+    if uses_tools and Faithfulness.name not in (*settings.scorers_on, *settings.scorers_off):
+        found += f". The agent uses tools: add {Faithfulness.name} to scorers_on to check its claims too"
+    return "ok", found
 
 
 def check_judge(settings: Settings) -> tuple[str, str]:

@@ -163,6 +163,11 @@ PLACES = (
     _of_trace("errors", failure_events.c.subject, _has_words(failure_events.c.subject) & ~_NAMES_A_TOOL, ""),
     Place("errors", work, _quoting(work.c.key), {"error": None}, work.c.error.is_not(None)),
     _of_trace("reasons", verdicts.c.reason, _has_words(verdicts.c.reason), ...),
+    # Labels are counted, so they outlive the retention period.
+    *(
+        Place("", each, _own(each.c.trace_id), {"label": ...}, _has_words(each.c.label))
+        for each in (verdicts, verdict_history)
+    ),
     _of_trace("", verdicts.c.details, verdicts.c.details.is_not(None)),
     Place(
         "reasons",

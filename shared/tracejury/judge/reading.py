@@ -38,7 +38,7 @@ def read_reply(text: str, request: JudgeRequest) -> Reply | None:
     for fields in found:
         with suppress(ValidationError):
             replies.append(request.form.model_validate(fields))
-    outcomes = {(verdict.status, verdict.value) for verdict in (reply.verdict() for reply in replies)}
+    outcomes = {(each.status, each.value, each.label) for each in (reply.verdict() for reply in replies)}
     return replies[-1] if len(outcomes) == 1 else None
 
 

@@ -144,11 +144,12 @@ def _masked_turn(turn: Turn, masker: Masker) -> Turn:
 
 
 def _masked(verdict: Verdict, masker: Masker) -> Verdict:
-    if not verdict.reason and not verdict.details:
+    if not (verdict.reason or verdict.details or verdict.label):
         return verdict
     # Together, so that a number which the details name as an account is known in the reason too.
-    reason, details = masker.value([verdict.reason[: 2 * _REASON_LENGTH], verdict.details])
-    return replace(verdict, reason=reason[:_REASON_LENGTH], details=details)
+    texts = [verdict.reason[: 2 * _REASON_LENGTH], verdict.details, verdict.label]
+    reason, details, label = masker.value(texts)
+    return replace(verdict, reason=reason[:_REASON_LENGTH], details=details, label=label)
 
 
 def _errored(error: Exception, masker: Masker) -> Verdict:

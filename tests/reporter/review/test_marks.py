@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tracejury.masking import Masker
-from tracejury_reporter.review.marks import marked
+from tracejury_reporter.review.marks import marked, with_claims
 
 PERSONAL = ["010-1234-5678", "a@example.com", "a.very.long.address.of.a.customer@mail.example.com"]
 FIGURES = ["71,500원", "5%", "15%", "5", "2026-10-26"]
@@ -37,3 +37,24 @@ def test_a_number_that_is_no_claim_is_not_marked_for_one_that_is():
 
 def test_a_figure_that_was_cut_off_marks_nothing():
     assert places("5% up… [cut]", [{"text": "5%", "start": 0}, {"text": "5%", "start": 60_000}]) == [0, None]
+
+
+def test_a_claim_is_marked_around_its_figures_and_a_doubtful_one_shows_over_another():
+    answer = "It is free. Fees are 5% a year. It is free."
+    claims = [
+        {"text": "Fees are 5% a year", "start": 12, "finding": "supported"},
+        {"text": "a year", "start": 24, "finding": "unsupported"},
+        {"text": "It is free", "start": 30, "finding": "supported"},
+        {"text": "Fees", "start": None, "finding": "unsupported"},
+        {"text": "cut off", "start": 90, "finding": "unsupported"},
+    ]
+    pieces = with_claims(marked(answer, [{"text": "5%", "start": 21}]), claims, first=1)
+    assert "".join(each.text for each in pieces) == answer
+    assert [each for each in pieces if each.figure is not None] == [
+        ("Fees are ", 1),
+        ("5%", 0),
+        (" ", 1),
+        ("a year", 2),
+        ("It is free", 3),
+    ]
+    assert pieces[0] == ("It is free. ", None)

@@ -7,6 +7,8 @@ from tracejury.tally import Tally
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.wording import Wording, one_line
 
+_LABELS = 8  # of one scorer
+
 
 class RateRow(NamedTuple):
     scorer: str
@@ -56,19 +58,33 @@ def facts(digest: Digest, say: Wording) -> list[str]:
     else:
         ratio = percent(digest.like_ratio)
         found.append(say("thumbs", likes=digest.likes, dislikes=digest.dislike_count, ratio=ratio))
-    return [line for line in (*found, _usage(digest, say), _judge(digest, say)) if line]
+    labels = [_labels(each.day, say) for each in digest.scorers.values() if each.day.labels]
+    return [line for line in (*found, _usage(digest, say), _judge(digest, say), *labels) if line]
 
 
 def rate_rows(digest: Digest, say: Wording) -> list[RateRow]:
     rows = []
     for name, each in digest.scorers.items():
+        if each.day.only_labels:
+            continue
         flags = (("remark_dropped", each.dropped), ("remark_changed", each.changed))
-        remarks = [say(key) for key, raised in flags if raised]
-        for counter in ("not_applicable", "not_assessable", "errored", "absent"):
-            if count := getattr(each.day, counter):
-                remarks.append(say(counter, count=count))
+        remarks = [say(key) for key, raised in flags if raised] + _undecided(each.day, say)
         rows.append(RateRow(one_line(name), _rate(each.day), _rate(each.before), ", ".join(remarks)))
     return rows
+
+
+def _undecided(tally: Tally, say: Wording) -> list[str]:
+    counts = {
+        name: getattr(tally, name) for name in ("not_applicable", "not_assessable", "errored", "absent")
+    }
+    return [say(name, count=count) for name, count in counts.items() if count]
+
+
+def _labels(tally: Tally, say: Wording) -> str:
+    parts = [f"{label} {count:,}" for label, count in tally.commonest[:_LABELS]]
+    if rest := sum(count for _, count in tally.commonest[_LABELS:]):
+        parts.append(f"… {rest:,}")
+    return one_line(f"{tally.scorer}: {' · '.join([*parts, *_undecided(tally, say)])}")
 
 
 def _rate(tally: Tally | None) -> str:

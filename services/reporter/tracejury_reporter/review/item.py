@@ -21,6 +21,7 @@ from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.review.cases import Cells, as_paragraphs
 from tracejury_reporter.review.conversations import earlier_questions
 from tracejury_reporter.review.filing import Filed, filed_case
+from tracejury_reporter.review.marks import Piece, marked, with_claims
 from tracejury_reporter.review.queue import Entry, entries
 from tracejury_reporter.review.refusals import ActionRefused
 
@@ -82,6 +83,21 @@ class Item:
     def figures(self) -> list[dict[str, Any]]:
         grounding = self.verdicts.get("numeric_grounding")
         return grounding.verdict.details.get("figures", []) if grounding else []
+
+    @property
+    def claims(self) -> list[dict[str, Any]]:
+        faithfulness = self.verdicts.get("faithfulness")
+        return (
+            faithfulness.verdict.details.get("claims", [])
+            if faithfulness and faithfulness.judge_model
+            else []
+        )
+
+    @property
+    def pieces(self) -> list[Piece]:
+        """The answer, cut where its figures and claims begin and end."""
+        pieces = marked(self.turn.answer, self.figures) if self.turn else []
+        return with_claims(pieces, self.claims, len(self.figures)) if self.claims else pieces
 
     def passed(self, scorer: str) -> bool:
         """What the scorer says, which there is no agreeing with unless it is a pass or a fail."""

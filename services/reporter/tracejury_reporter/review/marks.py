@@ -1,11 +1,12 @@
-"""Finds an answer's figures in its stored text.
+"""Finds an answer's figures and claims in its stored text.
 
-Their offsets were taken before masking, so each masking token moves all that follows by an unknown amount.
+The figures' offsets were taken before masking, so each masking token moves all that follows by an unknown
+amount.
 """
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from tracejury.masking import TOKEN
@@ -15,7 +16,7 @@ _PLACES, _WITNESSES = 8, 12  # bound the work for one figure
 
 class Piece(NamedTuple):
     text: str
-    figure: int | None = None  # its position among the figures
+    figure: int | None = None  # its position among the figures, which the claims follow
 
 
 def marked(answer: str, figures: Sequence[Mapping[str, Any]]) -> list[Piece]:
@@ -27,6 +28,21 @@ def marked(answer: str, figures: Sequence[Mapping[str, Any]]) -> list[Piece]:
             pieces += [Piece(answer[done:start]), Piece(figure["text"], number)]
             done, shift = start + len(figure["text"]), start - figure["start"]
     return [each for each in (*pieces, Piece(answer[done:])) if each.text]
+
+
+def with_claims(pieces: Sequence[Piece], claims: Sequence[Mapping[str, Any]], first: int) -> list[Piece]:
+    """Marks the claims too, numbered from `first`. A figure inside a claim keeps its own mark."""
+    answer = "".join(each.text for each in pieces)
+    owners = [each.figure for each in pieces for _ in each.text]
+    # Where claims overlap, the doubtful one shows.
+    for number, claim in sorted(enumerate(claims), key=lambda each: each[1]["finding"] == "supported"):
+        if claim["start"] is not None:
+            found = (each.start() for each in re.finditer(re.escape(claim["text"]), answer))
+            start = min(found, key=lambda at: abs(at - claim["start"]), default=len(answer))
+            for at in range(start, min(start + len(claim["text"]), len(answer))):
+                owners[at] = first + number if owners[at] is None else owners[at]
+    runs = groupby(zip(answer, owners, strict=True), key=lambda each: each[1])
+    return [Piece("".join(letter for letter, _ in run), owner) for owner, run in runs]
 
 
 def _place(answer: str, figures: Sequence[Mapping[str, Any]], done: int, shift: int) -> int | None:

@@ -99,17 +99,17 @@ def count_day(connection: sa.Connection, experiment_id: str, stream: Stream, day
 def _count_verdicts(connection: sa.Connection, which: sa.ColumnElement[bool], figures: DayFigures) -> None:
     """In one pass, which is most of a day's cost. Equal values come as one row."""
     said = verdicts.c
-    groups = (said.scorer, said.kind, said.status, said.version, said.value)
+    groups = (said.scorer, said.kind, said.status, said.version, said.value, said.label)
     failing = sa.func.aggregate_strings(verdicts.c.trace_id, "\n").filter(verdicts.c.status == Status.FAILED)
     query = sa.select(*groups, sa.func.count(), sa.func.count(verdicts.c.judge_model), failing).join(traces)
     ids: dict[str, list[str]] = defaultdict(list)
-    sums: dict[tuple[str, str, str], list[float]] = defaultdict(lambda: [0, 0, 0, 0])
+    sums: dict[tuple[str, str, str, str], list[float]] = defaultdict(lambda: [0, 0, 0, 0])
     values: dict[str, list[float]] = defaultdict(list)
     rows = connection.execute(query.where(which).group_by(*groups)).all()
-    for scorer, kind, status, version, value, count, by_judge, listed in rows:
+    for scorer, kind, status, version, value, label, count, by_judge, listed in rows:
         if listed:
             ids[scorer] += listed.split("\n")
-        group = sums[scorer, kind, status or ""]
+        group = sums[scorer, kind, status or "", label or ""]
         group[0] += count
         group[1] += by_judge
         if value is not None:
@@ -120,7 +120,8 @@ def _count_verdicts(connection: sa.Connection, which: sa.ColumnElement[bool], fi
             passed, failed = figures.versions.setdefault(scorer, {}).get(version, (0, 0))
             counts = (passed + count, failed) if status == Status.PASSED else (passed, failed + count)
             figures.versions[scorer][version] = counts
-    figures.tallies = {each.scorer: each for each in combine((*key, *sums[key]) for key in sorted(sums))}
+    counted = ((*key[:3], *sums[key], key[3] or None) for key in sorted(sums))
+    figures.tallies = {each.scorer: each for each in combine(counted)}
     figures.spreads = {scorer: _spread(sorted(seen)) for scorer, seen in values.items()}
     figures.few_by_scorer = {scorer: seen for scorer, seen in ids.items() if len(seen) <= FEW}
 
@@ -165,7 +166,12 @@ def _add(total: Counts, parts: Sequence[Counts]) -> Counts:
 def tally_over(days: Iterable[DayFigures], scorer: str) -> Tally | None:
     """The counts are added and the rate follows from them, so a busy day weighs more than a quiet one."""
     parts = [day.tallies[scorer] for day in days if scorer in day.tallies]
-    return _add(Tally(scorer, min(each.kind for each in parts)), parts) if parts else None
+    if not parts:
+        return None
+    labels = Counter[str]()
+    for each in parts:
+        labels.update(each.labels)
+    return _add(Tally(scorer, min(each.kind for each in parts), labels=dict(labels)), parts)
 
 
 def versions_over(days: Iterable[DayFigures], scorer: str) -> dict[str, tuple[int, int]]:

@@ -36,7 +36,7 @@ def changes_for(info: TraceInfo, scores: Sequence[Score], run_id: str | None) ->
     kept = [each for each in ours if each.id in corrected]
     changes = Changes()
     for score in sorted(scores, key=lambda each: each.scorer):
-        if score.verdict.result is None:
+        if _value(score) is None:
             continue
         mine = [each for each in ours if each.name == score.scorer]
         markers = [each for each in ours if (each.name, each.value) == (MARKER, score.scorer)]
@@ -80,11 +80,15 @@ def _is_ours(assessment: Assessment) -> bool:
     return marked and assessment.source_type != "HUMAN"
 
 
+def _value(score: Score) -> str | bool | float | None:
+    return score.verdict.label or score.verdict.result
+
+
 def _assessment(trace_id: str, score: Score, run_id: str | None) -> Assessment:
     return Assessment(
         id=_id(trace_id, score.scorer),
         name=score.scorer,
-        value=score.verdict.result,
+        value=_value(score),
         rationale=score.verdict.reason[:MAX_RATIONALE],
         source_type="LLM_JUDGE" if score.judge_model else "CODE",
         source_id=score.judge_model or score.scorer,

@@ -13,7 +13,8 @@ def tally(connection: sa.Connection, which: sa.ColumnElement[bool]) -> list[Tall
     """For the traces that `which` selects."""
     count, groups = sa.func.count, (verdicts.c.scorer, verdicts.c.kind, verdicts.c.status)
     sums = (count(), count(verdicts.c.judge_model), count(verdicts.c.value), sa.func.sum(verdicts.c.value))
-    return combine(connection.execute(sa.select(*groups, *sums).join(traces).where(which).group_by(*groups)))
+    query = sa.select(*groups, *sums, verdicts.c.label).join(traces).where(which)
+    return combine(connection.execute(query.group_by(*groups, verdicts.c.label)))
 
 
 def tally_of_run(connection: sa.Connection, run_id: str) -> list[Tally]:

@@ -14,7 +14,9 @@ from tracejury.db.versions import canonical
 from tracejury.verdict import Kind, Score, Status, Verdict
 
 # A judge scorer that ran with no judge configured.
-UNJUDGED = (verdicts.c.kind == Kind.JUDGE) & verdicts.c.status.is_(None) & verdicts.c.value.is_(None)
+UNJUDGED = sa.and_(
+    verdicts.c.kind == Kind.JUDGE, *(verdicts.c[name].is_(None) for name in ("status", "value", "label"))
+)
 _KEPT = [column.name for column in verdict_history.c if column.name != "id"]
 
 
@@ -62,7 +64,7 @@ def current(connection: sa.Connection, trace_id: str) -> list[Score]:
             row.scorer,
             row.version,
             Kind(row.kind),
-            Verdict(row.status and Status(row.status), row.value, row.reason, row.details or {}),
+            Verdict(row.status and Status(row.status), row.value, row.reason, row.details or {}, row.label),
             row.judge_model,
         )
         for row in rows
@@ -102,6 +104,7 @@ def _row(trace_id: str, run_id: str, score: Score) -> dict[str, Any]:
         "kind": score.kind,
         "status": score.verdict.status,
         "value": score.verdict.value,
+        "label": score.verdict.label,
         "reason": score.verdict.reason,
         "details": score.verdict.details or None,
         "judge_model": score.judge_model,

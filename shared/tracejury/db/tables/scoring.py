@@ -118,6 +118,7 @@ def _verdict_columns() -> list[sa.Column[Any]]:
         sa.Column("judge_model", Text),
         sa.Column("run_id", Text),
         sa.Column("scored_at", Instant, nullable=False),
+        sa.Column("label", Text),
     ]
 
 

@@ -47,8 +47,8 @@ def run(scorer: Any, turn: Turn) -> Verdict:
     if len(own) == 1 or len(result) <= 1:
         return _verdict(next(iter(own or result), None))
     parts = [(feedback.name, _verdict(feedback)) for feedback in result]
-    if any(verdict.value is not None for _, verdict in parts):
-        raise ValueError(f"it returned several numbers: name the one that counts {scorer.name!r}")
+    if any(verdict.value is not None or verdict.label for _, verdict in parts):
+        raise ValueError(f"it returned several numbers or labels: name the one that counts {scorer.name!r}")
     failed = [
         f"{name}: {verdict.reason or 'failed'}" for name, verdict in parts if verdict.status == Status.FAILED
     ]

@@ -6,6 +6,7 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
+from tracejury.scorers.own.labels import as_label
 from tracejury.verdict import Status, Verdict
 
 _WORDS = {
@@ -18,11 +19,16 @@ _WORDS = {
 def as_verdict(result: Any) -> Verdict:
     """Raises ValueError for anything whose meaning would have to be guessed."""
     if isinstance(result, Verdict):
+        if result.label is not None and (result.status or result.value is not None):
+            raise ValueError(
+                "it returned a label beside a status or value: a label is never rated, so give one"
+            )
         return Verdict(
             None if result.status is None else Status(result.status),
             None if result.value is None else _number(result.value),
             str(result.reason),
             json.loads(json.dumps(dict(result.details), default=str), parse_constant=str),
+            None if result.label is None else as_label(str(result.label)),
         )
     reason = ""
     if isinstance(result, tuple) and len(result) == 2:
@@ -35,10 +41,11 @@ def as_verdict(result: Any) -> Verdict:
         return Verdict(Status.PASSED if result else Status.FAILED, reason=reason)
     if isinstance(result, Real | Decimal):
         return Verdict(value=_number(result), reason=reason)
-    if isinstance(result, str) and (status := _WORDS.get(result.strip().lower())):
-        return Verdict(status, reason=reason)
+    if isinstance(result, str):
+        status = _WORDS.get(result.strip().lower())
+        return Verdict(status, reason=reason) if status else Verdict(reason=reason, label=as_label(result))
     raise ValueError(
-        f"it returned a {type(result).__name__} that is no verdict: return True, False, None or a number"
+        f"it returned a {type(result).__name__} that is no verdict: return a bool, None, a number or a label"
     )
 
 

@@ -147,7 +147,7 @@ def test_what_a_function_returns_becomes_a_verdict(result, verdict):
     assert as_verdict(result) == verdict
 
 
-@pytest.mark.parametrize("result", ["great", [True], {"score": 1}, float("nan"), Verdict(value=float("inf"))])
+@pytest.mark.parametrize("result", [[True], {"score": 1}, float("nan"), Verdict(value=float("inf"))])
 def test_a_result_that_would_have_to_be_guessed_at_is_refused(result):
     with pytest.raises(ValueError, match="it returned"):
         as_verdict(result)

@@ -17,7 +17,6 @@ from tracejury_reporter.review import calibration, decisions
 from tracejury_reporter.review.cases import Cells
 from tracejury_reporter.review.filing import FIRST_SET, last_used_set
 from tracejury_reporter.review.item import Item
-from tracejury_reporter.review.marks import marked
 from tracejury_reporter.review.refusals import NotReadAgain
 from tracejury_reporter.web import forms
 from tracejury_reporter.web.desk.outcome import outcome
@@ -61,7 +60,7 @@ def show_item(page: Page, trace_id: str, filters: Chosen, at: Position = 0, done
         theirs=asdict(item.cells) if item.filed else {},
         before=before,
         done=done,
-        pieces=marked(item.turn.answer, item.figures) if item.turn else [],
+        pieces=item.pieces,
         tokens={name: sorted({each[0] for each in TOKEN.finditer(form[name])}) for name in _CASE},
         graders=decisions.graders(item),
         teachable=[each for each in item.verdicts if calibration.can_propose(item, each, page.reviewer)],

@@ -23,6 +23,7 @@ from tracejury_reporter.web.trends.formats import (
 from tracejury_reporter.web.trends.window import Window
 
 _UNDECIDED = ("not_applicable", "not_assessable", "errored", "absent")
+_LABELS = 20  # of one scorer
 
 
 class Card(NamedTuple):
@@ -47,7 +48,17 @@ class Cards:
     def unrated(self) -> dict[str, str]:
         """Scorers that neither passed nor failed a trace, and what they said instead."""
         silent = [each.total for each in self._verdicts if not (each.total.passed or each.total.failed)]
+        silent = [each for each in silent if not each.labels]
         return {each.scorer: " · ".join(said) for each in silent if (said := self._undecided(each))}
+
+    def labels(self) -> dict[str, tuple[list[tuple[str, int]], str]]:
+        """By scorer, its commonest labels with their counts, and a note of what else it said."""
+        found = {}
+        for total in (each.total for each in self._verdicts if each.total.labels):
+            rest = sum(count for _, count in total.commonest[_LABELS:])
+            notes = [*([self._t("other_labels", count=rest)] if rest else []), *self._undecided(total)]
+            found[total.scorer] = total.commonest[:_LABELS], " · ".join(notes)
+        return found
 
     def usage(self) -> list[Card]:
         tokens = self._total("total_tokens", "tokens", number, compact)
