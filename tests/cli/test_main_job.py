@@ -59,7 +59,7 @@ def infos(store, experiment):
 @pytest.mark.main_job
 def test_a_day_is_scored_once_and_can_be_asked_about(pgbouncer, cli, day, judge, store, experiment, tmp_path):
     preview = json.loads(cli("run", *day, "--dry-run", "--json").stdout)
-    assert (preview["would_score"], preview["judge"]["calls"], judge.calls) == (12, 24, 0)
+    assert (preview["would_score"], preview["judge"]["calls"], judge.calls) == (12, 25, 0)
     assert preview["judge"]["cost_usd"] > 0
     assert not (tmp_path / "home").exists()
     assert store.client.search_runs([experiment.id]) == []
@@ -70,7 +70,7 @@ def test_a_day_is_scored_once_and_can_be_asked_about(pgbouncer, cli, day, judge,
     assert "[bold]a 주가는?" in printed
     assert "\x1b" not in printed
     assert counts(cli("run", *day, "--json")) == [12, 0, {"already_reviewed": 12}, 0, 0]
-    assert judge.calls == 24
+    assert judge.calls == 25  # two each, and one about the figure that nothing explains
     written = infos(store, experiment)
     assert {(len(info.assessments), "agent.review" in info.tags) for info in written} == {(7, True)}
 
@@ -109,7 +109,7 @@ def test_two_scorer_processes_share_a_fetched_day(cli, spawn, day, judge, store,
     wait_for(lambda: all(answers(f"http://127.0.0.1:{port}/readyz") for port in ports))
     assert counts(cli("fetch", *day, "--json")) == [12, 0, {}, 0, 12]
     wait_for(lambda: all("agent.review" in info.tags for info in infos(store, experiment)))
-    assert judge.calls == 24
+    assert judge.calls == 25
     assert {len(info.assessments) for info in infos(store, experiment)} == {7}
     for port, scorer in zip(ports, scorers, strict=True):
         assert 'tracejury_traces_total{state="scored"}' in httpx.get(f"http://127.0.0.1:{port}/metrics").text

@@ -41,7 +41,7 @@ _ARITHMETIC_BEFORE = _words(
     r"\b(?:(?P<divides>divid)|multipl|convert)\w*\b[^.\n]{0,90}\bby (?:a factor of )?\Z"
 )
 _ARITHMETIC_AFTER = _words(r"[을를]? 곱|(?P<divides>으?로 나[누눈눠눕])")
-_PER_UNIT = _words(r"\b(?:every|each|per) \Z")
+_PER_UNIT = _words(r"\b(?:every|each|per) \Z|\d(?::| to )\Z")
 _ONE_UNIT = _words(r" ?(?:[=≈]|당|equals|is worth|of (?:assets|sales|revenue|equity))")  # "1 USD = 1,385 KRW"
 _UNIT_FACT = _words(r"\b1 (?:[mb]illion|thousand)|(?:days|weeks|months|quarters) (?:in a|per) year|1년")
 _OF_THE_ANSWER = _words(r"[ +-]{0,2}(?:decimal|significant|words?\b|characters|sentences|slides|pixels|px\b)")
@@ -58,7 +58,7 @@ def is_aside(text: str, claim: Amount, supported: Iterable[Amount]) -> bool:
     step = _ARITHMETIC_BEFORE.search(before) or _ARITHMETIC_AFTER.match(text, claim.end)
     if step and is_constant(claim, bool(step["divides"])):
         return True
-    if _OF_THE_ANSWER.match(text, claim.end) or (number in (1, 100) and _PER_UNIT.search(before)):
+    if _OF_THE_ANSWER.match(text, claim.end) or (number == 1 and _PER_UNIT.search(before)):
         return True
     if (
         number == (100 if claim.unit == "JPY" else 1)

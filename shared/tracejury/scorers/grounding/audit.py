@@ -254,7 +254,7 @@ class Audit:
         if is_blank_cell or is_aside(self.answer.text, claim, (c for c in beside if isinstance(c, Amount))):
             self._asides.add(claim.start)
             return self._support(claim, claim.size, None)
-        if not may_search or known.amounts.opposite(claim):
+        if not may_search or (not claim.is_short and known.amounts.opposite(claim)):
             return False  # the evidence says that it went the other way, whatever arithmetic may give
         if same := self._precedents.giving(claim):
             return self._support(claim, same[0].size, "answer", same[1])

@@ -88,6 +88,8 @@ def _measures_the_same(fact: Fact, amount: Amount) -> bool:
     if fact.written and fact.in_prose and amount.unit != COUNT and not fact.record.source.is_user:
         label = fact.label
         is_entry = not label.dimension and label.name.rstrip(" \"'").endswith((":", "="))  # "humidity: 48"
+        is_entry = is_entry or (amount.unit in (GRAMS, METRES) and label.name.rstrip(" \"'").endswith(","))
+        is_entry = is_entry or amount.scale in fact.record.source.scales  # of accounts that were not rebuilt
         return not fact.value.is_integer() or is_entry or label.dimension == dimension(amount.unit)
     return fact.field.dimension in ("", dimension(amount.unit)) or (
         fact.field.dimension == PERCENT and amount.unit != COUNT

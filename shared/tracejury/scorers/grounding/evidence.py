@@ -33,7 +33,8 @@ _WINDOWS = {
 }
 _KOREA = timedelta(hours=9)
 _KEY = Field("", "id")  # a number that keys a record
-_BROKEN = re.compile(r"(?<=\d)\s*\n\s*(?=[mb]illion)|(?<=\S)[ \t]{2,}(?=[mb]illion|%|\d\d?,\s)")
+_BRACKETED_PERCENT = re.compile(r"\(([\d.]{1,8})\)\s{0,3}%")
+_BROKEN = re.compile(r"(?<=\d)\s*\n\s*(?=[mb]illion|%)|(?<=\S)[ \t]{2,}(?=[mb]illion|%|\d\d?,\s)")
 
 
 class Evidence:
@@ -118,7 +119,7 @@ class Evidence:
         else:
             record.source.texts.append(text)
             if _HAS_DIGIT.search(text) and (not text.startswith("http") or " " in text):
-                self._add_prose(_BROKEN.sub(" ", plain(_HIGHLIGHT.sub("", text))), field, record)
+                self._add_prose(_mended(text), field, record)
 
     def _add_prose(self, text: str, field: Field, record: Record) -> None:
         for part in split_tables(text):
@@ -166,6 +167,14 @@ class Evidence:
                 self.clocks.append(
                     (Clock(0, 0, (moment.hour * 60 + moment.minute,), moment.second), record, field)
                 )
+
+
+def _mended(text: str) -> str:
+    """Without the markup, line breaks and brackets that part a number from its unit."""
+    text = plain(_HIGHLIGHT.sub("", text))
+    if "\n" in text or "  " in text:
+        text = _BROKEN.sub(" ", text)
+    return _BRACKETED_PERCENT.sub(r"(\1%)", text) if ")" in text else text
 
 
 def _duration_in(text: str, field: Field) -> Amount | None:

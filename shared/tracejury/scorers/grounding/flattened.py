@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from tracejury.scorers.grounding.moments import MONTH_NAME
+
 _CELL = (
     r"(?:(?:[$€£₩]\s{0,20})?(?:\(\s?[$€£]?\d[\d,]{0,20}(?:\.\d{1,6})?\s{0,3}%?\)"
     r"|[-−△]?\d[\d,]{0,20}(?:\.\d{1,6})?)"
@@ -17,39 +19,59 @@ _CELLS, _YEARS = re.compile(_CELL), re.compile(_YEAR)
 _ENDS_IN_CELLS = re.compile(r"[\d)%]\s{1,80}[$(\d][\d,.$() %]{0,30}\n")
 _EARLY_MONTH = re.compile(r"\b(?:Jan|Feb)[a-z]*", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]{2}")
-_LONGEST_LABEL = 140
+_MONTH = re.compile(rf"\b{MONTH_NAME}\.? *\Z")
+_GOES_ON = re.compile(r" [a-z]{3}")  # as a sentence does
+_NOTE = re.compile(r"\(\d\)")
+_CHANGE = re.compile(
+    r"[\s$%]{1,60}(?:percent(?:age)?\s+)?(?:change|incr|growth|variance|증감)", re.IGNORECASE
+)
+_LONGEST_LABEL, _LONGEST_GAP = 140, 400
 
 
 def split_flattened(text: str) -> Iterator[str | list[list[str]]]:
-    """The text as prose and tables. A column gets its year only in rows with one cell for each year."""
+    """The text as prose and tables. A column gets its year only where the row's cells fit the heading."""
     if not _ENDS_IN_CELLS.search(text + "\n") and "\n%" not in text:
         yield text
         return
     tables: dict[tuple[int, int], list[list[str]]] = {}
     years: list[str] = []
-    prose, done, heading_at = [], 0, 0
+    prose, done, heading_end, has_changes = [], 0, 0, False
     for run in _RUN.finditer(text):
         above = text[max(done, run.start() - 2 * _LONGEST_LABEL) : run.start()]
         if run["years"]:
             # A year that ends in January is often named after the one before.
             month = "".join(_EARLY_MONTH.findall(above[-80:])[-1:])
             years = [" ".join([*year.split(), month]).strip() for year in _YEARS.findall(run[0])]
-            heading_at = run.start()
+            heading_end, has_changes = run.end(), bool(_CHANGE.match(text, run.end()))
             continue
-        cells = ["".join(cell.split()) for cell in _CELLS.findall(run[0])]
         label = above.rstrip().rpartition("\n")[2]
-        stands_alone = above.rstrip(" ").endswith("\n") and text[run.end() :][:3].lstrip(" ")[:1] in "\n"
-        if (len(cells) < 2 and not stands_alone) or len(label) > _LONGEST_LABEL or not _LETTER.search(label):
-            continue
-        if _YEARS.fullmatch(cells[-1]) and len(cells) <= 2:
-            continue  # "December 31 2019"
-        if len(cells) == len(years) + 1 and len(cells[0].strip("()")) <= 2 and cells[0][0] != "$":
-            label += " " + cells.pop(0)  # a note's number
-        heading = years if len(cells) == len(years) else [""] * len(cells)
-        tables.setdefault((heading_at, len(cells)), [["", *heading]]).append(
-            [" ".join(label.split()), *cells]
+        stands_alone = (
+            above.rstrip(" ").endswith("\n") and text[run.end() : run.end() + 3].lstrip(" ")[:1] in "\n"
         )
+        if len(label) > _LONGEST_LABEL or not _LETTER.search(label) or _GOES_ON.match(text, run.end()):
+            continue
+        row = _row(label, ["".join(cell.split()) for cell in _CELLS.findall(run[0])], len(years))
+        if len(row) < (2 if stands_alone else 3) or (_YEARS.fullmatch(row[-1]) and len(row) <= 3):
+            continue
+        gap = text[max(done, heading_end) : run.start()].rstrip().removesuffix(label)
+        if len(gap) > _LONGEST_GAP or _YEARS.search(gap):  # another table, whose heading was not understood
+            years, heading_end = [], run.start()
+        extra = len(row) - 1 - len(years)
+        heading = [*years, *[""] * extra] if not extra or (has_changes and extra in (1, 2)) else []
+        tables.setdefault((heading_end, len(row)), [["", *heading]]).append(row)
         prose.append(text[done : run.start()])
         done = run.end()
     yield from tables.values()
     yield "\n".join([*prose, text[done:]])
+
+
+def _row(label: str, cells: list[str], columns: int) -> list[str]:
+    """The first number may belong to the label: a day of the month, or a note's number."""
+    first, *rest = cells
+    is_day = len(first) <= 2 and _MONTH.search(label)
+    is_note = _NOTE.fullmatch(first) or (
+        first.isdigit() and len(first) <= 2 and all("," in each for each in rest)
+    )
+    if is_day or (is_note and len(rest) == columns > 0):
+        label, cells = f"{label} {first}", rest
+    return [" ".join(label.split()), *cells]

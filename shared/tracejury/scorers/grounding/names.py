@@ -41,7 +41,8 @@ _NAMES = [
     r"(?:Russell|러셀) ?[123]000",
     r"(?<![\d,])\d{4,6}\.(?:K[SQ]|T|HK|S[SZ]|TW)\b",  # a ticker with its exchange
     r"(?:\b[Vv]ersion|버전|Python|iOS|Android|GPT|Claude|Gemini) \d{1,2}\.\d{1,2}",
-    r"(?<![\d$.,])(?:24/7|401\(?k\)?|(?:10|8|20)-[KQF]\b|(?:[48]K|[136]M)\b(?! [a-z]+s\b)|1:1(?!\d))",
+    r"(?<![\d$.,])(?:24/7|401\(?k\)?|(?:10|8|20)-[KQF]\b|10[KQ]\b(?= (?:filing|report|form)|[.,])|"
+    r"(?:[48]K|[136]M)\b(?! [a-z]+s\b)|1:1(?!\d))",
 ]
 # What a statistic is taken over, or a price is quoted for.
 _WINDOWS = [

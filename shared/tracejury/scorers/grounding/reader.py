@@ -142,4 +142,5 @@ def _share_unit(first: Amount, second: Amount) -> None:
         # "5,000원~3만원" is complete as it stands.
         rescale(first, second.scale if not first.unit or first.size * second.scale > second.size / 100 else 1)
     first.unit = first.unit or second.unit
-    second.unit = second.unit or (first.unit if first.scale == 1 or second.scale > 1 else "")
+    if not second.unit and second.size >= first.size and (first.scale == 1 or second.scale > 1):
+        second.unit = first.unit

@@ -245,9 +245,11 @@ def _longest(side: list[Token], start: int, end: int) -> Expression | None:
 
 def _says_all(side: list[Token], start: int, end: int, tree: Node) -> bool:
     """Whether the words in and before an expression only label its numbers."""
-    words = 0
+    words, last = 0, side[start]
     for token in side[start:end]:
-        words = words + 1 if _is_word(token) else 0
+        if words and token in ("+", "-") and not isinstance(last, Amount) and last != ")":
+            return False  # "(COGS + 491)"
+        words, last = (words + 1, last) if _is_word(token) else (0, token)
         if words > 3 or token in ("both", "twice", "half", "and"):
             return False
     lead = [token for token in side[max(start - 2, 0) : start] if token != "of"]

@@ -97,7 +97,9 @@ class Worked:
                 factors = [1.0]
                 factors += [100.0] * (claim.is_bare and (has_percent or is_ratio))
                 factors += [1e-3, 1e-6, 1e-9] * (claim.scale == 1 and any(scaled))
-                factors += self._scales if not any(scaled) and not is_ratio else ()
+                factors += (
+                    self._scales if not any(scaled) and (not is_ratio or _has_scale_word(claim)) else ()
+                )
             else:  # "$5 million + $3 million" is not "$8 billion"
                 is_spelled_out = all(scaled) and _has_scale_word(claim) and not rescales and not is_ratio
                 is_from_nowhere = _has_scale_word(claim) and not (any(scaled) or rescales or self._scales)

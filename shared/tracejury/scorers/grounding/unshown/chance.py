@@ -101,7 +101,8 @@ def _most_rivals(result: Operand, is_announced: bool, room: float) -> float:
         not is_announced and not is_one_sentence
     ):  # the hit counts as a rival too, so two digits are hardly ever explained this way
         return room * (_CHANCE_ANNOUNCED if all(stated) else _CHANCE_UNANNOUNCED) - 1
-    return max(room * (_CHANCE_AT_HAND if any(stated) else _CHANCE_ANNOUNCED), _FEW_RIVALS)
+    is_at_hand = any(stated) and not any(part.parts for part in result.parts)
+    return max(room * (_CHANCE_AT_HAND if is_at_hand else _CHANCE_ANNOUNCED), _FEW_RIVALS)
 
 
 def _fault(result: Operand, amount: Amount, context: Context, sign_is_worded: bool) -> str | None:
@@ -111,8 +112,9 @@ def _fault(result: Operand, amount: Amount, context: Context, sign_is_worded: bo
     if is_change and result.sign < 0 == amount.sign and not _FALLS.search(context.words):
         # An unsigned change is a rise, unless the evidence's dates show a fall.
         return None if ops.order_in_time(*(part.origin for part in result.parts)) else "base"
-    # "The difference" may be signed either way.
-    return "direction" if result.sign * amount.sign < 0 and (is_change or sign_is_worded) else None
+    # "The difference" may be signed either way, and so may one year that is "higher" than another.
+    is_over_time = sign_is_worded and not _COMPARES.search(context.words)
+    return "direction" if result.sign * amount.sign < 0 and (is_change or is_over_time) else None
 
 
 def _near(

@@ -164,7 +164,7 @@ def _products(a: Operand, b: Operand) -> Iterator[Operand]:
             yield result(price.value * by.value, "{0} × {1}", price, by)
             if price.fact.unit == "JPY":  # Korean banks quote 100 yen
                 yield result(price.value * by.value / 100, "{0} × {1} / 100", price, by)
-        if by.kind == PERCENT and abs(by.value) <= 100:
+        if by.kind == PERCENT and abs(by.value) <= 100 and not any(p.kind == PERCENT for p in price.parts):
             is_fraction = not by.fact.unit and abs(by.value) < 1
             rate, shown = (
                 abs(by.value) / (1 if is_fraction else 100),
