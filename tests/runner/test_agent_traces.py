@@ -1,6 +1,7 @@
 """Finding the trace that the agent made itself, and keeping it out of production."""
 
 import threading
+import time
 
 import pytest
 
@@ -111,6 +112,46 @@ async def test_a_trace_with_the_same_question_is_taken_only_if_it_can_be_nobody_
     assert ("No trace of the agent's own" in capsys.readouterr().out) != is_taken
 
 
+@pytest.mark.parametrize(
+    ("names", "early_ms", "answer"),
+    [("ab", 0, "42"), ("a", 700, "42"), ("aLM", 0, "it was 71,500")],
+    ids=["the only trace of the run", "just before the call", "beside linked traces"],
+)
+async def test_an_anonymous_user_who_asks_the_same_at_that_moment_keeps_their_trace(
+    run, case, agent, store, experiment, names, early_ms, answer
+):
+    users = []
+
+    def script(request):
+        spans = finish_shape(now_ms() - early_ms, request.question, answer, ms=1)
+        if request.question[-1].isupper():
+            return chat("42", trace_id=log_raw(store, experiment, spans))
+        if request.question == "질문 a":
+            users.append(log_raw(store, experiment, spans))
+        return chat("42")
+
+    agent.script = script
+    outcome = await run([case(name, expected_tools=("get_price",)) for name in names])
+    assert outcome.report.by_case["a"][0].success is None
+    assert "agent.eval" not in store.info(users[0]).tags
+
+
+async def test_a_slow_agents_first_trace_waits_for_the_next_to_show_that_it_is_no_users(
+    run, case, agent, store, experiment
+):
+    own = []
+
+    def script(request):
+        began = now_ms() - 100  # its clock is behind
+        time.sleep(1.5 * len(own))
+        own.append(log_raw(store, experiment, finish_shape(began, request.question, "a draft", ms=1)))
+        return chat("42")
+
+    agent.script = script
+    outcome = await run([case("a"), case("b")], agent_parallel=1)
+    assert [each.trace_ids for each in outcome.report.attempts] == [own[:1], own[1:]]
+
+
 def test_repeats_that_overlap_share_out_their_traces_unless_there_is_one_too_many():
     calls = [Call(f"c{n}", "", "q", 300 * n, 300 * n + 200, *[None] * 4, True) for n in range(2)]
     infos = [TraceInfo(f"t{n}", "e", 300 * n + 10, "OK") for n in range(3)]
@@ -157,13 +198,13 @@ async def test_a_trace_whose_tag_is_removed_returns_to_production_for_good(
     made = []
 
     def script(request):
-        if request.question == "질문 a":
-            made.append(log_raw(store, experiment, finish_shape(now_ms(), "질문 a", "42", ms=1)))
+        if request.question in ("질문 a", "질문 c"):
+            made.append(log_raw(store, experiment, finish_shape(now_ms(), request.question, "42", ms=1)))
         return chat("42")
 
     agent.script = script
-    await run([case("a"), case("untraced")])
-    [taken] = made
+    await run([case("a"), case("c"), case("untraced")])
+    taken, _ = made
     store.delete_tag(taken, "agent.eval")
     day = today(load_settings().zone)
     async with runtime_for(sqlite, nats, store, experiment=experiment.name) as runtime:

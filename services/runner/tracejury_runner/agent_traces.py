@@ -7,7 +7,16 @@ from dataclasses import replace
 
 from tracejury.tracking.store import MlflowRefused, TraceStore
 from tracejury.tracking.trace import GOLDEN_TAG, REVIEW_TAG, TraceInfo
-from tracejury_runner.matching import Call, Clues, by_id, by_question, ended_alike, window
+from tracejury_runner.matching import (
+    Call,
+    Clues,
+    began_during,
+    by_id,
+    by_question,
+    ended_alike,
+    is_no_coincidence,
+    window,
+)
 
 # A cached reply can name the trace of a user's earlier question, which must stay production.
 _OLDEST_NAMED_MS = 60_000
@@ -26,6 +35,7 @@ class TraceFinder:
         self._store, self._run_id, self._answer_of = store, run_id, answer_of
         self._experiments = {experiment_id}  # and wherever else a trace of the agent's turns up
         self._clues: dict[str, Clues] = {}
+        self.in_doubt: set[str] = set()  # calls for which the last search left a trace that may be a user's
 
     def find(
         self, wanted: Sequence[Call], calls: Sequence[Call], guessable: Collection[str]
@@ -38,6 +48,7 @@ class TraceFinder:
         ours = {each for call in calls for each in _own_ids(call)}
         found: dict[str, list[TraceInfo]] = defaultdict(list)
         strangers = []
+        self.in_doubt = set()
         for info in self._listed(wanted):
             # Unity Catalog puts its location in front of the id that the agent was given.
             owner = owners.get(info.id) or owners.get(f"tr-{info.id.rpartition('/')[2]}")
@@ -62,11 +73,10 @@ class TraceFinder:
                     nameless.append(clues)
             unmatched = [c for c in calls if not (c.id in found or c.agent_trace_id)]
             guesses = by_question(nameless, unmatched)
-            it_traces = _traces_its_calls(calls, {*found, *guesses}, guessable)
-            for call in unmatched:
-                guess = guesses.get(call.id) if call.id in guessable else None
-                if guess and (it_traces or self._ended_alike(guess, call)):
-                    found[call.id].append(guess)
+            if due := guesses.keys() & guessable:
+                believed = self._believed(guesses, calls, found, guessable)
+                self.in_doubt = due - believed
+                found |= {each: [guesses[each]] for each in due & believed}
         return dict(found)
 
     def look_up(self, call: Call, trace_id: str) -> TraceInfo | None:
@@ -84,6 +94,34 @@ class TraceFinder:
             info.tags[GOLDEN_TAG] = self._run_id
         if info.tags.pop(REVIEW_TAG, None):
             self._store.delete_tag(info.id, REVIEW_TAG)
+
+    def _believed(
+        self,
+        guesses: dict[str, TraceInfo],
+        calls: Sequence[Call],
+        found: Collection[str],
+        due: Collection[str],
+    ) -> set[str]:
+        """The calls whose guessed trace is the agent's, to judge by the whole run."""
+        asked = {c.question for c in calls if c.id in due or c.scored_trace_id}
+        guessed = {c.question for c in calls if c.id in guesses or self._was_guessed(c)} & asked
+        # Users who ask the same by chance do not bring this about. So the agent's clock may be off, and
+        # a guard may have replaced its answer.
+        if len(guessed) > max(len(asked) / 2, 1):
+            return set(guesses)
+        exact = {
+            c.id
+            for c in calls
+            if (info := guesses.get(c.id)) and began_during(info, c) and self._ended_alike(info, c)
+        }
+        traced = [c for c in calls if c.id in exact or c.id in found or c.agent_trace_id]
+        return exact if is_no_coincidence(traced, calls) else set()
+
+    def _was_guessed(self, call: Call) -> bool:
+        if call.agent_trace_id in (None, propagated_id(call), call.named_trace_id):
+            return False
+        clues = self._clues.get(call.agent_trace_id or "")
+        return not (clues and by_id(clues, [call]))
 
     def _is_earlier(self, info: TraceInfo, call: Call) -> bool:
         if info.started_ms >= window(call)[0] or info.tags.get(GOLDEN_TAG) == self._run_id:
@@ -115,16 +153,6 @@ class TraceFinder:
             with suppress(MlflowRefused):  # its spans are still on their way
                 self._clues[info.id] = Clues.of(self._store.trace(info.id))
         return replace(self._clues[info.id], info=info) if info.id in self._clues else None
-
-
-def _traces_its_calls(calls: Sequence[Call], traced: Collection[str], due: Collection[str]) -> bool:
-    """Whether most questions have a trace, which users who ask the same by chance do not bring about.
-
-    Only then may a trace with another answer be the agent's, as when a guard has replaced it.
-    """
-    asked = {c.question for c in calls if c.id in due or c.scored_trace_id}
-    seen = {c.question for c in calls if c.id in traced or c.agent_trace_id}
-    return len(seen) > max(len(asked) / 2, 1)
 
 
 def _known_ids(call: Call) -> list[str]:

@@ -57,12 +57,12 @@ async def ask_agent(
             while not all(task.done() for task in talking):
                 await asyncio.wait(talking, timeout=2 * LOOK_EVERY_SECONDS)
                 with suppress(Unavailable):  # answers are kept, and queued once the server is back
-                    await in_thread(queuer.queue_ready)
+                    await in_thread(queuer.queue_ready, all_asked=False)
                     await publish_owed(runtime.db, runtime.bus)
     except* TracejuryError as problems:
         raise problems.exceptions[0] from None
     await conversations.settle_unread()
-    while await in_thread(queuer.queue_ready):  # noqa: ASYNC110 - MLflow announces nothing
+    while await in_thread(queuer.queue_ready, all_asked=True):  # noqa: ASYNC110 - MLflow sends no word
         await asyncio.sleep(LOOK_EVERY_SECONDS)
 
 

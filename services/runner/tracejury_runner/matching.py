@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from tracejury.formats.chat.message import decoded, label
@@ -11,6 +12,7 @@ from tracejury.formats.chat.reading import messages_in
 from tracejury.tracking.trace import Trace, TraceInfo
 
 CLOCK_SKEW_MS = 1000
+_SAME_CLOCK_MS = 50
 _UNANSWERED_MS = 3000  # how soon the trace of a call that we never saw end must have begun
 _ID = re.compile(r"[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{4}-?[0-9a-f]{12}")
 _WHOSE = r"(?:.*[._])?(?:(?:end)?user|customer|session|conversation|thread(?!\.))[._-]?id"
@@ -95,6 +97,19 @@ def by_question(traces: Sequence[Clues], calls: Sequence[Call]) -> dict[str, Tra
                 matched[call.id] = info
                 taken.add(info.id)
     return matched
+
+
+def began_during(info: TraceInfo, call: Call) -> bool:
+    """With no allowance for a clock that is off."""
+    return _distance(info, call)[0] <= _SAME_CLOCK_MS
+
+
+def is_no_coincidence(traced: Sequence[Call], calls: Sequence[Call]) -> bool:
+    """A user may ask one of our questions as we do. That is no sign that the agent traces our calls."""
+    return all(
+        len(set(map(key, traced))) >= min(2, len(set(map(key, calls))))
+        for key in (attrgetter("question"), attrgetter("conversation_id"))
+    )
 
 
 def ended_alike(trace: Trace, answer: str | None) -> bool:

@@ -35,7 +35,7 @@ class AnswerQueuer:
         self._finder = TraceFinder(runtime.store, experiment.id, run_id, self._answer_of)
         self._experiments = {experiment.id: experiment}
 
-    def queue_ready(self) -> int:
+    def queue_ready(self, all_asked: bool) -> int:
         """Queues the answers whose trace has come or is overdue. Returns how many still wait."""
         calls = self._calls()
         if not (waiting := [call for call in calls if call.waiting]):
@@ -44,6 +44,8 @@ class AnswerQueuer:
         found = self._find(waiting, calls, guessable)
         it_traces = bool(found) or any(call.agent_trace_id for call in calls)
         overdue = {c.id for c in waiting if c.id in guessable and self._has_waited(c, it_traces)}
+        if not all_asked or len(guessable) < len(waiting):  # the traces of later calls may settle the doubt
+            overdue -= self._finder.in_doubt
         return sum(not self._queue_if_ready(c, found.get(c.id, []), c.id in overdue) for c in waiting)
 
     def tag_late_traces(self) -> None:
