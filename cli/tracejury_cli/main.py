@@ -11,6 +11,7 @@ import typer
 from tracejury.environment import set_process_defaults
 from tracejury.errors import TracejuryError
 from tracejury_cli.commands import (
+    audit,
     experiments,
     feedback,
     golden,
@@ -35,6 +36,7 @@ for module in (scoring, reporting, serving, transcripts, storage):
     app.add_typer(module.app)
 app.add_typer(feedback.app, name="feedback", help="Users' thumbs.", no_args_is_help=True)
 app.add_typer(review.app, name="review", help="Review answers, and calibrate judges.", no_args_is_help=True)
+app.add_typer(audit.app, name="audit")
 app.add_typer(golden.app, name="golden", help="Golden sets, and runs of them.", no_args_is_help=True)
 app.add_typer(experiments.results, name="results", help="Runs, ours and imported.", no_args_is_help=True)
 app.add_typer(experiments.app)

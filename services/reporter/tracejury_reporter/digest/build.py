@@ -1,6 +1,7 @@
 """Makes a day's digest from the record. It changes nothing."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import date, timedelta
 
 import sqlalchemy as sa
@@ -17,11 +18,14 @@ from tracejury_reporter.digest.model import Digest, Dislike, Rising
 from tracejury_reporter.digest.nightly import nightly_results
 from tracejury_reporter.digest.rates import scorer_rates, usage
 from tracejury_reporter.digest.scope import Scope
+from tracejury_reporter.review.audit.results import audits_for
 from tracejury_reporter.thumbs import CURRENT, ratings_on, thumbs_between
 from tracejury_reporter.trends.figures import crashes_over
 from tracejury_reporter.trends.period import Thumbs
 from tracejury_reporter.trends.rollup import figures_by_day
 from tracejury_reporter.trends.selection import Selection, Stream
+
+AUDIT_DAYS = 14  # how long after its last day an audit is still listed
 
 
 def build_digest(connection: sa.Connection, scope: Scope, day: date, issuing: bool = False) -> Digest:
@@ -69,6 +73,7 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date, issuing: bo
         golden=nightly_results(connection, experiment_id, day),
         ratings=ratings_on(connection, experiment_id, day),
         labels=scope.categories.labels,
+        audits=audits_for(connection, replace(eight_days, first=day), figures.tallies, AUDIT_DAYS),
         crash_counts=crashes_over([figures]),
         crash_rate_before=crashes_over(week).rate,
         crashes=answers.crashed(connection, scope, production_on(experiment_id, day)),

@@ -6,6 +6,7 @@ from tracejury.numerals import dollars, number, percent
 from tracejury.tally import Tally
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.wording import Wording, one_line
+from tracejury_reporter.review.audit.wording import AuditWording
 
 _LABELS = 8  # of one scorer
 
@@ -62,13 +63,15 @@ def facts(digest: Digest, say: Wording) -> list[str]:
     return [line for line in (*found, _usage(digest, say), _judge(digest, say), *labels) if line]
 
 
-def rate_rows(digest: Digest, say: Wording) -> list[RateRow]:
+def rate_rows(digest: Digest, say: Wording, language: str) -> list[RateRow]:
     rows = []
     for name, each in digest.scorers.items():
         if each.day.only_labels:
             continue
         flags = (("remark_dropped", each.dropped), ("remark_changed", each.changed))
         remarks = [say(key) for key, raised in flags if raised] + _undecided(each.day, say)
+        if audit := digest.audit_of(name):
+            remarks.insert(0, AuditWording(audit, language).correction)
         rows.append(RateRow(one_line(name), _rate(each.day), _rate(each.before), ", ".join(remarks)))
     return rows
 

@@ -11,6 +11,7 @@ from tracejury.formats.unread import Unread
 from tracejury.spend import Spend
 from tracejury.tally import Tally
 from tracejury_reporter.digest.nightly import NightlyResult
+from tracejury_reporter.review.audit.results import Audit
 
 
 class Answer(BaseModel, frozen=True):
@@ -105,6 +106,12 @@ class Digest(BaseModel, frozen=True):
     crashes: list[Crashed] = []
     unread: Unread | None = None  # if most of the day's traces gave no turn
     ratings: int = 0  # numbers under `user_feedback` that are not counted, since no setting maps them
+    audits: list[Audit] = []  # each scorer's latest, which is mostly of other days
+
+    def audit_of(self, scorer: str) -> Audit | None:
+        """The one that corrects this day's rate."""
+        tally = self.scorers[scorer].day
+        return next((each for each in self.audits if each.corrects(self.date, self.date, tally)), None)
 
     def as_json(self) -> dict[str, Any]:
         fields = self.model_dump(mode="json", exclude={"accounting", "labels", "crash_counts"})
@@ -113,6 +120,7 @@ class Digest(BaseModel, frozen=True):
                 **each.model_dump(exclude={"day"}),
                 **each.day.as_json(),
                 "before": each.before and each.before.as_json(),
+                "audit": (audit := self.audit_of(name)) and audit.as_json(),
             }
             for name, each in self.scorers.items()
         }

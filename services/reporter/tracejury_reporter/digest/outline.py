@@ -16,6 +16,7 @@ from tracejury_reporter.digest.model import Answer, Candidate, Crashed, Digest, 
 from tracejury_reporter.digest.nightly import NightlyResult
 from tracejury_reporter.digest.scope import item_path
 from tracejury_reporter.digest.wording import Wording, one_line
+from tracejury_reporter.review.audit.wording import AuditWording
 
 _QUESTION, _REASON = 200, 500  # characters
 
@@ -71,7 +72,9 @@ def outline(digest: Digest, language: str, own_pages: bool = False) -> Outline:
     say = Wording(language)
     items = _Items(say, digest.labels, own_pages)
     own, late = ([each for each in digest.dislikes if each.late == late] for late in (False, True))
+    audits = (AuditWording(each, language) for each in digest.audits)
     sections = [
+        Section(say("audits"), [_audit(each) for each in audits], complete=True),
         Section(say("priority"), [items.rising(each) for each in digest.priority], complete=True),
         Section(say("golden"), [items.nightly(each) for each in digest.golden], complete=True),
         Section(say("dislikes"), [items.dislike(each) for each in own], complete=True),
@@ -94,11 +97,15 @@ def outline(digest: Digest, language: str, own_pages: bool = False) -> Outline:
         say("title_partial" if digest.partial else "title", **named),
         figures.alerts(digest, say),
         figures.facts(digest, say),
-        figures.rate_rows(digest, say),
+        figures.rate_rows(digest, say, language),
         owners,
         sections,
         link,
     )
+
+
+def _audit(words: AuditWording) -> Item:
+    return Item(one_line(words.headline), [one_line(line) for line in words.details])
 
 
 def _names(owner: str) -> list[str]:

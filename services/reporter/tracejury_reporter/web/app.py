@@ -16,6 +16,7 @@ from tracejury_reporter.trends.rollup import catch_up
 from tracejury_reporter.web import entrance
 from tracejury_reporter.web.access import Access
 from tracejury_reporter.web.desk import calibration, drafts, item, queue
+from tracejury_reporter.web.desk.audit import pages as audits
 from tracejury_reporter.web.guard import guard, own_forms_only
 from tracejury_reporter.web.notices import ForeignForm, explain
 from tracejury_reporter.web.page import NothingFetched
@@ -31,7 +32,7 @@ def pages_app(runtime: Runtime) -> FastAPI:
     app.state.runtime, app.state.access = runtime, Access(runtime.settings, runtime.db)
     app.middleware("http")(guard)
     # The item follows the rest of the desk, since /review/<trace id> matches any word.
-    for part in (entrance, queue, drafts, calibration, item, overview, digests, golden, experiments):
+    for part in (entrance, queue, drafts, calibration, audits, item, overview, digests, golden, experiments):
         app.include_router(part.router)
     for kind in (HTTPException, RequestValidationError, TracejuryError, NothingFetched, ForeignForm):
         app.add_exception_handler(kind, explain)

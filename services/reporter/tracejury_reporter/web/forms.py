@@ -23,7 +23,7 @@ from tracejury_reporter.review.refusals import ActionRefused, Interrupted
 from tracejury_reporter.review.reviews import in_turn
 from tracejury_reporter.web.page import Visit
 
-_UNKNOWN = ("unknown_trace", "unknown_example")
+_UNKNOWN = ("unknown_trace", "unknown_example", "audit.unknown", "audit.unknown_position")
 _CONFLICTS = ("conflict", "outdated", "draft_changed", "stale_replay", "adopted_meanwhile", "example_gone")
 
 

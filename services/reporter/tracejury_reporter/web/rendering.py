@@ -10,6 +10,7 @@ from tracejury.numerals import number, percent
 from tracejury_reporter.digest.scope import item_path
 from tracejury_reporter.digest.wording import one_line
 from tracejury_reporter.experiments.excerpts import apart, readable
+from tracejury_reporter.review.audit.wording import AuditWording
 from tracejury_reporter.review.marks import Piece
 from tracejury_reporter.web.desk import results
 from tracejury_reporter.web.desk.prose import prose
@@ -44,6 +45,6 @@ def templates() -> Environment:
     environment.globals.update(
         asset=asset, item_path=item_path, show=formats, apart=apart, readable=readable, one_line=one_line
     )
-    environment.globals.update(prose=prose, results=results, Piece=Piece)
+    environment.globals.update(prose=prose, results=results, Piece=Piece, AuditWording=AuditWording)
     environment.filters.update(number=number, count="{:,}".format, percent=percent)
     return environment

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from tracejury.spend import Spend
 from tracejury.tally import Tally
 from tracejury.verdict import Kind
+from tracejury_reporter.review.audit.results import Audit
+from tracejury_reporter.review.audit.wording import AuditWording
 from tracejury_reporter.trends.figures import EDGES, crashes_over, tools_over
 from tracejury_reporter.trends.period import WINDOW, Period, RateTrend, Thumbs
 from tracejury_reporter.web.trends.charts import Chart, Series
@@ -35,8 +37,8 @@ class Card(NamedTuple):
 
 
 class Cards:
-    def __init__(self, window: Window, period: Period) -> None:
-        self._window, self._period = window, period
+    def __init__(self, window: Window, period: Period, audits: Sequence[Audit]) -> None:
+        self._window, self._period, self._audits = window, period, audits
         self._labels = [day.isoformat() for day in period.days]
         self._verdicts = [each for each in period.scorers.values() if each.total.kind != Kind.MEASUREMENT]
         self._measured = {name: each for name, each in period.scorers.items() if each.total.measured}
@@ -98,6 +100,9 @@ class Cards:
         notes = [self._t("passed_of", passed=total.passed, count=total.passed + total.failed)]
         if total.rate is None:
             notes = [self._t("no_rate")]
+        for audit in self._audits:
+            if audit.corrects(self._window.first, self._window.last, total):
+                notes.insert(0, AuditWording(audit, self._window.page.language).correction)
         link = self._link("failed_count", total.failed, scorer=scorer)
         return Card(
             chart,

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from tracejury_reporter.review.audit.results import audits_for
 from tracejury_reporter.trends.failures import PAGE, Fault, failures
 from tracejury_reporter.trends.figures import tools_over
 from tracejury_reporter.trends.period import period
@@ -24,13 +25,16 @@ def trends(page: Page, window: TraceWindow) -> Response:
     with page.db.read() as connection:
         counted = period(connection, window.selection)
         latest = latest_day(connection, page.experiment.id)
+        totals = {name: each.total for name, each in counted.scorers.items()}
+        audits = audits_for(connection, window.selection, totals)
     return page.render(
         "trends/overview.html",
         window=window,
         streams=list(Stream),
         period=counted,
         latest=latest,
-        cards=Cards(window, counted),
+        audits=audits,
+        cards=Cards(window, counted, audits),
         tools=list(counted.tools.items())[:MAX_TOOLS],
         all_tools=tools_over(counted.tools.values()),
     )
