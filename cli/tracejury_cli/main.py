@@ -15,6 +15,7 @@ from tracejury_cli.commands import (
     experiments,
     feedback,
     golden,
+    judge,
     reporting,
     review,
     scoring,
@@ -37,6 +38,7 @@ for module in (scoring, reporting, serving, transcripts, storage):
 app.add_typer(feedback.app, name="feedback", help="Users' thumbs.", no_args_is_help=True)
 app.add_typer(review.app, name="review", help="Review answers, and calibrate judges.", no_args_is_help=True)
 app.add_typer(audit.app, name="audit")
+app.add_typer(judge.app, name="judge", help="Test your judge.", no_args_is_help=True)
 app.add_typer(golden.app, name="golden", help="Golden sets, and runs of them.", no_args_is_help=True)
 app.add_typer(experiments.results, name="results", help="Runs, ours and imported.", no_args_is_help=True)
 app.add_typer(experiments.app)
