@@ -23,6 +23,13 @@ def shown(answer, *figures):
         ("**71,500**원", ["71,500**원"], "<strong><mark>71,500</mark></strong><mark>원</mark>"),
         ("a|b\n-|-:\nx|7.3", ["7.3"], '<td class="number"><mark>7.3</mark></td>'),
         ("## 요약\n- `12.5`", ["12.5"], "<h3>요약</h3><ul><li><code><mark>12.5</mark></code>"),
+        ("2026. 10. 26. 기준 3%", ["3%"], "<p>2026. 10. 26. 기준 <mark>3%</mark></p>"),
+        ("- 10. 26. 마감", [], "<li>10. 26. 마감</li>"),
+        ("1. 첫째\n7. 일곱째", [], '<li value="7">일곱째'),
+        ("a|b\n-|-\nx|y|9.9%", ["9.9%"], "x|y|<mark>9.9%</mark>"),
+        (">" * 120 + " 6%", ["6%"], "<mark>6%</mark>"),
+        ("```연 7%\nx\n```", ["7%"], "연 <mark>7%</mark></p><pre>x"),
+        ('[a](https://example.com/%ED%95%9C "연 8%")', ["8%"], "/한</a> (연 <mark>8%</mark>)"),
         ("2*30*4 = 240", ["30"], "2*<mark>30</mark>*4 = 240"),
         ("[1]: https://example.com/a", [], "[1]: https://example.com/a"),
         (
