@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from tracejury.db.queries import crashes
 from tracejury.db.queries.accounting import Accounting, on_day
 from tracejury.db.queries.crashes import CrashCounts
+from tracejury.db.states import Traffic
 from tracejury.db.tables.metrics import tool_calls
 from tracejury.db.tables.scoring import traces, verdicts
 from tracejury.db.versions import canonical
@@ -71,6 +72,7 @@ class DayFigures:
     errors: int = 0  # traces that the agent itself ended with an error
     crashed: int = 0
     asked: int = 0
+    golden: int = 0  # beside production: traces that a digest counts among those found
     tallies: dict[str, Tally] = field(default_factory=dict)
     versions: dict[str, dict[str, tuple[int, int]]] = field(default_factory=dict)  # passed and failed
     spreads: dict[str, Spread] = field(default_factory=dict)
@@ -87,9 +89,16 @@ def count_day(connection: sa.Connection, experiment_id: str, stream: Stream, day
     for state, found, errored in connection.execute(by_state.where(which)):
         accounting.add(state, None, found)
         errors += errored
+    beside = on_day(experiment_id, day) & (traces.c.traffic == Traffic.GOLDEN)
+    golden = (
+        connection.execute(sa.select(count()).where(beside)).scalar_one()
+        if stream == Stream.PRODUCTION
+        else 0
+    )
     if not accounting.found:
-        return DayFigures()
+        return DayFigures(golden=golden)
     figures = DayFigures(**{**accounting.as_json(), "skipped": accounting.skipped.total()}, errors=errors)
+    figures.golden = golden
     figures.crashed, figures.asked = astuple(crashes.count(connection, which))
     _count_verdicts(connection, which, figures)
     _count_tools(connection, which, figures)

@@ -8,8 +8,6 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from tracejury.db.queries.judge_spend import spend_by_day
-from tracejury.db.states import Traffic
-from tracejury.db.tables.scoring import traces
 from tracejury.spend import Spend
 from tracejury.tally import Tally
 from tracejury_reporter.thumbs import CURRENT, thumbs_between
@@ -48,11 +46,14 @@ class Period:
     days: list[date]
     figures: list[DayFigures]
     spend: list[Spend | None]
-    golden: list[int]  # traces that a digest counts among those found, and production does not
     thumbs: list[Thumbs]
     like_average: list[float | None]
     scorers: dict[str, RateTrend]
     tools: dict[str, ToolUse]  # most called first
+
+    @property
+    def golden(self) -> list[int]:
+        return [each.golden for each in self.figures]
 
     def total(self, count: str) -> int:
         return sum(getattr(each, count) for each in self.figures)
@@ -76,7 +77,6 @@ def period(connection: sa.Connection, selection: Selection) -> Period:
         selection.days,
         figures,
         [spend.get(day) for day in selection.days],
-        list(golden_by_day(connection, selection).values()),
         thumbs[lead:],
         [
             Thumbs.over(thumbs[n : n + WINDOW]).ratio if sum(day) else None
@@ -95,18 +95,6 @@ def thumbs_by_day(connection: sa.Connection, selection: Selection) -> dict[date,
         which = thumbs_between(selection.experiment_id, selection.first, selection.last)
         rows = connection.execute(sa.select(CURRENT.c.day, *counts).where(which).group_by(CURRENT.c.day))
         found |= {day: Thumbs(likes, dislikes) for day, likes, dislikes in rows}
-    return found
-
-
-def golden_by_day(connection: sa.Connection, selection: Selection) -> dict[date, int]:
-    """The golden traces beside a selection of production."""
-    found = dict.fromkeys(selection.days, 0)
-    if selection.stream == Stream.PRODUCTION:
-        counts = sa.select(traces.c.day, sa.func.count()).where(
-            traces.c.day.between(selection.first, selection.last)
-        )
-        ours = counts.filter_by(experiment_id=selection.experiment_id, traffic=Traffic.GOLDEN)
-        found.update(connection.execute(ours.group_by(traces.c.day)).all())
     return found
 
 

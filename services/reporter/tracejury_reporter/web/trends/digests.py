@@ -12,7 +12,7 @@ from tracejury.db.tables.digests import digests
 from tracejury_reporter.delivery import editions
 from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.outline import outline
-from tracejury_reporter.trends.period import golden_by_day, thumbs_by_day
+from tracejury_reporter.trends.period import thumbs_by_day
 from tracejury_reporter.trends.rollup import figures_by_day
 from tracejury_reporter.web.page import Page
 from tracejury_reporter.web.trends.revisions import revisions
@@ -30,14 +30,13 @@ def days(page: Page, window: TraceWindow) -> Response:
     )
     with page.db.read() as connection:
         figures, thumbs = figures_by_day(connection, selection), thumbs_by_day(connection, selection)
-        golden = golden_by_day(connection, selection)
         latest = {row.day: row for row in connection.execute(issued.order_by(digests.c.final))}
     rows = [
         (day, figures[day], thumbs[day], latest.get(day))
         for day in reversed(selection.days)
         if figures[day].found or sum(thumbs[day]) or day in latest
     ]
-    return page.render("trends/digests.html", window=window, rows=rows, golden=golden)
+    return page.render("trends/digests.html", window=window, rows=rows)
 
 
 @router.get("/digests/{date}")
