@@ -54,6 +54,15 @@ def test_two_reviewers_on_one_item_lose_no_work(either):
     assert (case.approved_by, rows(either.db, reviews)[0].owner) == ("second", "quant")
 
 
+def test_dropping_an_unsaved_case_saves_the_note_beside_it(record):
+    client, trace_id = signed_in(record.db), record.disliked()
+    seen = act(client, trace_id, "fails:relevance_to_query", guidelines="a first thought")
+    after = send(client, seen, "revert", **{"note:relevance_to_query": "엉뚱한 답"})
+    assert (after.status_code, form_in(after)["guidelines"]) == (200, "")
+    assert [each.note for each in rows(record.db, human_verdicts)] == ["엉뚱한 답"]
+    assert not rows(record.db, unsaved_forms)
+
+
 def test_only_the_draft_that_was_shown_is_published(either):
     client, first, second = signed_in(either.db), either.disliked("하나"), either.disliked("둘")
     act(client, first, "accept", expected_tools="get_price", expected_arguments="ticker=005930")

@@ -24,6 +24,7 @@ from tracejury_reporter.review.drafts import drafted_counts
 from tracejury_reporter.review.item import Item, load_item
 from tracejury_reporter.web.access import Access, Visitor
 from tracejury_reporter.web.rendering import templates
+from tracejury_reporter.web.translation import translated
 
 THEMES = ("light", "dark")
 _YEAR = 365 * 86_400
@@ -102,6 +103,10 @@ class Visit:
     def about(self, scorer: str) -> str:
         """What a scorer asks or measures, in a few words."""
         return self.t.get(f"about_{scorer}", self.t("own_scorer"))
+
+    def translated(self, sentence: str) -> str:
+        """A reason or a cause that was worded in English, in the reader's language."""
+        return translated(sentence, self.language)
 
     def url(self, path: str, /, **query: object) -> str:
         """Leaves empty values out. Among several experiments it names ours, so links can be shared."""

@@ -93,7 +93,9 @@ def act(page: Page, trace_id: str, filters: Chosen, sent: Sent, at: Position = 0
             forms.keep(connection, page, trace_id, unsaved(connection, []))
             return page.url(item_path(trace_id), **place, done=action)
         item = page.item(connection, trace_id)
-        saved = list(edits.typed) if action == "revert" else _apply(connection, page, item, edits, sent)
+        # Dropping what is not saved concerns the case and the triage beside it. Notes are saved as ever.
+        dropped = [*_CASE, *_TRIAGE] if action == "revert" else []
+        saved = [*dropped, *_apply(connection, page, item, edits.without(dropped), sent)]
         forms.keep(connection, page, trace_id, unsaved(connection, saved))
         if action in ("accept", "turn_down"):
             return page.url("/review/next", **place, after=trace_id, decided=trace_id)
@@ -113,7 +115,7 @@ def _read_again(page: Visit, trace_id: str) -> str | None:
     try:
         read_again(page.db, page.runtime.store, page.settings, page.runtime.masker, trace_id)
     except TracejuryError as problem:
-        return str(problem)
+        return page.translated(str(problem))
     return None
 
 
