@@ -15,7 +15,8 @@ def show_exam(results: Results) -> None:
     _show_misses(results)
     languages = results.values("language")
     made = table("scorer", "accuracy", *(_NAMES[each] for each in languages), "unanswered")
-    rows = {name: {"scorer": name} for name in results.values("scorer")} | {"all": {}}
+    rows = {name: {"scorer": name} for name in results.values("scorer")}
+    rows["all"] = {}
     rows |= {f"  {_NAMES[kind]}": {"kind": kind} for kind in ("near_miss", "planted")}
     for title, of in rows.items():
         whole, parts = results.accuracy(**of), (results.accuracy(**of, language=each) for each in languages)

@@ -106,7 +106,9 @@ class _Known:
         spelled = r"[\W_]{0,2}".join(bare) if len(bare) >= 6 or not bare.isdigit() else bare
         before = r"(?<!\d)0*" if bare[0].isdigit() else r"(?<![a-z0-9])"
         after = "" if _HASH.fullmatch(bare) and not bare.isdigit() else r"(?![a-z0-9])"  # a commit's start
-        return bool(re.search(before + spelled + after, self._text))
+        # From where it stands as it is spelled: the pattern alone is slow on a long reply.
+        pattern, exactly = re.compile(before + spelled + after), self._text.find(value)
+        return bool((exactly > 0 and pattern.search(self._text, exactly)) or pattern.search(self._text))
 
     def _catch_up(self) -> None:
         """Most turns pass no id, so nothing is prepared until one does."""

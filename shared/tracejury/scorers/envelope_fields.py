@@ -30,7 +30,7 @@ MESSAGES = (
         "resultmessage",
         "rspmsg",
     ),
-    *("returnmsg", "retmsg", "statusmessage", "statustext", "stderr", "messages", "info"),
+    *("returnmsg", "retmsg", "statusmessage", "statustext", "stderr"),
 )
 WRAPPERS = (
     *(

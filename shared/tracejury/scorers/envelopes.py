@@ -202,6 +202,8 @@ def _bad_code(fields: Fields, payload: list[str]) -> str | None:
             return f"{name}: {code}"
     if isinstance(detail := fields.get("detail"), list) and detail and isinstance(detail[0], dict):
         return _message(_fields(detail[0])) if "loc" in detail[0] else None  # FastAPI's validation errors
+    if isinstance(notice := fields.get("messages"), str) and len(payload) <= 2:
+        return error_in_text(notice)  # an API gateway's, in place of the data
     if delivered:
         return None
     # "The card has expired" is a refusal when it is all that came, and news beside an id or a state.

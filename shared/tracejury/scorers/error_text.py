@@ -26,6 +26,9 @@ _OPENING = re.compile(
         |there\ was\ an\ error|something\ went\ wrong)
     | (?:failed|unable)\ to\ (?!\w+,) | could(?:\ not|n't)\b | cannot\ (?:get|post)\ /
     | (?:command|process|request|execution)\ (?:failed|exited)\ with\ (?:\w+\ )?(?:code|status):?\ -?[1-9]
+    | (?:\w+\ )?(?:request|call)\ failed\ with\b | \w+\.\w+:\ timeout\ \d+ | response\ error\b
+    | (?:sorry,\ )?i\ (?:can't|cannot|could\ not|couldn't)\ (?:find|access|fetch|retrieve|connect)
+        (?=.{{0,150}}$)
     | exit\ (?:code|status):?\ -?[1-9]
     | http(?:/[\d.]+)?\ (?:error\ |status\ )?[45]\d\d\b | response\ \[[45]\d\d
     | [45]\d\d:?\ (?:-\ )?(?:{_HTTP_REASON}|client\ error|server\ error)
@@ -51,7 +54,8 @@ _COMPLAINT = re.compile(
     rf"|^(?:invalid|unknown|unsupported|unrecogni[sz]ed|malformed|missing) (?:\w+ ){{0,2}}"
     rf"(?:key|{_PART_OF_A_CALL})\b|^(?:invalid|unsupported|unrecogni[sz]ed) [\w ]{{1,30}}[:'\"]"
     rf"|(?:\b|_){_PART_OF_A_CALL} (?:\S+ )?(?:is|are) (?:invalid|required|missing|disabled|unreachable"
-    r"|not (?:valid|set|configured|supported|allowed|provided))"
+    r"|not (?:valid|set|configured|supported|allowed|provided|available))"
+    r"|returned non-zero exit|status[_ ]code[=: ]+[45]\d\d\b|input should be "
     r"|must be (?:an? |of type )(?:valid|integer|string|number|boolean|array|list|object|positive|non-)"
     r"|missing (?:\d )?required|is a required|is not a valid|does(?: not|n't) exist|no such "
     r"|not (?:authori[sz]ed|authenticated|subscribed)|unexpected keyword argument|has no attribute"
@@ -117,7 +121,10 @@ def error_in_text(text: str) -> str | None:
         return crash["python"] or crash["stack"]
     if len(text) <= _ONE_LINE and "\n" not in text and _COMPLAINT.search(text):
         return text
-    if _ROBOTS.search(first_line := text[:_HEAD].partition("\n")[0]) and len(first_line) < 2 * _ONE_LINE:
+    first_line = text[:_HEAD].partition("\n")[0]
+    if len(text) < _HEAD and len(first_line) <= _ONE_LINE and _COMPLAINT.match(first_line.lstrip("❌⚠️ ")):
+        return text  # a complaint, and then its details
+    if _ROBOTS.search(first_line) and len(first_line) < 2 * _ONE_LINE:
         return first_line  # a fetcher that was turned away
     # "Contents of <address>:" or "### Result", and under it nothing but an error.
     heading = _HEADING.match(text) if len(text) < _HEAD else None

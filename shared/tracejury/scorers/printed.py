@@ -6,8 +6,9 @@ from typing import Any
 
 _LONGEST = 200_000
 _OPENING = re.compile(r"""[{\[(]|[A-Za-z_][\w.]*\(\w+=|[a-z_]\w*=(?:['"\[{<]|None\b|True\b|False\b|\w+\()""")
+# A string that was cut off is taken whole too: looking for its end from each quote in it would take minutes.
 _PARTS = re.compile(
-    r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|(?P<opaque><[^<>]{1,200}>)|(?<![, ])(?P<gap>\ )(?=\w+=)"""
+    r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?|(?P<opaque><[^<>]{1,200}>)|(?<![, ])(?P<gap>\ )(?=\w+=)"""
 )
 
 

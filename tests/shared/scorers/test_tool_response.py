@@ -91,6 +91,11 @@ FAILURES = [
     ("Command failed with exit code 127\nsh: pdftk: not found", "127"),
     ("<tool_use_error>No such file</tool_use_error>", "such file"),
     ("<Response [503]>", "503"),
+    ("Command 'ls' returned non-zero exit status 2.", "exit"),
+    ("Page.goto: Timeout 30000ms exceeded.\nCall log:\n - navigating", "timeout"),
+    ("API request failed with status 404\n{}", "404"),
+    ("❌ Invalid API key provided.\nCheck it in your settings.", "API key"),
+    ("Sorry, I can't find that city", "city"),
     ("获取数据失败: 超时", "超时"),
     ("HTTPException(status_code=404, detail='No such fund')", "fund"),
 ]
@@ -141,6 +146,8 @@ ANSWERS = [
     "Contents of https://example.com/:\nError handling in Rust",
     "Log:\nError: disk full\n    at write (fs.js:1:1)\nRecovered after 3 s",
     "price=3 currency=KRW",
+    {"info": "You must be 18 to open an account."},
+    "How to fix connection refused errors\nCheck that the server is up.",
     "Error handling in Rust",
     "Failed payments: 3",
     "The payment failed on 3 May.",
@@ -207,6 +214,11 @@ def test_a_printed_flag_is_reported_in_the_tools_words():
     relayed = json.dumps({"content": blocks("It's a = b"), "isError": True})
     for printed in (*as_python_prints_it("It's a = b", is_error=True), *as_python_prints_it(relayed)):
         assert problem_in(result(printed)).removeprefix("error: ") == "It's a = b"
+
+
+def test_a_printed_reply_that_was_cut_inside_a_string_stays_text():
+    cut = "content=[TextContent(text='" + "it\\'s " * 30_000
+    assert problem_in(result(cut)) is None
 
 
 def test_an_empty_retrieval_is_neither_a_success_nor_an_error():
