@@ -44,7 +44,9 @@ _ARITHMETIC_AFTER = _words(r"[을를]? 곱|(?P<divides>으?로 나[누눈눠눕]
 _PER_UNIT = _words(r"\b(?:every|each|per) \Z|\d(?::| to )\Z")
 _ONE_UNIT = _words(r" ?(?:[=≈]|당|equals|is worth|of (?:assets|sales|revenue|equity))")  # "1 USD = 1,385 KRW"
 _UNIT_FACT = _words(r"\b1 (?:[mb]illion|thousand)|(?:days|weeks|months|quarters) (?:in a|per) year|1년")
-_OF_THE_ANSWER = _words(r"[ +-]{0,2}(?:decimal|significant|words?\b|characters|sentences|slides|pixels|px\b)")
+_OF_THE_ANSWER = _words(
+    r"(?:-\d+)?[ +-]{0,2}(?:decimal|significant|words?\b|characters|sentences|slides|pixels|px\b)"
+)
 _JUDGES = _words(r"good|healthy|efficient|favou?rable|ideal|acceptable|양호|적정|좋")
 _ADVICE = _words(r"\bwait\b|try again|retry|check back|기다[려리린]|다시 시도|재시도")
 _SPAN_BEFORE = _words(r"(?:\b(?:the|these|those|all|past|last|trailing|next)|지난|최근) \Z")

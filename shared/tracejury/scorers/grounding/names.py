@@ -38,6 +38,8 @@ _NAMES = [
     r"\b(?i:(?<!bottom )line|step|note|item|page|row|column|section|table|option|tier|level|phase|part)s?"
     r" \d{1,3}(?:(?:,| and|-) ?\d\d?\b)?(?![\d%]|[.,]\d| ?(?:[mb]illion|[×*/+=]))",
     r"\b(?:ASC|ASU|IFRS|IAS|Topic|SFAS|Rule) \d[\d-]{0,7}",
+    r"\b[a-z]?[A-Z][A-Za-z]+ \d\d?/(?!5\b|10)\d\d?\b(?![/.]?\d)|\b\d{1,4}x\d{1,4}\b",  # Pixel 8/8 Pro, 32x32
+    r"\b[1-5]\d\d(?= (?:JSON )?(?:error|response|status|Unauthorized|Forbidden|Not Found)\b)",
     r"(?:Russell|러셀) ?[123]000",
     r"(?<![\d,])\d{4,6}\.(?:K[SQ]|T|HK|S[SZ]|TW)\b",  # a ticker with its exchange
     r"(?:\b[Vv]ersion|버전|Python|iOS|Android|GPT|Claude|Gemini) \d{1,2}\.\d{1,2}",
