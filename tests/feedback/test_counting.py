@@ -133,7 +133,7 @@ async def test_direct_feedback_counts_ninety_days_late_but_never_a_judges(quick_
     oldest, older = log_turns(app.store, app.experiment, [now_ms() - 90 * DAY_MS, now_ms() - 92 * DAY_MS])
     golden = log_turn(app.store, app.experiment, tags={"agent.eval": "true"})
     for trace_id in (oldest, older, golden):
-        app.write(trace_id, 1)
+        app.write(trace_id, True)
     app.write(oldest, False, "a model", source="LLM_JUDGE")
     await app.catch_up()
     assert {(row.trace_id, row.user, row.golden) for row in app.current()} == {
@@ -148,7 +148,8 @@ async def test_ratings_are_no_thumbs_until_a_setting_maps_them(app, make_app):
     one, three, five, worded = log_turns(app.store, app.experiment, [now_ms()] * 4)
     app.write(one, 1, "one")
     app.write(worded, "up", "worded")
-    await app.catch_up()  # alone, a 1 is a like
+    await app.catch_up()
+    assert app.counted() == [("worded", True, None)]  # alone, a 1 may be one star
     app.write(three, "3", "three")
     app.write(five, 5.0, "five")
     await app.catch_up()
@@ -162,6 +163,18 @@ async def test_ratings_are_no_thumbs_until_a_setting_maps_them(app, make_app):
     await app.catch_up()
     assert app.counted() == [("five", True, None), ("one", False, None), ("worded", True, None)]
     assert record.digest(day).ratings == 0
+
+
+async def test_a_one_is_a_like_once_a_zero_shows_that_the_numbers_are_thumbs(app):
+    one, zero = log_turns(app.store, app.experiment, [now_ms()] * 2)
+    app.write(one, 1, "one")
+    await app.catch_up()
+    assert app.counted() == []
+    app.write(zero, 0, "zero")
+    await app.catch_up()
+    await app.send(one, None, "another")  # which reads that trace by itself
+    await app.catch_up()
+    assert app.counted() == [("one", True, None), ("zero", False, None)]
 
 
 async def test_a_thumb_that_a_restored_database_lacks_is_taken_from_its_mirror(app):

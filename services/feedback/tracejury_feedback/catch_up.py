@@ -21,10 +21,10 @@ from tracejury.threads import in_thread
 from tracejury.tracking.store import MlflowRefused
 from tracejury.tracking.trace import Experiment, TraceInfo
 from tracejury_feedback import assessments
-from tracejury_feedback.counting import Reading, has_ratings, settle
+from tracejury_feedback.counting import Reading, scales_shown, settle
 from tracejury_feedback.matching import Matcher
 from tracejury_feedback.statements import Match
-from tracejury_feedback.values import Scale, is_rating
+from tracejury_feedback.values import Scale, on_scale
 
 _RECENT_DAYS = 7
 _MIRRORING_SECONDS = 10
@@ -119,9 +119,9 @@ def scan(runtime: Runtime, experiment_id: str, first: date, last: date, ours: bo
     # A trace whose last assessment was deleted is no longer listed. One that is itself gone keeps its thumbs.
     settle_changed(without_numbers(_infos(runtime, experiment_id, list(unseen))), Scale())
     if numeric and ours:
-        rated_now = any(is_rating(value) for info in numeric for value in assessments.numbers(info))
-        rated_now = rated_now or has_ratings(runtime.db, experiment_id, {info.id for info in numeric})
-        settle_changed(numeric, Scale.of(settings, rated_now))
+        shown = {on_scale(assessments.numbers(info)) for info in numeric}
+        others = scales_shown(runtime.db, experiment_id, {info.id for info in numeric})
+        settle_changed(numeric, Scale.of(settings, shown | others))
     if ignored:
         log.warning(
             f"{ignored} {assessments.NAME} in MLflow are not counted, because their value is no thumb: "

@@ -27,7 +27,7 @@ from tracejury_feedback.statements import (
     standing,
     statements_on,
 )
-from tracejury_feedback.values import Scale, is_rating
+from tracejury_feedback.values import Scale, on_scale
 
 
 @dataclass(frozen=True)
@@ -41,17 +41,16 @@ class Reading:
     written: list[Statement]
     mirrored: list[Statement]
     ratings: int  # numbers that do not count, since no setting says what they mean
-    on_scale: bool
+    on_scale: bool | None
     masker: Masker  # knows the turn, which the API did not when it took a reason
 
     @classmethod
     def of(cls, info: TraceInfo, read_at: float, runtime: Runtime, scale: Scale | None = None) -> "Reading":
         settings = runtime.experiments.settings_of(info.experiment_id or "")
         numbers = assessments.numbers(info)
-        on_scale = any(map(is_rating, numbers))
         if scale is None:
-            rated = on_scale or bool(numbers and has_ratings(runtime.db, info.experiment_id or ""))
-            scale = Scale.of(settings, rated)
+            others = scales_shown(runtime.db, info.experiment_id or "", {info.id}) if numbers else ()
+            scale = Scale.of(settings, {on_scale(numbers), *others})
         return cls(
             info,
             read_at,
@@ -60,16 +59,21 @@ class Reading:
             assessments.written_directly(info, runtime.masker, scale),
             assessments.mirrored(info, runtime.masker),
             len(numbers) if scale.has_ratings else 0,
-            on_scale,
+            on_scale(numbers),
             masker_for(info, runtime),
         )
 
 
-def has_ratings(db: Database, experiment_id: str, besides: Collection[str] = ()) -> bool:
-    """Whether an answer of the experiment, other than these, is known to have a rating."""
-    rated = sa.select(rated_answers.c.trace_id).filter_by(experiment_id=experiment_id, on_scale=True)
-    with db.read() as connection, connection.scalars(rated) as found:
-        return any(each not in besides for each in found)
+def scales_shown(db: Database, experiment_id: str, besides: Collection[str]) -> set[bool]:
+    """What `on_scale` has said of the experiment's answers, other than these."""
+    shown = set()
+    with db.read() as connection:
+        for said in (True, False):
+            rated = sa.select(rated_answers.c.trace_id).filter_by(experiment_id=experiment_id, on_scale=said)
+            with connection.scalars(rated.limit(len(besides) + 1)) as found:
+                if any(each not in besides for each in found):
+                    shown.add(said)
+    return shown
 
 
 def settle(connection: sa.Connection, reading: Reading) -> assessments.MirrorChanges:

@@ -1,6 +1,7 @@
 """What the value of a `user_feedback` assessment means: a thumb, a rating, or neither."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tracejury.settings import Settings
@@ -21,13 +22,14 @@ class Scale:
 
     like_from: float | None = None
     dislike_up_to: float | None = None
-    has_ratings: bool = False  # some number in the experiment is none that a thumb is written as
+    has_ratings: bool = False  # the numbers are not shown to be thumbs
 
     @classmethod
-    def of(cls, settings: Settings, has_ratings: bool) -> "Scale":
+    def of(cls, settings: Settings, shown: Iterable[bool | None]) -> "Scale":
+        """`shown` is what `on_scale` says of the experiment's answers."""
         if given := settings.feedback_ratings:
             return cls(given.like_from, given.dislike_up_to)
-        return cls(has_ratings=has_ratings)
+        return cls(has_ratings=set(shown) - {None} != {False})
 
     def thumb(self, value: object) -> bool | None:
         if (number := number_in(value)) is None:
@@ -40,6 +42,12 @@ class Scale:
 def number_in(value: object) -> float | None:
     match = _NUMBER.fullmatch(_word(value))
     return float(match[1]) if match else None
+
+
+def on_scale(numbers: Iterable[object]) -> bool | None:
+    """True with a rating among them, else False with a 0 or -1. None for 1s alone, which may be either."""
+    telling = [each for each in numbers if is_rating(each) or number_in(each) != 1]
+    return any(map(is_rating, telling)) if telling else None
 
 
 def is_rating(value: object) -> bool:

@@ -35,7 +35,7 @@ rated_answers = sa.Table(
     sa.Column("read_at", Instant, nullable=False),  # an older reading of MLflow never replaces a newer one
     sa.Column("fingerprint", Text),  # of that reading, so that an unchanged trace costs no write
     sa.Column("ratings", sa.Integer),  # numbers in that reading which do not count, for want of a setting
-    sa.Column("on_scale", sa.Boolean),  # it held a number that no thumb is written as, such as 4
+    sa.Column("on_scale", sa.Boolean),  # it held a rating such as 4; false: a 0 or -1; null: neither
     sa.Index(None, "experiment_id", "day"),
 )
 
