@@ -62,7 +62,7 @@ def show_forgotten(done: Forgotten) -> None:
     say(f"Traces: {found or 'none found'}", "bold")
     counts = {_ERASED[name]: count for name, count in done.erased.items() if count}
     heading = "Would be erased:" if done.dry_run else "Erased:"
-    say(f"\n{heading}" if counts else "\nNo text of it is stored.", "bold")
+    say(f"\n{heading}" if counts else "\nNo text of it was found.", "bold")
     for name, count in counts.items():
         say(f"{count:>7,}  {name}")
     say("\nNot reached:", "bold")

@@ -83,7 +83,7 @@ def forget(
             renamed = {each: marks.pseudonym(each) for each in spellings if each != marks.pseudonym(each)}
             clearing = replace(clearing, pseudonyms=renamed, experiment_id=only)
         elif what == "conversation":
-            clearing = replace(clearing, conversations=frozenset(spellings))
+            clearing = replace(clearing, conversations=frozenset(spellings), experiment_id=only)
         elif not only:  # it may have thumbs, though neither we nor MLflow have the trace
             clearing = replace(clearing, traces=clearing.traces | {value})
         left = _out_of_reach(connection, settings, clearing, subjects)
@@ -129,8 +129,8 @@ def _marks_of(what: What, value: str, spellings: set[str], place: str) -> Iterat
     for each in spellings:
         if what == "user":
             yield Mark(Kind.USER, marks.pseudonym(each), place, until_ms=_now_ms())
-        elif what == "trace" and each == value:
-            yield Mark(Kind.TRACE, each, place)
+        elif what == "trace" and each == value and not place:  # else it may be another experiment's
+            yield Mark(Kind.TRACE, each)
         elif what == "conversation" and (each != value or len(spellings) == 1):  # never unmasked
             yield Mark(Kind.CONVERSATION, each, place, until_ms=_now_ms())
             yield Mark(Kind.HISTORY, each, place)
@@ -173,6 +173,8 @@ def _out_of_reach(
         clearing.by_the_user(feedback), feedback.c.trace_id.is_not(None)
     )
     posted = sa.select(digests.c.day, digests.c.content).where(digests.c.posted_at.is_not(None))
+    if clearing.experiment_id:
+        posted = posted.where(digests.c.experiment_id == clearing.experiment_id)
     return {
         "mlflow_traces": sorted(
             {*(each.id for each in subjects), *clearing.later, *connection.scalars(rated)}

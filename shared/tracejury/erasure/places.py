@@ -99,7 +99,7 @@ def _replaced_verdicts(clearing: Clearing) -> Which:
 def _thumb_reasons(table: sa.Table, change: Any) -> Place:
     def about(clearing: Clearing) -> Which:
         which = among(table.c.trace_id, clearing.traces) | clearing.by_the_user(table)
-        return which | among(table.c.conversation_id, clearing.conversations) if table is feedback else which
+        return which | clearing.in_the_conversation(table) if table is feedback else which
 
     def old(age: Age) -> Which:
         rated = rated_answers.c.trace_id == table.c.trace_id

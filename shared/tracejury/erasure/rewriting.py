@@ -36,7 +36,7 @@ class Clearing:
     later: frozenset[str] = frozenset()  # turns whose history repeats one of these
     conversations: frozenset[str] = frozenset()
     pseudonyms: Mapping[str, str] = field(default_factory=dict)  # by each way that the user is stored
-    experiment_id: str | None = None  # where the user is forgotten; None is everywhere
+    experiment_id: str | None = None  # where the user or conversation is forgotten; None is everywhere
     first_read_at: float = math.inf
 
     @cached_property
@@ -44,10 +44,17 @@ class Clearing:
         return self.traces | self.later
 
     def by_the_user(self, table: sa.Table) -> Which:
+        return among(table.c.user, self.pseudonyms) & self._here(table)
+
+    def in_the_conversation(self, table: sa.Table) -> Which:
+        return among(table.c.conversation_id, self.conversations) & self._here(table)
+
+    def _here(self, table: sa.Table) -> Which:
+        """Another experiment may use the same id for someone else."""
         elsewhere = sa.exists().where(
             rated_answers.c.trace_id == table.c.trace_id, rated_answers.c.experiment_id != self.experiment_id
         )
-        return among(table.c.user, self.pseudonyms) & (~elsewhere if self.experiment_id else sa.true())
+        return ~elsewhere if self.experiment_id else sa.true()
 
 
 def among(column: sa.ColumnElement[Any], values: Collection[str]) -> Which:

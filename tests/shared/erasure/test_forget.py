@@ -5,21 +5,22 @@ import json
 import sqlite3
 import threading
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 import sqlalchemy as sa
 
 from tests.support import judge as says
-from tests.support.record import Record
+from tests.support.record import EXPERIMENT, Record
 from tests.support.runtime import eventually, rows, runtime_for, unconnected
 from tests.support.traces import log_raw, log_turn, log_turns, span
 from tracejury.days import bounds_ms, today
 from tracejury.db.tables import metadata, scoring
 from tracejury.db.tables.attempts import agent_calls, attempts, result_runs
-from tracejury.db.tables.feedback import thumbs
+from tracejury.db.tables.feedback import feedback, thumbs
 from tracejury.db.tables.reviews import unsaved_forms
-from tracejury.erasure import ERASED
+from tracejury.erasure import ERASED, marks
 from tracejury.erasure.forget import forget
 from tracejury.erasure.rereading import read_again
 from tracejury.erasure.stream import remove_digests
@@ -218,6 +219,23 @@ async def test_a_trace_that_mlflow_no_longer_has_loses_its_text_at_the_next_fetc
         await score_days(runtime, DayOrder(DAY))
     assert (tables_with(db, MARKER), in_files(db, MARKER), figures(record)) == (set(), [], before)
     assert (tables_with(db, OTHER), record.digest(DAY).dislikes[0].text_gone) == ({"turns"}, "erased")
+
+
+@pytest.mark.parametrize("what", ["user", "conversation", "trace"])
+def test_forgetting_in_one_experiment_spares_the_same_id_in_another(db, what):
+    places = {MARKER: Record(db), OTHER: Record(db, replace(EXPERIMENT, id="8", name="support"))}
+    row = {"conversation_id": "c-1", "user_hash": marks.pseudonym(USER)}
+    said = {"origin": "api", "state": "matched", "conversation_id": "c-1", "user": USER, "given_at": 0}
+    for text, record in places.items():
+        (trace_id,) = record.thumbs([record.answer(text, row=row)], False, text, user=USER)
+        with db.write() as connection:
+            connection.execute(feedback.insert().values(id=trace_id, trace_id=trace_id, reason=text, **said))
+    value = {"user": USER, "conversation": "c-1", "trace": trace_id}[what]
+    forgetting(unconnected(db), what, value, experiment=EXPERIMENT.name)
+    assert tables_with(db, OTHER) == {"turns", "thumbs", "feedback"}
+    assert tables_with(db, MARKER) == (tables_with(db, OTHER) if what == "trace" else set())
+    with db.read() as connection:
+        assert trace_id not in marks.forgotten_traces(connection)
 
 
 def test_a_golden_attempt_that_took_the_trace_loses_the_answer_and_keeps_its_result(db):
