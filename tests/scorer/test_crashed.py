@@ -5,17 +5,17 @@ from contextlib import suppress
 
 import mlflow
 import pytest
-from tracejury.db.retention import expire_text
 
 from tests.support.browser import signed_in
 from tests.support.record import Record
-from tests.support.runtime import rows
+from tests.support.runtime import rows, unconnected
 from tests.support.traces import log_raw, span
 from tracejury.days import today
 from tracejury.db.queries.metrics import aggregate
 from tracejury.db.tables import metadata
 from tracejury.db.tables.metrics import crashes
 from tracejury.db.tables.scoring import traces, work
+from tracejury.erasure.retention import expire_text
 from tracejury.settings import load_settings
 from tracejury_cli.views.summary import show_summary
 from tracejury_fetcher.app import DayOrder
@@ -121,6 +121,6 @@ async def test_crashes_have_a_rate_and_causes_and_count_in_tokens_cost_and_tools
     record.write(editions.issue, record.scope(), day)
     record.write(lambda connection: connection.execute(work.delete()))
     assert ("the ledger refused" in stored(), ACCOUNT in stored()) == (True, False)
-    await expire_text(db, 90, lambda: 4e9)
+    await expire_text(unconnected(db), lambda: 4e9)
     assert "the ledger refused" not in stored()
     assert {row.error_type for row in rows(db, crashes)} == {"GraphRecursionError", "ConnectionError"}
