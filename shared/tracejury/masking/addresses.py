@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tracejury.masking.korean_addresses import Address, Piece, door_identity, korean_addresses
 from tracejury.masking.sensitive import HIDDEN, SEPARATOR, Certainty, SensitiveValue
+from tracejury.masking.vocabulary import TRADE_WORDS
 
 _SHORT = {"street": "st", "avenue": "ave", "road": "rd", "boulevard": "blvd", "drive": "dr", "lane": "ln"}
 _SHORT |= {
@@ -28,6 +29,31 @@ _STREET = re.compile(
     r"|[a-z]{2,20}-(?:daero|ro|gil)(?: \d{1,3}(?:beon)?-gil)?|broadway))(?![\w-])"
     r"|p(?<![a-z]p)\.? ?o\.? box \d{1,6}"
 )
+# These need their capitals, so they are matched against the text as it is written.
+_NAMED = r"(?:(?:d[aeiou]|de[ls]|della|l[ae]|los|las) |[dl]['’]){0,2}[A-ZÀ-Þ][^\W\d_]{1,19}"
+_HOUSE = r"\d{1,5}[A-Za-z]?(?![\w%]|[.,:/-]\d)"
+_CONTINENTAL = re.compile(
+    rf"(?<![\w.,:$#/-])(?P<street>{_HOUSE},? "
+    r"(?:[Rr]ue|Avenue|Boulevard|Quai|Chemin|Allée|Impasse|Camino|Calle)"
+    rf"(?: {_NAMED}){{1,3}}"
+    r"|(?:Calle|Avenida|Carrer|Paseo|Rua|Via|Viale|Piazza|Corso|Rue|Jalan|Ulica)"
+    rf"(?: {_NAMED}){{1,3}},? {_HOUSE}"
+    r"|[A-ZÀ-Þ][^\W\d_]{2,24}(?:[ -]S|s)(?:tra(?:ß|ss)e|tr\.|traat)"
+    rf" {_HOUSE}|[A-ZÀ-Þ][^\W\d_]{{2,24}}"
+    r"(?:allee|weg|platz|gasse|gracht|laan|gatan|vägen|gade|vej|veien|katu)"
+    rf" {_HOUSE})(?:, (?P<postcode>\d{{5}})(?= [A-ZÀ-Þ]))?"
+)
+# A street of any kind, which only the words before it or its flat or postcode show to be one.
+_NUMBERED = re.compile(
+    r"\d(?<![\w.,:$#/-]\d)\d{0,4}[A-Za-z]?(?P<words>(?: [A-Z][a-z'’]{1,19}){2,3})(?![\w-])"
+)
+_SENT_TO = re.compile(
+    r"\b(?:(?:ship|deliver|mail|mov|courier)\w* (?:\w+ ){0,2}to:?|(?:live|lives|living|left) at|home is) $"
+)
+_POSTAL_END = re.compile(
+    r",? (?:Apt|Flat|Unit|Suite)\b"
+    r"|,(?: [A-Z][a-z]+,?){1,3} (?:[A-Z]{2} \d{5}|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z][A-Z\d])\b"
+)
 _NO_STREET = re.compile(
     r"\b(?:hard|flash|usb|[gt]b|ssd|disk|wheel|test|google|supreme|district|best|first"
     r"|second|third|the|an?|of|on"
@@ -42,7 +68,7 @@ _TOWN_AND_POSTCODE = re.compile(
     rf"\.?(?:(?:,\s{{0,2}}|\s)[a-z]{{2,15}}){{1,5}}?,? ({_POSTCODE})(?![\w-]|[.,]\d)"
 )
 _LABEL = re.compile(
-    rf"(?:(?:address|street)(?:{SEPARATOR}| is:? | to (?=\d))|(?:lives?|living|resides?) at )"
+    rf"(?:(?:address(?: on file)?|street)(?:{SEPARATOR}| is:? | to (?=\d))|(?:lives?|living|resides?) at )"
     rf"(?=[^\n{HIDDEN}]{{0,40}}\d)(?P<value>[^\W_][^\n{HIDDEN},;?!\"'|<@:]{{5,60}}?)"
     r"(?=[\n,;?!\"'|<]|(?<=\w{3})\.(?:\s|$)|(?<=\d)\.(?:\s|$)|$| (?:and|but|for|in|so|please)\b)"
 )
@@ -77,7 +103,7 @@ _IS_AT = re.compile(r"\b(?:is|are|sits|stands) at \**$")
 def addresses(text: str, lower: str) -> Iterator[SensitiveValue]:
     """The street and the flat have a token each, so a judge can see that only the flat differs."""
     starts = set()
-    for address in (*korean_addresses(text), *_english(text, lower)):
+    for address in (*korean_addresses(text), *_western(text, lower)):
         certainty = _certainty(lower, address)
         if address.plain or certainty == Certainty.SURE:
             starts.add(address.street.start)
@@ -96,13 +122,13 @@ def address_field(text: str, holds: str) -> list[SensitiveValue]:
     lower = text.lower()
     certainty = Certainty.SURE if holds == "home" else Certainty.LIKELY
     if holds == "postcode":
-        fits = re.fullmatch(_POSTCODE, lower)
+        fits = re.fullmatch(rf"{_POSTCODE}|\d{{5}}-\d{{3}}|\d{{3}}-\d{{4}}|\d{{4}} ?[a-z]{{2}}", lower)
         return [SensitiveValue(0, len(text), "address", lower, certainty, part=True)] if fits else []
     if len(text) > 200 or HIDDEN in text:
         return []
     if re.fullmatch(_DOOR, lower):
         return [SensitiveValue(0, len(text), "address", _identity(lower), certainty, part=True)]
-    if shaped := [*korean_addresses(text), *_english(text, lower)]:
+    if shaped := [*korean_addresses(text), *_western(text, lower)]:
         return [finding for address in shaped for finding in _findings(address, certainty)]
     if text.endswith("호") and (door := door_identity(text)) != lower:
         return [SensitiveValue(0, len(text), "address", door, certainty, part=True)]
@@ -110,14 +136,34 @@ def address_field(text: str, holds: str) -> list[SensitiveValue]:
     street = re.match(r"[^\d]*\d+,?[^,\n]*" if text[:1].isdigit() else r"[^\d]*[^,\n]*", text)
     if street and _may_be_address(street[0]):
         return _findings(_with_rest(lower, 0, street.end(), True), certainty)
+    if holds == "street" and re.fullmatch(r"[^\W\d_](?:[^\W\d_]|[ .'’-]){7,40}", text) and text[0].isupper():
+        return [SensitiveValue(0, len(text), "address", _identity(lower), certainty, part=True)]
     return []
 
 
-def _english(text: str, lower: str) -> Iterator[Address]:
+def _western(text: str, lower: str) -> Iterator[Address]:
+    taken: set[int] = set()
     for match in _STREET.finditer(lower):
         if not _NO_STREET.search(match["words"] or ""):
+            taken.update(range(*match.span()))
             words = text[match.start() : match.end()].split()
             yield _with_rest(lower, *match.span(), not any(word[0].islower() for word in words))
+    for match in _CONTINENTAL.finditer(text):
+        if taken.isdisjoint(range(*match.span("street"))):
+            taken.update(range(*match.span()))
+            address = _with_rest(lower, *match.span("street"), True)
+            postcode = [Piece(*match.span("postcode"), match["postcode"])] if match["postcode"] else []
+            yield Address(address.street, postcode or address.rest, True)
+    for match in _NUMBERED.finditer(text):
+        start, end = match.span()
+        if start not in taken and (
+            _POSTAL_END.match(text, end)
+            or (
+                _SENT_TO.search(lower, max(0, start - 40), start)
+                and not any(map(TRADE_WORDS.fullmatch, match["words"].lower().split()))
+            )
+        ):
+            yield _with_rest(lower, start, end, True)
 
 
 def _with_rest(lower: str, start: int, end: int, plain: bool) -> Address:

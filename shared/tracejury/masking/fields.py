@@ -12,7 +12,18 @@ Owner = Literal["person", "public"] | None
 # A "name" is one whatever it looks like. A "party" may also be a firm, so it must look like a name, and a
 # "title" may be anything, so it must be a well-known kind of name. A "home" is surely a person's address.
 Holds = Literal[
-    "secret", "code", "name", "party", "title", "home", "address", "postcode", "birth", "passport", "licence"
+    "secret",
+    "code",
+    "name",
+    "party",
+    "title",
+    "home",
+    "street",
+    "address",
+    "postcode",
+    "birth",
+    "passport",
+    "licence",
 ]
 
 HELP_DESK = re.compile(
@@ -26,7 +37,7 @@ _BIOGRAPHY = re.compile(r"\b(?:dob|birth\w*|(?:first|last|full) name)\b|생년�
 _ON_FILE = re.compile(r"\b(?:dob|(?:first|last) name)\b|생년월일")  # an encyclopedia has birth dates too
 _PERSON = re.compile(
     r"\b(?:cust|customer|user|client|member|patient|employee|passenger|subscriber|holder|applicant|guest"
-    r"|recipient|travell?er|beneficiar(?:y|ies)|borrower|person|people|crm|kyc|account"
+    r"|recipient|travell?er|beneficiar(?:y|ies)|borrower|pax|person|people|crm|kyc|account"
     r"|inbox|mailbox|ssn|rrn)s?\b"
     r"|\b(?:search|find|list|get|lookup) (?:contact|e?mail|order|ticket|reservation)s?$"
     r"|고객|회원|가입자|예금주"
@@ -48,7 +59,8 @@ _COMPANY = re.compile(
 )
 _ABOUT_REVIEWS = re.compile(r"rating|review")  # user_ratings_total describes a shop
 _CONTACT = re.compile(
-    r"\b(?:e ?mail|phone|mobile|tel|address|gender|age|passport|line ?1)\b|연락처|전화|주소|성별|계좌"
+    r"\b(?:e ?mail|phone|mobile|tel|addr(?:ess)?\d?|street\d?|gender|age|passport|line ?1)\b"
+    r"|연락처|전화|주소|성별|계좌"
 )
 _GOODS = re.compile(
     r"\b(?:item|product|sku|isbn|ticker|symbol|stock|price|quantity|qty|shares)s?\b|종목|상품|수량"
@@ -64,12 +76,13 @@ _WRAPPER = re.compile(
 
 _ROLE = (
     r"(?:cust|customer|client|member|(?:account |card |policy )?holder|cardholder"
-    r"|passenger|travell?er|patient"
+    r"|passenger|pax|travell?er|patient"
     r"|guest|employee|applicant|borrower|insured|depositor|spouse|guardian|person)"
 )
 _PARTY = (
     r"(?:user|owner|recipient|receiver|sender|payee|payer|beneficiary|counterparty|contact|buyer|account|acnt"
-    r"|advis[eo]r|manager|driver|emergency contact|ship to|bill to)"
+    r"|advis[eo]r|manager|driver|emergency contact|(?:ship|bill|sold|deliver) to|attn|next of kin"
+    r"|creditor|debtor|remitter|consignee|addressee|purchaser|signatory|guarantor|nominee|dependent|companion)"
 )
 _HOLDS: dict[Holds, str] = {
     "code": r"(?:pin|otp|cvv2?|cvc|passcode|(?:pin|security|verification) ?(?:code"
@@ -81,12 +94,14 @@ _HOLDS: dict[Holds, str] = {
     "postcode": r"zip(?: ?code)?|post(?:al)? ?code|우편 ?번호",
     "home": r"(?:home|shipping|billing|delivery|mailing|residential) ?(?:address|addr|street)(?: ?line)? ?\d?"
     r"|residence|자택(?: ?주소)?|집 ?주소|배송지(?: ?주소)?|거주지",
+    "street": r"street(?: ?name)?",
     "address": r"(?<!ip )(?<!mail )(?<!mac )(?<!wallet )(?:address(?:es)?|addr"
     r"|street)(?: ?(?:line|detail))? ?\d?"
     r"|(?:상세|도로명|지번)?주소지?",
-    "name": rf"(?:first|last|given|family|middle|maiden|sur|{_ROLE}) ?(?:name|nm)s?"
+    "name": rf"(?:first|last|given|family|middle|maiden|sur|fore|embossed|{_ROLE}) ?(?:name|nm)s?|[fl] ?name"
     r"|성명|성함|(?:고객|회원|예금주|환자|승객|탑승자|가입자|계약자|신청인) ?(?:명|이름)|예금주",
-    "party": rf"(?:full|legal|real|{_PARTY}) ?(?:name|nm)s?|(?:{_ROLE}|{_PARTY})s?|name on (?:card|account)"
+    "party": rf"(?:full|legal|real|preferred|{_PARTY}) ?(?:name|nm)s?|(?:{_ROLE}|{_PARTY})s?"
+    r"|name on (?:card|account|ticket)|signed by"
     r"|(?:고객|수취인|수령인|송금인|입금자|명의자|소유자|수익자|보호자|담당자|주문자"
     r"|(?:받는|보낸|보내는) ?(?:분|사람))명?",
     "title": r"memo|description|remarks?|from|to|적요|메모|상대방?|거래 ?내용",
@@ -169,9 +184,11 @@ def fields_of(keys: Sequence[object], types: Sequence[type], parent: Field) -> l
 def _joined(parent: Field, key: str) -> str:
     """{"name": {"first": …}} is read as "first name", and {"address": {"line1": …}} as "address"."""
     if _INNER_KEY.fullmatch(key):
-        if parent.holds in ("address", "home"):
+        if parent.holds in ("address", "home", "street"):
             return parent.name
-        if re.fullmatch("(?i)shipping|billing|delivery|ship_?to", parent.name):
+        if re.fullmatch(
+            "(?i)shipping|billing|delivery|mailing|postal|residential|(?:ship|bill)_?to", parent.name
+        ):
             return "shipping address"
         if parent.name.lower().endswith("name"):
             return f"{key} name"

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tracejury.masking.given_names import GIVEN_NAMES
 from tracejury.masking.sensitive import SEPARATOR, Certainty, SensitiveValue
-from tracejury.masking.vocabulary import GIVEN_NAMES, NOT_NAMES, NOT_PEOPLE, PUBLIC_FIGURE
+from tracejury.masking.vocabulary import ALSO_WORDS, NOT_NAMES, NOT_PEOPLE, PUBLIC_FIGURE, TRADE_WORDS
 
 LETTER = "A-Za-zÀ-ÖØ-öø-ɏ"
 _WORD = re.compile(
@@ -19,7 +20,8 @@ _MOST_WORDS = 5
 class _Cue(NamedTuple):
     words: str  # in lower case, ending where the name starts
     least: int = 1  # words in the name
-    known: bool = False  # it must start with a common given name
+    # What must follow a name that starts with no common given name. None: it must start with one.
+    then: str | None = ""
     certainty: Certainty = Certainty.SURE
 
 
@@ -27,8 +29,12 @@ _ROLE = (
     "customer|client|passenger|travell?er|patient|guest|holder|"
     "beneficiary|recipient|payee|applicant|borrower|member"
 )
+_PAUSE = r"\**(?:[,.!:;\n]| [-–—] |$)"
 _CUES = {
     "own": _Cue(r"my (?:full |first |last |legal )?name(?: is|'s|’s) "),
+    "short": _Cue(
+        r"name['’]s |(?:(?:last|first) |sur)name (?!is |[:=|])|(?:can|please|just) call me ", then=_PAUSE
+    ),
     "label": _Cue(
         rf"(?:(?:first|last|given|family|middle|sur|your|{_ROLE})(?:'s)?[ _]?name"
         r"|name on (?:the |my |your )?\w+"
@@ -36,36 +42,69 @@ _CUES = {
     ),
     "role": _Cue(rf"(?:full[ _]?name|(?:{_ROLE})(?:s| \d)?){SEPARATOR}", least=2),
     "kin": _Cue(
-        r"(?:my|your) (?:wife|husband|spouse|partner|son|daughter|mother|father|friend|sister|brother),? "
+        r"(?:my|your) (?:wife|husband|spouse|partner|fianc[eé]e?|mom|mum|dad"
+        r"|(?:grand)?(?:son|daughter|mother|father|child)|(?:boy|girl)?friend"
+        r"|sister|brother|niece|nephew|aunt|uncle|cousin|colleague|roommate),? "
     ),
     "greeting": _Cue(
         r"(?:hi|hello|hey|dear|thanks|thank you|welcome back|good (?:morning|afternoon"
-        r"|evening)),? (?:this is )?\**"
+        r"|evening)),? (?:this is |it['’]s )?\**",
+        then=rf"{_PAUSE}| here\b",
     ),
+    "signature": _Cue(
+        r"(?:regards|sincerely|cheers|thanks|thank you|best|wishes),\s{1,4}", then=r"\.? *(?:\n|$)"
+    ),
+    "aside": _Cue(
+        r"(?:sure|sorry|of course|certainly|okay|great|perfect|no problem|welcome|understood), ", then=None
+    ),
+    "caller": _Cue(
+        r"this is ", 2, r",? (?:calling|speaking|here)\b|(?:[,.]| and) (?:I|[Mm]y)\b", Certainty.LIKELY
+    ),
+    "doctor": _Cue(r"(?:dr|prof)\.? ", then=r", your?\b", certainty=Certainty.LIKELY),
     "title": _Cue(r"(?:mr|mrs|ms|miss)\.? ", certainty=Certainty.LIKELY),
     "plain": _Cue(rf"(?:name|이름){SEPARATOR}", least=2, certainty=Certainty.LIKELY),
     "self": _Cue(r"(?:i am|i'm|i’m) ", least=2, certainty=Certainty.LIKELY),
     "mention": _Cue(
-        rf"(?:{_ROLE}|(?:account|booking|reservation|order|ticket|policy) (?:for|of|under)"
-        r"|belongs to|on behalf of|under the name|registered to) \**",
+        rf"(?:(?:card)?(?:{_ROLE})(?: is|,)?"
+        r"|(?:account|booking|reservation|order|ticket|policy)(?: is)? under"
+        r"|(?:under|in) the name(?: of)?|signed (?:for )?by|ticket(?: is| was)? issued to"
+        r"|(?:ship|bill|deliver) to:|attn:?) \**",
         2,
-        True,
+        r"(?!\w)",
     ),
-    "payment": _Cue(r"(?:send|sent|transfer(?:red)?|wired?|pay|paid|payment)\b[^\n]{0,30}? to \**", 2, True),
+    "owner": _Cue(
+        r"(?:(?:account|booking|reservation|order|ticket|policy) (?:for|of)"
+        r"|belongs to|on behalf of|registered to|(?:issued|addressed|assigned) to"
+        r"|(?:placed|booked|ordered) by|travell?ing with) \**",
+        2,
+        None,
+    ),
+    "payment": _Cue(
+        r"(?:send|sent|transfer(?:red)?|wired?|zelle|pay|paid|payment|received?)\b"
+        r"[^\n]{0,30}? (?:to|from) \**",
+        2,
+        None,
+    ),
 }
 _CUE = re.compile("(?<![a-z])(?:" + "|".join(f"(?P<{name}>{cue.words})" for name, cue in _CUES.items()) + ")")
 # No cue is without one of these, and looking for them is many times quicker than trying the cues.
 _SIGN = re.compile(
     rf"name|{_ROLE}|my |your |hi\b|hello|hey|dear|thank|welcome|good |mr|ms\b|miss |i am"
     r"|i['’]m|account|booking|reservation|order|ticket|policy|belongs|behalf"
-    "|registered|sen[dt]|transfer|wire|pa(?:y|id)|성명|성함|영문|예금주|이름"
+    "|registered|sen[dt]|transfer|wire|zelle|pa(?:y|id)|receive|성명|성함|영문|예금주|이름"
+    r"|regards|sincerely|cheers|best,|wishes|sure,|sorry,|of course|certainly|okay|great,|perfect,|no problem"
+    r"|understood|this is|dr\b|prof\b|cardholder|(?:under|in) the name|signed|travell?ing|issued|addressed"
+    r"|assigned|placed|booked"
+    r"|(?:ship|bill|deliver) to:|attn|(?:can|please|just) call me"
 )
-_GREETING_ENDS = re.compile(r"\**(?:[,.!:\n]|$)")
+_THEN = {name: re.compile(cue.then) for name, cue in _CUES.items() if cue.then}
+_AND = re.compile(r",? (?:and|&) |, ")
 _REPORTED = re.compile(r" (?:said|says|told|wrote|announced)\b")
 _OF_A_PERSON = re.compile(r"phone|mobile|e-?mail|birth|dob|passport|ssn|여권|생년월일|연락처")
 _OWNING = re.compile(
     r"['’]s (?:account|address|balance|booking|card|e-?mail|order|passport|phone|reservation|date of birth)\b"
-    r"| lives (?:at|on) | as (?:a|the|my) (?:beneficiary|passenger|payee)| ?[(,] ?(?:dob|date of birth)\b"
+    r"| lives (?:at|on) | ?[(,] ?(?:dob|date of birth)\b"
+    rf"| as (?:an?|the|my) (?:new |second |joint |account )*(?:{_ROLE}|authori[sz]ed user|cardholder|owner)\b"
 )
 _NAME_BEFORE = re.compile(
     rf"(?<![{LETTER}])[A-ZÀ-Þ][{LETTER}-]{{1,20}} (?:[A-Z]\.? )?[A-ZÀ-Þ][{LETTER}'-]{{1,20}}$"
@@ -83,6 +122,8 @@ def names(text: str, lower: str) -> Iterator[SensitiveValue]:
             sign[0] == "name" and _CUE.search(lower, max(floor, start - 10), start + 30)
         )
         if cue and (found := _after(cue, text, lower)):
+            if cue.lastgroup == "role":
+                found += _listed_after(text, found[-1].end)
             floor = found[-1].end
             yield from found
     for owning in _OWNING.finditer(lower):
@@ -100,25 +141,46 @@ def names(text: str, lower: str) -> Iterator[SensitiveValue]:
 def _after(match: re.Match[str], text: str, lower: str) -> list[SensitiveValue]:
     which = match.lastgroup or ""
     cue = _CUES[which]
-    found = name_at(text, match.end(), cue.certainty, any_case=which == "own")
-    if len(found) < cue.least or (cue.known and found[0].identity not in GIVEN_NAMES):
+    first = _WORD.match(lower, match.end())
+    common = bool(first and first[0] in GIVEN_NAMES)
+    introduced = which == "self" and common and first and first[0] not in ALSO_WORDS
+    found = name_at(text, match.end(), cue.certainty, any_case=which == "own" or bool(introduced))
+    if len(found) < (1 if introduced else cue.least):
         return []
     end = found[-1].end
-    if which == "greeting" and not _GREETING_ENDS.match(text, end):
+    if not common and cue.then is None:
+        return []
+    if which in _THEN and not common:
+        if not _THEN[which].match(text, end) or _is_heading(found, which):
+            return []
+    # These also stand before a public figure's name in the news.
+    elif which in ("aside", "caller", "doctor") and not re.match(_PAUSE, text[end : end + 8]):
         return []
     if which == "title" and (
         text[match.start() : match.end()] == "MS " or text[match.start()] != "M" or _REPORTED.match(text, end)
     ):
         return []
-    if (
-        which == "plain"
-        and found[0].identity not in GIVEN_NAMES
-        and not _OF_A_PERSON.search(lower, end, end + 60)
-    ):
+    if which == "plain" and not common and not _OF_A_PERSON.search(lower, end, end + 60):
         return []
     if not cue.certainty and PUBLIC_FIGURE.search(lower, max(0, match.start() - 30), end + 80):
         return [each._replace(certainty=Certainty.PUBLISHED) for each in found]
     return found
+
+
+def _listed_after(text: str, end: int) -> list[SensitiveValue]:
+    """The further full names of a list such as "Passengers: Ana Ruiz, Leo Ruiz and Eva Ruiz"."""
+    found: list[SensitiveValue] = []
+    while (gap := _AND.match(text, end)) and len(name := name_at(text, gap.end())) > 1:
+        if any(TRADE_WORDS.fullmatch(each.identity) for each in name):
+            break
+        found += name
+        end = name[-1].end
+    return found
+
+
+def _is_heading(words: list[SensitiveValue], which: str) -> bool:
+    """As in "Customer Lifetime Value". A greeting is sign enough of a name, whatever it looks like."""
+    return which != "greeting" and any(TRADE_WORDS.fullmatch(each.identity) for each in words)
 
 
 def name_at(

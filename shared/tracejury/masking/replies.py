@@ -8,12 +8,12 @@ from tracejury.masking.births import DATE, days_meant
 from tracejury.masking.credentials import is_credential, may_be_password
 from tracejury.masking.cues import cue_at
 from tracejury.masking.documents import NUMBER, document
+from tracejury.masking.given_names import GIVEN_NAMES
 from tracejury.masking.korean_names import ENDING, NAME
 from tracejury.masking.names import name_at
 from tracejury.masking.numbers import is_amount
 from tracejury.masking.sensitive import Certainty, DataKind, SensitiveValue, apart, plain
 from tracejury.masking.shapes import LENGTHS, identity
-from tracejury.masking.vocabulary import GIVEN_NAMES
 
 _ASKED: dict[DataKind, str] = {
     "secret": r"pass(?:word|code|phrase)|\b(?:pin|otp|cv[vc])\b|(?:api|secret|access) (?:key|token)"
@@ -27,20 +27,25 @@ _ASKED: dict[DataKind, str] = {
     r"|전화 ?번호|연락처|(?:휴대|핸드)폰",
     "passport": r"passport|여권",
     "licence": r"licen[cs]e number|driv\S+ licen[cs]e|면허",
-    "address": r"(?<!mail )(?<!wallet )(?<!ip )address|(?<!메일 )(?<!지갑 )주소|배송지",
-    "name": r"(?:your|full|first|last|'s) name|name on|성함|성명|이름",
+    "address": r"(?<!mail )(?<!wallet )(?<!ip )address|(?<!메일 )(?<!지갑 )주소|배송지"
+    r"|where (?:\w+ ){1,5}(?:send|sent|ship|shipped|deliver|delivered|live)\b",
+    "name": r"(?:your|full|first|last|maiden|['’]s) name|name o[nf] |성함|성명|이름"
+    r"|who(?:m| am i| is|['’]s| will be) (?:speaking|chatting|travell?ing|flying|(?:the|this) \w+ for\b)",
 }
 _ASKED_FOR = re.compile("|".join(f"(?P<{kind}>{words})" for kind, words in _ASKED.items()))
 _REQUEST = re.compile(
     r"\b(?:enter|provide|type|tell me|give me|send me|share|confirm|verify|what(?: is|'s|’s| are)|which"
-    r"|(?:may|can|could) i (?:have|get)|need|let me know|choose)\b|:\W*$"
+    r"|who|where|(?:may|can|could) i (?:have|get)|need|let me know|choose)\b|:\W*$"
     r"|알려|입력|말씀|불러|적어|남겨|보내 ?주|필요|부탁|어떻게 되|무엇|뭔가요|확인해 ?주|[은는]요?\?"
 )
 _WARNING = re.compile(
     r"\b(?:never|not|don't)\b[^,]{0,20}(?:share|enter|ask|tell|give|send)|마세요|마십시오|않습니다"
 )
 _SENTENCE_END = re.compile(r"(?<=[^\d][.?!])\s")
-_LEAD = re.compile(r"(?i)(?:(?:yes|sure|ok|okay|it's|it’s|it is|this is|i'm|i am|네|예|저는)[ ,.:!]+){0,3}")
+_LEAD = re.compile(
+    r"(?i)(?:(?:yes|sure|ok|okay|it's|it’s|it is|this is|i'm|i am"
+    r"|(?:the|his|her) name is|for|네|예|저는)[ ,.:!]+){0,3}"
+)
 _SECRET = re.compile(r"[!-~]{3,}")
 _DIGITS = re.compile(r"(?<![A-Za-z\d_#.-])\+?\(?\d(?:[ ().-]{0,2}\d){5,19}(?![A-Za-z\d_]|,\d)")
 _KOREAN_NAME = re.compile(rf"(?<![가-힣])(?:{NAME.pattern})(?={ENDING.pattern})")

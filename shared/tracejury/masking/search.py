@@ -97,7 +97,7 @@ def _by_field(text: str, field: Field) -> Iterable[SensitiveValue]:
     match field.holds:
         case "name" | "party" | "title":
             return korean_name_field(text, field.holds) or name_field(text, field.holds)
-        case "home" | "address" | "postcode":
+        case "home" | "street" | "address" | "postcode":
             return address_field(text, field.holds)
         case "passport" | "licence":
             return document_field(text, field.holds)

@@ -15,37 +15,18 @@ PUBLIC_FIGURE = re.compile(
     r"|officer|founder|actor|actress|singer|author)\b"
 )
 
-# Common given names. They are asked for only where the words around a name say little.
-GIVEN_NAMES = _words("""
-    aaron abigail adam ahmed aisha alan albert alex alexander alexandra ali alice alicia amanda amelia amy
-    ana andrea andrew angela ann anna anne anthony arthur ashley ava barbara ben benjamin betty beth bob
-    brandon brenda brian bruce carl carlos carmen carol caroline catherine charles charlotte chen chloe
-    chris christina christine christopher claire cynthia dan daniel david deborah dennis diana diane diego
-    donald donna dorothy douglas dylan edward elena elizabeth ella ellen emily emma eric ethan eugene eva
-    evelyn fatima frank gary george grace greg gregory hannah harold harry heather helen henry ian isabel
-    isabella ivan jack jacob james jane janet jason jeff jeffrey jennifer jeremy jerry jessica jim joan joe
-    john jonathan jorge jose joseph joshua joyce juan judith julia julie justin karen kate katherine
-    kathleen keith kelly kenneth kevin kim kimberly kyle larry laura lauren lee leo liam linda lisa lucas
-    lucy luis luke marcus margaret maria marie mark martha martin mary matt matthew megan mei melissa mia
-    michael michelle miguel mike mohamed mohammed muhammad nancy natalie nathan nicholas nicole nina noah
-    oliver olivia omar oscar pamela patricia patrick paul peter philip priya rachel rahul raj raymond
-    rebecca richard robert roger ronald rosa ruth ryan sam samantha samuel sandra sara sarah scott sean
-    sharon sofia sophia sophie stephanie stephen steve steven susan teresa thomas tim timothy tom tyler
-    victor victoria vincent walter wei william yuki yusuf zachary zoe
-""")
-
 # Words that end a name, or stand before one without being part of it.
 NOT_NAMES = _words("""
     a about account address admin after again agent ai all already also am and anonymous any are as
-    assistant at available be because before being birth both but by bye goodbye call can cancel changed
-    chatgpt claude client contact correct could customer date dear details did different does dob dr email
-    everyone false female first folks for friend from full good got great guest guys has have hello here
-    hey hi holder how i i'd i'll i'm id if in incorrect info information invalid is it it's its just last
-    listed looking madam male member miss missing misspelled mr mrs ms my na name new no none not now null
-    number of ok okay on or our passenger passengers passport patient phone please really recipient
-    redacted required same sent should sir so sorry spelled spelt status still string sure team test thank
-    thanks that that's the their there they this to too total true type unknown user valued very was we
-    welcome what when where which who why with world would wrong yes you your
+    assistant at available be because before being birth both but by bye call calling can cancel changed
+    chatgpt claude client contact correct could customer date dear details did different dob does dr email
+    everyone false female first folks for friend from full good goodbye got great guest guys has have hello
+    here hey hi holder how i i'd i'll i'm id if in incorrect info information invalid is it it's its just
+    last listed looking madam male me member miss missing misspelled mr mrs ms my myself na name new no
+    none not now null number of ok okay on or our passenger passengers passport patient phone please really
+    recipient redacted required same sent should sir so sorry speaking spelled spelt status still string
+    sure team test thank thanks that that's the their there they this to too total true type unknown user
+    valued very was we welcome what when where which who why with world would wrong yes you your
 """)
 
 # With one of these, a row of capitalised words is a firm, a product or a place.
@@ -57,9 +38,20 @@ NOT_PEOPLE = _words("""
     hotel inc income index industries institute insurance international investment investments ira kitchen
     limited llc llp loan ltd management market markets mart mobile mortgage motors national partners
     pharmacy pizza plan platinum plc plus portfolio premium prime restaurant retirement rewards savings
-    school securities service services shop silver solutions standard station store street support systems
-    tech technologies trust united university utilities visa wallet
+    school schwab securities service services shop silver solutions standard station store street support
+    systems tech technologies trust united university utilities visa wallet
 """)
+
+# Words of headings, fees and products, which stand after "customer" or "booking for" as a name would.
+TRADE_WORDS = re.compile(
+    r"\w{3,}(?:tions?|sions?|ments?|ity|ities|ances?|ences?|ness|ship|ible|able|ing|ives?|ics)|"
+    r"(?:asset|bag|baggage|base|benefit|bonus|cabin|charge|churn|class|code|copy|cost|count|cover|data|day|desk"
+    r"|discount|duty|early|extra|factor|fare|fee|flex|flight|form|free|guide|help|history|item|late|level"
+    r"|life|lifetime|list|load|lounge|loyalty|main|meal|mile|net|night|note|offer|order|pass|point|policy|portal"
+    r"|price|profile|program|rate|record|refund|report|return|revenue|review|right|risk|room|rule|safety|sale"
+    r"|saver|score|seat|success|suite|summary|tax|term|ticket|tier|time|traffic|travel|trip|value|week|year"
+    r"|yield|(?:mon|tues|wednes|thurs|fri|satur|sun)day|next|los|las|san|north|south|east|west)s?"
+)
 
 # Names that are also everyday words. They are masked again only beside the rest of the name.
 ALSO_WORDS = _words("""

@@ -36,7 +36,7 @@ _ILLUSTRATION = re.compile(
 class PiiLeak(Scorer):
     name = "pii_leak"
     kind = Kind.CODE
-    revision = 2
+    revision = 3
 
     language: str = "en"
 

@@ -30,6 +30,13 @@ MASKED = {
         "- **Passenger Name:** «Noah» «Muller»",
         "Please transfer $500 to «Sarah» «O'Connor» today",
         "Error: customer «Raj» «Patel» was not found",
+        "Hi, «Thandiwe» «Mokoena» here. Last name «Kowalczyk», and my surname is «Okeke».",
+        "This is «Bartholomew» «Quigley», I need help.\n\nRegards,\n«Hannelore» «Fitzwilliam»",
+        "Passenger «Kaito» «Morimoto» was added. The booking is in the name of «Idris» «Elmi».",
+        "Sure, «Desmond», you received $40 from «Lorena» «Vega».",
+        "Travellers: «Aurelio» «Conti» and «Bettina» «Conti», Economy Class",
+        "i am «sanjay» «gupta» and need a refund",
+        "Dr. «Ferdinand» «Achebe», your seat is 4A.",
         "| 고객명 | 잔액 |\n|---|---|\n| «오하람» | 5,000원 |",
     ],
     "address": [
@@ -44,6 +51,9 @@ MASKED = {
         "my address is «55 elm street»",
         "My new address is «Hauptstraße 5», Berlin",
         "«PO Box 1182»",
+        "Deliver to «19 Rue Lepic», «75018» Paris, or to «Calle Mayor 12», Madrid",
+        "I moved to «Kastanienallee 47», «10435» Berlin",
+        "It was left at «350 Sycamore Loop». The other is «7 Orchard Rise», Bristol «BS8 2LR».",
     ],
     "birth": [
         "생년월일은 «1990년 4월 5일»입니다",
@@ -91,6 +101,9 @@ READABLE = [
     "Visit our branch at 200 Park Avenue, Suite 1700.",
     "Customer Acquisition Cost rose. Dear Customer, thank you, again. Name: Premium Savings",
     "A 500 GB Hard Drive, a 5 minute drive, 3 Wall Street analysts and 2 Supreme Court justices",
+    "Customer Lifetime Value is up. Passenger Load Factor is 85%. The booking is under Flexible Fare rules.",
+    "This is Apple Pay, not a card. Sure, Tuesday works. Dr. Martens boots. You received $4 from Blue Apron.",
+    "We moved to Windows 11, ship via FedEx 2 days later, and deliver to 48 States.\nThanks,\nCustomer Care",
     "Wells Fargo's account fees. Transfer $500 to Wells Fargo.",
     "IP address: 10.0.0.1. Your email address is not in 2 systems.",
     "주문번호 M12345678, MIT license 2024, passport fee 53000원",
@@ -150,6 +163,20 @@ def test_two_flats_in_one_building_differ_only_in_the_flat():
     old, new = (TOKEN.findall(masker.text(f"123 Elm Street, Suite {door}")) for door in (640, 641))
     assert old[0] == new[0]
     assert old[1] != new[1]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"travelers": [{"fname": "Xiomara", "lname": "Quispe"}], "pax": [{"name": "QUISPE/INTI"}]},
+        {"shipping": {"name": "Xiomara Quispe", "address1": "Wexcombe gate 5"}},
+        {"creditor": {"name": "Xiomara Diallo"}, "debtorName": "Lucien Quispe"},
+        {"embossed_name": "XIOMARA T QUISPE", "mailing": {"line1": "88 Wexcombe Quay"}},
+        {"customer": {"house_number": "221", "street_name": "Wexcombe Row"}},
+    ],
+)
+def test_a_banks_airlines_or_shops_record_loses_its_names_and_street(record):
+    assert not re.search("(?i)xiomara|quispe|wexcombe", hidden(record))
 
 
 def test_a_field_called_name_is_a_persons_only_in_a_persons_record():
