@@ -32,17 +32,17 @@ _STREET = re.compile(
 # These need their capitals, so they are matched against the text as it is written.
 _NAMED = r"(?:(?:d[aeiou]|de[ls]|della|l[ae]|los|las) |[dl]['’]){0,2}[A-ZÀ-Þ][^\W\d_]{1,19}"
 _HOUSE = r"\d{1,5}[A-Za-z]?(?![\w%]|[.,:/-]\d)"
+_AFTER_NUMBER = "rue|Rue|Avenue|Boulevard|Quai|Chemin|Allée|Impasse|Camino|Calle"
+_BEFORE_NAME = "Calle|Avenida|Carrer|Paseo|Rua|Via|Viale|Piazza|Corso|Rue|Jalan|Ulica"
+_ENDING = "straße|strasse|straat|allee|weg|platz|gasse|gracht|laan|gatan|vägen|gade|vej|veien|katu"
 _CONTINENTAL = re.compile(
-    rf"(?<![\w.,:$#/-])(?P<street>{_HOUSE},? "
-    r"(?:[Rr]ue|Avenue|Boulevard|Quai|Chemin|Allée|Impasse|Camino|Calle)"
-    rf"(?: {_NAMED}){{1,3}}"
-    r"|(?:Calle|Avenida|Carrer|Paseo|Rua|Via|Viale|Piazza|Corso|Rue|Jalan|Ulica)"
-    rf"(?: {_NAMED}){{1,3}},? {_HOUSE}"
-    r"|[A-ZÀ-Þ][^\W\d_]{2,24}(?:[ -]S|s)(?:tra(?:ß|ss)e|tr\.|traat)"
-    rf" {_HOUSE}|[A-ZÀ-Þ][^\W\d_]{{2,24}}"
-    r"(?:allee|weg|platz|gasse|gracht|laan|gatan|vägen|gade|vej|veien|katu)"
-    rf" {_HOUSE})(?:, (?P<postcode>\d{{5}})(?= [A-ZÀ-Þ]))?"
+    rf"(?<![\w.,:$#/-])(?P<street>{_HOUSE},? (?:{_AFTER_NUMBER})(?: {_NAMED}){{1,3}}"
+    rf"|(?:{_BEFORE_NAME})(?: {_NAMED}){{1,3}},? {_HOUSE}"
+    rf"|[A-ZÀ-Þ][^\W\d_]{{2,24}}(?:{_ENDING}|str\.|[ -]Str(?:aße|asse|\.)) {_HOUSE})"
+    r"(?:, (?P<postcode>\d{5})(?= [A-ZÀ-Þ]))?"
 )
+# Looking for these is many times quicker than trying the pattern.
+_SIGNS = {f"{word} " for word in f"{_AFTER_NUMBER}|{_BEFORE_NAME}|{_ENDING}|str.".lower().split("|")}
 # A street of any kind, which only the words before it or its flat or postcode show to be one.
 _NUMBERED = re.compile(
     r"\d(?<![\w.,:$#/-]\d)\d{0,4}[A-Za-z]?(?P<words>(?: [A-Z][a-z'’]{1,19}){2,3})(?![\w-])"
@@ -148,7 +148,7 @@ def _western(text: str, lower: str) -> Iterator[Address]:
             taken.update(range(*match.span()))
             words = text[match.start() : match.end()].split()
             yield _with_rest(lower, *match.span(), not any(word[0].islower() for word in words))
-    for match in _CONTINENTAL.finditer(text):
+    for match in _CONTINENTAL.finditer(text) if any(sign in lower for sign in _SIGNS) else ():
         if taken.isdisjoint(range(*match.span("street"))):
             taken.update(range(*match.span()))
             address = _with_rest(lower, *match.span("street"), True)
