@@ -11,6 +11,7 @@ from tracejury.db.tables import (  # noqa: F401
     ledger,
     metrics,
     privacy,
+    problems,
     reviews,
     scoring,
     trends,
