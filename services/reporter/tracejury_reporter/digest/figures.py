@@ -27,7 +27,9 @@ def alerts(digest: Digest, say: Wording) -> list[str]:
     if accounting.failed:
         found.append(say("set_aside", count=accounting.failed))
     if unread := digest.unread:
-        found.append(say("unread", count=unread.count, total=unread.total, cause=one_line(unread.cause, 400)))
+        found.append(
+            say("unread", count=unread.count, total=unread.total, cause=say.cause(unread.cause, 400))
+        )
         if unread.settings:
             found.append(say("unread_advice", settings=one_line(unread.settings, 400)))
     elif accounting.found and accounting.found == accounting.skipped.total():
@@ -35,7 +37,7 @@ def alerts(digest: Digest, say: Wording) -> list[str]:
     if digest.ratings:
         found.append(say("ratings", count=digest.ratings))
     if digest.judge_status != "ok":
-        found.append(say(f"judge_{digest.judge_status}", error=one_line(digest.judge_error or "", 300)))
+        found.append(say(f"judge_{digest.judge_status}", error=say.cause(digest.judge_error or "", 300)))
     for name, each in digest.scorers.items():
         if each.dropped and each.before:
             found.append(
@@ -49,7 +51,8 @@ def facts(digest: Digest, say: Wording) -> list[str]:
     if accounting.found or digest.fetch != "none":
         found.append(say("accounting", **{**accounting.as_json(), "skipped": accounting.skipped.total()}))
     if accounting.skipped:
-        reasons = ", ".join(f"{reason} {count:,}" for reason, count in accounting.skipped.most_common())
+        counted = accounting.skipped.most_common()
+        reasons = ", ".join(f"{say.cause(reason, 100)} {count:,}" for reason, count in counted)
         found.append(say("skipped", reasons=reasons))
     if (counts := digest.crash_counts).crashed:
         rates = {"rate": percent(counts.rate), "before": percent(digest.crash_rate_before)}

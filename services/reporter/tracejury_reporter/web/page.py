@@ -22,9 +22,9 @@ from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.digest.wording import Wording
 from tracejury_reporter.review.drafts import drafted_counts
 from tracejury_reporter.review.item import Item, load_item
+from tracejury_reporter.translation import translated
 from tracejury_reporter.web.access import Access, Visitor
 from tracejury_reporter.web.rendering import templates
-from tracejury_reporter.web.translation import translated
 
 THEMES = ("light", "dark")
 _YEAR = 365 * 86_400

@@ -1,4 +1,4 @@
-"""Reasons and causes that are stored in English, on Korean pages."""
+"""Reasons and causes that are stored in English, on Korean pages and in digests."""
 
 import ast
 import inspect
@@ -8,10 +8,12 @@ import pytest
 
 from tests.support.browser import signed_in
 from tests.support.golden_results import golden_run
+from tracejury.db.tables.scoring import turns, verdicts
 from tracejury.golden import report, targets
 from tracejury.settings import load_settings
+from tracejury_reporter.digest.outline import outline
 from tracejury_reporter.experiments import choosing, comparison, decision, ledger
-from tracejury_reporter.web.translation import translated, wordings
+from tracejury_reporter.translation import translated, wordings
 from tracejury_runner import grading
 
 PHRASE = re.compile(r"[A-Za-z]+ [A-Za-z]+ [A-Za-z]+")
@@ -89,3 +91,15 @@ def test_comparisons_and_their_refusals_hold_no_english_on_a_korean_page(record)
         text = main_text(client.get(path, headers={"Accept-Language": "ko"}))
         assert set(PHRASE.findall(text)) <= {"a wrong figure"}, path
     assert "success is worse beyond chance" in client.get("/ledger/1").text
+
+
+def test_why_traces_were_skipped_is_korean_in_the_digest_and_on_the_item(record):
+    detail = "no answer found at finish.outputs or in chat messages; the trace has spans plan, act"
+    (trace_id,) = record.answers(1, row={"state": "skipped", "reason": "no_answer", "detail": detail})
+    record.write(lambda connection: [connection.execute(each.delete()) for each in (turns, verdicts)])
+    record.fetched()
+    worded = outline(record.digest(), "ko")
+    cause = "답변을 찾지 못했습니다. 찾아본 곳: finish.outputs, 대화 메시지. 트레이스의 스팬: plan, act"
+    assert worded.alerts[0].endswith(cause)
+    assert "제외 사유: 답변 없음 1" in worded.facts
+    assert cause in signed_in(record.db).get(f"/review/{trace_id}", headers={"Accept-Language": "ko"}).text
