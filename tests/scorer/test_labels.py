@@ -11,9 +11,13 @@ from tests.support import judge as says
 from tests.support.browser import signed_in
 from tests.support.days import DAY, START, shown
 from tests.support.record import Record
+from tests.support.runtime import rows, unconnected
 from tests.support.scoring import replica, turn, verdict_on
 from tests.support.traces import ANSWER, log_turn
 from tracejury.db.queries import verdicts
+from tracejury.db.tables import scoring
+from tracejury.erasure import ERASED
+from tracejury.erasure.forget import forget
 from tracejury.errors import BadInput
 from tracejury.export import export_verdicts
 from tracejury.scorers.own.results import as_verdict
@@ -69,11 +73,24 @@ async def test_labels_are_counted_everywhere_and_never_rated(db, run, judge, sto
     assert '<span class="badge">Stock prices</span>' in client.get(f"/review/{ids[0]}").text
 
     settings = load_settings(experiment=experiment.name, database_url=db.engine.url.render_as_string(False))
-    rows = exported(settings)
-    assert [each["label"] for each in rows if each["label"]] == ["Stock prices"] * 2 + ["<b>other</b>"]
+    assert [each["label"] for each in exported(settings) if each["label"]] == ["Stock prices"] * 2 + [
+        "<b>other</b>"
+    ]
     with db.write() as connection:
         verdicts.retract(connection, ids[0])
         assert "Stock prices" in set(connection.scalars(sa.text("SELECT label FROM verdict_history")))
+
+
+def test_forget_erases_a_traces_label_and_no_other(sqlite):
+    gone, kept = Record(sqlite).answers(2)
+    with sqlite.write() as connection:
+        connection.execute(
+            scoring.verdicts.update().filter_by(scorer="relevance_to_query").values(label="loans")
+        )
+    runtime = unconnected(sqlite)
+    forget(sqlite, runtime.settings, runtime.masker, "trace", gone)
+    labels = {row.trace_id: row.label for row in rows(sqlite, scoring.verdicts) if row.label}
+    assert labels == {gone: ERASED, kept: "loans"}
 
 
 async def test_the_item_page_marks_the_claims(sqlite, run, judge, store, experiment):
