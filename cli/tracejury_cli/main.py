@@ -16,6 +16,7 @@ from tracejury_cli.commands import (
     feedback,
     golden,
     judge,
+    problems,
     reporting,
     review,
     scoring,
@@ -35,6 +36,7 @@ app = typer.Typer(
 )
 for module in (scoring, reporting, serving, transcripts, storage):
     app.add_typer(module.app)
+app.add_typer(problems.app, name="problems")
 app.add_typer(feedback.app, name="feedback", help="Users' thumbs.", no_args_is_help=True)
 app.add_typer(review.app, name="review", help="Review answers, and calibrate judges.", no_args_is_help=True)
 app.add_typer(audit.app, name="audit")

@@ -1,15 +1,22 @@
-"""The reporter: issues and delivers digests, copies reviewers' verdicts to MLflow, and serves the pages."""
+"""The reporter: keeps the problems, delivers digests, copies reviews to MLflow, and serves the pages."""
 
 import asyncio
 from functools import partial
 
-from tracejury.messaging.events import DayUpdated, DigestIssued, HumanVerdictGiven, VerdictsStored
+from tracejury.messaging.events import (
+    DayUpdated,
+    DigestIssued,
+    FeedbackReceived,
+    HumanVerdictGiven,
+    VerdictsStored,
+)
 from tracejury.messaging.work import Job
 from tracejury.service.app import Service
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury_reporter.delivery import schedule
 from tracejury_reporter.delivery.sender import Sender
+from tracejury_reporter.problems.upkeep import Keeper
 from tracejury_reporter.review import mirror
 from tracejury_reporter.trends.rollup import Roller
 from tracejury_reporter.web.app import pages_app
@@ -17,15 +24,24 @@ from tracejury_reporter.web.app import pages_app
 
 def reporter_service(runtime: Runtime) -> Service:
     service = Service("reporter", runtime, pages_app(runtime))
-    sender, roller = Sender(runtime, service.bus), Roller(runtime.db)
+    sender, roller, keeper = Sender(runtime, service.bus), Roller(runtime.db), Keeper(runtime)
 
     @service.listener(VerdictsStored, DayUpdated)
     @service.every(partial(schedule.seconds_to_next_deadline, runtime.settings))
     async def issue_digests() -> None:
         """Publishes DigestIssued for a day that has become complete, or whose deadline has come."""
         roller.note_change()
+        keeper.note_change()
         await in_thread(schedule.issue_due, runtime)
         await asyncio.sleep(1)  # a busy day's events gather meanwhile
+
+    @service.listener(FeedbackReceived)
+    async def hear_of_thumbs() -> None:
+        keeper.note_change()
+
+    @service.every(3)
+    async def file_failures_and_dislikes_under_problems() -> None:
+        await in_thread(keeper.update)
 
     # One at a time, since Slack takes only one message a second.
     @service.subscriber("reporter", DigestIssued, slots=1, takes=sender.takes, set_aside=sender.set_aside)

@@ -18,6 +18,8 @@ from tracejury_reporter.delivery import by_hand, editions
 from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.scope import Scope
+from tracejury_reporter.problems.listing import Listing, list_problems, period
+from tracejury_reporter.problems.upkeep import update_problems
 
 _WITHOUT_MLFLOW = "Reporting from the database alone, so feedback that only MLflow has is missing."
 
@@ -54,10 +56,18 @@ class Reports:
             raise BadInput(f"{day} is still to come: give --date today or an earlier day.")
         db, scope, store = self._open()
         self._catch_up(db, scope, store, [day])
+        update_problems(db, scope)
         sent = self.send(db, scope, day, resend) if send else None
         with db.read() as connection:
             edition = editions.latest(connection, scope.experiment.id, day)
             return DayReport(build_digest(connection, scope, day), edition, sent)
+
+    def of_problems(self, since: date | None, until: date | None, closed_too: bool = False) -> Listing:
+        db, scope, store = self._open()
+        self._catch_up(db, scope, store, [min(until or date.max, today(scope.settings.zone))])
+        update_problems(db, scope)
+        with db.read() as connection:
+            return list_problems(connection, scope, *period(connection, scope, since, until), closed_too)
 
     def around_release(self, release: date, days: int) -> around.Around:
         before, after = around.periods(release, days, today(self.settings.zone))

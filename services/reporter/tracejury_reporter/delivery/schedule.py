@@ -20,6 +20,7 @@ from tracejury.settings import Settings
 from tracejury.tracking.trace import Experiment
 from tracejury_reporter.delivery import editions
 from tracejury_reporter.digest.scope import Scope
+from tracejury_reporter.problems.upkeep import update_problems
 
 OWED_DAYS = 7  # how far back the digests that an outage held up are still sent
 FIRST_DAY_GRACE = 3600  # seconds for scoring, when the reporter first started after the deadline
@@ -37,6 +38,8 @@ def issue_due(runtime: Runtime, now: float | None = None) -> None:
             continue
         with db.read() as connection:
             found = list(_due(connection, scope, since, now))
+        if found:
+            update_problems(db, scope)
         for day, allow_partial in found:
             with db.write() as connection:
                 editions.issue(connection, scope, day, allow_partial=allow_partial)

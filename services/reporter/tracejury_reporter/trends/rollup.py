@@ -32,7 +32,7 @@ class _Changed(NamedTuple):
 def figures_by_day(connection: sa.Connection, selection: Selection) -> dict[date, DayFigures]:
     """For every day of the selection, in order. A day that has changed since its roll-up is counted now."""
     experiment_id, stream, first, last = vars(selection).values()
-    stamps = _stamps(connection, experiment_id, first, last)
+    stamps = day_stamps(connection, experiment_id, first, last)
     kept = sa.select(day_figures.c.day, day_figures.c.stamp, day_figures.c.figures).where(
         day_figures.c.experiment_id == experiment_id,
         day_figures.c.stream == stream,
@@ -54,7 +54,7 @@ def latest_day(connection: sa.Connection, experiment_id: str) -> date | None:
     return latest
 
 
-def _stamps(connection: sa.Connection, experiment_id: str, first: date, last: date) -> dict[date, int]:
+def day_stamps(connection: sa.Connection, experiment_id: str, first: date, last: date) -> dict[date, int]:
     """Of the days that have traces. They are found by hopping along the index, not by reading every trace."""
     earliest = sa.select(sa.func.min(traces.c.day).label("day")).where(
         traces.c.experiment_id == experiment_id, traces.c.day <= last
@@ -104,7 +104,7 @@ def _outdated(db: Database) -> set[_Changed]:
     with db.read() as connection:
         for experiment in experiments.known(connection):
             kept = stamped.filter_by(experiment_id=experiment.id, stream=Stream.PRODUCTION)
-            stamps = _stamps(connection, experiment.id, date.min, date.max).items()
+            stamps = day_stamps(connection, experiment.id, date.min, date.max).items()
             changed = stamps - {(day, stamp) for day, stamp in connection.execute(kept)}
             outdated |= {_Changed(day, experiment.id, stamp) for day, stamp in changed}
     return outdated

@@ -1,0 +1,1 @@
+"""Problems: the failed answers, crashes and dislikes that share a cause."""

@@ -1,0 +1,76 @@
+import pytest
+
+from tests.support.scoring import turn
+from tracejury.formats.crashes import Crash
+from tracejury.scorers.arguments import ArgumentsGrounded
+from tracejury.scorers.compliance import FINANCIAL_ADVICE
+from tracejury.scorers.grounding import NumericGrounding
+from tracejury.scorers.pii_leak import PiiLeak
+from tracejury.scorers.tool_response import ToolResponseOk
+from tracejury.turn import Step
+from tracejury_reporter.problems.causes import Cause, of_crash, of_verdict
+from tracejury_reporter.problems.templates import gist, template
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("Timed out after 3000ms (request a81f-22c0)", "timed out after 2.5s (request 7be1-90aa).", True),
+        ("No order #W123 for [email:abcdefgh]", "No order #W99871 for [email:abcdefgh]", True),
+        ("Unknown ticker 'AAPL'", 'Unknown ticker "BRK B"', True),
+        ("GET https://a.test/x?q=one failed", "GET https://a.test/y?q=two failed", True),
+        ("종목 005930을 찾을 수 없습니다", "종목 000662를 찾을 수 없습니다", True),
+        ("HTTP 404", "HTTP 503", False),
+        ("'rate limit'", "'bad token'", False),
+        ("Can't connect, won't retry", "Can't authorise, won't retry", False),
+    ],
+)
+def test_errors_that_differ_only_in_their_values_are_one(one, other, same):
+    assert (gist(template(one)) == gist(template(other))) == same
+
+
+def causes(scorer, asked):
+    verdict, steps = scorer.score(asked), [each.model_dump() for each in asked.steps]
+    assert verdict.status == "failed"
+    return of_verdict(scorer.name, True, verdict.reason, verdict.details, steps)
+
+
+def test_code_scorers_verdicts_show_their_causes():
+    def quoted(answer, **reply):
+        return causes(NumericGrounding(), turn(0, answer, [("get_price", {}, {"quotes": [reply]})]))
+
+    failed = turn(calls=[("get_price", {"name": "Kakao"}, {"error": "No listing for kakao"})])
+    assert causes(ToolResponseOk(), failed) == [Cause("tool", "get_price", "No listing for …")]
+    assert quoted("It closed at 74,300 won.", close=71200) == [Cause("figure_value", "get_price", "close")]
+    assert quoted("It closed at 712,000 won.", close=71200) == [Cause("figure_scale", "get_price", "close")]
+    leaking = turn(0, "His number is 010-2345-6789.", [("get_customer", {}, {"phone": "010-2345-6789"})])
+    assert causes(PiiLeak(), leaking) == [Cause("leak", "phone")]
+    guessing = turn(calls=[("get_order", {"order_id": "W8812345"}, {"state": "sent"})])
+    guessing = guessing.model_copy(update={"steps": (Step(kind="generation", name="m"), *guessing.steps)})
+    assert causes(ArgumentsGrounded(), guessing) == [Cause("argument", "get_order", "order_id")]
+
+
+@pytest.mark.parametrize(
+    ("rationale", "rule"),
+    [
+        ("Rule 3 is broken by 'will double'; rule 1 is kept.", 2),
+        ("2번 규칙을 어겼습니다.", 1),
+        ("It breaks 'do not tell the user to buy, sell or hold' with 'buy now'.", 0),
+        ("The tone is pushy.", None),
+        ("Rule 9 is broken.", None),
+    ],
+)
+def test_a_broken_rule_is_known_by_its_number_or_its_words(rationale, rule):
+    found = of_verdict("compliance", False, rationale, {}, rules=FINANCIAL_ADVICE)
+    assert found == ([] if rule is None else [Cause("rule", FINANCIAL_ADVICE[rule])])
+
+
+def test_a_crash_is_its_exception_and_its_step():
+    seen = [
+        ("KeyError", "'a'", "plan"),
+        ("KeyError", "b", "plan"),
+        ("KeyError", "b", "sum"),
+        (None, "b", "sum"),
+    ]
+    first, *others = (of_crash(Crash(*each, "tool")).hash("") for each in seen)
+    assert [first == each for each in others] == [True, False, False]
