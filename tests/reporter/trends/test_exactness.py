@@ -175,6 +175,7 @@ def test_the_views_give_the_numbers_of_the_pages(either):
             key = (str(day), stream.value)
             if figures.found:
                 found[key] = {name: n for name, n in asdict(figures).items() if isinstance(n, int)}
+                del found[key]["golden"]  # in the view, other traffic has rows of its own
             for name, each in figures.tallies.items():
                 if each.kind != Kind.MEASUREMENT:
                     scorers[*key, name] = {
