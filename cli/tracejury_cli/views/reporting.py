@@ -6,7 +6,7 @@ from tracejury_reporter.agreement import ENOUGH, ENOUGH_OF_EACH, Agreement, Conf
 from tracejury_reporter.around import Around, Change, Share
 from tracejury_reporter.delivery.by_hand import Sent
 from tracejury_reporter.delivery.editions import Edition, Slack
-from tracejury_reporter.digest.outline import Outline
+from tracejury_reporter.digest.outline import Outline, Section
 
 LISTED_COMPLETE, LISTED = 20, 5
 _COLUMNS = ("both\npassed", "both\nfailed", "only scorer\nfailed", "only people\nfailed", "left\nout")
@@ -20,13 +20,20 @@ def show_digest(outline: Outline) -> None:
         say(fact)
     if outline.owners:
         say(outline.owners_line)
+    _show_sections(outline, outline.lead)
     if outline.rates:
         rates = table(*outline.rate_titles)
         rates.columns[-1].justify = "left"
         for row in outline.rates:
             rates.add_row(*row)
         show_table(rates)
-    for section in outline.sections:
+    _show_sections(outline, outline.sections)
+    if outline.link:
+        say(f"\n{outline.link.label}: {outline.link.url}", "dim")
+
+
+def _show_sections(outline: Outline, sections: list[Section]) -> None:
+    for section in sections:
         say(f"\n{section.heading}", "bold")
         items, rest = section.first(LISTED_COMPLETE if section.complete else LISTED)
         for rank, item in enumerate(items, 1):
@@ -37,8 +44,6 @@ def show_digest(outline: Outline) -> None:
                 say(f"    {item.link.url}", "dim")
         if rest:
             say(f"    {outline.say('more', count=rest)} (--json)", "dim")
-    if outline.link:
-        say(f"\n{outline.link.label}: {outline.link.url}", "dim")
 
 
 def note_delivery(edition: Edition | None, sent: Sent | None) -> None:

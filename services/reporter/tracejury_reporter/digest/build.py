@@ -18,6 +18,7 @@ from tracejury_reporter.digest.model import Digest, Dislike, Rising
 from tracejury_reporter.digest.nightly import nightly_results
 from tracejury_reporter.digest.rates import scorer_rates, usage
 from tracejury_reporter.digest.scope import Scope
+from tracejury_reporter.problems.listing import TOP, list_problems
 from tracejury_reporter.review.audit.results import audits_for
 from tracejury_reporter.thumbs import CURRENT, ratings_on, thumbs_between
 from tracejury_reporter.trends.figures import crashes_over
@@ -74,6 +75,7 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date, issuing: bo
         ratings=ratings_on(connection, experiment_id, day),
         labels=scope.categories.labels,
         audits=audits_for(connection, replace(eight_days, first=day), figures.tallies, AUDIT_DAYS),
+        problems=list_problems(connection, scope, day, day, limit=TOP).problems,
         crash_counts=crashes_over([figures]),
         crash_rate_before=crashes_over(week).rate,
         crashes=answers.crashed(connection, scope, production_on(experiment_id, day)),

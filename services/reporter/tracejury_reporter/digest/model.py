@@ -11,6 +11,7 @@ from tracejury.formats.unread import Unread
 from tracejury.spend import Spend
 from tracejury.tally import Tally
 from tracejury_reporter.digest.nightly import NightlyResult
+from tracejury_reporter.problems.model import Problem
 from tracejury_reporter.review.audit.results import Audit
 
 
@@ -104,6 +105,7 @@ class Digest(BaseModel, frozen=True):
     crash_counts: CrashCounts = CrashCounts()
     crash_rate_before: float | None = None  # of the previous seven days
     crashes: list[Crashed] = []
+    problems: list[Problem] = []  # the top few that are open, with this day's counts
     unread: Unread | None = None  # if most of the day's traces gave no turn
     ratings: int = 0  # numbers under `user_feedback` that are not counted, since no setting maps them
     audits: list[Audit] = []  # each scorer's latest, which is mostly of other days
@@ -115,6 +117,7 @@ class Digest(BaseModel, frozen=True):
 
     def as_json(self) -> dict[str, Any]:
         fields = self.model_dump(mode="json", exclude={"accounting", "labels", "crash_counts"})
+        fields["problems"] = [each.as_json() for each in self.problems]
         fields["scorers"] = {
             name: {
                 **each.model_dump(exclude={"day"}),

@@ -16,6 +16,7 @@ from tracejury_reporter.digest.model import Answer, Candidate, Crashed, Digest, 
 from tracejury_reporter.digest.nightly import NightlyResult
 from tracejury_reporter.digest.scope import item_path
 from tracejury_reporter.digest.wording import Wording, one_line
+from tracejury_reporter.problems.model import Problem
 from tracejury_reporter.review.audit.wording import AuditWording
 
 _QUESTION, _REASON = 200, 500  # characters
@@ -56,6 +57,7 @@ class Outline:
     owners: dict[str, int] = field(default_factory=dict)  # dislikes
     sections: list[Section] = field(default_factory=list)
     link: Link | None = None
+    lead: list[Section] = field(default_factory=list)  # these come before the rates
 
     @property
     def rate_titles(self) -> RateRow:
@@ -86,6 +88,7 @@ def outline(digest: Digest, language: str, own_pages: bool = False) -> Outline:
     ]
     sections = [each for each in sections if each.items]
     owners = dict(Counter(name for each in digest.dislikes for name in _names(each.owner)).most_common())
+    problems = [items.problem(each, language) for each in digest.problems]
     named = {"experiment": digest.experiment, "date": digest.date}
     link = Link(say("open_digest"), digest.link) if digest.link else None
     if not (digest.partial or digest.accounting.found or digest.likes or digest.ratings or own):
@@ -101,6 +104,7 @@ def outline(digest: Digest, language: str, own_pages: bool = False) -> Outline:
         owners,
         sections,
         link,
+        [Section(say("problems"), problems, complete=True)] if problems else [],
     )
 
 
@@ -117,6 +121,12 @@ class _Items:
     say: Wording
     labels: dict[str, str]
     own_pages: bool
+
+    def problem(self, problem: Problem, language: str) -> Item:
+        facts = [problem.state_in(language), problem.counts(language), self.say("owner", owner=problem.owner)]
+        address = f"/problems/{problem.id}" if self.own_pages else problem.link
+        link = Link(self.say("open_problem"), address) if address else None
+        return Item(one_line(problem.title(language)), [" · ".join([f"#{problem.id}", *facts])], link)
 
     def rising(self, rising: Rising) -> Item:
         category, weeks = self.say.category(rising.category, self.labels), " → ".join(map(str, rising.weeks))

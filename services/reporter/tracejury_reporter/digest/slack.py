@@ -22,11 +22,10 @@ _MAX_URL = 1_000
 
 def to_slack(outline: Outline, mentions: Mapping[str, str]) -> dict[str, Any]:
     """A webhook's payload. Lists get shorter until it fits; the head alone always does."""
-    head = _head(outline, mentions)
     foot = [_context(link)] if (link := _link(outline.link)) else []
     for top in range(_TOP, -1, -1):
         blocks = [
-            *head,
+            *_head(outline, mentions, top),
             *(block for each in outline.sections for block in _section(outline, each, top)),
             *foot,
         ]
@@ -41,7 +40,7 @@ def to_slack(outline: Outline, mentions: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
-def _head(outline: Outline, mentions: Mapping[str, str]) -> list[Block]:
+def _head(outline: Outline, mentions: Mapping[str, str], top: int) -> list[Block]:
     say = outline.say
     if outline.facts:
         blocks = [{"type": "header", "text": _plain(_escaped(outline.title, 150))}]
@@ -52,9 +51,11 @@ def _head(outline: Outline, mentions: Mapping[str, str]) -> list[Block]:
     ]
     alerts = [f"⚠ {alert}" for alert in outline.alerts]
     owners = [outline.owners_line] if outline.owners else []
-    for lines, room in ((alerts, 1_500), (outline.facts, 1_000), (rates, 2_500), (owners, 500)):
-        if lines:
-            blocks.append(_lines(outline, lines, room))
+    blocks += [
+        _lines(outline, lines, room) for lines, room in ((alerts, 1_500), (outline.facts, 1_000)) if lines
+    ]
+    blocks += [block for each in outline.lead for block in _section(outline, each, top)]
+    blocks += [_lines(outline, lines, room) for lines, room in ((rates, 2_500), (owners, 500)) if lines]
     by_name = {owner.casefold(): mention for owner, mention in mentions.items()}
     called = dict.fromkeys(filter(None, (by_name.get(owner.casefold()) for owner in outline.owners)))
     if called:

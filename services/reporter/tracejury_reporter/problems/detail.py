@@ -107,14 +107,14 @@ def load_detail(connection: sa.Connection, settings: Settings, masker: Masker, r
 def accept(
     connection: sa.Connection,
     items: Sequence[Item],
-    problem: Problem,
+    scorer: str,
     reviewer: str,
     guideline: str,
     set_name: str | None,
 ) -> None:
     """Puts the answers' questions into the draft. With no guideline, the scorer that failed them decides."""
     for item in (each for each in items if not each.filed):
-        failed = sorted(item.entry.failed, key=lambda each: each != problem.scorer)
+        failed = sorted(item.entry.failed, key=lambda each: each != scorer)
         typed = {"guidelines": guideline} if guideline.strip() else {"grader": next(iter(failed), "")}
         decisions.decide(connection, item, "accept", reviewer, typed, False, set_name)
 

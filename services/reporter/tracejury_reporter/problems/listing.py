@@ -20,8 +20,10 @@ from tracejury_reporter.problems.model import Problem, Quote, State
 from tracejury_reporter.trends.rollup import latest_day
 
 WEEK = 7
+TOP = 5  # problems that lead a digest and the front page
 _FEW = 5  # causes with one answer in all are listed while a period has no more of them
 _NEVER_STRAGGLERS = ("leak", "rule")
+_RANK = {State.REGRESSED: 0, State.NEW: 1, State.ONGOING: 1, State.RESOLVED: 2, State.IGNORED: 2}
 _ANSWERS = problem_answers.c
 HEAD = sa.func.coalesce(problems.c.merged_into, problems.c.id)  # the problem that an answer counts in
 
@@ -37,7 +39,7 @@ class Affected:
 class Listing:
     first: date
     last: date
-    problems: list[Problem]  # open ones first, and those with most answers
+    problems: list[Problem]  # regressed ones, then those with most answers, and closed ones last
     total: int  # problems, before any limit
     affected: dict[int, Affected]
     stragglers: list[str]  # answers that are in no problem
@@ -45,6 +47,11 @@ class Listing:
     def daily(self, problem: Problem) -> dict[date, int]:
         counts = Counter(self.affected[problem.id].days.values())
         return {day: counts[day] for day in days_between(self.first, self.last)}
+
+    @property
+    def busiest_day(self) -> int:
+        """The most answers that one problem has on one day, so that charts can share a scale."""
+        return max((count for each in self.problems for count in self.daily(each).values()), default=0)
 
     def problem_json(self, problem: Problem, language: str) -> dict[str, Any]:
         daily = {str(day): count for day, count in self.daily(problem).items() if count}
@@ -95,7 +102,7 @@ def list_problems(
     in_problems = {trace_id for each in affected.values() for trace_id in each.days}
     states = {each: _state(row, scope, first, last) for each, row in rows.items()}
     ids = [each for each in rows if closed_too or only or states[each].is_open]
-    ids.sort(key=lambda each: (not states[each].is_open, -len(affected[each].days), each))
+    ids.sort(key=lambda each: (_RANK[states[each]], -len(affected[each].days), each))
     quotes = _quotes(connection, scope, [rows[each] for each in ids[:limit]])
     listed = [
         _problem(scope, rows[each], states[each], affected[each], quotes.get(each)) for each in ids[:limit]

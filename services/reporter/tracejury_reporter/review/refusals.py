@@ -20,6 +20,11 @@ class Interrupted(ActionRefused):
         super().__init__("interrupted")
 
 
+class Conflict(ActionRefused):
+    def __init__(self, reviewer: str) -> None:
+        super().__init__("conflict", reviewer=reviewer)
+
+
 class NotReadAgain(ActionRefused):
     def __init__(self, cause: str) -> None:
         super().__init__("not_read_again", cause=cause)

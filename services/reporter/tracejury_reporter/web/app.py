@@ -20,6 +20,7 @@ from tracejury_reporter.web.desk.audit import pages as audits
 from tracejury_reporter.web.guard import guard, own_forms_only
 from tracejury_reporter.web.notices import ForeignForm, explain
 from tracejury_reporter.web.page import NothingFetched
+from tracejury_reporter.web.problems import routes as problems
 from tracejury_reporter.web.rendering import templates
 from tracejury_reporter.web.trends import digests, experiments, golden, overview
 
@@ -32,7 +33,19 @@ def pages_app(runtime: Runtime) -> FastAPI:
     app.state.runtime, app.state.access = runtime, Access(runtime.settings, runtime.db)
     app.middleware("http")(guard)
     # The item follows the rest of the desk, since /review/<trace id> matches any word.
-    for part in (entrance, queue, drafts, calibration, audits, item, overview, digests, golden, experiments):
+    for part in (
+        entrance,
+        problems,
+        queue,
+        drafts,
+        calibration,
+        audits,
+        item,
+        overview,
+        digests,
+        golden,
+        experiments,
+    ):
         app.include_router(part.router)
     for kind in (HTTPException, RequestValidationError, TracejuryError, NothingFetched, ForeignForm):
         app.add_exception_handler(kind, explain)

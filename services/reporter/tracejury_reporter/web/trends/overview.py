@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from tracejury_reporter.problems.listing import TOP, list_problems
 from tracejury_reporter.review.audit.results import audits_for
 from tracejury_reporter.trends.failures import PAGE, Fault, failures
 from tracejury_reporter.trends.figures import tools_over
@@ -25,6 +26,7 @@ def trends(page: Page, window: TraceWindow) -> Response:
     with page.db.read() as connection:
         counted = period(connection, window.selection)
         latest = latest_day(connection, page.experiment.id)
+        problems = list_problems(connection, page.scope, window.first, window.last, limit=TOP)
         totals = {name: each.total for name, each in counted.scorers.items()}
         audits = audits_for(connection, window.selection, totals)
     return page.render(
@@ -33,6 +35,7 @@ def trends(page: Page, window: TraceWindow) -> Response:
         streams=list(Stream),
         period=counted,
         latest=latest,
+        problems=problems,
         audits=audits,
         cards=Cards(window, counted, audits),
         tools=list(counted.tools.items())[:MAX_TOOLS],
