@@ -42,6 +42,9 @@ def askers_in(tree: Tree) -> list[Asker]:
         or [each for each in found if each.node.is_model]
         or found
     )
+    found.sort(key=lambda each: each.node.span.start_ns)
+    if found and found[0].question == found[-1].question:  # what was asked in between was asked of a helper
+        return [each for each in found if each.question == found[0].question]
     if len(found) > 1 and not _REQUEST.match(tree.tops[0].span.name) and (last := _last_turn(found)):
         return last
     # A tool loop repeats the question. A guard before it, or a title writer after it, asks another.
@@ -60,8 +63,11 @@ def question_of(node: Node) -> str | None:
         is_whole = node.first_model is agent.first_model and node.last_model is agent.last_model
         return guessing.question_in(node) if is_whole else None
     # Some instrumentation logs an agent's input as a Python repr, or not at all.
-    has_answered = node.kind == "agent" and guessing.answer_in(node)
-    return guessing.question_in(node) or (prompted if has_answered else None)
+    # A later step of a loop may log only the newest messages.
+    is_working = node.kind == "agent" and (
+        guessing.answer_in(node) or any(chat.role == "tool" for chat in node.heard)
+    )
+    return guessing.question_in(node) or (prompted if is_working else None)
 
 
 def _of_model(node: Node, before: str | None) -> str | None:
@@ -88,7 +94,11 @@ def _last_turn(found: list[Asker]) -> list[Asker]:
     if not earlier or any(each.question == last.question for each in earlier):
         return []
     heard, before = _heard(found[start].node), _heard(earlier[-1].node)
-    goes_on = _prompt(heard) == _prompt(before) and any(chat.text == earlier[-1].question for chat in heard)
+    goes_on = (
+        _prompt(heard) == _prompt(before)
+        and any(chat.text == earlier[-1].question for chat in heard)
+        and any(chat.role == "assistant" for chat in heard)  # a team passes its members' words on as a user's
+    )
     words = _words(" ".join([last.question, *(chat.text for chat in heard)]))
     replies = (guessing.reply_of(each.node.last_model) for each in earlier if each.node.last_model)
     texts = [*(each.question for each in earlier), *(reply.text for reply in replies if reply)]

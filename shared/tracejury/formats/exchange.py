@@ -1,6 +1,7 @@
 """What the user asked, and what the user was told."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from tracejury.formats import guessing, paths
 from tracejury.formats.askers import Asker, askers_in, question_of
@@ -56,7 +57,8 @@ def _usual_answer(tree: Tree, askers: list[Asker]) -> tuple[Node, Chat] | None:
 def _stands_alone(tree: Tree, node: Node) -> bool:
     """Without a root: was the whole agent called from another service, or is this a step of a cut-off run?"""
     top = [node, *node.above()][-1]
-    if top.is_model or top.is_partial:
+    runs_tools = any(each.is_tool for each in top.below())  # a client that has the whole loop in its span
+    if top.is_partial or (top.is_model and not runs_tools):
         return False
     if len(tree.tops) == 1:
         return True
@@ -112,5 +114,6 @@ def _delivered_after(model: Node, agent: Node) -> Chat | None:
 def _was_returned(model: Node, answer: Chat) -> bool:
     """A job that calls a model, and returns something else, had no conversation with anyone."""
     outputs = (each.outputs for each in model.above() if not each.is_model)
-    returned = next((each for each in outputs if each is not None), None)
-    return returned is None or guessing.holds(returned, answer)
+    returned: Any = next((each for each in outputs if each is not None), None)
+    is_cut_short = isinstance(decoded(returned), str) and returned.startswith(('{"', '[{"'))
+    return returned is None or is_cut_short or guessing.holds(returned, answer)

@@ -22,7 +22,7 @@ from tracejury.tracking.layout import recorded_turn
 from tracejury.tracking.trace import GOLDEN_TAG, Trace
 from tracejury.turn import Step, Turn
 
-REVISION = 2  # raise it when the same trace would give another turn, so that skipped traces are read again
+REVISION = 3  # raise it when the same trace would give another turn, so that skipped traces are read again
 
 
 class Reader:

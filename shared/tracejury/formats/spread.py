@@ -28,6 +28,8 @@ def spread_messages(attributes: dict[str, Any], prefix: str) -> list[dict[str, A
         if parts and not message.get("content"):
             texts = (part for part in parts if part.get("type", "text") == "text")
             message["content"] = "".join(as_text(part.get("text")) for part in texts)
+        elif "content" not in message and (pieces := spread(fields, "content.")):
+            message["content"] = [piece.get("") for piece in pieces]
         calls = [_last_names(call) for call in spread(fields, "tool_calls.")]
         if name := first(fields, "function_call_name", "function_call.name"):
             calls.append({"name": name, "arguments": first(fields, "function_call_arguments_json")})

@@ -52,13 +52,29 @@ def uses_in_messages(threads: Iterable[tuple[int, str | None, list[Chat]]]) -> l
     """A thread is a time, an agent and the turn's messages so far, so each repeats the ones before it."""
     uses: dict[tuple[str | None, str], Use] = {}
     for at_ns, agent, chats in threads:
-        for step in steps_of(chats):
+        steps = [step for step in steps_of(chats) if step.kind != "generation"]
+        shown = {(step.call_id, step.name) for step in steps}
+        answered = {step.call_id for step in steps if step.kind == "tool_result"}
+        left_out = [use for key, use in uses.items() if use.result is None and key not in shown]
+        for step in steps:
             key = (step.call_id, step.name)
             if step.kind == "tool_call" and key not in uses:
-                uses[key] = Use(at_ns, step.model_copy(update={"agent": step.agent or agent}), None)
+                call = step.model_copy(update={"agent": step.agent or agent})
+                known = _take_same(call, left_out) if step.call_id in answered else None
+                uses[key] = known or Use(at_ns, call, None)
             elif step.kind == "tool_result" and uses[key].result is None:
                 uses[key].result = step
-    return list(uses.values())
+    return list({id(use): use for use in uses.values()}.values())
+
+
+def _take_same(call: Step, waiting: list[Use]) -> Use | None:
+    """A request may repeat a call under another id, or hold only its reply, which names no tool."""
+    if call.name:
+        same = [use for use in waiting if (use.call.name, use.call.content) == (call.name, call.content)]
+    else:
+        by_id = [use for use in waiting if use.call.call_id == call.call_id]
+        same = by_id or [use for use in waiting if use.call.agent == call.agent]
+    return waiting.pop(waiting.index(same[0])) if same else None
 
 
 def merged(spanned: list[Use], mentioned: list[Use]) -> list[Use]:
@@ -176,8 +192,13 @@ def _use(node: Node) -> Use | None:
 
 def _is_subagent(tool: Node, result: Any) -> bool:
     """Whether the tool returns a model's words, and whatever that model drew on is in the trace too."""
-    if not (tool.kind == "tool" and tool.first_model and tool.last_model):
+    if tool.kind != "tool":
         return False
+    if not (tool.first_model and tool.last_model):  # an agent may be traced without its model calls
+        answers = (
+            guessing.answer_in(each) for each in tool.children if each.kind == "agent" and each.children
+        )
+        return any(each and guessing.holds(result, each) for each in answers)
     inner = [each for each in tool.below() if each is not tool]
     has_agent = any(each.kind == "agent" for each in inner)
     delivers = any(each.is_tool and delivers_answer(each.name or each.span.name) for each in inner)

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from tracejury.turn import Turn
 
 MAX_TURNS = 2000  # each turn holds all that came before it
 MAX_ID_LENGTH = 250
+PROMPT_FIELD = "system field"  # names a system prompt that stands beside the messages, and not among them
 _MESSAGES = ("messages", "conversations", "conversation", "contents")
 _IDS = ("id", "conversation_id", "session_id", "thread_id", "chat_id")
 
@@ -106,8 +107,8 @@ def _conversation(record: Any, position: int) -> Transcript:
     if key == "contents":  # Gemini's user needs no role
         messages = [{"role": "user", **each} if isinstance(each, dict) else each for each in messages]
     chats = [chat for number, each in enumerate(messages, 1) for chat in _read(number, each)]
-    if not any(chat.role == "system" for chat in chats) and key != "messages":
-        chats = system_in(fields) + chats
+    if not any(chat.role == "system" for chat in chats):
+        chats = [replace(chat, name=PROMPT_FIELD) for chat in system_in(fields)] + chats
     name = (label(fields, *_IDS) or "").strip() or _made_id(position, chats)
     if len(name) > MAX_ID_LENGTH or "\0" in name:
         raise BadInput(f'its "id" must be plain text of at most {MAX_ID_LENGTH} characters')

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from tracejury.formats.chat.message import Call, Chat, decoded, first, label, prose
 from tracejury.formats.chat.reading import messages_in, system_in
 from tracejury.formats.usage import either, usage_in
+from tracejury.formats.values import as_sent
 from tracejury.tracking.trace import Span
 
 # A step is any other code. What runs aside (a guardrail, a parser, memory) talks to no user.
@@ -144,7 +145,7 @@ class Node:
 
 class Tree:
     def __init__(self, spans: Sequence[Span]) -> None:
-        by_id = {span.id: Node(span) for span in sorted(spans, key=lambda span: span.start_ns)}
+        by_id = {span.id: Node(as_sent(span)) for span in sorted(spans, key=lambda span: span.start_ns)}
         self.tops: list[Node] = []  # the root, or the spans whose parent is elsewhere or still running
         before = None
         for node in by_id.values():

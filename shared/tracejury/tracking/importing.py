@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tracejury.errors import BadInput
-from tracejury.formats.transcripts import Gaps, read_transcripts
+from tracejury.formats.transcripts import PROMPT_FIELD, Gaps, read_transcripts
 from tracejury.tracking.recording import Recording, record_turns, trace_id_for
 from tracejury.tracking.store import TraceStore
 from tracejury.turn import Turn
@@ -73,7 +73,8 @@ def _batches(path: Path, experiment_id: str, day_start_ms: int) -> Iterator[list
 
 def _content(turn: Turn) -> str:
     """What makes a turn the same turn. Ids alone do not: many exporters number every file from 1."""
-    history = [(message.role, message.content) for message in turn.history]
+    # Stored turns have ids that were made without a prompt from beside the messages.
+    history = [(each.role, each.content) for each in turn.history if each.name != PROMPT_FIELD]
     steps = [(step.kind, step.name, step.content) for step in turn.steps]
     return json.dumps(
         [turn.conversation_id, history, turn.question, steps], ensure_ascii=False, sort_keys=True

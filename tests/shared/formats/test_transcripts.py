@@ -5,6 +5,7 @@ import pytest
 from tracejury.errors import BadInput
 from tracejury.formats import files
 from tracejury.formats.transcripts import Gaps, read_transcripts, turns_of
+from tracejury.tracking.importing import _content
 from tracejury.turn import Message, Usage
 
 
@@ -282,3 +283,16 @@ def test_a_part_that_is_not_understood_is_named_and_no_figure_fails_for_lack_of_
     [turn] = transcript.turns
     assert (turn.question, turn.answer, turn.history_missing) == ("가격?\n[chart]", "71,500원", True)
     assert "'chart' (1), '{widget}' (1), first in conversation a" in gaps.unread_note
+
+
+def test_a_system_prompt_beside_the_messages_is_history(read):
+    [transcript] = read(json.dumps({"system": "The fee is 0.015%.", "messages": [ASK, REPLY]}))
+    assert [(each.role, each.content) for each in transcript.turns[0].history] == [
+        ("system", "The fee is 0.015%.")
+    ]
+
+
+def test_a_system_prompt_beside_the_messages_does_not_make_an_imported_turn_a_new_one(read):
+    record = {"id": "chat-1", "messages": [ASK, REPLY]}
+    bare, prompted = read(json.dumps([record, record | {"system": "The fee is 0.015%."}]))
+    assert _content(bare.turns[0]) == _content(prompted.turns[0])

@@ -110,6 +110,8 @@ def _spoken(role: Role, record: dict[str, Any]) -> list[Chat]:
         chat.text = without_thinking(chat.text) or spoken or label(extra, "refusal") or ""
         return _split(chat, results)
     if role == "tool" and not results:
+        if chat.calls:  # Koog gives a call the role of its tool
+            return [replace(chat, role="assistant")]
         return [Chat("tool", name=chat.name, result=first(record, "parts", "content"))]
     if results:  # text beside a tool's result comes from the agent's loop, and not from the user
         return [*results, replace(chat, role="system")] if chat.text else results

@@ -1,18 +1,19 @@
 """OpenTelemetry's GenAI conventions, with messages in attributes or in events.
 
-Microsoft's Agent Framework and .NET libraries, Semantic Kernel, Spring AI and OpenLIT need no more than this.
+Microsoft's Agent Framework and .NET libraries, and Spring AI, need no more than this.
 """
 
 import re
 from typing import Any
 
-from tracejury.formats.chat.message import as_text, decoded, first, label, literal, records
-from tracejury.formats.chat.reading import messages_in, system_in
+from tracejury.formats.chat.message import decoded, first, label, literal, records
+from tracejury.formats.chat.reading import system_in
 from tracejury.formats.tree import Kind, Node
 from tracejury.formats.usage import either, usage_in
 
 _KINDS: dict[str, Kind] = {
-    **dict.fromkeys(("chat", "chat.completions", "generate_content", "text_completion"), "model"),
+    **dict.fromkeys(("chat", "generate_content", "text_completion"), "model"),
+    **dict.fromkeys(("chat.completions", "chat.streaming_completions"), "model"),
     **dict.fromkeys(("invoke_agent", "create_agent"), "agent"),
     "invoke_workflow": "step",
     "execute_tool": "tool",
@@ -20,7 +21,6 @@ _KINDS: dict[str, Kind] = {
     "embeddings": "aside",
 }
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
-_SPEAKER = re.compile(r"^(system|user|assistant|tool): ", re.MULTILINE)
 _INPUTS = ("gen_ai.input.messages", "gen_ai.prompt", "gen_ai.content.prompt")
 _OUTPUTS = ("gen_ai.output.messages", "gen_ai.completion", "gen_ai.content.completion")
 
@@ -46,11 +46,8 @@ def read(node: Node) -> None:
         node.fill(node.get("gen_ai.tool.call.arguments"), node.get("gen_ai.tool.call.result"))
         node.error = node.error or label(facts, "error.type")
     else:
-        asked = [
-            _message(match[1], body) for name, body in events if (match := _MESSAGE_EVENT.fullmatch(name))
-        ]
-        chosen = [_choice(body) for name, body in events if name == "gen_ai.choice"][:1]
-        node.fill(_spoken(first(facts, *_INPUTS)) or asked or None, first(facts, *_OUTPUTS) or chosen or None)
+        asked, chosen = _sides(events)
+        node.fill(literal(first(facts, *_INPUTS)) or asked or None, first(facts, *_OUTPUTS) or chosen or None)
         prompts = system_in({"system": decoded(facts.get("gen_ai.system_instructions"))})
         node.heard = [each for each in prompts if each not in node.heard] + node.heard
 
@@ -61,8 +58,24 @@ def _events(node: Node) -> list[tuple[str, dict[str, Any]]]:
     return [*node.span.events, *((label(each, "event.name") or "", each) for each in listed)]
 
 
+def _sides(events: list[tuple[str, dict[str, Any]]]) -> tuple[list[Any], list[Any]]:
+    """The request and the reply. A choice whose calls are answered by the next message is an earlier one."""
+    asked: list[Any] = []
+    chosen: list[Any] = []
+    for name, body in events:
+        if name == "gen_ai.choice":
+            chosen.append(_choice(body))
+        elif match := _MESSAGE_EVENT.fullmatch(name):
+            if match[1] == "tool" and all(each.get("tool_calls") for each in chosen):
+                asked, chosen = asked + chosen, []
+            asked.append(_message(match[1], body))
+    # Further choices are other answers to pick from, or parallel calls.
+    is_parallel = all(each.get("tool_calls") and not each.get("content") for each in chosen)
+    return asked, chosen if is_parallel else chosen[:1]
+
+
 def _body(event: dict[str, Any]) -> dict[str, Any]:
-    body = decoded(event.get("gen_ai.event.content"))
+    body = decoded(first(event, "gen_ai.event.content", "body"))
     return body if isinstance(body, dict) else event
 
 
@@ -75,15 +88,4 @@ def _choice(event: dict[str, Any]) -> dict[str, Any]:
     body = _body(event)
     message = decoded(body.get("message", body))
     is_message = isinstance(message, dict) and message.keys() & {"role", "content", "tool_calls"}
-    return {"role": "assistant", **message} if is_message else {"role": "assistant", "content": message}
-
-
-def _spoken(prompt: Any) -> Any:
-    """OpenLIT writes the messages as one text, each after its role."""
-    prompt = literal(prompt)
-    if messages_in(prompt) or not _SPEAKER.match(as_text(prompt)):
-        return prompt
-    _, *pieces = _SPEAKER.split(prompt)
-    return [
-        {"role": role, "content": text.strip()} for role, text in zip(pieces[::2], pieces[1::2], strict=True)
-    ]
+    return {**message, "role": "assistant"} if is_message else {"role": "assistant", "content": message}

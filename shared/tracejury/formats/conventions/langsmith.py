@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tracejury.formats.chat.message import first, label
+from tracejury.formats.chat.message import first, label, literal
 from tracejury.formats.tree import KINDS, Node
 from tracejury.formats.usage import either, usage_in
 
@@ -19,7 +19,9 @@ def read(node: Node) -> None:
         inputs = inputs["input"] if _only(inputs, "input") and isinstance(inputs["input"], dict) else inputs
         outputs = first(outputs, "documents") if _only(outputs, "documents") else outputs
     node.fill(inputs, outputs["output"] if _only(outputs, "output") else outputs)
-    node.usage = either(node.usage, usage_in(node.get("langsmith.metadata.usage_metadata")))
+    node.usage = either(node.usage, usage_in(literal(node.get("langsmith.metadata.usage_metadata"))))
+    if node.is_tool or node.is_model:  # the status is set to OK at the start, and cannot change after that
+        node.error = node.error or label(dict(node.span.events).get("exception"), "exception.message")
 
 
 def _only(value: Any, key: str) -> bool:

@@ -1,8 +1,8 @@
-"""OpenInference, which Arize's instrumentations write. Agno, DSPy and the Claude Agent SDK need no more."""
+"""OpenInference, which Arize's instrumentations write. Agno and DSPy need no more."""
 
 from typing import Any
 
-from tracejury.formats.chat.answers import last_question
+from tracejury.formats.chat.answers import answer_of, last_question
 from tracejury.formats.chat.message import Chat, decoded, first, label, prose
 from tracejury.formats.chat.reading import messages_in
 from tracejury.formats.spread import spread, spread_messages
@@ -39,6 +39,8 @@ def read(node: Node) -> None:
         node.heard = [Chat("user", prompt)]
     if not any(chat.is_answer or chat.calls for chat in node.said):
         node.said = messages_in(spread_messages(attributes, "llm.output_messages.")) or node.said
+        if node.said and not node.is_model and (returned := answer_of(prose(node.outputs))):
+            node.said = [*node.said, returned]  # an agent lists all that it said on the way
 
 
 def _prompt(node: Node) -> Any:

@@ -7,9 +7,9 @@ from tracejury.formats.tree import Node
 
 
 def recognises(node: Node) -> bool:
-    return node.get("gen_ai.operation.name") == "call_llm" or bool(
-        {"gen_ai.output", "gen_ai.tool.args"} & node.span.attributes.keys()
-    )
+    named = {"gen_ai.output", "gen_ai.tool.args"} & node.span.attributes.keys()
+    # OpenLIT has the same name for the arguments that a model asks for.
+    return node.get("gen_ai.operation.name") == "call_llm" or (bool(named) and not node.is_model)
 
 
 def read(node: Node) -> None:

@@ -12,13 +12,20 @@ _NAME = re.compile(r'"function"\s*:\s*\{\s*"name"\s*:\s*"([^"]+)"')
 
 
 def recognises(node: Node) -> bool:
-    is_step = node.kind == "step" and (node.has("koog.node.") or node.has("koog.subgraph."))
-    return is_step or (node.is_model and any(map(_calls, (*node.heard, *node.said))))
+    if node.is_model:
+        is_within = node.parent and node.parent.has("koog.")
+        return bool(is_within) or any(map(_calls, (*node.heard, *node.said)))
+    return not node.is_tool and node.has("koog.")
 
 
 def read(node: Node) -> None:
     if node.is_model:
         node.heard, node.said = (list(map(_mended, chats)) for chats in (node.heard, node.said))
+        if node.outputs is None and not node.error and node.heard and node.heard[-1].is_answer:
+            node.said = [node.heard.pop()]  # among the events, the reply is one more message
+    elif node.kind == "agent":  # its messages and tokens are of the prompt that it was set up with
+        node.silence("agent")
+        node.overstates_usage = True
     else:  # a node of the strategy, whose input is whatever the one before it returned
         node.silence()
 
