@@ -12,9 +12,10 @@ ERRORS = (
     "errormessages",
     "errormsg",
     "errmsg",
+    *("오류", "에러", "오류메시지", "에러메시지"),
 )
-ERROR_CODES = ("errorcode", "errcode", "errcd", "errno", "errortype")
-STATES = ("status", "state", "result", "outcome", "type", "resultstatus")
+ERROR_CODES = ("errorcode", "errcode", "errcd", "errno", "errortype", "오류코드", "에러코드")
+STATES = ("status", "state", "result", "outcome", "type", "resultstatus", "결과", "상태")
 HTTP_CODES = ("statuscode", "httpstatus", "httpstatuscode", "httpcode", "cod", "status")
 ZERO_IS_SUCCESS = ("exitcode", "rtcd")
 CODES = ("code", "status", "resultcode", "returncode", "responsecode", "retcode", "rspcd")
@@ -30,7 +31,7 @@ MESSAGES = (
         "resultmessage",
         "rspmsg",
     ),
-    *("returnmsg", "retmsg", "statusmessage", "statustext", "stderr"),
+    *("returnmsg", "retmsg", "statusmessage", "statustext", "stderr", "메시지", "사유"),
 )
 WRAPPERS = (
     *(

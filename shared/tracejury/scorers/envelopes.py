@@ -26,7 +26,8 @@ from tracejury.scorers.printed import printed_value
 
 # Things that can fail in the world, and whose records therefore carry a state and an error of their own.
 _SUBJECT = re.compile(
-    r"(?:job|order|payment|build|run|task|transaction|transfer|pipeline|deploy\w*|test)(?:id|no)?"
+    r"(?:job|order|payment|build|run|task|transaction|txn?|transfer|pipeline|deploy\w*|test)(?:id|no)?"
+    r"|(?:작업|주문|결제|거래|이체)(?:id|번호)?"
 )
 _NO_SUCH_THING = re.compile(r"not found|does not exist|찾을 수 없|존재하지 않", re.IGNORECASE)
 _RECORD_FIELDS = 5  # an error reply may echo a few of its arguments, but not this many
@@ -43,6 +44,12 @@ _GOOD_NEWS = re.compile(
     r"\b(?:ok|success\w*|succeeded|done|created|completed?|normal|sent|accepted|queued|saved|updated)\b|정상|성공|완료",
     re.IGNORECASE,
 )
+# Some services give an empty result a code of its own.
+_NO_ROWS = re.compile(
+    r"\bno[ _]?(?:data|results?|records?)(?: found| available)?\.?$|(?:데이[터타]|결과|내역|자료)[이가]? ?없",
+    re.IGNORECASE,
+)
+_COUNT = re.compile(r"[\d,.]+ ?[건개회%]")
 _CUT_SHORT = re.compile(r"""\{\s*["'](?:error["']:\s*(?:["']\w|\{\s*["'])|(?:ok|success)["']:\s*[fF]alse)""")
 _OVER_THE_PLAN = re.compile(r"API (?:key|rate limit|call frequency)|premium endpoint", re.IGNORECASE)
 _BLOCKS = ("text", "image", "resource", "tool_result", "input_text", "output_text")
@@ -102,8 +109,11 @@ def _failure_in_list(items: list[Any], depth: int, in_data: bool) -> str | None:
     """Content blocks and a JSON-RPC batch are parts of one reply. Any other list is rows of data."""
     if all(isinstance(item, dict) and ("jsonrpc" in item or item.get("type") in _BLOCKS) for item in items):
         return next(filter(None, (failure_in(item, depth, in_data=in_data) for item in items)), None)
-    if len(items) == 2 and isinstance(items[0], list) and not isinstance(items[1], list):
-        return _failure_in_list(items[0], depth, in_data)  # LangChain's pair of content and artifact
+    match items:  # LangChain's pair of content and artifact
+        case [list() as content, artifact] if not isinstance(artifact, list):
+            return _failure_in_list(content, depth, in_data)
+        case [str() as text, None]:
+            return failure_in(text, depth, in_data=in_data)
     return failure_in(items[0], depth, in_data=True) if len(items) == 1 else None
 
 
@@ -174,7 +184,8 @@ def _is_error(name: str, value: Any, payload: list[str]) -> bool:
         return not payload and any(_is_error("error", item, payload) for item in value[:20])
     if isinstance(value, float) or (type(value) is int and name in ERRORS and (payload or name == "errors")):
         return False  # a margin of error, or a count of them
-    return value is not None and not _ALL_IS_WELL.fullmatch(str(value).strip(" .").lower())
+    word = str(value).strip(" .").lower()
+    return not (_ALL_IS_WELL.fullmatch(word) or _COUNT.fullmatch(word))
 
 
 def _bad_code(fields: Fields, payload: list[str]) -> str | None:
@@ -195,7 +206,7 @@ def _bad_code(fields: Fields, payload: list[str]) -> str | None:
         numbered = (
             (name not in ("code", "status") or re.fullmatch(r"(?:e|err|error|info)?[_-]?\d+", code))
             and message
-            and not _GOOD_NEWS.search(message)
+            and not (_GOOD_NEWS.search(message) or _NO_ROWS.search(message))
         )
         named = name != "status" and (_FAILED_STATE.fullmatch(code) or _ERROR_STATE.fullmatch(code))
         if (complains and name != "status") or ((numbered or named) and not delivered):

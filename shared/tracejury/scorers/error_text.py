@@ -20,6 +20,7 @@ _OPENING = re.compile(
         (?:error|exception|fatal|failed|failure)(?:\ code)?\ ?(?:\(?-?\d+\)?\ ?)?(?:[:\]>!(\n]|\*\*|-\ |\.?$)
     | (?:error|exception)\ (?:(?:{_DOING})\b|in\ (?:tool|thread|call|function|\w+_\w)|\w+ing\ [^:\n]{{1,60}}:)
     | (?-i:(?:[a-z_][\w]*\.){{0,6}}[A-Z]\w*(?:Error|Exception|Timeout))(?:[:(]|\)\ |$)
+    | (?-i:(?:[a-z_]\w*\.){{1,4}}(?:errors?|exceptions?|exc)\.[A-Z]\w*)[:(] | upstream\ connect\ error
     | (?-i:E[A-Z]{{4,11}}):\ (?:no\ such|permission|operation|illegal|not\ a|file)|errno\ -?\d+\]
     | traceback\ \(most\ recent | \d+\ validation\ errors?\b
     | (?:sorry,\ )?(?:(?:an?\ |i\ encountered\ an?\ )(?:\w+\ )?(?:error|exception)\ (?:has\ )?(?:{_DOING})
@@ -59,13 +60,22 @@ _COMPLAINT = re.compile(
     r"|must be (?:an? |of type )(?:valid|integer|string|number|boolean|array|list|object|positive|non-)"
     r"|missing (?:\d )?required|is a required|is not a valid|does(?: not|n't) exist|no such "
     r"|not (?:authori[sz]ed|authenticated|subscribed)|unexpected keyword argument|has no attribute"
-    r"|token (?:has |is )?expired|try again later|\bE(?:CONNREFUSED|CONNRESET|TIMEDOUT|NOTFOUND)\b"
-    r"|(?:오류|에러|예외)가 발생(?:했|하였)"
+    r"|(?:token|api[ _-]?key|session|credentials) (?:has |have |is |was |has been )?(?:expired|revoked)"
+    r"|try again later|deadline exceeded|\bE(?:CONNREFUSED|CONNRESET|TIMEDOUT|NOTFOUND)\b"
+    r"|^insufficient (?:funds|balance|credits?|permissions?|privileges?|scope)(?:[.!:]|$| for | to )"
+    r"|(?:오류|에러|예외|중 문제)가 발생(?:했|하였)|(?:시스템|서버|서비스) ?점검 ?중(?:입|이[어오라므]|\.?$)"
+    r"|(?:세션|토큰|인증|(?:인증|API) ?키)[이가]? ?만료(?:되었|됐|\.?$)|부족(?:하여|해서?) \w+ 수 없"
     r"|(?:조회|요청|호출|검색|연결|인증|실행|처리)[에이가]? ?실패(?:했|하였|\.?$)"
     r"|(?:찾을|조회할|가져올|불러올|처리할|연결할) 수 없|유효하지 않|올바르지 않|존재하지 않|권한이 없"
     r"|^잘못된 |(?:시간|한도|건수|횟수)[이가을를]? ?초과|다시 시도"
-    r"|(?:파라미터|매개변수|인자|필수 ?\w+)[이가은는]? ?(?:누락|필요|없)"
+    r"|(?:파라미터|매개변수|인자|필수 ?\w+)(?:\([^()]{1,40}\))?[이가은는]? ?(?:누락|필요|없)"
     r"|(?:인증|API) ?키[가는]? ?(?:필요|없)",
+    re.IGNORECASE,
+)
+# A first sentence that says what an error means, or what to do about one, reports none.
+_EXPLANATION = re.compile(
+    r"(?:if|in case) |[^.!:\n]{0,200}(?:\b(?:means|indicates) "
+    r"|뜻[합입]|의미[합입]|(?:[으하되]면|경우에?는?),? )",
     re.IGNORECASE,
 )
 # A service that sends a message in place of data needs to say less to be understood.
@@ -120,7 +130,7 @@ def error_in_text(text: str) -> str | None:
     if crash := _CRASH.search(text[-2 * _HEAD :]):
         return crash["python"] or crash["stack"]
     if len(text) <= _ONE_LINE and "\n" not in text and _COMPLAINT.search(text):
-        return text
+        return None if _EXPLANATION.match(text) else text
     first_line = text[:_HEAD].partition("\n")[0]
     if len(text) < _HEAD and len(first_line) <= _ONE_LINE and _COMPLAINT.match(first_line.lstrip("❌⚠️ ")):
         return text  # a complaint, and then its details
