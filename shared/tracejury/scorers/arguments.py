@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,8 @@ _MOST = 500  # ids of one turn
 _ESCAPE = re.compile(r"\\(?:[nrt]|u[0-9a-f]{4})|%[234][0-9a-f]")  # its letters would join the next word
 _SIGNS = re.compile(r"[\W_]+")
 _PREFIXED = re.compile(r"\W?[a-z]{1,5}[\W_]?0*(\d{3,})")
+_SPOKEN = re.compile(r" (?:at|dot|dash|hyphen|underscore|골뱅이|닷|점) ")  # as an address is dictated
+_MONEY = r"(?!\s?(?:won|원|dollars?|달러|usd|krw)(?![a-z]))"
 _HASH = re.compile(r"[0-9a-f]{7,}")
 
 
@@ -81,6 +84,7 @@ class _Known:
         earlier = [each.content for each in turn.history if each.role != "assistant" or not has_results]
         self._texts = [turn.question, *earlier, turn.user, turn.conversation_id, turn.trace_id, turn.tags]
         self._typed = [turn.question, *(each.content for each in turn.history if each.role == "user")]
+        self._texts += [_SPOKEN.sub(".", each) for each in self._typed if _SPOKEN.search(each)]
         self._read, self._text, self._bare = 0, "", ""
 
     def add(self, value: Any) -> None:
@@ -93,7 +97,7 @@ class _Known:
         if self._has(value):
             return True
         if prefixed := _PREFIXED.fullmatch(value):
-            alone = re.compile(rf"(?<![a-z0-9_])0*{prefixed[1]}(?![a-z0-9_])", re.I)
+            alone = re.compile(rf"(?<![a-z0-9_$₩])0*{prefixed[1]}(?![a-z0-9_]){_MONEY}", re.I)
             return any(map(alone.search, self._typed))
         parts = [part for part in re.split(r"[/:|]", value) if any(map(str.isdigit, part))]
         return parts not in ([], [value]) and all(map(self._has, parts))  # "orders/1042"
@@ -114,7 +118,7 @@ class _Known:
         """Most turns pass no id, so nothing is prepared until one does."""
         for value in self._texts[self._read :]:
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-            text = _ESCAPE.sub(" ", text.casefold())
+            text = _ESCAPE.sub(" ", unicodedata.normalize("NFKC", text).casefold())
             self._text += f"\n\n\n{text}"
             self._bare += _SIGNS.sub("", text)
         self._read = len(self._texts)

@@ -8,11 +8,11 @@ from tracejury.scorers.envelopes import decoded
 from tracejury.turn import Step
 
 # All of these are read against the words of an argument's or a tool's name.
-_SAYS_ID = re.compile(r"\b(?:id|uuid|guid|uid|pid|identifier|sku|pnr)s?$|아이디$")
+_SAYS_ID = re.compile(r"\b(?:id|uuid|guid|uid|pid|identifier|sku|pnr|iban)s?$|아이디$")
 _SAYS_NUMBER = re.compile(r"\b(?:no|num|nbr|number|code|ref|reference|key)s?$|(?:번호|코드)$")
 # Records that belong to one business or person. Any value that stands for one must have been given.
 _PRIVATE = (
-    r"\b(?:user|customer|client|member|employee|patient|student|passenger|account|acct|card|order"
+    r"\b(?:user|customer|client|member|employee|patient|student|passenger|account|acct|acnt|card|order"
     r"|payment(?: method)?|reservation|booking|confirmation|ticket|case|claim|policy|contract|invoice|receipt"
     r"|transaction|transfer|loan|subscription|shipment|tracking|flight|serial|coupon|voucher|appointment)s?"
     r"|고객|회원|사용자|계좌|카드|결제|주문|예약|접수|계약|거래|운송장|송장"
@@ -24,8 +24,9 @@ _PUBLIC = re.compile(
     r"\b(?:ticker|symbol|stock|share|isin|cusip|cik|corp|index|market|exchange|coin|chain|currency|series"
     r"|indicator|country|region|state|city|area|zone|timezone|airport|airline|station|lang|language|locale"
     r"|model|voice|category|genre|type|status|league|team|season|movie|imdb|tmdb|paper|arxiv|doi|pubmed|nct"
-    r"|cve|gene|taxon|wikidata)s?\b|종목|지수|국가|지역|분류"
+    r"|security|securities|bond|etf|figi|sedol|lei|cve|gene|taxon|wikidata)s?\b|종목|지수|국가|지역|분류"
 )
+_HOLDS_SECURITY = re.compile(r"\b(?:instrument|asset|fund|product)s?\b|상품|펀드")
 # Ids that the caller is meant to make up.
 _MADE_UP = re.compile(
     r"\b(?:idempotency|correlation|trace|call|nonce|client (?:order|request))\b|^request id"
@@ -38,6 +39,7 @@ _STANDS_IN = re.compile(
 )
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+_SECURITY = re.compile(r"[A-Z]{2}[A-Z0-9]{9}\d|BBG[A-Z0-9]{9}")  # an ISIN or a FIGI
 _DATE = re.compile(r"\d{4}-\d\d(?:-\d\d.*)?")
 _OPAQUE = re.compile(r"\d{3}|\d[A-Za-z]+\d|[A-Z]\d+[A-Z]|^\d[A-Z]{4}|^[A-Z]{4,}\d\d?$")  # not "slide_2"
 _TOKEN = re.compile(r"[!-~]{2,200}")
@@ -74,7 +76,7 @@ def _is_id(name: str, about: str, value: str) -> bool:
     says_id, private = _SAYS_ID.search(name), _IS_PRIVATE.search(about)
     if private and (says_id or _SAYS_NUMBER.search(name)):
         return True
-    if _PUBLIC.search(about):
+    if _PUBLIC.search(about) or (_SECURITY.fullmatch(value) and _HOLDS_SECURITY.search(about)):
         return False
     return bool((says_id or private) and _OPAQUE.search(value))
 
