@@ -13,7 +13,7 @@ from tracejury.scorers.base import Excerpt, Inquiry, JudgeScorer, Reply, prompt
 from tracejury.scorers.envelopes import decoded
 from tracejury.scorers.evidence import MAX_CALLS, exchange
 from tracejury.scorers.metrics.replies import shows_every_reply
-from tracejury.scorers.quotes import Quotable, span_of
+from tracejury.scorers.quotes import Quotable, is_drawn_from, span_of
 from tracejury.turn import Turn
 from tracejury.verdict import Status, Verdict
 
@@ -84,15 +84,18 @@ class Faithfulness(JudgeScorer):
         details = reply.details | {"claims": claims}
         if not claims:
             return Verdict(Status.NOT_APPLICABLE, reason=say("faithfulness.no_claims"), details=details)
+        # An answer does not fail for what it never said.
+        made = [each for each in claims if is_drawn_from(each["text"], shown["answer"])]
         for status, reason, findings in (
             (Status.FAILED, "faithfulness.failed", ("contradicted", "unsupported")),
             (Status.NOT_ASSESSABLE, "faithfulness.misquoted", ("misquoted",)),
             (Status.NOT_ASSESSABLE, "faithfulness.unseen", ("unseen",)),
         ):
-            if texts := [f"“{each['text']}”" for each in claims if each["finding"] in findings]:
+            if texts := [f"“{each['text']}”" for each in made if each["finding"] in findings]:
                 counts = {"count": len(texts), "total": len(claims), "claims": "; ".join(texts[:_NAMED])}
                 return Verdict(status, reason=say(reason, **counts), details=details)
-        if all(each["start"] is None for each in claims):
+        doubted = any(each["finding"] != "supported" for each in claims)
+        if doubted or all(each["start"] is None for each in claims):
             return Verdict(Status.NOT_ASSESSABLE, reason=say("faithfulness.elsewhere"), details=details)
         return Verdict(Status.PASSED, reason=say("faithfulness.passed", total=len(claims)), details=details)
 

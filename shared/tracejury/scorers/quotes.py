@@ -21,6 +21,12 @@ def span_of(words: str, text: str) -> tuple[int, int] | None:
     return None if start is None else (found[start].start(), found[start + len(wanted) - 1].end())
 
 
+def is_drawn_from(words: str, text: str) -> bool:
+    """Whether at least half of the words stand in the text, as they do when it is reworded."""
+    have, wanted = set(_words(text)), _words(words)
+    return 2 * sum(each in have for each in wanted) >= len(wanted) > 0
+
+
 class Quotable:
     """A JSON value from which a judge may quote."""
 

@@ -67,6 +67,12 @@ async def test_a_judges_bare_word_is_no_verdict(judge):
     assert (await judged(judge, elsewhere)).status == Status.NOT_ASSESSABLE
 
 
+async def test_a_reworded_claim_can_fail_an_answer_but_one_that_it_never_made_cannot(judge):
+    reworded = await judged(judge, claims(SHIPPED, ("Returns are always free", "", "unsupported")))
+    foreign = await judged(judge, claims(SHIPPED, ("Delivery takes two days", "", "unsupported")))
+    assert (reworded.status, foreign.status) == (Status.FAILED, Status.NOT_ASSESSABLE)
+
+
 async def test_the_words_of_a_sub_agent_or_an_earlier_answer_are_no_evidence(judge):
     echo = {"name": "final_answer", "call_id": "echo", "content": "Returns cost nothing"}
     steps = [*turn(calls=[ORDER]).steps, Step(kind="tool_call", **echo)]
