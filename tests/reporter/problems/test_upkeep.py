@@ -4,13 +4,16 @@ import pytest
 
 from tests.support.problems import decide, listed, restate, tool_failures
 from tests.support.record import DAY
-from tests.support.runtime import unconnected
+from tests.support.runtime import eventually, runtime_for, unconnected
 from tracejury.days import bounds_ms
 from tracejury.db.queries import crashes
 from tracejury.erasure import EXPIRED, erasing
 from tracejury.erasure.rewriting import Clearing
 from tracejury.errors import BadInput
 from tracejury.formats.crashes import Crash
+from tracejury.messaging import work
+from tracejury.messaging.events import FeedbackReceived
+from tracejury_reporter.app import reporter_service
 from tracejury_reporter.problems import filing
 from tracejury_reporter.problems.listing import list_problems
 from tracejury_reporter.problems.upkeep import Keeper
@@ -147,3 +150,17 @@ def test_the_reporter_looks_for_a_while_after_an_event_and_seldom_otherwise(reco
     assert [answers_at(0), answers_at(100)] == [1, 1]
     keeper.note_change()
     assert [answers_at(101), answers_at(150), answers_at(200), answers_at(500)] == [3, 4, 4, 6]
+
+
+async def test_the_reporter_hears_of_a_thumb_and_files_it(record, nats):
+    def stragglers():
+        return len(record.read(list_problems, record.scope(), DAY, DAY).stragglers)
+
+    record.disliked()
+    async with (
+        runtime_for(record.db, nats, experiment="advisor") as runtime,
+        reporter_service(runtime).running(),
+    ):
+        await eventually(lambda: stragglers() == 1)
+        record.write(work.add, [FeedbackReceived(day=DAY, trace_id=record.disliked())])
+        await eventually(lambda: stragglers() == 2)

@@ -40,20 +40,21 @@ class Keeper:
 
     def __init__(self, runtime: Runtime, clock: Callable[[], float] = time.monotonic) -> None:
         self._runtime, self._clock = runtime, clock
-        self._alert_until = self._due = clock()
+        self._alert_until = self._due = self._rested = clock()
 
     def note_change(self) -> None:
         self._alert_until = self._clock() + _ALERT_SECONDS
 
     def update(self) -> None:
         runtime, now = self._runtime, self._clock()
-        if self._alert_until < now < self._due:
+        if now < self._rested or self._alert_until < now < self._due:
             return
         ours = runtime.experiments.ours()
         for experiment in runtime.experiments.known():
             if experiment.id in ours:
                 update_problems(runtime.db, Scope(experiment, runtime.settings, runtime.masker))
         self._due = now + _IDLE_SECONDS
+        self._rested = now + min(5 * (self._clock() - now), _ALERT_SECONDS / 2)  # the pages share the process
 
 
 def _group_free_text(db: Database, scope: Scope, scorer: str) -> None:
