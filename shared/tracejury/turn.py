@@ -51,6 +51,8 @@ class Step(_Frozen):
     # The result is only a model's words, and so no evidence: a sub-agent called as a tool, a hand-off,
     # a `final_answer` tool's echo.
     from_model: bool = False
+    # Of a call: the arguments whose values the application added, or gave in a tool's definition.
+    supplied: tuple[str, ...] | None = None
     agent: str | None = None  # which agent of a team acted
     started_ms: float | None = None
     duration_ms: float | None = None

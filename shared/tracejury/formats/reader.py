@@ -16,6 +16,7 @@ from tracejury.formats.chat.turns import closing_steps
 from tracejury.formats.exchange import Exchange, find_exchange
 from tracejury.formats.generations import Generation, generations_of, total_usage
 from tracejury.formats.skips import NoTurn, no_turn
+from tracejury.formats.supplied import definitions_of, with_supplied
 from tracejury.formats.tree import Tree
 from tracejury.settings.extraction import ExtractionSettings, SpanPath
 from tracejury.tracking.layout import recorded_turn
@@ -67,6 +68,7 @@ def _turn_of(trace: Trace, tree: Tree, exchange: Exchange) -> Turn:
     teams.name_speakers(tree, exchange, calls)
     steps = _steps(tree, exchange, calls)
     history = context.history_in(exchange, calls, any(step.kind == "tool_result" for step in steps))
+    requested = (each for call in calls for chat in call.node.said for each in chat.calls)
     top = [exchange.answered_at, *exchange.answered_at.above()][-1]
     whole = tree.root is not None or len(tree.tops) == 1
     return Turn(
@@ -74,7 +76,7 @@ def _turn_of(trace: Trace, tree: Tree, exchange: Exchange) -> Turn:
         answer=exchange.answer.text if exchange.answer else "",
         history=tuple(history),
         history_missing=context.history_missing(calls),
-        steps=tuple(steps),
+        steps=with_supplied(steps, definitions_of(call.node.span for call in calls), requested),
         usage=total_usage(trace.info, tree, every_call),
         latency_ms=((tree.root or top).timing["duration_ms"] or None) if whole else None,
         conversation_id=context.conversation_id(trace.info, tree, exchange),

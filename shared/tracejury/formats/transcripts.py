@@ -12,6 +12,7 @@ from tracejury.formats.chat.message import Chat, decoded, first, label
 from tracejury.formats.chat.reading import ROLES, read_message, system_in
 from tracejury.formats.chat.turns import split_turns
 from tracejury.formats.files import SHAPE, values_in
+from tracejury.formats.supplied import definitions_in, with_supplied
 from tracejury.turn import Turn
 
 MAX_TURNS = 2000  # each turn holds all that came before it
@@ -112,7 +113,7 @@ def _conversation(record: Any, position: int) -> Transcript:
     name = (label(fields, *_IDS) or "").strip() or _made_id(position, chats)
     if len(name) > MAX_ID_LENGTH or "\0" in name:
         raise BadInput(f'its "id" must be plain text of at most {MAX_ID_LENGTH} characters')
-    return _transcript(chats, name)
+    return _transcript(chats, name, definitions_in(fields))
 
 
 def _made_id(position: int, chats: list[Chat]) -> str:
@@ -121,11 +122,15 @@ def _made_id(position: int, chats: list[Chat]) -> str:
     return f"chat-{position}-{hashlib.sha256(repr(opening).encode()).hexdigest()[:6]}"
 
 
-def _transcript(chats: list[Chat], name: str | None) -> Transcript:
+def _transcript(chats: list[Chat], name: str | None, tools: Sequence[Any] = ()) -> Transcript:
     if (asked := sum(chat.role == "user" for chat in chats)) > MAX_TURNS:
         raise BadInput(f"it has {asked:,} user messages and the limit is {MAX_TURNS:,}: split it")
     unread = Counter(kind for chat in chats for kind in chat.unread)
-    return Transcript(name or "", list(split_turns(chats, name)), unread)
+    turns = [
+        turn.model_copy(update={"steps": with_supplied(turn.steps, tools)}) if tools else turn
+        for turn in split_turns(chats, name)
+    ]
+    return Transcript(name or "", turns, unread)
 
 
 def _read(number: int, message: Any) -> list[Chat]:

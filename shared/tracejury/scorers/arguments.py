@@ -69,7 +69,8 @@ def _traced(turn: Turn) -> list[dict[str, Any]]:
                     known.add(value)
                 elif value not in ids and len(ids) < _MOST:
                     # Before any model call, the application chose the arguments or the prompt is not shown.
-                    grounded = known.holds(value) or (None if hidden or not prompted else False)
+                    given = name in (step.supplied or ()) or known.holds(value)
+                    grounded = given or (None if hidden or not prompted else False)
                     # Under its own name, by which the masker knows an account number.
                     ids[value] = {"tool": step.name, "argument": {name: value}, "grounded": grounded}
     return list(ids.values())
