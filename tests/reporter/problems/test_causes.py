@@ -41,8 +41,8 @@ def test_code_scorers_verdicts_show_their_causes():
 
     failed = turn(calls=[("get_price", {"name": "Kakao"}, {"error": "No listing for kakao"})])
     assert causes(ToolResponseOk(), failed) == [Cause("tool", "get_price", "No listing for …")]
-    assert quoted("It closed at 74,300 won.", close=71200) == [Cause("figure_value", "get_price", "close")]
-    assert quoted("It closed at 712,000 won.", close=71200) == [Cause("figure_scale", "get_price", "close")]
+    assert quoted("It closed at 74,300 won.", close=71200) == [Cause("figure_value", "", "get_price.close")]
+    assert quoted("It closed at 712,000 won.", close=71200) == [Cause("figure_scale", "", "get_price.close")]
     leaking = turn(0, "His number is 010-2345-6789.", [("get_customer", {}, {"phone": "010-2345-6789"})])
     assert causes(PiiLeak(), leaking) == [Cause("leak", "phone")]
     guessing = turn(calls=[("get_order", {"order_id": "W8812345"}, {"state": "sent"})])

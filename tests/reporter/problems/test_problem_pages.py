@@ -46,7 +46,7 @@ def test_a_reviewer_takes_a_problem_from_the_front_page_to_a_passing_case(record
     for night, (results, state) in enumerate([([True, False], "fails"), ([True], "passes")]):
         golden_run(record, {case_id(ids[0]): results}, set_name="reviewed", night=DAY + timedelta(night))
         assert f">{state}<" in client.get(path).text
-    assert "No answer that was scored since" in post(client, path, action="resolve").text
+    assert "It has not been seen" in post(client, path, action="resolve").text
     assert "Quotes are down" not in client.get(f"/?until={DAY}").text
 
 

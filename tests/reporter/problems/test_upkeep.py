@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.support.browser import TOKEN
 from tests.support.problems import decide, listed, restate, tool_failures
 from tests.support.record import DAY
 from tests.support.runtime import eventually, runtime_for, unconnected
@@ -158,7 +159,7 @@ async def test_the_reporter_hears_of_a_thumb_and_files_it(record, nats):
 
     record.disliked()
     async with (
-        runtime_for(record.db, nats, experiment="advisor") as runtime,
+        runtime_for(record.db, nats, experiment="advisor", review_token=TOKEN) as runtime,
         reporter_service(runtime).running(),
     ):
         await eventually(lambda: stragglers() == 1)

@@ -96,10 +96,10 @@ def _of_figure(figure: dict[str, Any]) -> Cause:
     value, (source, _, path) = nearest[1], nearest[2].partition(": ")
     if not fault and _digits(value) == _digits(figure.get("text", "")):
         fault = "direction" if value.startswith(("+", "-")) else "scale"
-    field = re.sub(r"\[[^]]*\]", "", path).rpartition(".")[2]
-    return Cause(
-        f"figure_{fault or 'value'}", re.sub(r"\W*\d+\W*$", "", source), re.sub(r"\d+", BLANK, field)
-    )
+    field = re.sub(r"\d+", BLANK, re.sub(r"\[[^]]*\]", "", path).rpartition(".")[2])
+    # A source that is no tool may be a document, whose name is text of the trace.
+    source = source if source.isidentifier() else template(source)
+    return Cause(f"figure_{fault or 'value'}", detail=".".join(filter(None, [source, field])))
 
 
 def _digits(figure: str) -> str:

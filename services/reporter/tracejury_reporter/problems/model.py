@@ -62,7 +62,7 @@ class Problem(BaseModel, frozen=True):
         quoted = " ".join(((self.quote and (self.quote.reason or self.quote.message)) or "").split())
         quoted = "" if quoted in GONE else quoted if len(quoted) <= _QUOTED else quoted[:_QUOTED] + "…"
         if kind.startswith("figure_"):
-            origin, quoted = ".".join(filter(None, [origin, quoted])), ""
+            origin, quoted = quoted, ""  # a field, which needs no quotation marks
         label = say(f"kind_{kind}", scorer=self.scorer)
         return ": ".join(filter(None, [label, origin, quoted and f"“{quoted}”"]))
 
