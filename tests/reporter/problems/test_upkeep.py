@@ -165,3 +165,20 @@ async def test_the_reporter_hears_of_a_thumb_and_files_it(record, nats):
         await eventually(lambda: stragglers() == 1)
         record.write(work.add, [FeedbackReceived(day=DAY, trace_id=record.disliked())])
         await eventually(lambda: stragglers() == 2)
+
+
+def test_rationales_are_grouped_and_stay_so_when_the_judge_words_them_anew(record):
+    said = [
+        f"The user asked about {each}, but the answer promotes a credit card."
+        for each in ("tax", "gold", "fees")
+    ]
+    said += [f"질문은 {each}인데 답변은 인사말만 하고 끝납니다." for each in ("환율", "배당", "수수료")]
+    ids = record.answers(6, lambda n: "", relevance_to_query="failed")
+    for trace_id, reason in zip(ids, said, strict=True):
+        restate(record, [trace_id], "relevance_to_query", reason=reason)
+    before = listed(record).as_json()["problems"]
+    assert sorted(sorted(each["trace_ids"]) for each in before) == [ids[:3], ids[3:]]
+    restate(record, ids, "relevance_to_query", reason="Off topic.")
+    assert [each["trace_ids"] for each in listed(record).as_json()["problems"]] == [
+        each["trace_ids"] for each in before
+    ]
