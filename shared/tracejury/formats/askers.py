@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tracejury.formats import guessing
 from tracejury.formats.chat.answers import last_answer, last_question
 from tracejury.formats.chat.message import Chat
+from tracejury.formats.reviewers import review_by
 from tracejury.formats.tree import Node, Tree
 
 _REQUEST = re.compile(r"(GET|POST|PUT|HTTP)\b")
@@ -42,21 +43,44 @@ def askers_in(tree: Tree) -> list[Asker]:
         or [each for each in found if each.node.is_model]
         or found
     )
-    found.sort(key=lambda each: each.node.span.start_ns)
+    found = _without_reviews(sorted(found, key=lambda each: each.node.span.start_ns))
     if found and found[0].question == found[-1].question:  # what was asked in between was asked of a helper
         return [each for each in found if each.question == found[0].question]
     if len(found) > 1 and not _REQUEST.match(tree.tops[0].span.name) and (last := _last_turn(found)):
         return last
     # A tool loop repeats the question. A guard before it, or a title writer after it, asks another.
     common, times = next(iter(Counter(each.question for each in found).most_common(1)), ("", 0))
-    if times > 1:
+    if times > 1 and not _is_relay(found):
         return [each for each in found if each.question == common]
     is_guarded = len(found) > 1 and found[0].node.is_model and found[1].question in found[0].question
     return found[1:] if is_guarded else found
 
 
+def _without_reviews(found: list[Asker]) -> list[Asker]:
+    """An author who is sent a reviewer's remarks is still working on the same question."""
+    kept: list[Asker] = []
+    remarks: list[str] = []
+    for each in found:
+        if kept and (review := review_by(each.node, kept[-1].node)) is not None:
+            remarks = review
+        elif any(remark in each.question for remark in remarks):
+            kept.append(each._replace(question=kept[-1].question))
+        else:
+            kept.append(each)
+    return kept
+
+
+def _is_relay(found: list[Asker]) -> bool:
+    """Whether these are the model calls of agents that ran one after another, each with a task of its own."""
+    start, end = (each.node.in_agent if each.node.is_model else None for each in (found[0], found[-1]))
+    if not (start and end) or start.agent == end.agent:
+        return False
+    return start.in_agent is end.in_agent and (start.span.end_ns or 0) <= end.span.start_ns
+
+
 def question_of(node: Node) -> str | None:
-    prompted = last_question(node.first_model.heard) if node.first_model else None
+    model = node.first_model
+    prompted = model.task or last_question(model.heard) if model else None
     if node.run:
         return node.run.question or prompted
     if node.kind == "step" and (agent := node.in_agent):
@@ -74,7 +98,7 @@ def _of_model(node: Node, before: str | None) -> str | None:
     """A later call of a loop goes on with the question of the call before it."""
     if before and any(chat.is_answer and not chat.calls for chat in node.said) and not last_answer(node.said):
         return None  # it only ended a team's run
-    own = guessing.question_in(node)
+    own = node.task or guessing.question_in(node)
     if not before or own == before:
         return own
     asked = [chat for chat in node.heard if chat.role == "user"]
@@ -95,7 +119,7 @@ def _last_turn(found: list[Asker]) -> list[Asker]:
         return []
     heard, before = _heard(found[start].node), _heard(earlier[-1].node)
     goes_on = (
-        _prompt(heard) == _prompt(before)
+        (_prompt(heard) == _prompt(before) or _is_relay(found))
         and any(chat.text == earlier[-1].question for chat in heard)
         and any(chat.role == "assistant" for chat in heard)  # a team passes its members' words on as a user's
     )

@@ -56,7 +56,12 @@ def history_in(exchange: Exchange, calls: list[Generation], has_tools: bool) -> 
 
 
 def history_missing(calls: list[Generation]) -> bool:
-    """Whether the turn's first request pointed to earlier messages that the provider keeps."""
+    """Whether the turn's first request pointed to earlier messages that the provider keeps.
+
+    A request that was logged without its tool results leaves the same doubt about the evidence.
+    """
+    if any(call.node.omits_messages for call in calls):
+        return True
     node = next((call.node for call in calls if not call.node.in_tool), None)
     for each in (node, *(above for above in node.above() if above.is_model)) if node else ():
         sides = (each.inputs, first(each.inputs, "config"), decoded(each.outputs), each.span.attributes)

@@ -16,7 +16,10 @@ from tracejury.formats.tree import Node
 _PLAIN_QUESTION = ("user_input", "question", "user_message", "user_query")
 _VAGUE_QUESTION = ("query", "input", "message", "prompt", "task", "user_prompt", "user_msg")
 _PLAIN_ANSWER = ("final_response", "final_answer", "final_output", "answer")
-_VAGUE_ANSWER = ("response", "output", "output_text", "reply", "result", "message", "content", "text")
+_VAGUE_ANSWER = (
+    *("response", "output", "output_text", "reply", "result", "generation"),
+    *("message", "content", "text"),
+)
 _PLAIN = {*_PLAIN_QUESTION, *_PLAIN_ANSWER}
 _WRAPPERS = ("request", "state", "inputs", "input", "body", "payload", "update", "data", "output", "result")
 _FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")

@@ -48,6 +48,8 @@ class Node:
     call_id: str | None = None  # of a tool
     from_model: bool = False  # a tool whose reply is only a model's words
     run: Run | None = None
+    task: str | None = None  # of a model call: the question, where a framework's template wraps it
+    omits_messages: bool = False  # a model call that was logged without some of what it was told
     is_partial: bool = False  # only a step of a run, even if the span around it has not arrived
     overstates_usage: bool = False  # its logged tokens are too many, and so is MLflow's total
 

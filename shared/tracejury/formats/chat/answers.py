@@ -11,7 +11,8 @@ _THOUGHTS = re.compile(rf"\A\s*<({_TAG})>.*?(?:</\1>|\Z)\s*", re.DOTALL | re.IGN
 _LATER_THOUGHTS = re.compile(r"^<think>.*?(?:</think>|\Z)\s*", re.DOTALL | re.MULTILINE)
 _UNOPENED = re.compile(r"(?<![`\"'])</think>(?=\s|\Z)\s*|^</think>", re.MULTILINE)
 _STOP_WORD = re.compile(r"(\bTERMINATE|\AAPPROVE)\W{0,3}\Z")  # how AutoGen's agents end a team's run
-_DELIVERY = re.compile(r"final_(answer|output|result(_\w+)?)|set_model_response")
+_DELIVERY = re.compile(r"final_(answer|output|result(_\w+)?)|set_model_response|finalize_task_result")
+_WRAPPERS = {"answer", "response", "output", "result"}
 _REACT = re.compile(r"^(?:Final Answer|Answer|(Action)):\s*", re.MULTILINE)
 
 
@@ -71,7 +72,7 @@ def delivers_answer(tool: str) -> bool:
 
 
 def delivered(arguments: Any) -> Chat | None:
-    is_wrapped = isinstance(arguments, dict) and list(arguments) in (["answer"], ["response"], ["output"])
+    is_wrapped = isinstance(arguments, dict) and len(arguments) == 1 and arguments.keys() <= _WRAPPERS
     return answer_of(next(iter(arguments.values())) if is_wrapped else arguments)
 
 

@@ -94,6 +94,8 @@ def _unwrapped(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _spoken(role: Role, record: dict[str, Any]) -> list[Chat]:
+    if role == "assistant" and (steps := _around_tools(records(record.get("parts")))):
+        return [chat for parts in steps for chat in _spoken(role, {**record, "parts": parts})]
     chat, extra = Chat(role, name=label(record, "name", "source")), record.get("additional_kwargs")
     results = read_content(chat, next(filter(None, map(record.get, _BODIES)), record.get("content")))
     chat.citations += citations_in(record)
@@ -116,6 +118,14 @@ def _spoken(role: Role, record: dict[str, Any]) -> list[Chat]:
     if results:  # text beside a tool's result comes from the agent's loop, and not from the user
         return [*results, replace(chat, role="system")] if chat.text else results
     return [chat]
+
+
+def _around_tools(parts: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
+    """Vercel's UI keeps a whole turn in one message. The answer is the text after the last tool."""
+    texts = [place for place, part in enumerate(parts) if part.get("type") == "text" and part.get("text")]
+    used = (place for place, part in enumerate(parts) if "state" in part or "toolInvocation" in part)
+    tools = [place for place in used if "text" not in parts[place] and texts and texts[0] < place < texts[-1]]
+    return [parts[: tools[-1] + 1], parts[tools[-1] + 1 :]] if tools else []
 
 
 def _split(chat: Chat, results: list[Chat]) -> list[Chat]:

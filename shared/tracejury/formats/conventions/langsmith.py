@@ -16,7 +16,8 @@ def read(node: Node) -> None:
     node.kind = KINDS.get((label(node.span.attributes, "langsmith.span.kind") or "").upper(), "step")
     inputs, outputs = node.get("gen_ai.prompt"), node.get("gen_ai.completion")
     if node.is_tool:
-        inputs = inputs["input"] if _only(inputs, "input") and isinstance(inputs["input"], dict) else inputs
+        if _only(inputs, "input") and isinstance(named := literal(inputs["input"]), dict):
+            inputs = named
         outputs = first(outputs, "documents") if _only(outputs, "documents") else outputs
     node.fill(inputs, outputs["output"] if _only(outputs, "output") else outputs)
     node.usage = either(node.usage, usage_in(literal(node.get("langsmith.metadata.usage_metadata"))))

@@ -20,8 +20,10 @@ def read(node: Node) -> None:
         _read_task(node, task)
     if _is_one_text(node):
         _, *pieces = _SPEAKER.split(node.inputs)
-        spoken = zip(pieces[::2], pieces[1::2], strict=True)
-        node.fill([{"role": ROLES[role], "content": text.strip()} for role, text in spoken])
+        spoken = [(ROLES[role], text.strip()) for role, text in zip(pieces[::2], pieces[1::2], strict=True)]
+        lost = ("user", "")  # all that is logged of a tool's call or result on OpenAI's Responses API
+        node.omits_messages = lost in spoken
+        node.fill([{"role": role, "content": text} for role, text in spoken if (role, text) != lost])
     if _names_calls(node) and not any(chat.calls for chat in node.said):
         reply = node.said[-1] if node.said else answer_of(node.outputs) or Chat("assistant")
         node.said = [*node.said[:-1], replace(reply, calls=_calls(node))]

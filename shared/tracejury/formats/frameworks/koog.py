@@ -3,7 +3,8 @@
 import re
 from dataclasses import replace
 
-from tracejury.formats.chat.message import Call, Chat, as_text, decoded, records
+from tracejury.formats.chat.answers import last_question
+from tracejury.formats.chat.message import Call, Chat, as_text, decoded, label, prose, records
 from tracejury.formats.chat.parts import call_in
 from tracejury.formats.tree import Node
 
@@ -23,11 +24,23 @@ def read(node: Node) -> None:
         node.heard, node.said = (list(map(_mended, chats)) for chats in (node.heard, node.said))
         if node.outputs is None and not node.error and node.heard and node.heard[-1].is_answer:
             node.said = [node.heard.pop()]  # among the events, the reply is one more message
+        given = _given(node)
+        node.task = given if given and given in (last_question(node.heard) or "") else None
     elif node.kind == "agent":  # its messages and tokens are of the prompt that it was set up with
         node.silence("agent")
         node.overstates_usage = True
     else:  # a node of the strategy, whose input is whatever the one before it returned
         node.silence()
+
+
+def _given(model: Node) -> str | None:
+    """The text that the strategy started with, which a subgraph may put into a prompt of its own."""
+    firsts = (each.children[0] for each in model.above())
+    return next((prose(each.get("koog.node.input")) for each in firsts if _is_start(each)), None)
+
+
+def _is_start(node: Node) -> bool:
+    return label(node.span.attributes, "koog.node.id") == "__start__"
 
 
 def _mended(chat: Chat) -> Chat:

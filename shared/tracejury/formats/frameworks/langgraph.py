@@ -1,6 +1,7 @@
 """LangGraph, under any instrumentation. A graph's state is its author's, so `guessing` reads the rest."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from tracejury.formats import guessing
@@ -29,6 +30,7 @@ def read(node: Node) -> None:
     if _is_resumed(node.inputs) and isinstance(state, dict):
         asked = max((index for index, chat in enumerate(node.said) if chat.role == "user"), default=-1)
         node.inputs, node.heard = state, node.said[: asked + 1]
+    _name_workers(node)
     ends_in_tool = node.said and node.said[-1].role == "tool" and not node.said[-1].error
     if (
         ends_in_tool
@@ -38,6 +40,18 @@ def read(node: Node) -> None:
     ):
         answer = answer_of(_given_by_tool(node, state))
         node.said = [*node.said, answer] if answer and last_question(node.said) else node.said
+
+
+def _name_workers(graph: Node) -> None:
+    """A supervisor's workers report in user messages that bear the name of their node."""
+    if not any(chat.role == "user" and chat.name for chat in graph.said):
+        return
+    working = (child for child in graph.children if any(each.is_model for each in child.below()))
+    workers = {child.span.name.removesuffix(".task").removeprefix("execute_task ") for child in working}
+    graph.said = [
+        replace(chat, role="assistant") if chat.role == "user" and chat.name in workers else chat
+        for chat in graph.said
+    ]
 
 
 def _is_within(node: Node) -> bool:

@@ -1,4 +1,4 @@
-"""LlamaIndex, under MLflow's autolog or OpenInference."""
+"""LlamaIndex, under MLflow's autolog, OpenInference or OpenLLMetry."""
 
 from tracejury.formats.chat.answers import answer_of, last_answer
 from tracejury.formats.chat.message import as_text, decoded, first, label, prose
@@ -13,7 +13,7 @@ def recognises(node: Node) -> bool:
         return isinstance(outputs, dict) and {"tool_name", "raw_output"} <= outputs.keys()
     if node.is_model:
         return "._prepare_" in node.span.name
-    return bool(
+    return _is_retriever(node) or bool(
         _is_agent(node) or first(outputs, "response_gen") or first(node.inputs, "str_or_query_bundle")
     )
 
@@ -27,6 +27,10 @@ def read(node: Node) -> None:
         node.error = node.error or (as_text(reply)[:300] if outputs.get("is_error") is True else None)
     elif node.is_model:  # builds a request, and sends none
         node.silence()
+    elif _is_retriever(node):
+        asked = first(node.inputs, "str_or_query_bundle", "query_bundle")
+        node.kind, node.name = "retriever", node.span.name.removesuffix(".task")
+        node.fill(first(asked, "query_str") or asked)
     elif _is_agent(node):
         # OpenInference prints the events and cuts them short, which leaves both to the model calls.
         result, asked = first(outputs, "result") or outputs, first(node.inputs, "user_msg")
@@ -44,3 +48,8 @@ def read(node: Node) -> None:
 
 def _is_agent(node: Node) -> bool:
     return any(child.span.name.endswith(".run_agent_step") for child in node.children)
+
+
+def _is_retriever(node: Node) -> bool:
+    """OpenLLMetry logs every class's work as a task."""
+    return node.span.name.endswith("Retriever.task")

@@ -1,14 +1,16 @@
-"""The OpenAI Agents SDK, under MLflow's autolog or OpenInference."""
+"""The OpenAI Agents SDK, under MLflow's autolog, OpenInference, OpenLLMetry or Logfire."""
 
 import re
 
 from tracejury.formats.chat.answers import last_question, returned_answer
-from tracejury.formats.chat.message import decoded, first, label, prose
+from tracejury.formats.chat.message import Chat, as_text, decoded, first, label, leaves, prose
 from tracejury.formats.tree import Node
+
+_MODEL = re.compile(r"(openai\.)?response|generation|(Responses API|Chat completion) with .+")
 
 
 def recognises(node: Node) -> bool:
-    return _is_run(node) or _target(node) is not None or _is_member(node)
+    return _is_run(node) or _target(node) is not None or node.kind == "agent"
 
 
 def read(node: Node) -> None:
@@ -16,8 +18,18 @@ def read(node: Node) -> None:
         node.ran(last_question(node.heard) or prose(node.inputs), returned_answer(node.outputs))
     elif target := _target(node):
         _read_handoff(node, target)
-    else:
+    elif _is_member(node):
         node.silence("agent")
+    elif "gen_ai.completion.types" in node.span.attributes:
+        _read_one_call(node)
+    elif node.inputs is None and node.outputs is None and (steps := _steps(node)):
+        if node.has("traceloop."):
+            _move_below_its_tool(node, steps[0])
+            # Its 2025 versions log a tool's result neither on its span nor in the next request.
+            if any(each.is_tool and each.outputs is None for each in steps) and steps[-1].is_model:
+                steps[-1].omits_messages = not any(chat.role == "tool" for chat in steps[-1].heard)
+        if tool := _final_tool(node, steps):
+            node.ran(None, returned_answer(tool.outputs))
 
 
 def _is_run(node: Node) -> bool:
@@ -32,6 +44,8 @@ def _is_member(node: Node) -> bool:
 def _target(node: Node) -> str | None:
     if node.span.name == "Handoff" and first(node.inputs, "from_agent"):
         return label(decoded(node.outputs), "to_agent")
+    if node.get("traceloop.span.kind") == "handoff":
+        return node.span.name.removesuffix(".handoff").rpartition("→ ")[2]
     is_handoff = node.kind == "tool" and node.span.name.startswith("handoff to ")
     return node.span.name.removeprefix("handoff to ") if is_handoff else None
 
@@ -49,3 +63,57 @@ def _read_handoff(node: Node, target: str) -> None:
     node.silence("tool")
     node.name, node.call_id, node.inputs = (call.name, call.id, call.arguments) if call else (usual, None, {})
     node.outputs, node.from_model = {"assistant": target}, True
+
+
+def _steps(agent: Node) -> list[Node]:
+    """The model calls, tools and hand-offs of this SDK's agent. Recent versions group them in turns."""
+    inner = (each for child in agent.children for each in (child.children if child.kind == "step" else []))
+    steps = [each for each in (*agent.children, *inner) if each.is_model or each.is_tool or _target(each)]
+    is_ours = any(each.is_model and _MODEL.fullmatch(each.span.name) for each in steps)
+    return sorted(steps, key=lambda each: each.span.start_ns) if is_ours else []
+
+
+def _final_tool(agent: Node, steps: list[Node]) -> Node | None:
+    """With `stop_on_first_tool`, a run ends without an error on the reply of a tool, which is its answer."""
+    if len(steps) < 2 or not (steps[-2].is_model and steps[-1].kind == "tool") or _target(steps[-1]):
+        return None
+    around = list(agent.above())
+    if not around or any(each.error for each in (steps[-1], agent, *around)):
+        return None
+    if sum(len(chat.calls) for chat in steps[-2].said) != 1:  # another call may wait for approval
+        return None
+    goes_on = any(each.is_model and each.span.start_ns >= _end(steps[-1]) for each in around[-1].below())
+    return None if goes_on else steps[-1]
+
+
+def _move_below_its_tool(agent: Node, model: Node) -> None:
+    """OpenLLMetry hangs an agent that runs as a tool from the workflow, beside the agent that called it."""
+    if not ((workflow := agent.parent) and (asked := last_question(model.heard))):
+        return
+    start = agent.span.start_ns
+    callers = (each for each in workflow.children if each.span.start_ns < start < _end(each))
+    for tool in (each for caller in callers for each in caller.below() if each.kind == "tool"):
+        is_during = tool.span.start_ns <= start and _end(agent) <= _end(tool)
+        if is_during and any(isinstance(each, str) and each in asked for _, each in leaves(tool.inputs)):
+            workflow.children.remove(agent)
+            tool.children.append(agent)
+            agent.parent = tool
+            return
+
+
+def _read_one_call(node: Node) -> None:
+    """OpenLLMetry's first versions log each model call as an agent, with its tools' definitions below it."""
+    texts, kinds = (node.get(f"gen_ai.completion.{key}") for key in ("contents", "types"))
+    node.kind, node.name = "model", label(node.span.attributes, "openai.agent.model")
+    if isinstance(texts, list) and "function_call" not in as_text(kinds):
+        node.fill(outputs={"role": "assistant", "content": texts})
+    if prompt := label(node.span.attributes, "gen_ai.agent.description"):
+        node.heard = [Chat("system", prompt), *node.heard]
+    for tool in node.children:
+        if tool.is_tool:
+            tool.silence()
+            node.omits_messages = True  # what the tools returned is logged nowhere
+
+
+def _end(node: Node) -> int:
+    return node.span.end_ns or 0
