@@ -141,6 +141,14 @@ def test_a_koog_subgraph_is_asked_the_strategys_input_and_answers_by_its_finishi
     assert summary(read(root, start, call)) == (QUESTION, ANSWER, [])
 
 
+def test_a_beeai_tool_has_the_name_that_its_agent_announced():
+    root = span("beeai-framework-main", None, "AGENT", QUESTION, said(), ms=100)
+    announced = span("agent.react.toolStart-1", root, "TOOL", **{"tool.name": "get_price"})
+    start = span("tool.market.quotes.start-1", root, "TOOL", ARGUMENTS)
+    end = span("tool.market.quotes.success-1", root, "TOOL", outputs="71500")
+    assert summary(read(root, announced, start, end)) == WITH_TOOL
+
+
 def test_text_before_a_tool_in_a_vercel_ui_message_is_no_part_of_the_answer():
     tool = {"type": "tool-get_price", "toolCallId": "c1", "state": "output-available", "input": ARGUMENTS}
     before, after = ({"type": "text", "text": text, "state": "done"} for text in ("Let me look.", ANSWER))

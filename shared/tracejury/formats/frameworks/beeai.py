@@ -59,4 +59,10 @@ def _name(tool: Node, source: str) -> str:
             return call.name
         if call.name.casefold().replace("_", "").startswith(module.replace("_", "")):
             return call.name
+    # In JavaScript, a ReAct agent announces the call in an event of its own.
+    earlier = tool.before
+    while earlier and not earlier.is_model:
+        if _parts(earlier)[1] == "toolStart":
+            return label(earlier.span.attributes, "tool.name") or module
+        earlier = earlier.before
     return module
