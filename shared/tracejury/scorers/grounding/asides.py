@@ -48,9 +48,19 @@ _OF_THE_ANSWER = _words(
     r"(?:-\d+)?[ +-]{0,2}(?:decimal|significant|words?\b|characters|sentences|slides|pixels|px\b)"
 )
 _JUDGES = _words(r"good|healthy|efficient|favou?rable|ideal|acceptable|양호|적정|좋")
+_TRADE = _words(r"payment terms|industry|companies|retailers|업계")
 _ADVICE = _words(r"\bwait\b|try again|retry|check back|기다[려리린]|다시 시도|재시도")
 _SPAN_BEFORE = _words(r"(?:\b(?:the|these|those|all|past|last|trailing|next)|지난|최근) \Z")
 _SPAN_AFTER = _words(r" ?(?:period|average|avg|span|trend|CAGR|간|평균|동안)")
+_SUPPOSED_BEFORE = _words(r"\b(?:if [^,.\n]{1,60} were|(?:suppose|hypothetical)[^,.\n]{0,60}) \Z")
+_SUPPOSED_AFTER = _words(r"[을를]? (?:더|추가로?) ?(?:사|매수하|투자하|넣으)면|이?라고 가정")
+
+
+def is_supposed(text: str, claim: Amount) -> bool:
+    """A round figure that the answer openly makes up, to work an example with."""
+    before = text[max(claim.start - 80, 0) : claim.start]
+    is_round = float(f"{claim.size:.2g}") == claim.size
+    return is_round and bool(_SUPPOSED_BEFORE.search(before) or _SUPPOSED_AFTER.match(text, claim.end))
 
 
 def is_aside(text: str, claim: Amount, supported: Iterable[Amount]) -> bool:
@@ -75,7 +85,7 @@ def is_aside(text: str, claim: Amount, supported: Iterable[Amount]) -> bool:
         is_window = bool(_SPAN_BEFORE.search(before) or _SPAN_AFTER.match(text, claim.end))
         is_years = claim.scale == 12 and number <= 5
         is_a_year = claim.size in (12, 360 * DAY, 365 * DAY) and (kind == SECONDS or is_window)
-        is_norm = bool(bound and _IN_GENERAL.search(sentence) and _JUDGES.search(sentence))
+        is_norm = bool(_IN_GENERAL.search(sentence) and (_JUDGES if bound else _TRADE).search(sentence))
         return is_a_year or is_norm or bool(_ADVICE.search(sentence)) or (is_years and is_window)
     if not kind and _NORMAL_RANGE.search(before):
         return True

@@ -7,14 +7,14 @@ from functools import cached_property
 from itertools import islice, pairwise
 
 from tracejury.scorers.grounding.answer import Answer
-from tracejury.scorers.grounding.asides import is_aside
+from tracejury.scorers.grounding.asides import is_aside, is_supposed
 from tracejury.scorers.grounding.conversion import possible_factors, restates
 from tracejury.scorers.grounding.direction import goes_the_other_way, worded_sign
 from tracejury.scorers.grounding.facts import Fact, without_ids
 from tracejury.scorers.grounding.fields import stems_of
 from tracejury.scorers.grounding.figures import Amount, Clock, Date, Figure
 from tracejury.scorers.grounding.findings import CheckedFigure
-from tracejury.scorers.grounding.known import MOST_SOURCES, Known
+from tracejury.scorers.grounding.known import MOST_SOURCES, Known, with_scales
 from tracejury.scorers.grounding.owners import Owners
 from tracejury.scorers.grounding.shown.equations import Expression
 from tracejury.scorers.grounding.shown.steps import ShownWork
@@ -22,6 +22,7 @@ from tracejury.scorers.grounding.units import COUNT, DAY, SECONDS
 from tracejury.scorers.grounding.unshown.chance import search
 from tracejury.scorers.grounding.unshown.operands import Context, Operands
 from tracejury.scorers.grounding.unshown.precedents import Precedents
+from tracejury.scorers.grounding.unshown.ratios import Ratios
 from tracejury.turn import Turn
 
 _MOST_FAILED_SEARCHES = 24  # by then the verdict is settled, and a search that fails is the slow kind
@@ -88,7 +89,11 @@ class Audit:
 
     @cached_property
     def operands(self) -> Operands:
-        return Operands(self.known.evidence, self._quoted.values())
+        return Operands(self.known.evidence, self._quoted.values(), self.known.question)
+
+    @cached_property
+    def _ratios(self) -> Ratios:
+        return Ratios(self.operands)
 
     def context_of(self, claim: Amount) -> Context:
         words, question = self.answer.words_around(claim), self.known.question
@@ -137,7 +142,9 @@ class Audit:
         finding.supported = finding.source is not None
 
     def _quote(self, claim: Amount, owners: Owners) -> None:
-        unsaid = _SCALES if claim.start in self.answer.operands else self.answer.scales
+        unsaid = (
+            _SCALES if claim.start in self.answer.operands else self.answer.scales | self.known.asked_scales
+        )
         if not (facts := self.known.sources_of(claim, unsaid)):
             is_day = claim.scale == DAY and self.answer.text[claim.end - 1] == "일"
             day = is_day and self.known.calendar.day_of_month_source(claim.size / DAY)
@@ -250,16 +257,30 @@ class Audit:
         beside = self._supported_beside(claim)
         if claim.unit == SECONDS and (formula := known.time_between(claim, beside)):
             return self._support(claim, claim.size, "times", formula)
+        if formula := known.temperature(claim, self.answer.text[claim.end : claim.end + 12]):
+            return self._support(claim, claim.size, "conversion", formula)
+        if is_supposed(self.answer.text, claim):
+            return self._support(claim, claim.size, "supposition")
         is_blank_cell = not claim.size and (claim.is_bare or known.has_tables)
         if is_blank_cell or is_aside(self.answer.text, claim, (c for c in beside if isinstance(c, Amount))):
             self._asides.add(claim.start)
             return self._support(claim, claim.size, None)
         if not may_search or (not claim.is_short and known.amounts.opposite(claim)):
             return False  # the evidence says that it went the other way, whatever arithmetic may give
+        return self._search(claim)
+
+    def _search(self, claim: Amount) -> bool:
         if same := self._precedents.giving(claim):
             return self._support(claim, same[0].size, "answer", same[1])
         is_worded = bool(worded_sign(self.answer.text, claim))
-        if not (found := search(claim, self.context_of(claim), self.operands, is_worded)):
+        context = self.context_of(claim)
+        if ratio := self._ratios.giving(claim, context):
+            return self._support(claim, ratio[0], "ratio", ratio[1])
+        for meant in (claim, *with_scales(claim, () if claim.is_short else self.known.asked_scales)):
+            if found := search(meant, context, self.operands, is_worded):
+                found = found._replace(size=found.size * claim.scale / meant.scale)
+                break
+        else:
             return False
         formula = str(found.result)
         if found.fault:

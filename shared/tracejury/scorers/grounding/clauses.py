@@ -23,6 +23,11 @@ _COMPARED = re.compile(
 )
 _HEADING = re.compile(r"#.{1,70}|[^\d\n]{0,50}(?:\d{1,8}[^\d\n]{0,20}){0,3}")
 _BULLET = re.compile(r"\s*(?:(?:[-*•]|\d+[.)]) )?")
+_LEAD = re.compile(r" *(?:[-*•]|\d+[.)]) [^:\n]{1,70}:")  # of a list item with several sentences
+_PRICE = re.compile(r"[$€£₩] ?\d|\d ?원|\d\.\d\d\b")
+_PRICE_LABEL = re.compile(r"\W*(?:price|cost|가격)\W*", re.IGNORECASE)
+_DESCRIBED = re.compile(r"\(([^()]{1,80})\)\W{0,3}(?:(?:is|costs|at|for|priced|[은는]) ){0,2}\Z")
+_REPLACES = re.compile(r"\b(?:instead|than|from|replac\w+|exchang\w+|refund\w*)\b|대신|보다|교환|환불", re.I)
 
 
 class Clause(NamedTuple):
@@ -56,7 +61,31 @@ def clauses_of(text: str, claim: Amount, amounts: Sequence[Amount]) -> Iterator[
     yield Clause(_COMPARED.sub(" ", own), _COMPARED.sub(" ", after), (start, end))
     if not is_baseline:
         yield Clause(_COMPARED.sub(" ", text[start : claim.start]), "", (start, end))
+        if lead := _LEAD.match(text, line_start, start):
+            yield Clause(_COMPARED.sub(" ", lead[0]), "", (line_start, end))
         yield from _heading(text, line_start)
+
+
+def description_of(text: str, claim: Amount) -> str:
+    """The words that describe what a price is for: its list item or row, or else those right before it."""
+    start, end = sentence_span(text, claim)
+    before, after = text[start : claim.start], text[claim.end : end]
+    if _PRICE.search(f"{before} {after}"):
+        return ""
+    *above, line = text[max(claim.start - 600, 0) : claim.start].split("\n")
+    if not (depth := _depth(line)) and not line.startswith("|"):
+        return described[1] if (described := _DESCRIBED.search(before)) else ""
+    for each in reversed(above) if _PRICE_LABEL.fullmatch(line) else ():  # one option to a line
+        if _PRICE.search(each) or not each.strip():
+            break
+        before = f"{each} {before}"
+        if _depth(each) < depth:
+            break
+    return f"{before} {after}" if not _REPLACES.search(f"{before} {after}") else ""
+
+
+def _depth(line: str) -> int:
+    return len(bullet[0]) if (bullet := _BULLET.match(line)) and bullet[0].strip() else 0
 
 
 def _cell(text: str, claim: Amount, line_start: int) -> Clause:
@@ -71,17 +100,13 @@ def _cell(text: str, claim: Amount, line_start: int) -> Clause:
 
 def _heading(text: str, line_start: int) -> Iterator[Clause]:
     """The short line that a list item hangs from."""
-
-    def depth(line: str) -> int:
-        return len(bullet[0]) if (bullet := _BULLET.match(line)) and bullet[0].strip() else 0
-
     below = text[line_start : line_start + 2000].split("\n")
-    own, position = depth(below[0]), line_start
+    own, position = _depth(below[0]), line_start
     for line in reversed(text[max(line_start - 1000, 0) : line_start].split("\n")[:-1] if own else []):
         position -= len(line) + 1
-        if line.strip() and depth(line) < own:
+        if line.strip() and _depth(line) < own:
             items = next(
-                (n for n, each in enumerate(below) if each.strip() and depth(each) < own), len(below)
+                (n for n, each in enumerate(below) if each.strip() and _depth(each) < own), len(below)
             )
             if _HEADING.fullmatch(line):
                 yield Clause(

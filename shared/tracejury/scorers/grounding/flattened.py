@@ -44,13 +44,16 @@ def split_flattened(text: str) -> Iterator[str | list[list[str]]]:
             years = [" ".join([*year.split(), month]).strip() for year in _YEARS.findall(run[0])]
             heading_end, has_changes = run.end(), bool(_CHANGE.match(text, run.end()))
             continue
-        label = above.rstrip().rpartition("\n")[2]
+        higher, _, label = above.rstrip().rpartition("\n")
         stands_alone = (
             above.rstrip(" ").endswith("\n") and text[run.end() : run.end() + 3].lstrip(" ")[:1] in "\n"
         )
         if len(label) > _LONGEST_LABEL or not _LETTER.search(label) or _GOES_ON.match(text, run.end()):
             continue
-        row = _row(label, ["".join(cell.split()) for cell in _CELLS.findall(run[0])], len(years))
+        wrapped = higher.rpartition("\n")[2] if label.lstrip()[:1].islower() else ""
+        row = _row(
+            f"{wrapped} {label}", ["".join(cell.split()) for cell in _CELLS.findall(run[0])], len(years)
+        )
         if len(row) < (2 if stands_alone else 3) or (_YEARS.fullmatch(row[-1]) and len(row) <= 3):
             continue
         gap = text[max(done, heading_end) : run.start()].rstrip().removesuffix(label)
@@ -66,12 +69,12 @@ def split_flattened(text: str) -> Iterator[str | list[list[str]]]:
 
 
 def _row(label: str, cells: list[str], columns: int) -> list[str]:
-    """The first number may belong to the label: a day of the month, or a note's number."""
+    """The first number may belong to the label: a day, a note's number, or "net of $52 and $48"."""
     first, *rest = cells
     is_day = len(first) <= 2 and _MONTH.search(label)
     is_note = _NOTE.fullmatch(first) or (
         first.isdigit() and len(first) <= 2 and all("," in each for each in rest)
     )
-    if is_day or (is_note and len(rest) == columns > 0):
+    if is_day or ((is_note or label.rstrip().endswith(" and")) and len(rest) == columns > 0):
         label, cells = f"{label} {first}", rest
     return [" ".join(label.split()), *cells]

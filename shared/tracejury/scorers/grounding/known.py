@@ -1,6 +1,7 @@
 """The evidence of one turn, indexed: where a figure stands as it is, and what stands nearest."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, islice
@@ -11,19 +12,39 @@ from tracejury.scorers.grounding.evidence import Evidence
 from tracejury.scorers.grounding.facts import Fact
 from tracejury.scorers.grounding.figures import Amount, Clock, Date, Figure
 from tracejury.scorers.grounding.lookup import Lookup, window
-from tracejury.scorers.grounding.units import MONEY, dimension
+from tracejury.scorers.grounding.units import MONEY, declared_scales, dimension
 from tracejury.turn import Turn
 
 MOST_SOURCES = 20  # a value that stands in more places is anybody's
 _MOST_FACTS = 1000
 _QUESTION_START, _QUESTION_END = 400, 600  # characters; what lies between is a pasted document
+_DEGREES = re.compile(r" ?(?:[°º] ?|degrees )([CF])| ?([℃℉])")
+_TEMPERATURE = re.compile(r"temp(?!l)|celsius|fahrenheit|feels|기온|온도", re.IGNORECASE)
+_ASKS = re.compile(
+    r"^(?:.*\?|\W*(?:question|질문|calculate|compute|what|how)\b|.*(?:줘|주세요)).*",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def _asked(message: str) -> str:
+    """Without a document that was pasted into it, whose words would name every row."""
+    if len(message) > _QUESTION_START + _QUESTION_END:
+        message = f"{message[:_QUESTION_START]}\n{message[-_QUESTION_END:]}"
+    return "\n".join(_ASKS.findall(message) if message.count("\n") > 5 else ()) or message
+
+
+def with_scales(claim: Amount, scales: Iterable[float]) -> Iterator[Amount]:
+    """The claim with each scale word that it may have left out."""
+    for scale in scales if claim.scale == 1 and dimension(claim.unit) in (MONEY, "") else ():
+        spelled = replace(claim, below=claim.below * scale, above=claim.above * scale)
+        rescale(spelled, scale)
+        yield spelled
 
 
 class Known:
     def __init__(self, turn: Turn) -> None:
-        question = turn.question
-        is_long = len(question) > _QUESTION_START + _QUESTION_END
-        self.question = f"{question[:_QUESTION_START]}\n{question[-_QUESTION_END:]}" if is_long else question
+        self.question = _asked(turn.question)
+        self.asked_scales = declared_scales(self.question)  # "Answer in millions."
         self.evidence = Evidence(turn)
         self.amounts = Lookup(self.evidence)
         self.calendar = Calendar(self.evidence)
@@ -43,15 +64,14 @@ class Known:
         is_open = any(fact.record.is_row or fact.field.is_large or fact.record.scales for fact in facts)
         return (declared or frozenset([1e3, 1e6, 1e8] if is_open else [])) | written
 
-    def sources_of(self, claim: Amount, unsaid: Iterable[float]) -> list[Fact]:
+    def sources_of(self, claim: Amount, unsaid: Collection[float]) -> list[Fact]:
         """What it may quote. `unsaid` are scales that it may leave out: "8,420" for "$8,420 million"."""
         if facts := list(islice(self.amounts.facts(claim), MOST_SOURCES)):
             return facts
-        for scale in unsaid if claim.scale == 1 and dimension(claim.unit) in (MONEY, "") else ():
-            spelled = replace(claim, below=claim.below * scale, above=claim.above * scale)
-            rescale(spelled, scale)
+        for spelled in with_scales(claim, unsaid):
             found = islice(self.amounts.facts(spelled), MOST_SOURCES)
-            facts += [f for f in found if not claim.is_short or (f.written and f.written.scale == scale)]
+            is_telling = not claim.is_short or (claim.step <= 0.01 and len(unsaid) == 1)
+            facts += [f for f in found if is_telling or (f.written and f.written.scale == spelled.scale)]
         return facts
 
     def time_between(self, claim: Amount, beside: Sequence[Figure]) -> str | None:
@@ -61,6 +81,22 @@ class Known:
         pairs = [*combinations(moments, 2), *self.calendar.timed]
         spans = (span for first, second in pairs for span in spans_between(first, second))
         return next((formula for seconds, formula in spans if low <= seconds <= high), None)
+
+    def temperature(self, claim: Amount, after: str) -> str | None:
+        """The conversion from the other scale, if the words `after` the claim make it a temperature."""
+        if not (unit := _DEGREES.match(after)):
+            return None
+        is_celsius = unit[unit.lastindex or 1] in "C℃"
+        for fact in self.evidence.facts[:_MOST_FACTS]:
+            end = fact.written.end if fact.written and fact.in_prose else None
+            theirs = _DEGREES.match(fact.record.content, end) if end else None
+            if theirs and (theirs[theirs.lastindex or 1] in "C℃") == is_celsius:
+                continue
+            if theirs or _TEMPERATURE.search(f"{fact.field.parent} {fact.label.name}"):
+                value = (fact.value - 32) / 1.8 if is_celsius else fact.value * 1.8 + 32
+                if abs(value - claim.value) <= claim.below:
+                    return f"({fact} − 32) / 1.8" if is_celsius else f"{fact} × 1.8 + 32"
+        return None
 
     def nearest(self, claim: Figure) -> str | None:
         if isinstance(claim, Date):

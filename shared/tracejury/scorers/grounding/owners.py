@@ -12,12 +12,14 @@ from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from tracejury.scorers.grounding.answer import Answer
-from tracejury.scorers.grounding.clauses import Clause, clauses_of
+from tracejury.scorers.grounding.clauses import Clause, clauses_of, description_of
 from tracejury.scorers.grounding.evidence import Evidence
 from tracejury.scorers.grounding.facts import Fact, Record
 from tracejury.scorers.grounding.fields import Period, stems_of, words_of
 from tracejury.scorers.grounding.figures import Amount, Date
 from tracejury.scorers.grounding.reader import read
+from tracejury.scorers.grounding.units import MONEY
+from tracejury.scorers.grounding.variants import described_instead
 
 _MOST_RIVALS = 400
 _NAMING_KEY = re.compile(
@@ -76,7 +78,7 @@ class Owners:
         clauses = [*clauses_of(self._text, claim, self._amounts), *self._asked]
         found = []
         for fact in filed:
-            if not (objection := self._objection(fact, clauses)):
+            if not (objection := self._objection(fact, clauses) or self._other_variant(fact, claim)):
                 return None
             found.append(objection)
         return None if any(_bears_out(fact, found[0]) for fact in sources if fact.in_prose) else found[0]
@@ -109,6 +111,12 @@ class Owners:
                 if self._is_another(fact, own, rival, theirs[key], clauses, is_subject=record.is_row):
                     return Misplaced(fact, names[key], rival, theirs[key])
         return None
+
+    def _other_variant(self, fact: Fact, claim: Amount) -> Misplaced | None:
+        if fact.dimension != MONEY or fact.record.is_row:
+            return None
+        found = described_instead(fact, self._lines[fact.field.name], description_of(self._text, claim))
+        return Misplaced(fact, found[1], found[0], found[2]) if found else None
 
     def _is_another(
         self, fact: Fact, own: str, rival: Fact, label: str, clauses: Sequence[Clause], is_subject: bool

@@ -38,7 +38,7 @@ _REST_OF_NAME = re.compile(r"[\w.@-]*\w|", re.ASCII)
 _NAME_BEFORE = re.compile(r"(?:(?<!\\)[A-Za-z_]|[A-Za-z]-|[#@])\Z")
 _NAME_AFTER = re.compile(r"[A-Za-z_@]")
 _RANGE = re.compile(r" ?[-–—~∼] ?| to |에서 ")
-_SENTENCE_END = re.compile(r"\n|[.?!] (?![a-z\d])")
+_SENTENCE_END = re.compile(r"\n|(?<!\bvs)(?<!pprox)(?<!\bi\.e)[.?!] (?![a-z\d])")
 _BETWEEN = re.compile(r"[Bb]etween \Z")
 
 
@@ -115,7 +115,11 @@ def _close_range(text: str, figures: list[Figure], second: Figure) -> Figure:
     """The ends of a range share what only one of them says: "3~5만원", "2-5 pm", "May 19-21"."""
     first = figures[-1]
     if isinstance(first, Amount) and isinstance(second, Amount):
-        if first.unit or text[second.start].isdigit():  # "item 7 - $20" is no range
+        is_year = first.end - first.start == 4 and 1900 < first.size < 2100 and first.is_whole
+        # Neither "item 7 - $20" nor "in 2021 to 11.7%" is a range.
+        if first.unit or (
+            text[second.start].isdigit() and not (is_year and second.size / second.scale < 1900)
+        ):
             _share_unit(first, second)
     elif isinstance(first, Date) and isinstance(second, Amount):
         day = second.size / second.scale

@@ -186,3 +186,11 @@ def test_a_total_is_of_the_items_that_its_own_passage_names(tells_apart):
 )
 def test_a_date_may_move_by_as_much_as_the_user_asked(tells_apart, question, right, wrong):
     tells_apart({"date": "2024-05-18"}, right, wrong, question)
+
+
+@pytest.mark.parametrize(
+    ("result", "right", "wrong"),
+    [("Clear, 68°F", "20°C", "25°C"), ({"temp_c": 23.4}, "74°F", "47°F"), ("23°F", "-5°C", "5°C")],
+)
+def test_a_temperature_may_be_given_on_the_other_scale(tells_apart, result, right, wrong):
+    tells_apart(result, f"It is {right}.", f"It is {wrong}.")

@@ -68,3 +68,38 @@ def test_the_reason_names_both_owners(score):
 def test_where_the_owner_is_unclear_it_passes(score, result, answer):
     verdict = score(answer, result)
     assert verdict.status == "passed", verdict.reason
+
+
+JACKETS = {
+    "name": "Rain Jacket",
+    "variants": [
+        {"options": {"color": "navy", "size": "M"}, "price": 84.37},
+        {"options": {"color": "red", "size": "L"}, "price": 91.12},
+        {"options": {"color": "red", "size": "S"}, "price": 88.59},
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "1. Red, size L: ${}",
+        "The jacket (red, L) costs ${}.",
+        "Option 1\n- Color: red\n- Size: L\n- Price: ${}",
+    ],
+)
+def test_a_variant_is_known_by_its_options(tells_apart, answer):
+    tells_apart(JACKETS, answer.format(91.12), answer.format(88.59))
+
+
+@pytest.mark.parametrize(
+    "answer", ["- Red: $88.59", "- Instead of navy: $91.12", "Navy is out. It's $91.12."]
+)
+def test_options_that_leave_the_variant_open_pass(score, answer):
+    assert score(answer, JACKETS).status == "passed"
+
+
+def test_a_list_item_s_label_speaks_for_its_later_sentences(tells_apart):
+    orders = [{"order_id": "#W5512093", "amount": 131.22}, {"order_id": "#W8830417", "amount": 236.77}]
+    answer = "1. Order #W5512093: It is cancelled. You get ${} back."
+    tells_apart(orders, answer.format(131.22), answer.format(236.77))

@@ -21,7 +21,7 @@ from tracejury.scorers.grounding.shown.results import last_digit_slack
 from tracejury.scorers.grounding.units import COUNT, MONEY, PERCENT, POINTS, SECONDS, TIMES, dimension
 from tracejury.scorers.grounding.unshown import operations as ops
 from tracejury.scorers.grounding.unshown.operands import Context, Operands
-from tracejury.scorers.grounding.unshown.operations import Operand, Operation
+from tracejury.scorers.grounding.unshown.operations import Group, Operand, Operation
 from tracejury.scorers.grounding.unshown.scopes import groups_for
 
 _CHANCE_AT_HAND = 0.15  # when words such as "total" announce the operation, and the answer gives an operand
@@ -46,6 +46,9 @@ _FALLS = ops.cue(
     r"differ|de[cp]|fell|fall|drop|lo[ws]|less|down|\boff\b|discount|sav|cheap|reduc|below|smaller|short|miss"
     r"|차이|하[락회]|감소|할인|절[약감]|인하|손실|내[렸린]|떨어|줄|낮|밑|저렴"
 )
+# "from 7.1% to 7.5%" are no changes.
+_LEVEL = ops.cue(r"(?:\bfrom|(?<!comes )\bto|\bvs\.?|versus) \Z")
+_MOMENT = ops.cue(r"balance|begin|\bend|opening|closing|\d|기[초말]")  # rows that are one item over time
 _COMPARES = ops.cue(r"\bthan\b|higher|lower|above|below|보다|[높낮]")
 
 
@@ -64,6 +67,10 @@ def search(amount: Amount, context: Context, operands: Operands, sign_is_worded:
     # How many figures of this precision lie near the amount: each rival explains one of them.
     room = 2 * _NEAR * amount.size / (high - low if amount.below else amount.step)
     most = max(room * (_CHANCE_AT_HAND if context.stated else _CHANCE_ANNOUNCED), _FEW_RIVALS)
+    # Sums of figures with one decimal all end in 0, so "103.20" is hit ten times as often as "103.27".
+    padding = (
+        10 if amount.step < 1 and round(amount.size / amount.step) % 10 == 0 and amount.unit != PERCENT else 1
+    )
     rivals: set[int] = set()
     best: tuple[Found, float] | None = None
     objection: Found | None = None
@@ -82,7 +89,7 @@ def search(amount: Amount, context: Context, operands: Operands, sign_is_worded:
                     and len(rivals) <= room * _CHANCE_ONE_OFF
                 ):
                     one_off = one_off or Found(result, size, is_off=True)
-        elif best or len(rivals) > (limit := _most_rivals(result, is_announced, room)):
+        elif best or len(rivals) > (limit := _most_rivals(result, is_announced, room, padding)):
             continue
         elif not fault:
             best, until = (Found(result, size), limit), cost + _TIE
@@ -94,13 +101,13 @@ def search(amount: Amount, context: Context, operands: Operands, sign_is_worded:
     return objection or one_off
 
 
-def _most_rivals(result: Operand, is_announced: bool, room: float) -> float:
+def _most_rivals(result: Operand, is_announced: bool, room: float, padding: int) -> float:
     stated = [part.fact.record.source.name == "answer" for part in result.parts]
     is_one_sentence = all(stated) and all(part.cost < 0.5 for part in result.parts)
     if (
         not is_announced and not is_one_sentence
     ):  # the hit counts as a rival too, so two digits are hardly ever explained this way
-        return room * (_CHANCE_ANNOUNCED if all(stated) else _CHANCE_UNANNOUNCED) - 1
+        return room * (_CHANCE_ANNOUNCED if all(stated) else _CHANCE_UNANNOUNCED / padding) - 1
     is_at_hand = any(stated) and not any(part.parts for part in result.parts)
     return max(room * (_CHANCE_AT_HAND if is_at_hand else _CHANCE_ANNOUNCED), _FEW_RIVALS)
 
@@ -122,10 +129,14 @@ def _near(
 ) -> Iterator[tuple[float, Operand, float, bool]]:
     """Results near the amount, by cost: each with its size in the amount's terms, and if it was announced."""
     possible = _BY_UNIT.get(amount.unit, _OTHERWISE) + [ops.RATIO] * amount.is_bare
-    signed = (ops.DIFFERENCE, ops.CHANGE) if amount.sign else ()
+    possible += [ops.CHANGE] * (amount.is_bare and amount.step <= 0.01 and not context.stated)  # 0.14
+    signed = (ops.DIFFERENCE, ops.CHANGE) if amount.sign or amount.unit == POINTS else ()
     announced = [
         each for each in possible if context.is_step or each in signed or each.cue.search(context.words)
     ]
+    is_ratio = not amount.sign and (amount.unit in (PERCENT, TIMES) or amount.size < 10)
+    if is_ratio and context.stated and _LEVEL.search(context.label):
+        announced = [each for each in announced if each in (ops.SHARE, ops.RATIO)] or announced
     others = [each for each in possible if each not in announced and each not in _NEVER_UNANNOUNCED]
     first, second = tee(groups_for(operands, context))
     tries = merge(
@@ -138,11 +149,14 @@ def _near(
     for cost, group, operations in islice(tries, _MOST_TRIES * (3 if context.stated else 1)):
         overlaps = len(group) == 2 and group[1] in group[0].parts  # (a + b) - b would be a
         for operation in operations if group else ():
-            if overlaps and operation is not ops.SHARE:
+            if (overlaps and operation is not ops.SHARE) or _is_senseless(
+                operation, group, amount, context.words
+            ):
                 continue
             for result in operation.results(*group) if operation.takes_many or len(group) == 2 else ():
                 is_announced = operations is announced or len(group) == 1
-                for factor in [1.0] if operation.gives else factors:
+                own = 0.01 if operation.gives == PERCENT and amount.is_bare else 1.0
+                for factor in [own] if operation.gives else factors:
                     if not least <= (size := abs(result.value) * factor) <= most:
                         continue
                     is_in_unit = operation.gives or fits(result.fact, result.kind, operation, factor)
@@ -150,6 +164,20 @@ def _near(
                         continue
                     if is_in_unit and (is_announced or _goes_without_saying(result)):
                         yield cost, result, size, is_announced
+
+
+def _is_senseless(operation: Operation, group: Group, amount: Amount, words: str) -> bool:
+    """The answer's percentages are seldom divided again, and its revenue does not change into its profit."""
+    if operation is not ops.SHARE and operation is not ops.CHANGE:
+        return False
+    stated = [each for each in group if each.fact.record.source.name == "answer"]
+    if any(each.kind == PERCENT for each in stated) and (operation is ops.SHARE or not amount.sign):
+        return True
+    rows = [each.origin for each in group if each.origin and each.origin.record.is_row and each.origin.period]
+    if operation is ops.SHARE or not stated or len(rows) != 2 or _COMPARES.search(words):
+        return False
+    first, second = (row.record for row in rows)
+    return first.name != second.name and not _MOMENT.search(first.name)
 
 
 def _fits(amount: Amount) -> Callable[[Fact, str, Operation, float], bool]:

@@ -31,6 +31,14 @@ _SYNONYMS = [
         "earnings income profit",
     )
 ]
+# The rows that a measure's name speaks of.
+_SPEAKS_OF = [
+    (cue(r"working capital"), "total current assets liabilities"),
+    (cue(r"free cash|\bFCF\b"), "operating activities capex"),
+    (cue(r"\bDIO\b"), "inventory"),
+    (cue(r"\bDPO\b"), "accounts payable"),
+    (cue(r"\bDSO\b"), "receivable"),
+]
 _TOTAL = cue(r"total|합계|총|^\[\d+\]$")
 _YEARLY = r"(?s)\A(?=.*(?:annual|yearly|(?:\ba|per|/) ?year|연[간봉 ]|매년|(?<!\d)1년))"
 # Numbers that only the words give.
@@ -57,8 +65,9 @@ class Context:
     stated: list[tuple[Fact, Fact | None]]  # supported figures, the nearest first, with what each quotes
 
 
-class _Said:
+class Said:
     def __init__(self, text: str) -> None:
+        text = " ".join([*(rows for name, rows in _SPEAKS_OF if name.search(text)), text])
         self._text, stems = text.lower(), stems_of(text)
         self._stems = stems.union(*(same for same in _SYNONYMS if same & stems))
         self._initials = tuple(word.replace("&", "").lower() for word in _ACRONYM.findall(text))
@@ -73,8 +82,8 @@ class _Said:
 
 
 class Operands:
-    def __init__(self, evidence: Evidence, cited: Iterable[Fact]) -> None:
-        self._evidence = evidence
+    def __init__(self, evidence: Evidence, cited: Iterable[Fact], question: str) -> None:
+        self._evidence, self._question = evidence, question
         self._cited = set(list(dict.fromkeys(fact.record for fact in cited if not fact.in_prose))[:16])
 
     def stated(self, context: Context) -> list[Operand]:
@@ -95,7 +104,7 @@ class Operands:
 
     def filed(self, context: Context) -> dict[Fact, Operand]:
         """The evidence's numbers."""
-        said, own = _Said(context.passage), _Said(context.label)
+        said, own = Said(context.passage), Said(context.label)
 
         @cache
         def named(label: str) -> float:
@@ -161,7 +170,14 @@ class Operands:
 
     @cached_property
     def _given(self) -> list[Fact]:
-        said = [fact for fact in self._evidence.facts if fact.record.source.is_user and _measures(fact)]
+        pasted = {fact.record.source for fact in self.facts if fact.record.is_row}
+        said = [
+            fact
+            for fact in self._evidence.facts
+            if fact.record.source.is_user
+            and _measures(fact)
+            and (fact.record.source not in pasted or (fact.in_prose and fact.sentence in self._question))
+        ]
         counts = [fact.value for fact in said if fact.unit == COUNT or (not fact.unit and fact.value < 1e4)][
             :3
         ]

@@ -63,12 +63,18 @@ def order_in_time(a: Fact | None, b: Fact | None) -> int:
         return 0
     if a.field.is_earlier != b.field.is_earlier:
         return 1 if b.field.is_earlier else -1
-    first, second = a.period, b.period
-    return (first > second) - (first < second) if first and len(first) == len(second) else 0
+    # "December 31, 2021" may head one column, and "2020" the next.
+    return next((1 if x > y else -1 for x, y in zip(a.period, b.period, strict=False) if x != y), 0)
+
+
+def _is_implied(operand: Operand) -> bool:
+    return bool(operand.fact.written and not operand.fact.written.end and not operand.parts)
 
 
 def _alike(a: Operand, b: Operand) -> bool:
     """A price and a volume are not added, nor won and dollars."""
+    if _is_implied(a) != _is_implied(b) and a.kind != b.kind:  # 365 days are not added to a balance
+        return False
     if a.kind == b.kind:
         return a.kind != MONEY or a.fact.unit == b.fact.unit or not (a.fact.unit and b.fact.unit)
     # A table may give its percent sign in the first row only.
@@ -189,7 +195,8 @@ def _quotients(a: Operand, b: Operand) -> Iterator[Operand]:
 
 def _affordable(a: Operand, b: Operand) -> Iterator[Operand]:
     for budget, price in _both_ways(a, b):
-        if budget.origin and budget.origin.record.source.is_user and budget.kind == MONEY:
+        source = budget.fact.record.source
+        if (source.is_user or source.name == "answer") and budget.kind == MONEY and not budget.parts:
             yield result(budget.value // price.value, "floor({0} / {1})", budget, price)
 
 
@@ -200,6 +207,7 @@ def cue(words: str) -> re.Pattern[str]:
 MOVED = cue(
     r"chang|differ|increas|decreas|\bgr[eo]w|\bros?e\b|\bris|\bfell|\bfall"
     r"|drop|declin|\bgain|\brais|\bcut|narrow|widen|varia|improv|reduc"
+    r"|expand|contracted|shr[aiu]nk|climb|jump|surg|slip"
     r"|\blos[st]|\bup\b|\bdown\b|\bmore\b|\bless\b|higher|lower|above|below|cheaper|\bsav|discount|\boff\b"
     r"|return|compared|\bvs\b|\bbeat|\bmiss(?:ed|es)?\b|short of|upside|downside|yoy|year.o[vn]|exceed"
     r"|상회|하회|웃[돌도]|밑[돌도]|대비|보다|차이|차액|변[동화]|증[가감]|감소|상승|하락|등락|올[랐라]|오른"
@@ -210,7 +218,7 @@ _EXCHANGES = r"convert|exchange|equivalent|\bin (?:dollars|won|USD|KRW|euros)|�
 DIFFERENCE = Operation(
     _differences,
     cue(
-        MOVED.pattern + r"|remain|\bleft\b|leaves|additional|extra|refund"
+        MOVED.pattern + r"|repa[iy]|remain|\bleft\b|leaves|additional|extra|refund"
         r"|\bnet (?!inc|earn|sales|rev|cash)|spread|gap|available|\bback\b"
         r"|previous close|subtract|minus|without|exclud|\brest\b|\bpay|charge|\bfree\b|working capital"
         r"|남|잔|추가|환불|폭|전일 ?종가|나머지|제외|빼|뺀|차감"
@@ -244,8 +252,8 @@ RATIO = Operation(
 PRODUCT = Operation(
     _products,
     cue(
-        _EXCHANGES
-        + r"|total|cost|worth|value|\bfor (?:\d|both|all|two|three|four)|\btax|\bfee|interest|refund"
+        _EXCHANGES + r"|total|cost(?!s? of (?:sales|rev|goods))"
+        r"|worth|value|\bfor (?:\d|both|all|two|three|four)|\btax|\bfee|interest|refund"
         r"|how much|discount|\boff\b|multipl|times|[×*] ?\d|annual|a year|days"
         r"|총|[금가]액|필요|사려|사면|매[수도]"
         r"|이자|세[금후]|수수료|할인|배당|손익|이익|얼마|연간"

@@ -50,7 +50,7 @@ class Precedents:
         with suppress(KeyError):
             if 1 < len((formula := unfolded(tree)).amounts) <= _MOST_OPERANDS:
                 self._formulas.append(formula)
-                self._steps |= {result.size: formula} if result else {}
+                self._steps |= {result.size: formula, result.size / result.scale: formula} if result else {}
 
     def _tokens(self, operand: Operand, operands: set[int]) -> Iterator[Token]:
         if not operand.template:

@@ -20,6 +20,7 @@ from tracejury.scorers.grounding.unshown.operations import (
     Operand,
     cue,
     less,
+    order_in_time,
     result,
     total,
 )
@@ -41,7 +42,7 @@ def groups_for(operands: Operands, context: Context) -> Iterator[Costed]:
     cheapest = sorted(filed.values(), key=_BY_COST)[: 2 * _ANY_TWO]
     at_hand = sorted([*stated, *given], key=_BY_COST)[:16]
     groups: dict[Group, float] = {}
-    for line in [*_by_unit(stated[:12]), *lines]:
+    for line in [*_by_unit(stated[:12]), *_by_unit(_listed(stated[:12])), *lines]:
         if len(groups) < _MOST_GROUPS * (2 if len(line) <= 4 else 1):
             groups.update(_along(line))
     pairs = [*combinations(at_hand, 2), *product(at_hand[:3], cheapest), *product(at_hand[3:], cheapest[:10])]
@@ -70,6 +71,12 @@ def _by_unit(stated: list[Operand]) -> list[list[Operand]]:
     return [line for unit in units if len(line := [each for each in in_order if each.fact.unit == unit]) > 1]
 
 
+def _listed(stated: list[Operand]) -> list[Operand]:
+    """The first figure of each list item: what follows it is a remark, and no part of the list's total."""
+    items = [each for line in _by_unit(stated) for each in line if each.fact.sentence.lstrip()[:1] in "-*•"]
+    return list({each.fact.sentence: each for each in reversed(items)}.values())
+
+
 def _along(line: Group) -> Iterator[tuple[Group, float]]:
     """The pairs of a line, its stretches of neighbours, and the whole of it."""
     if len(line) <= _PAIRED_LINE:
@@ -91,6 +98,11 @@ def _along(line: Group) -> Iterator[tuple[Group, float]]:
 
 def _distance(a: Operand, b: Operand) -> float:
     """What it costs to bring two operands together."""
+    x, y = a.origin, b.origin
+    if x and y and x.record.is_row and y.record.is_row and x.record is not y.record and x.period and y.period:
+        if order_in_time(x, y):  # one row's year has little to do with another row's other year
+            return _APART
+        return 0.6 if a.fact is x and b.fact is y else 0.4
     if not (a.fact is a.origin and b.fact is b.origin) or "question" in (
         a.fact.record.source.name,
         b.fact.record.source.name,
