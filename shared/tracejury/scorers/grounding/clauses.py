@@ -27,7 +27,9 @@ _LEAD = re.compile(r" *(?:[-*•]|\d+[.)]) [^:\n]{1,70}:")  # of a list item wit
 _PRICE = re.compile(r"[$€£₩] ?\d|\d ?원|\d\.\d\d\b")
 _PRICE_LABEL = re.compile(r"\W*(?:price|cost|가격)\W*", re.IGNORECASE)
 _DESCRIBED = re.compile(r"\(([^()]{1,80})\)\W{0,3}(?:(?:is|costs|at|for|priced|[은는]) ){0,2}\Z")
-_REPLACES = re.compile(r"\b(?:instead|than|from|replac\w+|exchang\w+|refund\w*)\b|대신|보다|교환|환불", re.I)
+_REPLACES = re.compile(
+    r"\b(?:instead|than|from|replac\w+|\w*chang\w+|upgrad\w+|swap\w*|refund\w*)\b|대신|보다|교환|환불", re.I
+)
 
 
 class Clause(NamedTuple):
@@ -75,6 +77,8 @@ def description_of(text: str, claim: Amount) -> str:
     *above, line = text[max(claim.start - 600, 0) : claim.start].split("\n")
     if not (depth := _depth(line)) and not line.startswith("|"):
         return described[1] if (described := _DESCRIBED.search(before)) else ""
+    if re.search(r"[^\W\d]", line) and not line.startswith("|"):
+        after = ""  # what follows a labelled price is a remark, often on another variant
     for each in reversed(above) if _PRICE_LABEL.fullmatch(line) else ():  # one option to a line
         if _PRICE.search(each) or not each.strip():
             break

@@ -103,3 +103,8 @@ def test_a_list_item_s_label_speaks_for_its_later_sentences(tells_apart):
     orders = [{"order_id": "#W5512093", "amount": 131.22}, {"order_id": "#W8830417", "amount": 236.77}]
     answer = "1. Order #W5512093: It is cancelled. You get ${} back."
     tells_apart(orders, answer.format(131.22), answer.format(236.77))
+
+
+@pytest.mark.parametrize("answer", ["- Yours: $84.37 (red costs more)", "- Upgrade of your navy one: $91.12"])
+def test_a_remark_on_another_variant_does_not_describe_the_price(score, answer):
+    assert score(answer, JACKETS).status == "passed"
