@@ -18,7 +18,7 @@ demo: $(INSTALLED)
 	$(BIN)/tracejury demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest --quiet --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --quiet --numprocesses 3 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

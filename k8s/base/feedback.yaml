@@ -31,7 +31,7 @@ spec:
             - secretRef: {name: mlflow, optional: true}
             - secretRef: {name: feedback}
           resources:
-            requests: {cpu: 100m, memory: 320Mi}
+            requests: {cpu: 100m, memory: 416Mi}
             limits: {memory: 768Mi}
           # It serves requests without its consumer. Ten minutes apart, restarts incur no growing back-off.
           livenessProbe: {failureThreshold: 20}

@@ -20,5 +20,5 @@ spec:
                 - secretRef: {name: nats}
                 - secretRef: {name: mlflow, optional: true}
               resources:
-                requests: {cpu: 250m, memory: 320Mi}
+                requests: {cpu: 250m, memory: 416Mi}
                 limits: {memory: 768Mi}

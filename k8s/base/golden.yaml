@@ -22,7 +22,7 @@ spec:
                 - secretRef: {name: mlflow, optional: true}
                 - secretRef: {name: agent}
               resources:
-                requests: {cpu: 250m, memory: 320Mi}
+                requests: {cpu: 250m, memory: 416Mi}
                 limits: {memory: 768Mi}
 ---
 apiVersion: batch/v1
@@ -49,5 +49,5 @@ spec:
                 - secretRef: {name: mlflow, optional: true}
                 - secretRef: {name: agent}
               resources:
-                requests: {cpu: 250m, memory: 320Mi}
+                requests: {cpu: 250m, memory: 416Mi}
                 limits: {memory: 768Mi}

@@ -31,7 +31,7 @@ spec:
             - secretRef: {name: mlflow, optional: true}
             - secretRef: {name: reporter}
           resources:
-            requests: {cpu: 100m, memory: 384Mi}
+            requests: {cpu: 100m, memory: 480Mi}
             limits: {memory: 1Gi}
           # It serves requests without its consumer. Ten minutes apart, restarts incur no growing back-off.
           livenessProbe: {failureThreshold: 20}

@@ -31,7 +31,7 @@ spec:
             - secretRef: {name: mlflow, optional: true}
             - secretRef: {name: judge, optional: true}
           resources:
-            requests: {cpu: 500m, memory: 512Mi}
+            requests: {cpu: 500m, memory: 576Mi}
             limits: {memory: 1536Mi}
 ---
 apiVersion: policy/v1

@@ -98,7 +98,7 @@ def test_fetches_at_once_make_one_run(fetcher, day, db, store, experiment):
     with ThreadPoolExecutor() as pool:
         results = list(pool.map(fetcher.fetch, [day] * 3))
     assert sorted(each.queued for each in results) == [0, 0, 10]
-    assert {row.revision for row in rows(db, tables.work)} == {1}
+    assert {row.revision for row in rows(db, tables.work, tables.work.c.topic == "traces")} == {1}
     assert len(store.client.search_runs([experiment.id])) == 1
 
 
@@ -150,7 +150,7 @@ def test_a_trace_that_turns_out_golden_loses_its_production_verdicts(fetcher, da
     store.set_tag(trace_id, "agent.eval", "golden")
     fetcher.fetch(day)
     assert rows(db, tables.verdicts) == []
-    assert [row.topic for row in rows(db, tables.work)] == ["verdicts"]
+    assert {row.topic for row in rows(db, tables.work)} == {"days", "verdicts"}
     with db.read() as connection:
         assert of_day(connection, experiment.id, DAY).skipped == {"golden": 1}
 

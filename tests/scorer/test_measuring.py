@@ -76,6 +76,9 @@ async def test_the_rubric_grades_the_cases_that_name_it_and_no_others(run, case,
     assert sum("source_quality" in each.system for each in judge.requests) == 1
     with sqlite.read() as connection:
         score = system_score.of_attempts(
-            system_score.with_answers(connection, outcome.report.attempts), load_settings()
+            system_score.with_answers(
+                connection, outcome.report.attempts, system_score.safety_scorers(outcome.report.run)
+            ),
+            load_settings(),
         )
     assert score.total == pytest.approx((0.5 * 25 + 20 + 0.95 * 15) / 0.6)

@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 
 from tracejury.scorers.grounding.answer import Answer
 from tracejury.scorers.grounding.asides import is_aside, is_supposed
-from tracejury.scorers.grounding.conversion import possible_factors, restates
+from tracejury.scorers.grounding.conversion import has_digits_of, possible_factors, restates
 from tracejury.scorers.grounding.direction import goes_the_other_way, worded_sign
 from tracejury.scorers.grounding.facts import Fact, without_ids
 from tracejury.scorers.grounding.fields import stems_of
@@ -66,10 +66,11 @@ class Audit:
         if said and checked.unexplained:
             # It may repeat a total from a turn ago. That working is checked again, never believed.
             earlier = cls(known, Answer("\n\n".join(said[-3:])[-_EARLIER_CHARACTERS:]))
-            earlier._run({})
-            for claim in checked.unexplained:
-                checked._restate(claim, earlier)
-            checked._work_out()
+            claims = checked.unexplained
+            if any(has_digits_of(claim, other) for claim in claims for other in earlier._amounts):
+                earlier._run({})
+                if [claim for claim in claims if checked._restate(claim, earlier)]:
+                    checked._work_out()
         for figure in answer.claims:
             if not (finding := checked.found[figure.start]).supported:
                 finding.nearest = finding.nearest or known.nearest(figure)

@@ -1,5 +1,7 @@
 """When a number in the evidence may be restated as the amount in the answer: units, scales and signs."""
 
+import math
+
 from tracejury.scorers.grounding.facts import Fact
 from tracejury.scorers.grounding.fields import CODE
 from tracejury.scorers.grounding.figures import Amount
@@ -115,6 +117,15 @@ def _scales_agree(fact: Fact, factor: float, amount: Amount) -> bool:
     # It may even restate it: 6,728,500 (millions) as 6조 7,285억. Five digits do not agree by chance.
     restated = amount.scale > 1 and amount.size >= 10_000 * amount.step and abs(fact.value) < 1e8
     return restated and factor in (1e3, 1e6, 1e8) and not fact.record.source.scales and not fact.in_prose
+
+
+def has_digits_of(amount: Amount, other: Amount) -> bool:
+    """Whether the two may be one figure at some scale. It is far cheaper than finding either's support."""
+    if not (amount.size and other.size):
+        return True
+    slack = sum(2 * max(each.step, each.above, each.below) / each.size for each in (amount, other))
+    apart = math.log10(amount.size / other.size)
+    return abs(apart - round(apart)) <= slack
 
 
 def restates(amount: Amount, other: Amount, exact: float) -> float | None:

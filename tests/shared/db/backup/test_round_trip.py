@@ -9,7 +9,7 @@ import zstandard
 
 from tracejury.db.backup import archive, restoring, saving
 from tracejury.db.backup.restoring import restore
-from tracejury.db.database import Database
+from tracejury.db.database import Database, masker_for
 from tracejury.db.tables import metadata, scoring
 from tracejury.db.tables.ledger import ledger
 from tracejury.errors import BadInput
@@ -267,6 +267,7 @@ def test_only_its_own_files_past_14_days_go_and_only_after_a_backup_that_holds_d
 
 def test_the_commands_move_a_home_and_the_file_is_private_and_holds_no_key(cli, tmp_path, monkeypatch):
     settings = load_settings()
+    masker_for(settings)  # records the key's fingerprint, as any command that masks does
     before = everything(fill(Database.open(settings)))
     file = tmp_path / json.loads(cli("backup", "--json").stdout)["file"]
     assert (file.parent, file.stat().st_mode & 0o777) == (settings.home / "backups", 0o600)

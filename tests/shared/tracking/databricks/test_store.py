@@ -22,6 +22,7 @@ from tracejury_cli.scoring_days import score_days
 from tracejury_feedback.assessments import mirror_changes, written_directly
 from tracejury_feedback.catch_up import catch_up
 from tracejury_feedback.statements import Origin, Statement
+from tracejury_feedback.values import Scale
 from tracejury_fetcher.app import DayOrder
 from tracejury_runner.agent_traces import TraceFinder
 from tracejury_runner.matching import Call
@@ -124,7 +125,9 @@ async def test_thumbs_count_without_a_filter_on_feedback_and_our_mirror_is_known
     store.add_assessment(trace_id, *mirror_changes(store.info(trace_id), sent).add)
     assert not mirror_changes(store.info(trace_id), sent)
     async with runtime_for(sqlite, nats, store) as runtime:
-        assert [each.user for each in written_directly(store.info(trace_id), runtime.masker)] == ["kim"]
+        assert [each.user for each in written_directly(store.info(trace_id), runtime.masker, Scale())] == [
+            "kim"
+        ]
         await catch_up(runtime, experiment, DAY)
     assert [(row.trace_id, row.user, row.liked) for row in rows(sqlite, thumbs)] == [(trace_id, "kim", False)]
 
