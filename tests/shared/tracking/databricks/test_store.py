@@ -129,7 +129,11 @@ async def test_thumbs_count_without_a_filter_on_feedback_and_our_mirror_is_known
             "kim"
         ]
         await catch_up(runtime, experiment, DAY)
-    assert [(row.trace_id, row.user, row.liked) for row in rows(sqlite, thumbs)] == [(trace_id, "kim", False)]
+    # The database never had Lee's thumb, as after a restore, so it comes back from our copy: once.
+    assert sorted((row.trace_id, row.user, row.liked) for row in rows(sqlite, thumbs)) == [
+        (trace_id, "kim", False),
+        (trace_id, "lee", True),
+    ]
 
 
 def test_transcripts_are_imported_into_unity_catalog_once(workspace, tmp_path):
