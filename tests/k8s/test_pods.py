@@ -177,6 +177,7 @@ def test_a_scorer_reaches_nats_by_its_files_and_bedrock_by_its_role(
             "TRACEJURY_JUDGE_API_BASE": agent.origin,
             "HTTPS_PROXY": f"http://127.0.0.1:{free_port()}",  # so that nothing can go to the real AWS
         }
+        fetch.environment["TRACEJURY_JUDGE_API_BASE"] = agent.origin  # only the judge that it names will do
         log_turns(store, experiment, [now_ms() - 86_400_000])
         scorer.start()
         fetch.run()
