@@ -61,7 +61,7 @@ def scorer_service(runtime: Runtime, always_on: bool = True) -> Service:
 
     @service.every(3)
     async def retry_pending_traces() -> None:
-        for experiment, setup in await in_thread(list, assignment.setups()):
+        for experiment, setup in await in_thread(assignment.setups):
             await runtime.db.writing(retrying.requeue_due, setup, scoring.judge_is_down(experiment.name))
 
     @service.every(15)

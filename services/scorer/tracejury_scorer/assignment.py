@@ -1,7 +1,6 @@
 """Which work this scorer process takes, and taking over the work of settings that have been replaced."""
 
 import time
-from collections.abc import Iterator
 
 import sqlalchemy as sa
 import structlog
@@ -23,29 +22,26 @@ class Assignment:
 
     def __init__(self, runtime: Runtime, always_on: bool) -> None:
         self._runtime, self._always_on, self._started_at = runtime, always_on, time.time()
-        self._setups: dict[Experiment, Setup] = {}
 
-    def setups(self) -> Iterator[tuple[Experiment, Setup]]:
+    def setups(self) -> list[tuple[Experiment, Setup]]:
         """For each experiment on this process's MLflow server, the set-up that its settings amount to."""
-        for experiment in self._runtime.experiments.on_server():
-            if experiment not in self._setups:
-                self._setups[experiment] = Setup.of(self._runtime, experiment)
-            yield experiment, self._setups[experiment]
+        return [(each, Setup.of(self._runtime, each)) for each in self._runtime.experiments.on_server()]
 
     def to_score(self) -> TracesOf:
-        return TracesOf(setup_ids=frozenset(each for _, setup in self.setups() for each in setup.also))
+        return TracesOf(setup_ids=_ids(self.setups()))
 
     def to_write(self) -> TracesOf:
-        on_server = {experiment.id for experiment, _ in self.setups()}
-        return TracesOf(self._runtime.experiments.ours() & on_server, self.to_score().setup_ids)
+        mine = self.setups()
+        return TracesOf(self._runtime.experiments.ours() & {each.id for each, _ in mine}, _ids(mine))
 
     def announce(self, seconds: float = SERVED_SECONDS) -> None:
         """Says that this process is at work. A replica also takes over what a change of settings left."""
-        mine, ours = list(self.setups()), self._runtime.experiments.ours()
+        mine = self.setups()
+        inherited = self._runtime.experiments.ours() if self._always_on else frozenset()
         with self._runtime.db.write() as connection:
             for experiment, setup in mine:
                 serve(connection, setup, seconds)
-                if self._always_on and experiment.id in ours:
+                if experiment.id in inherited:
                     self._take_over(connection, experiment, setup)
 
     def _take_over(self, connection: sa.Connection, experiment: Experiment, setup: Setup) -> None:
@@ -71,3 +67,7 @@ class Assignment:
         taken = runs.update().where(unlocked).values(setup_id=setup.id).returning(runs.c.id)
         for run_id in connection.scalars(taken):
             log.info("Took over a run that earlier settings left", run_id=run_id, experiment=experiment.name)
+
+
+def _ids(mine: list[tuple[Experiment, Setup]]) -> frozenset[str]:
+    return frozenset(each for _, setup in mine for each in setup.also)

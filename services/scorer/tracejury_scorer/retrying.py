@@ -32,7 +32,7 @@ def requeue_unfinished(runtime: Runtime, day: date | None) -> tuple[Counter[tupl
     runtime.store.probe()
     which: sa.ColumnElement[bool] = traces.c.state.in_([State.FAILED, State.PENDING, State.QUEUED])
     which &= traces.c.day == day if day else sa.true()
-    mine, ours = list(Assignment(runtime, always_on=False).setups()), runtime.experiments.ours()
+    mine, ours = Assignment(runtime, always_on=False).setups(), runtime.experiments.ours()
     counts: Counter[tuple[str, date]] = Counter()
     run_ids: set[str] = set()
     with runtime.db.write() as connection:

@@ -1,7 +1,8 @@
 """The collaborators that every service is wired from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from tracejury.db.database import Database
 from tracejury.masking import Masker
@@ -9,6 +10,10 @@ from tracejury.messaging.bus import Bus
 from tracejury.service.experiments import Experiments
 from tracejury.settings import Settings
 from tracejury.tracking.store import TraceStore
+from tracejury.tracking.trace import Experiment
+
+if TYPE_CHECKING:
+    from tracejury.service.setups import Setup
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,7 @@ class Runtime:
     bus: Bus
     store: TraceStore
     masker: Masker
+    setups: dict[Experiment, "Setup"] = field(default_factory=dict, init=False)  # filled by `Setup.of`
 
     @cached_property
     def experiments(self) -> Experiments:

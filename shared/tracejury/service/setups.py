@@ -8,12 +8,14 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 
 import sqlalchemy as sa
 from pydantic import SecretStr
 
 from tracejury.db.database import upsert
 from tracejury.db.tables.scoring import setups
+from tracejury.scorers.prices import read_prices
 from tracejury.scorers.selection import select_scorers
 from tracejury.service.runtime import Runtime
 from tracejury.settings.extraction import ExtractionSettings
@@ -28,15 +30,15 @@ _LIMITS = JudgeSettings.model_fields.keys() - {*_CREDENTIALS, *_ADDRESS}
 _SCORING = (
     *ExtractionSettings.model_fields,
     *(MetricSettings.model_fields.keys() - {"prices_file", "score_profile", "score_profiles"}),
-    *("language", "sample_rates"),
+    *("language", "sample_rates", "max_trace_mb"),
 )
 
 
 @dataclass(frozen=True)
 class Setup:
     id: str
-    # A command that only queues work need not hold the judge's key or know its limits. These are the ids
-    # that such a command would give the same settings.
+    # A command that only queues work need not hold the judge's key, its limits or the price file. These
+    # are the ids that such a command would give the same settings.
     also: frozenset[str]
     project: str
     judge_model: str | None
@@ -44,6 +46,13 @@ class Setup:
 
     @classmethod
     def of(cls, runtime: Runtime, experiment: Experiment) -> "Setup":
+        """Worked out once for a process, since it loads the scorers, users' code included."""
+        if experiment not in runtime.setups:
+            runtime.setups[experiment] = cls._work_out(runtime, experiment)
+        return runtime.setups[experiment]
+
+    @classmethod
+    def _work_out(cls, runtime: Runtime, experiment: Experiment) -> "Setup":
         settings = runtime.settings.for_experiment(experiment.name)
         selection, given = select_scorers(settings), settings.model_dump(exclude_defaults=True)
         model, provider = settings.judge_model, settings.judge_provider.upper()
@@ -54,13 +63,18 @@ class Setup:
             return {name: _plain(value) for name, value in found.items() if value not in (None, "")}
 
         scoring = [experiment.id, selection.version, selection.names, settings.judge_id, chosen(_SCORING)]
+        optional = [chosen(_CREDENTIALS, "API_KEY"), chosen(_LIMITS), _prices(settings.prices_file)]
         ids = [
-            runtime.experiments.keyed_hash(json.dumps([scoring, *optional], sort_keys=True))
-            for optional in product([chosen(_CREDENTIALS, "API_KEY"), {}], [chosen(_LIMITS), {}])
+            runtime.experiments.keyed_hash(json.dumps([scoring, *held], sort_keys=True))
+            for held in product(*([part, {}] for part in optional))
         ]
         return cls(
             ids[0], frozenset(ids), runtime.experiments.project, settings.judge_model, settings.judge_id
         )
+
+
+def _prices(path: Path | None) -> dict[str, object]:
+    return {"prices": read_prices(path).id} if path and path.expanduser().exists() else {}
 
 
 def _plain(value: object) -> object:
