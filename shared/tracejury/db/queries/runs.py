@@ -16,6 +16,7 @@ from tracejury.db.tables.scoring import runs
 from tracejury.errors import Unavailable
 
 HOLD_SECONDS = 10
+LIVE = "live"  # the kind, and the trigger, of the run that the live fetcher keeps for a day
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def recorded_kind(kind: str | None, trigger: str) -> str:
     """The kind to store. Only the schedule makes a daily run, so that manual ones stay out of trends."""
     if kind in (None, "daily"):
         return "daily" if trigger == "periodic" else "manual"
-    return str(kind)
+    return "manual" if kind == LIVE else str(kind)
 
 
 def add_run(connection: sa.Connection, run: Run, queued: int, left_out: Accounting, held: bool) -> None:

@@ -67,6 +67,42 @@ runs = sa.Table(
     sa.Index(None, "experiment_id", "day"),
 )
 
+# A fetch that has not reached the end of its day. It lists newest first, and deletes this row at the end.
+listings = sa.Table(
+    "listings",
+    metadata,
+    sa.Column("id", Text, primary_key=True),
+    sa.Column("experiment_id", Text, sa.ForeignKey("experiments.id"), nullable=False),
+    sa.Column("day", sa.Date, nullable=False),
+    # What was asked for.
+    sa.Column("setup_id", Text, nullable=False),
+    sa.Column("redo", Text, nullable=False),
+    sa.Column("rules", Json),
+    sa.Column("at_most", sa.Integer),
+    # How far it has got.
+    sa.Column("run_id", Text, sa.ForeignKey("runs.id")),  # null until a trace needs scoring
+    sa.Column("started_at", Instant, nullable=False),
+    sa.Column("moved_at", Instant, nullable=False),
+    sa.Column("reached_ms", sa.BigInteger, nullable=False),  # traces that started later are recorded
+    sa.Column("seen", Json, nullable=False),  # ids of recorded traces that MLflow may list once more
+    sa.Column("queued", sa.Integer, nullable=False),
+    sa.Column("left_out", Json, nullable=False),
+)
+
+# How far the live fetcher has followed each experiment.
+cursors = sa.Table(
+    "cursors",
+    metadata,
+    sa.Column("experiment_id", Text, sa.ForeignKey("experiments.id"), primary_key=True),
+    sa.Column("since_ms", sa.BigInteger, nullable=False, default=0),  # earlier traces are left to fetches
+    # Every trace that MLflow had at this instant is in `traces`, apart from late ones.
+    sa.Column("listed_until_ms", sa.BigInteger, nullable=False),
+    sa.Column("polled_at", Instant, nullable=False),  # the last successful listing; 0 before the first
+    sa.Column("looked_back", Json),  # how far each search for late traces has got
+    sa.Column("holder", Text),  # the one replica that polls
+    sa.Column("held_until", Instant),
+)
+
 traces = sa.Table(
     "traces",
     metadata,
@@ -90,7 +126,7 @@ traces = sa.Table(
     sa.Column("first_seen_at", Instant, nullable=False),
     sa.Column("ordered_by", Text),  # an earlier run that asked for more to be redone, and did not finish it
     sa.Column("overridden", sa.Integer, nullable=False, server_default="0"),  # other programs' assessments
-    sa.Index(None, "experiment_id", "day"),
+    sa.Index(None, "experiment_id", "day", "started_ms"),
     sa.Index(None, "run_id", "state"),
     sa.Index(None, "state", "retry_at"),
     sa.Index(None, "conversation_id"),
