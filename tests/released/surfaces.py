@@ -52,23 +52,24 @@ class Installation:
 
     def run(self, *arguments, **variables):
         """The exit code and the JSON. Code 1 is an answer too: it says that something is pending."""
-        done = subprocess.run(
-            [self.command, *map(str, arguments), "--json"],
-            cwd=self.folder,
-            env=self.environment(**variables),
-            capture_output=True,
-            text=True,
-            timeout=240,
-        )
+        done = self._run([*map(str, arguments), "--json"], self.environment(**variables))
         assert done.returncode in (0, 1), (arguments, done.stderr)
         assert done.stdout, (arguments, done.stderr)
         return {"code": done.returncode, "json": json.loads(done.stdout)}
 
+    def _run(self, arguments, env):
+        command = [self.command, *arguments]
+        return subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True, timeout=240)
+
+    def _start(self, arguments, env, log):
+        with log.open("a") as out:
+            return subprocess.Popen(
+                [self.command, *arguments], cwd=self.folder, env=env, stdout=out, stderr=out
+            )
+
     @contextmanager
     def started(self, *arguments, **variables):
-        with (self.folder / "process.log").open("a") as log:
-            command, environment = [self.command, *map(str, arguments)], self.environment(**variables)
-            process = subprocess.Popen(command, cwd=self.folder, env=environment, stdout=log, stderr=log)
+        process = self._start(map(str, arguments), self.environment(**variables), self.folder / "process.log")
         try:
             yield process
         finally:

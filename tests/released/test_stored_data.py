@@ -4,8 +4,6 @@ import copy
 import json
 import lzma
 import math
-import os
-import sys
 import tarfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -15,10 +13,10 @@ import psycopg
 import pytest
 
 from tests.released.surfaces import Installation, figures_in, page_text
+from tests.support import command
 
 RELEASE = Path(__file__).with_name("0.1.0")
 EXPECTED = json.loads((RELEASE / "expected.json").read_text(encoding="utf-8"))
-COMMAND = os.environ.get("TEST_COMMAND") or str(Path(sys.executable).with_name("tracejury"))
 
 NOT_BACKED_UP = ("day_changes", "day_figures")  # roll-ups, which are made again
 RESET_BY_RESTORE = ("lease", "leased_until", "published_at")  # of `work`: the processes and messages are gone
@@ -34,8 +32,16 @@ WAYS = [
 once_on_each_database = pytest.mark.parametrize("opened", WAYS[:2], indirect=True)
 
 
+class Today(Installation):
+    def _run(self, arguments, env):
+        return command.run(arguments, env, self.folder)
+
+    def _start(self, arguments, env, log):
+        return command.start(arguments, log, log, env, self.folder)
+
+
 def unpacked(folder, database=True):
-    site = Installation(COMMAND, folder)
+    site = Today(command.EXECUTABLE, folder)
     site.home.mkdir(parents=True)
     with tarfile.open(RELEASE / "home.tar.xz") as archive:
         for member in archive:
@@ -45,7 +51,7 @@ def unpacked(folder, database=True):
 
 
 @pytest.fixture(params=WAYS)
-def opened(request, tmp_path):
+def opened(request, tmp_path, forks):
     """An installation that today's code has opened, and the rows that 0.1.0 had stored for it."""
     way = request.param
     site = unpacked(tmp_path / "site", database=way == "sqlite in place")
