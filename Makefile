@@ -3,6 +3,13 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 EXAMPLE := examples/research-teams
 
+# uv installs several times faster than pip. It does not read pip's settings, so it is given those that matter.
+pip_setting = $$($(BIN)/python -m pip config list | sed -n "s/^[^=]*\.$(1)='\(.*\)'$$/\1/p" | head -n 1)
+UV_INSTALL = index=$(call pip_setting,index-url) cert=$(call pip_setting,cert); \
+	$(BIN)/uv pip install --quiet --system-certs $${index:+--default-index "$$index"} $${cert:+--cert "$$cert"}
+# uv compiles nothing, so a module is compiled when first imported, and that must be kept.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install demo test lint accuracy lock bench chaos example test-example
 
 install: $(INSTALLED)
@@ -10,8 +17,11 @@ install: $(INSTALLED)
 $(INSTALLED): requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "tracejury needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --requirement requirements.lock
-	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock uv
+	@echo "Installing requirements.lock with uv"
+	@$(UV_INSTALL) --python $(BIN)/python --requirement requirements.lock --editable .
+	@echo "Compiling the modules that commands import"
+	@$(BIN)/python -m tests.support.preload
 	@touch $@
 
 demo: $(INSTALLED)
@@ -44,7 +54,7 @@ chaos: $(INSTALLED)
 $(EXAMPLE)/$(INSTALLED): $(EXAMPLE)/requirements.txt $(INSTALLED)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(EXAMPLE)/.venv
 	grep -v '^protobuf==' requirements.lock > $(EXAMPLE)/.venv/constraints.txt
-	$(BIN)/uv pip install --quiet --python $(EXAMPLE)/$(BIN)/python --constraint $(EXAMPLE)/.venv/constraints.txt \
+	@$(UV_INSTALL) --python $(EXAMPLE)/$(BIN)/python --constraint $(EXAMPLE)/.venv/constraints.txt \
 		--requirement $(EXAMPLE)/requirements.txt --editable '.[dev]'
 	@touch $@
 
