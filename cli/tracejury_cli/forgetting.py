@@ -13,6 +13,7 @@ from tracejury_cli.wiring import open_database, open_masker
 
 _ERASED = {
     "turns": "questions with their answers and steps",
+    "tags": "tags of traces",
     "histories": "histories of later turns",
     "reasons": "reasons of verdicts",
     "errors": "error messages and sources",

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from prometheus_client import Counter
 
-from tracejury.db.queries import crashes, metrics, queueing, turns, verdicts
+from tracejury.db.queries import crashes, metrics, queueing, tags, turns, verdicts
 from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import Reason, State
 from tracejury.db.tables.scoring import traces
@@ -39,6 +39,7 @@ class Outcome:
     text: dict[str, Any] | None = None
     metrics: TraceMetrics = field(default_factory=TraceMetrics)  # stored with the text
     crash: Crash | None = None
+    tags: Mapping[str, str] | None = None  # None leaves the stored ones
 
 
 def after_scoring(
@@ -88,6 +89,8 @@ def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcom
     state = {name: getattr(outcome, name) for name in ("state", "reason", "detail", "retry_at")}
     this = traces.update().where(traces.c.id == trace_id).returning(traces.c.experiment_id)
     experiment_id = connection.execute(this, {**state, **outcome.facts}).scalar_one()
+    if outcome.tags is not None:
+        tags.save(connection, trace_id, outcome.tags)
     changed = bool(outcome.text)
     if outcome.text:
         turns.save(connection, trace_id, outcome.text)

@@ -26,6 +26,7 @@ from tracejury.scorers.running import score_turn
 from tracejury.scorers.selection import select_scorers
 from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
+from tracejury.tags import tags_of
 from tracejury.threads import in_thread
 from tracejury.tracking.store import MlflowRefused, NotInMlflow, SpansMissing
 from tracejury.tracking.trace import GOLDEN_TAG, QUIET_SECONDS, RECHECK_SECONDS, Trace
@@ -40,6 +41,7 @@ from tracejury_scorer.outcome import Outcome, after_scoring
 from tracejury_scorer.prices import PinnedPrices
 
 _GOLDEN_TRIES = 3  # somebody waits for a golden run, so it gives late spans seconds and not half an hour
+_Read = tuple[Turn | Crashed, dict[str, Any], dict[str, str] | None]  # with the trace's facts and tags
 
 
 @dataclass(frozen=True)
@@ -117,9 +119,7 @@ class Scoring:
     def judge_is_down(self, experiment: str) -> bool:
         return self._tools(experiment).judge_is_down
 
-    async def _fetch(
-        self, order: Order, attempt: int, guard: Guard
-    ) -> tuple[Turn | Crashed, dict[str, Any]] | Outcome:
+    async def _fetch(self, order: Order, attempt: int, guard: Guard) -> _Read | Outcome:
         """The turn and facts to keep about its trace, or why there is none. The spans go no further."""
         row = order.row
         if refusal := self._tools(row.name).too_large(row.size_bytes):
@@ -138,7 +138,7 @@ class Scoring:
 
     def _read(
         self, trace: Trace, row: sa.Row[Any], call: sa.Row[Any] | None, guard: Guard
-    ) -> tuple[Turn | Crashed, dict[str, Any]] | Outcome:
+    ) -> _Read | Outcome:
         tools = self._tools(row.name)
         if refusal := tools.too_large(trace.size_bytes):
             return refusal
@@ -148,23 +148,26 @@ class Scoring:
         if (turn := guard.screen(trace, tools.reader.read(trace))) is None:
             return Outcome(State.SKIPPED, Reason.FORGOTTEN)
         if call:  # the agent has answered, so there is no end to wait for
-            return golden_turn(self._runtime.store, call, trace, turn), facts
+            return golden_turn(self._runtime.store, call, trace, turn), facts, None
         if (trace.info.in_progress or trace.lacks_spans) and not _is_quiet(trace, turn, row.first_seen_at):
             return Outcome(
                 State.PENDING, Reason.IN_PROGRESS, retry_at=time.time() + RECHECK_SECONDS, facts=facts
             )
-        if not isinstance(turn, NoTurn):
-            return turn, facts
         masker = self._runtime.masker
+        if not isinstance(turn, NoTurn):
+            return turn, facts, tags_of(trace.info, masker, turn)
+        tags = tags_of(trace.info, masker, turn.partial)
         detail = masker.for_turn(turn.partial).text(turn.detail)
-        skip = Outcome(State.SKIPPED, turn.reason, detail, facts=facts)
+        skip = Outcome(State.SKIPPED, turn.reason, detail, facts=facts, tags=tags)
         if trace.info.in_progress:
             skip = replace(skip, reason=Reason.NEVER_FINISHED, detail="It never ended, and has no answer.")
         if turn.partial and turn.crash:
-            return Crashed.of(turn.partial, turn.crash, skip, masker), facts
+            return Crashed.of(turn.partial, turn.crash, skip, masker), facts, tags
         return skip
 
-    async def _score(self, order: Order, read: Turn | Crashed, facts: dict[str, Any]) -> Outcome:
+    async def _score(
+        self, order: Order, read: Turn | Crashed, facts: dict[str, Any], tags: dict[str, str] | None
+    ) -> Outcome:
         row, masker, tools = order.row, self._runtime.masker, self._tools(order.row.name)
         selection = tools.selection(tuple(row.rules or ())).with_examples(order.examples)
         # Verdicts on a trace that read differently then are about other text.
@@ -194,7 +197,7 @@ class Scoring:
         outcome = after_scoring(turn_scores, stamps, row.errored_rounds, {**facts, **place}, text)
         withheld = [name for name, version in wanted.items() if version is None]
         retracted = list(order.stamps.keys() - stamps)
-        outcome = replace(outcome, metrics=metrics, withheld=withheld, retracted=retracted)
+        outcome = replace(outcome, metrics=metrics, withheld=withheld, retracted=retracted, tags=tags)
         return read.outcome(outcome) if isinstance(read, Crashed) else outcome
 
     def _tools(self, experiment: str) -> _Tools:

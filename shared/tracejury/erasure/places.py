@@ -18,9 +18,18 @@ from tracejury.db.tables.feedback import feedback, rated_answers, thumbs
 from tracejury.db.tables.judge import judge_replies
 from tracejury.db.tables.metrics import crashes, failure_events, tool_calls
 from tracejury.db.tables.reviews import human_verdicts, unsaved_forms
-from tracejury.db.tables.scoring import experiments, traces, turns, verdict_history, verdicts, work
+from tracejury.db.tables.scoring import (
+    experiments,
+    trace_tags,
+    traces,
+    turns,
+    verdict_history,
+    verdicts,
+    work,
+)
 from tracejury.erasure import EXPIRED, GONE, rewriting
 from tracejury.erasure.rewriting import Clearing, among
+from tracejury.erasure.tags import clear_tags
 from tracejury.messaging.events import DigestIssued, FeedbackReceived
 
 Which = sa.ColumnElement[bool]
@@ -158,6 +167,7 @@ _NAMES_A_TOOL = sa.exists().where(
 PLACES = (
     _of_trace("errors", traces.c.detail, QUOTING_DETAIL),
     Place("turns", turns, _own(turns.c.trace_id), None, expires_with_trace=True),
+    Place("tags", trace_tags, _own(trace_tags.c.trace_id), clear_tags, expires_with_trace=True),
     Place("histories", turns, lambda each: among(turns.c.trace_id, each.later), rewriting.drop_history),
     _of_trace("errors", crashes.c.message, crashes.c.message.is_not(None)),
     _of_trace("errors", failure_events.c.subject, _has_words(failure_events.c.subject) & ~_NAMES_A_TOOL, ""),

@@ -81,7 +81,7 @@ async def test_the_text_goes_from_every_place_and_does_not_come_back(
     db, nats, store, experiment, judge, what
 ):
     record, judge.script = Record(db, experiment), quoting
-    theirs = {"conversation_id": "c-1", "tags": {"user_id": USER}}
+    theirs = {"conversation_id": "c-1", "tags": {"user_id": USER, "search": MARKER}}
     first = log_turn(
         store, experiment, AT, tools=[("find", {"q": MARKER}, {"error": MARKER})], **FIRST, **theirs
     )
@@ -110,6 +110,7 @@ async def test_the_text_goes_from_every_place_and_does_not_come_back(
         record.write(lambda connection: connection.execute(unsaved_forms.insert(), form))
         planted, before = tables_with(db, MARKER), figures(record)
         assert planted >= {"turns", "verdicts", "verdict_history", "judge_replies", "feedback", "thumbs"}
+        assert "trace_tags" in planted
         assert planted >= {"digests", "crashes", "human_verdicts", "judge_examples", "golden_drafts"}
 
         value = {"user": USER, "conversation": "c-1"}[what]
@@ -273,7 +274,7 @@ REACHED = """traces.detail turns.question turns.answer turns.context crashes.mes
     work.error verdicts.reason verdicts.details verdict_history.reason judge_replies.reply feedback.reason
     thumbs.reason feedback.user thumbs.user digest_dislikes.user human_verdicts.note unsaved_forms.content
     judge_examples.note judge_examples.cause judge_examples.evidence agent_calls.turn attempts.why
-    digests.content verdicts.label verdict_history.label"""
+    digests.content verdicts.label verdict_history.label trace_tags.value"""
 LISTED = """golden_cases.question golden_cases.expectations golden_drafts.body agent_calls.question
     agent_calls.expectations"""
 # Columns, some in any table, that hold ids, states, settings or the team's own words.
@@ -290,7 +291,7 @@ NO_USERS_TEXT = """category fingerprint id judge_model key kind name origin owne
     result_runs.must_pass result_runs.run_kind result_runs.scorer_versions
     result_runs.unchecked result_runs.variant runs.holder runs.left_out runs.redo
     tool_calls.tool traces.reason traces.source_state unsaved_forms.subject work.event
-    work.lease work.topic"""
+    work.lease work.topic cursors.looked_back cursors.holder listings.redo listings.seen listings.left_out"""
 
 
 def test_every_text_column_is_reached_or_listed_or_holds_nothing_of_a_user():

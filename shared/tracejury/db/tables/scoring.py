@@ -126,10 +126,22 @@ traces = sa.Table(
     sa.Column("first_seen_at", Instant, nullable=False),
     sa.Column("ordered_by", Text),  # an earlier run that asked for more to be redone, and did not finish it
     sa.Column("overridden", sa.Integer, nullable=False, server_default="0"),  # other programs' assessments
+    # False for a trace that was not read, was read by 0.1.0, or was erased: it may have had any tag.
+    sa.Column("tags_known", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Index(None, "experiment_id", "day", "started_ms"),
     sa.Index(None, "run_id", "state"),
     sa.Index(None, "state", "retry_at"),
     sa.Index(None, "conversation_id"),
+)
+
+# Each trace's tags and metadata, masked, and its model. Write them with `queries.tags.save`.
+trace_tags = sa.Table(
+    "trace_tags",
+    metadata,
+    sa.Column("trace_id", Text, sa.ForeignKey("traces.id"), primary_key=True),
+    sa.Column("name", Text, primary_key=True),
+    sa.Column("value", Text, nullable=False),
+    sa.Index(None, "name", "value"),
 )
 
 # Masked text, apart from the accounting so that it can expire.

@@ -1,4 +1,4 @@
-"""Each day's figures, rolled up so that a page need not read every verdict. Both tables can be rebuilt."""
+"""Each day's figures, rolled up so that a page need not read every verdict. These tables can be rebuilt."""
 
 import sqlalchemy as sa
 
@@ -24,5 +24,17 @@ day_figures = sa.Table(
     sa.Column("day", sa.Date, primary_key=True),
     sa.Column("stamp", sa.BigInteger, nullable=False),  # the row holds only while the day's sum is this
     sa.Column("figures", Json, nullable=False),
+    info={"derived": True},
+)
+
+# A day's real traffic with a row for each trace, as two Arrow tables. It is stamped like `day_figures`.
+day_answers = sa.Table(
+    "day_answers",
+    metadata,
+    sa.Column("experiment_id", Text, primary_key=True),
+    sa.Column("day", sa.Date, primary_key=True),
+    sa.Column("stamp", sa.BigInteger, nullable=False),
+    sa.Column("tags", sa.LargeBinary, nullable=False),
+    sa.Column("verdicts", sa.LargeBinary, nullable=False),
     info={"derived": True},
 )

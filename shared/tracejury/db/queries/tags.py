@@ -1,0 +1,24 @@
+"""Each trace's tags, as `tracejury.tags` keeps them."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import sqlalchemy as sa
+
+from tracejury.db.tables.scoring import trace_tags, traces
+
+
+def save(connection: sa.Connection, trace_id: str, tags: Mapping[str, str]) -> None:
+    """Replaces them. Touching the trace's row outdates its day's roll-ups."""
+    connection.execute(traces.update().where(traces.c.id == trace_id).values(tags_known=True))
+    connection.execute(trace_tags.delete().where(trace_tags.c.trace_id == trace_id))
+    if rows := [{"trace_id": trace_id, "name": name, "value": value} for name, value in tags.items()]:
+        connection.execute(trace_tags.insert(), rows)
+
+
+def load(connection: sa.Connection, which: sa.ColumnElement[bool]) -> defaultdict[str, dict[str, str]]:
+    """By trace, for those that `which` selects."""
+    found: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for trace_id, name, value in connection.execute(sa.select(trace_tags).join(traces).where(which)):
+        found[trace_id][name] = value
+    return found
