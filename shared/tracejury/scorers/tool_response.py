@@ -12,6 +12,7 @@ from tracejury.scorers.envelopes import decoded, failure_in
 from tracejury.turn import Step, ToolUse, Turn
 from tracejury.verdict import Kind, Status, Verdict
 
+_RAISED = re.compile(r"^[A-Za-z_][\w.]*(?::.*)?$", re.M)
 _PROBLEM_LENGTH = 200
 _PROBLEMS_NAMED = 3
 
@@ -46,6 +47,8 @@ def _first_match(reply: Any, patterns: tuple[str, ...]) -> str | None:
 
 def _shortened(problem: str) -> str:
     """Cut at a word without digits: half of a phone number or key would no longer be masked."""
+    if raised := _RAISED.findall(problem.partition("Traceback (most recent call last)")[2]):
+        problem = raised[-1]  # a traceback says what went wrong last
     words = problem[: _PROBLEM_LENGTH * 4].split()
     if len(whole := " ".join(words)) <= _PROBLEM_LENGTH:
         return whole or "error"

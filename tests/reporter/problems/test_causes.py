@@ -20,6 +20,27 @@ from tracejury_reporter.problems.templates import gist, template
         ("Unknown ticker 'AAPL'", 'Unknown ticker "BRK B"', True),
         ("GET https://a.test/x?q=one failed", "GET https://a.test/y?q=two failed", True),
         ("종목 005930을 찾을 수 없습니다", "종목 000662를 찾을 수 없습니다", True),
+        ("connect ECONNREFUSED 10.0.3.17:5432", "connect ECONNREFUSED db-replica.prod.svc:5432", True),
+        (
+            "Busy (request id: AbCdEf) at Mon, 28 Dec 2026 GMT",
+            "Busy (request id: Zy) at 1 May 2027 KST",
+            True,
+        ),
+        ("Retry in 1 second.", "Retry in 2 minutes (attempt 2 of 3)", True),
+        ("Unknown symbol AAPL", "Unknown symbol BRK.B", True),
+        ("No data for tickers: [MSFT, AMD]", "No data for tickers: ['A']", True),
+        ("Customer Bob has no portfolio", "Customer Jean van der Berg has no portfolio", True),
+        ("No such file: /data/kospi/latest.csv", "No such file: C:\\data\\nyse.csv", True),
+        ("점검 중입니다 (12월 28일 오전 2시~4시)", "점검 중입니다 (1월 2일 오후 11시 30분~1시)", True),
+        ("응답 시간 초과 (3000ms)", "응답시간 초과(5초), 재시도 2회", True),
+        ("KeyError('AAPL')", "KeyError('MSFT')", True),
+        ("ORA-00942", "ORA-12541", False),
+        ("조회 실패 (오류 코드: EGW00201)", "조회 실패 (오류 코드: EGW00123)", False),
+        ("upstream returned 503", "upstream returned 401", False),
+        ("403 Account Locked", "403 Account Closed", False),
+        ("connect ECONNREFUSED", "connect ECONNRESET", False),
+        ("Error: ValueError('market is closed')", "Error: ValueError('account is frozen')", False),
+        ('400 - {"error": {"message": "too long"}}', '400 - {"error": {"message": "model retired"}}', False),
         ("HTTP 404", "HTTP 503", False),
         ("'rate limit'", "'bad token'", False),
         ("Can't connect, won't retry", "Can't authorise, won't retry", False),
@@ -43,6 +64,12 @@ def test_code_scorers_verdicts_show_their_causes():
     assert causes(ToolResponseOk(), failed) == [Cause("tool", "get_price", "No listing for …")]
     assert quoted("It closed at 74,300 won.", close=71200) == [Cause("figure_value", "", "get_price.close")]
     assert quoted("It closed at 712,000 won.", close=71200) == [Cause("figure_scale", "", "get_price.close")]
+    beside = quoted("It closed at 712,000 won.", close=71200, volume=1234567)
+    assert beside == [Cause("figure_scale", "", "get_price.close")]
+    assert quoted("It is 1,307.5.", rates={"CHF": 1351.2}) == [Cause("figure_value", "", "get_price.rates")]
+    frames = "Traceback (most recent call last):\n" + '  File "a.py", line 1, in get\n    get()\n' * 30
+    raised = turn(calls=[("get_price", {}, {"error": frames + "ssl.SSLError: it has expired"})])
+    assert causes(ToolResponseOk(), raised) == [Cause("tool", "get_price", "ssl.SSLError: it has expired")]
     leaking = turn(0, "His number is 010-2345-6789.", [("get_customer", {}, {"phone": "010-2345-6789"})])
     assert causes(PiiLeak(), leaking) == [Cause("leak", "phone")]
     guessing = turn(calls=[("get_order", {"order_id": "W8812345"}, {"state": "sent"})])
@@ -74,3 +101,8 @@ def test_a_crash_is_its_exception_and_its_step():
     ]
     first, *others = (of_crash(Crash(*each, "tool")).hash("") for each in seen)
     assert [first == each for each in others] == [True, False, False]
+    steps = ["planner_1", "planner_22", "writer_1", "GET /chat/x7k", "GET /chat/17"]
+    origins = [of_crash(Crash("KeyError", "", each, "agent")).origin for each in steps]
+    assert origins == [
+        f"KeyError · {each}" for each in ["planner_…"] * 2 + ["writer_…"] + ["GET /chat/…"] * 2
+    ]

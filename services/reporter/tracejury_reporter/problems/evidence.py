@@ -16,7 +16,16 @@ from tracejury.scorers.compliance import FINANCIAL_ADVICE
 from tracejury.scorers.rules import read_rules
 from tracejury.settings import Settings
 from tracejury.verdict import Kind
-from tracejury_reporter.problems.causes import CRASH, DISLIKE, RULES, TOOLS, Cause, of_crash, of_verdict
+from tracejury_reporter.problems.causes import (
+    CRASH,
+    DISLIKE,
+    FIGURES,
+    RULES,
+    TOOLS,
+    Cause,
+    of_crash,
+    of_verdict,
+)
 
 Failure = tuple[str, str]  # a trace id, and the scorer that failed it, or CRASH or DISLIKE
 _READ = 500  # characters of a question or a reason
@@ -53,7 +62,7 @@ def evidence_of(
         note((row.trace_id, DISLIKE), [], row.reason, row.user)
     for scorer in {scorer for _, scorer in failures} - {CRASH, DISLIKE}:
         configured = _configured_rules(settings) if scorer == RULES else ()
-        context = turns.c.context if scorer == TOOLS else sa.null()
+        context = turns.c.context if scorer in (TOOLS, FIGURES) else sa.null()
         query = (
             sa.select(verdicts, runs.c.rules, context.label("context"))
             .outerjoin(runs, runs.c.id == verdicts.c.run_id)
