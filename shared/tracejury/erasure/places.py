@@ -17,6 +17,7 @@ from tracejury.db.tables.digests import digest_dislikes, digests
 from tracejury.db.tables.feedback import feedback, rated_answers, thumbs
 from tracejury.db.tables.judge import judge_replies
 from tracejury.db.tables.metrics import crashes, failure_events, tool_calls
+from tracejury.db.tables.problems import text_vectors
 from tracejury.db.tables.reviews import human_verdicts, unsaved_forms
 from tracejury.db.tables.scoring import (
     experiments,
@@ -160,6 +161,12 @@ def _old_digests(age: Age) -> Which:
     return due & ~cleared & ~owed(key, DigestIssued.topic)
 
 
+def _vectors_of_no_text(_: Age) -> Which:
+    """A dislike's reason ages by itself, and its user may take it back."""
+    its_own = (thumbs.c.trace_id == text_vectors.c.trace_id) & (thumbs.c.user == text_vectors.c.user)
+    return text_vectors.c.user.is_not(None) & ~sa.exists().where(its_own, _has_words(thumbs.c.reason))
+
+
 _NAMES_A_TOOL = sa.exists().where(
     tool_calls.c.trace_id == failure_events.c.trace_id, tool_calls.c.tool == failure_events.c.subject
 )
@@ -198,6 +205,14 @@ PLACES = (
     ),
     _thumb_reasons(feedback, {"reason": ...}),
     _thumb_reasons(thumbs, rewriting.keep_categories),
+    Place(
+        "",
+        text_vectors,
+        lambda each: among(text_vectors.c.trace_id, each.quoting) | each.by_the_user(text_vectors),
+        None,
+        expires_with_trace=True,
+        old=_vectors_of_no_text,
+    ),
     *map(_user_ids, (feedback, thumbs, digest_dislikes)),
     Place(
         "notes",

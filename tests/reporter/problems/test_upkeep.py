@@ -8,6 +8,7 @@ from tests.support.record import DAY
 from tests.support.runtime import eventually, runtime_for, unconnected
 from tracejury.days import bounds_ms
 from tracejury.db.queries import crashes
+from tracejury.db.tables.problems import unfiled
 from tracejury.erasure import EXPIRED, erasing
 from tracejury.erasure.rewriting import Clearing
 from tracejury.errors import BadInput
@@ -18,6 +19,7 @@ from tracejury_reporter.app import reporter_service
 from tracejury_reporter.problems import filing
 from tracejury_reporter.problems.listing import list_problems
 from tracejury_reporter.problems.upkeep import Keeper
+from tracejury_reporter.review import reviews
 
 NEXT = DAY + timedelta(days=1)
 SLOW = ["Timed out after 31 s|Timed out after 32 s", "Timed out after 30 s"]
@@ -57,6 +59,30 @@ def test_only_what_changed_is_read_again(record, monkeypatch):
     monkeypatch.setattr(filing, "evidence_of", lambda *given: read.extend(given[2]) or evidence_of(*given))
     (new,) = tool_failures(record, "Timed out after 1 s")
     assert (counts(listed(record)), read) == ([(1, 3, "new")], [(new, "tool_response_ok")])
+
+
+def test_answers_that_pass_cost_filing_nothing(either):
+    either.thumbs(either.answers(5), True)
+    queued = either.read(lambda connection: connection.execute(unfiled.select()).all())
+    assert queued == []
+
+
+def test_an_overruled_verdict_leaves_its_problem_unless_a_reviewer_stands_by_it(either):
+    ids = tool_failures(either, *SLOW, *SLOW)
+    either.thumbs(ids[:1], False, "rude")
+    assert counts(listed(either)) == [(1, 4, "new")]
+    either.write(reviews.give_verdict, ids[0], "tool_response_ok", "kim", True)
+    restate(either, ids, "tool_response_ok")
+    assert (counts(listed(either)), listed(either).stragglers) == ([(1, 3, "new")], ids[:1])
+    either.write(reviews.give_verdict, ids[0], "tool_response_ok", "lee", False)
+    assert (counts(listed(either)), listed(either).stragglers) == ([(1, 4, "new")], [])
+
+
+def test_a_tool_error_counts_in_its_outage_when_another_step_crashes_on_it(record):
+    ids = tool_failures(record, *SLOW, *SLOW)
+    for trace_id in ids[:2]:
+        record.write(crashes.save, trace_id, Crash("KeyError", "'close'", "plan", "agent"))
+    assert [(each.kind, each.answers) for each in listed(record).problems] == [("tool", 4), ("exception", 2)]
 
 
 def test_only_an_answer_given_after_resolving_regresses(record):

@@ -274,6 +274,7 @@ REACHED = """traces.detail turns.question turns.answer turns.context crashes.mes
     work.error verdicts.reason verdicts.details verdict_history.reason judge_replies.reply feedback.reason
     thumbs.reason feedback.user thumbs.user digest_dislikes.user human_verdicts.note unsaved_forms.content
     judge_examples.note judge_examples.cause judge_examples.evidence agent_calls.turn attempts.why
+    text_vectors.user
     digests.content verdicts.label verdict_history.label trace_tags.value"""
 LISTED = """golden_cases.question golden_cases.expectations golden_drafts.body agent_calls.question
     agent_calls.expectations"""

@@ -1,142 +1,123 @@
-"""Files each day's failures under their problems.
+"""Files the failures of changed answers under their problems.
 
-Only the changed verdicts of changed days are read, so an answer stays in its problem after its text is gone.
-A day is read without a lock. Its stamp is taken first, so whatever is committed meanwhile has it read again.
+A failure is read only when it changes, so an answer stays in its problem after its text is gone.
 """
 
 import hashlib
+from collections.abc import Collection
 from datetime import date
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from tracejury.days import bounds_ms
-from tracejury.db.database import Database, upsert
-from tracejury.db.queries.accounting import production_on
-from tracejury.db.tables.feedback import rated_answers, thumbs
+from tracejury.db.database import Database
+from tracejury.db.states import Traffic
 from tracejury.db.tables.metrics import crashes
-from tracejury.db.tables.problems import problem_answers, problem_days, problems
-from tracejury.db.tables.reviews import FAILED
+from tracejury.db.tables.problems import problem_answers, problems, unfiled
+from tracejury.db.tables.reviews import FAILED, human_verdicts
 from tracejury.db.tables.scoring import traces, verdicts
 from tracejury.verdict import Kind
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.problems.causes import CRASH, DISLIKE, GROUP, RULES, TOOLS, Cause
 from tracejury_reporter.problems.evidence import Failure, evidence_of
 from tracejury_reporter.review.reviews import in_turn
-from tracejury_reporter.thumbs import CURRENT, thumbs_between
-from tracejury_reporter.trends.rollup import day_stamps
+from tracejury_reporter.thumbs import CURRENT
 
-_AT_ONCE = 500
+_AT_ONCE = 200  # changes in one transaction
 _LOOSE = {"problem_id": None, "fit": None}
-KEY = sa.tuple_(problem_answers.c.trace_id, problem_answers.c.scorer)
+_ANSWERS = problem_answers.c
+_REVIEWED = sa.exists().where(
+    human_verdicts.c.trace_id == verdicts.c.trace_id, human_verdicts.c.scorer == verdicts.c.scorer
+)
+_OVERRULED = _REVIEWED & ~_REVIEWED.where(~human_verdicts.c.passed)  # by all who have reviewed it
 
 
 class _Seen(NamedTuple):
     started_ms: int
+    day: date
     read_hash: str
 
+    @classmethod
+    def of(cls, started_ms: int, day: date, *facts: object) -> "_Seen":
+        return cls(started_ms, day, hashlib.sha256(repr(facts).encode()).hexdigest()[:16])
 
-def file_changed_days(db: Database, scope: Scope) -> None:
+
+def file_changes(db: Database, scope: Scope) -> None:
+    """Those that were made before this call, so that it ends however fast others come."""
+    ours = unfiled.c.experiment_id == scope.experiment.id
     with db.read() as connection:
-        now = _day_hashes(connection, scope.experiment.id)
-        read = sa.select(problem_days.c.day, problem_days.c.read_hash)
-        before = dict(connection.execute(read.filter_by(experiment_id=scope.experiment.id)).all())
-    for day in sorted({*now, *before}):
-        if now.get(day, "") != before.get(day):
-            _file_day(db, scope, day, now.get(day, ""))
+        last = connection.scalar(sa.select(sa.func.max(unfiled.c.id)).where(ours))
+    oldest = sa.select(unfiled.c.id, unfiled.c.trace_id).where(ours, unfiled.c.id <= (last or 0))
+    while last:
+        with in_turn(db) as connection:
+            changes = dict(connection.execute(oldest.order_by(unfiled.c.id).limit(_AT_ONCE)).all())
+            _file(connection, scope, set(changes.values()))
+            connection.execute(unfiled.delete().where(unfiled.c.id.in_(changes)))
+        if len(changes) < _AT_ONCE:
+            return
 
 
-def _hash(*facts: object) -> str:
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
-
-
-def _day_hashes(connection: sa.Connection, experiment_id: str) -> dict[date, str]:
-    stamps = day_stamps(connection, experiment_id, date.min, date.max)
-    dislikes = (
-        sa.select(rated_answers.c.day, sa.func.count(), sa.func.max(thumbs.c.recorded_at))
-        .add_columns(sa.func.max(thumbs.c.given_at))
-        .join(thumbs)
-        .where(rated_answers.c.experiment_id == experiment_id, ~thumbs.c.liked, ~rated_answers.c.golden)
-    )
-    disliked = {day: rest for day, *rest in connection.execute(dislikes.group_by(rated_answers.c.day))}
-    return {day: _hash(stamps.get(day), disliked.get(day)) for day in {*stamps, *disliked}}
-
-
-def _failures_on(connection: sa.Connection, scope: Scope, day: date) -> dict[Failure, _Seen]:
+def _failures_of(connection: sa.Connection, scope: Scope, ids: Collection[str]) -> dict[Failure, _Seen]:
     """What each answer is filed by. A judge's or a user's words count only if nothing better is known."""
-    ours = production_on(scope.experiment.id, day)
+    real = sa.select(traces.c.id, traces.c.started_ms, traces.c.day)
+    real = real.where(traces.c.id.in_(ids), traces.c.traffic == Traffic.PRODUCTION)
     known: dict[Failure, _Seen] = {}
     judged: dict[Failure, _Seen] = {}
-    crashed = sa.select(traces.c.id, traces.c.started_ms, crashes.c.error_type, crashes.c.step).join(crashes)
-    for trace_id, started, *facts in connection.execute(crashed.where(ours)):
-        known[trace_id, CRASH] = _Seen(started, _hash(*facts))
-    failed = sa.select(traces.c.started_ms, *verdicts.c["trace_id", "scorer", "kind", "version", "scored_at"])
-    for row in connection.execute(failed.join_from(traces, verdicts).where(ours, FAILED)):
-        if row.scorer != TOOLS or (row.trace_id, CRASH) not in known:  # the crash names the tool
-            is_known = row.kind == Kind.CODE or row.scorer == RULES
-            seen = _Seen(row.started_ms, _hash(row.version, row.scored_at))
-            (known if is_known else judged)[row.trace_id, row.scorer] = seen
+    crashed = connection.execute(
+        real.add_columns(*crashes.c["error_type", "step", "step_kind"]).join(crashes)
+    )
+    in_a_tool = set()
+    for row in crashed:
+        known[row.id, CRASH] = _Seen.of(row.started_ms, row.day, row.error_type, row.step)
+        in_a_tool |= {row.id} if row.step_kind == "tool" else set()
+    failed = real.add_columns(*verdicts.c["scorer", "kind", "version", "scored_at"]).join_from(
+        traces, verdicts
+    )
+    for row in connection.execute(failed.where(FAILED, ~_OVERRULED)):
+        if row.scorer != TOOLS or row.id not in in_a_tool:  # else the crash is the tool's error
+            seen = _Seen.of(row.started_ms, row.day, row.version, row.scored_at)
+            (known if row.kind == Kind.CODE or row.scorer == RULES else judged)[row.id, row.scorer] = seen
     explained = {trace_id for trace_id, _ in known}
     known |= {failure: seen for failure, seen in judged.items() if failure[0] not in explained}
-    explained = {trace_id for trace_id, _ in known}
+    unexplained = set(ids) - {trace_id for trace_id, _ in known}
     disliked = (
-        sa.select(CURRENT.c.trace_id, traces.c.started_ms, CURRENT.c.given_at, CURRENT.c.question.is_(None))
+        sa.select(CURRENT.c.trace_id, CURRENT.c.day, traces.c.started_ms)
+        .add_columns(CURRENT.c.given_at, CURRENT.c.question.is_(None))
         .outerjoin(traces, traces.c.id == CURRENT.c.trace_id)
-        .where(thumbs_between(scope.experiment.id, day, day), ~CURRENT.c.liked)
+        .where(CURRENT.c.trace_id.in_(unexplained), ~CURRENT.c.golden, ~CURRENT.c.liked)
     )
-    midnight = bounds_ms(day, scope.settings.zone)[0]
-    for trace_id, started, *facts in connection.execute(disliked.order_by(CURRENT.c.given_at)):
-        if trace_id not in explained:
-            known[trace_id, DISLIKE] = _Seen(started or midnight, _hash(started, *facts))
+    for trace_id, day, started, *facts in connection.execute(disliked.order_by(CURRENT.c.given_at)):
+        midnight = bounds_ms(day, scope.settings.zone)[0]
+        known[trace_id, DISLIKE] = _Seen.of(started or midnight, day, started, *facts)
     return known
 
 
-def _file_day(db: Database, scope: Scope, day: date, read_hash: str) -> None:
-    place = {"experiment_id": scope.experiment.id, "day": day}
-    with db.read() as connection:
-        wanted = _failures_on(connection, scope, day)
-        filed = sa.select(*problem_answers.c["trace_id", "scorer", "read_hash"]).filter_by(**place)
-        stored = {(trace_id, scorer): seen for trace_id, scorer, seen in connection.execute(filed)}
-    changed = [failure for failure, seen in wanted.items() if stored.get(failure) != seen.read_hash]
-    changed.sort(key=wanted.__getitem__)
-    changed += stored.keys() - wanted.keys()
-    for start in range(0, len(changed), _AT_ONCE):
-        these = changed[start : start + _AT_ONCE]
-        with db.read() as connection:
-            evidence = evidence_of(connection, scope.settings, [each for each in these if each in wanted])
-        with in_turn(db) as connection:
-            causes = {failure: each.causes for failure, each in evidence.items()}
-            _replace(connection, place, these, causes, wanted)
-    with db.write() as connection:
-        insert = upsert(connection, problem_days).values(**place, read_hash=read_hash)
-        connection.execute(insert.on_conflict_do_update(index_elements=place, set_={"read_hash": read_hash}))
-
-
-def _replace(
-    connection: sa.Connection,
-    place: dict[str, Any],
-    failures: list[Failure],
-    causes: dict[Failure, list[Cause]],
-    seen: dict[Failure, _Seen],
-) -> None:
-    these = problem_answers.c.trace_id.in_({trace_id for trace_id, _ in failures}) & KEY.in_(failures)
-    # A judge words its rationale anew each time, which must not move the answer to another group.
-    in_groups = problem_answers.select().join(problems).where(these, problems.c.kind == GROUP)
-    grouped = {
-        (row.trace_id, row.scorer): {"problem_id": row.problem_id, "fit": row.fit}
-        for row in connection.execute(in_groups)
-    }
-    connection.execute(problem_answers.delete().where(these))
-    ids: dict[str, int] = {}
+def _file(connection: sa.Connection, scope: Scope, ids: Collection[str]) -> None:
+    wanted = _failures_of(connection, scope, ids)
+    filed = sa.select(problem_answers, problems.c.kind).outerjoin(problems).where(_ANSWERS.trace_id.in_(ids))
+    stored = {(row.trace_id, row.scorer): row for row in connection.execute(filed)}
+    seen_before = {each: _Seen(row.started_ms, row.day, row.read_hash) for each, row in stored.items()}
+    changed = sorted(
+        (each for each in wanted if wanted[each] != seen_before.get(each)), key=wanted.__getitem__
+    )
+    if outdated := [each for each in stored if wanted.get(each) != seen_before[each]]:
+        these = sa.tuple_(_ANSWERS.trace_id, _ANSWERS.scorer).in_(outdated)
+        connection.execute(problem_answers.delete().where(_ANSWERS.trace_id.in_(ids), these))
+    known: dict[str, int] = {}
     rows = []
-    for (trace_id, scorer), found in causes.items():
-        row = {"trace_id": trace_id, "scorer": scorer, **place, **seen[trace_id, scorer]._asdict()}
-        if not found:
-            rows.append({**row, "position": 0, **grouped.get((trace_id, scorer), _LOOSE)})
-        for position, cause in enumerate(found):
-            if (key := cause.hash(scorer)) not in ids:
-                ids[key] = problem_of(connection, place["experiment_id"], scorer, cause)
-            rows.append({**row, "position": position, "problem_id": ids[key], "fit": 1.0})
+    for (trace_id, scorer), found in evidence_of(connection, scope.settings, changed).items():
+        row = {"trace_id": trace_id, "scorer": scorer, "experiment_id": scope.experiment.id}
+        row |= wanted[trace_id, scorer]._asdict()
+        if not found.causes:
+            # A judge words its rationale anew each time, which must not move the answer to another group.
+            was = stored.get((trace_id, scorer))
+            place = {"problem_id": was.problem_id, "fit": was.fit} if was and was.kind == GROUP else _LOOSE
+            rows.append({**row, "position": 0, **place})
+        for position, cause in enumerate(found.causes):
+            if (key := cause.hash(scorer)) not in known:
+                known[key] = problem_of(connection, scope.experiment.id, scorer, cause)
+            rows.append({**row, "position": position, "problem_id": known[key], "fit": 1.0})
     if rows:
         connection.execute(problem_answers.insert(), rows)
 

@@ -13,7 +13,7 @@ from tracejury.service.runtime import Runtime
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.problems.causes import DISLIKE, GROUP, Cause
 from tracejury_reporter.problems.evidence import evidence_of
-from tracejury_reporter.problems.filing import file_changed_days, problem_of
+from tracejury_reporter.problems.filing import file_changes, problem_of
 from tracejury_reporter.problems.grouping import SMALLEST, Grouping, Text, group
 from tracejury_reporter.review.reviews import in_turn
 
@@ -25,7 +25,7 @@ _ANSWERS = problem_answers.c
 
 
 def update_problems(db: Database, scope: Scope) -> None:
-    file_changed_days(db, scope)
+    file_changes(db, scope)
     loose = (_ANSWERS.experiment_id == scope.experiment.id) & _ANSWERS.problem_id.is_(None)
     waiting = sa.select(_ANSWERS.scorer, sa.func.count()).where(loose, _ANSWERS.fit.is_(None))
     with db.read() as connection:

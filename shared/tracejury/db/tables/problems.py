@@ -40,15 +40,32 @@ problem_answers = sa.Table(
     sa.Column("read_hash", Text, nullable=False),  # tells whether the verdict is still the one that was read
     sa.Column("fit", sa.Double),  # how like its group a free text is; null until it has been compared
     sa.Index(None, "experiment_id", "day"),
+    sa.Index(None, "experiment_id", "fit"),
     sa.Index(None, "problem_id", "started_ms"),
 )
 
-# The state in which each day was last read.
-problem_days = sa.Table(
-    "problem_days",
+# Answers whose failures, dislikes or reviews have changed since they were filed. The migration's triggers add
+# them, so filing costs what has changed and not what a day holds.
+unfiled = sa.Table(
+    "unfiled",
     metadata,
-    sa.Column("experiment_id", Text, primary_key=True),
-    sa.Column("day", sa.Date, primary_key=True),
-    sa.Column("read_hash", Text, nullable=False),
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("experiment_id", Text, nullable=False),
+    sa.Column("trace_id", Text, nullable=False),
+    sa.Index(None, "experiment_id", "id"),
+    info={"derived": True},
+)
+
+# Embeddings of masked text. Text can be guessed from its vector, so each place of a text has a row that goes
+# with it.
+text_vectors = sa.Table(
+    "text_vectors",
+    metadata,
+    sa.Column("trace_id", Text, primary_key=True),  # empty for a sentence of our own
+    sa.Column("scorer", Text, primary_key=True),  # whose reason it is; empty for the question
+    sa.Column("user", Text),  # who gave a dislike's reason
+    sa.Column("text_hash", Text, nullable=False, index=True),  # of the model and the text
+    sa.Column("vector", sa.LargeBinary),  # null: asked for; empty: the model refuses this text
+    sa.Column("asked_until", Instant, nullable=False),  # until then, no other process asks for it
     info={"derived": True},
 )
