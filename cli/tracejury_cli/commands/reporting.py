@@ -24,22 +24,34 @@ def report(
     around: Annotated[
         str | None, Option(help="Compare before and after a release that began that day.", metavar="DAY")
     ] = None,
+    by: Annotated[
+        str | None, Option(help="Show the figures for each value of this tag, or of `model`.", metavar="TAG")
+    ] = None,
     days: Annotated[
-        int | None, Option(min=1, max=366, help="Days on each side of --around (default 7).", metavar="N")
+        int | None,
+        Option(
+            min=1,
+            max=366,
+            help="Days on each side of --around (default 7), or that --by covers (default 1).",
+            metavar="N",
+        ),
     ] = None,
     warehouse: Warehouse = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a day's digest: what went wrong, who owns it, and golden-set candidates."""
     from tracejury_cli.reporting import open_reports
+    from tracejury_cli.views.breakdown import show_breakdown
     from tracejury_cli.views.reporting import note_delivery, show_around, show_digest
     from tracejury_reporter.digest.markdown import to_markdown
     from tracejury_reporter.digest.outline import outline
 
     if around is not None and (date or send or resend or markdown):
         raise BadInput("--around compares two periods: leave out --date, --send, --resend and --markdown.")
-    if days and around is None:
-        raise BadInput("--days is the length of the periods around a release: add --around DAY.")
+    if by is not None and (around is not None or send or resend or markdown):
+        raise BadInput("--by compares a tag's values: leave out --around, --send, --resend and --markdown.")
+    if days and around is None and by is None:
+        raise BadInput("--days is the length of a period: add --around DAY or --by TAG.")
     if markdown and as_json:
         raise BadInput("--markdown and --json are two formats: choose one.")
     settings = load_settings(
@@ -49,9 +61,16 @@ def report(
         comparison = open_reports(settings).around_release(parse_day(around, settings.zone), days or 7)
         print_result(as_json, comparison.as_json(), show_around, comparison)
         return
-    made = open_reports(settings).of_day(parse_day(date, settings.zone), send or resend, resend)
+    day, breakdown = parse_day(date, settings.zone), None
+    if by is None:
+        made = open_reports(settings).of_day(day, send or resend, resend)
+    else:
+        made, breakdown = open_reports(settings).by_tag(by, day, days or 1)
     if as_json:
-        print_json({**made.digest.as_json(), "delivery": made.edition and made.edition.as_json()})
+        delivery = {"delivery": made.edition and made.edition.as_json()}
+        print_json({**made.digest.as_json(), **delivery, **(breakdown.as_json() if breakdown else {})})
+    elif breakdown:
+        show_breakdown(breakdown, settings.language)
     elif markdown:
         print(to_markdown(outline(made.digest, settings.language)), end="")
     else:

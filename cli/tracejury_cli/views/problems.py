@@ -52,3 +52,5 @@ def _show(problem: Problem, language: str) -> None:
     seen = [f"{problem.first_seen} to {problem.last_seen}"] if problem.first_seen else []
     facts = [problem.state_in(language), problem.counts(language), *seen, f"owner: {problem.owner}"]
     say(f"      {' · '.join(facts)}")
+    if problem.concentrated_in:
+        say(f"      {plain(problem.concentrated_in.worded(language), 3 * _WIDTH)}")

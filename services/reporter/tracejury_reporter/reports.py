@@ -20,6 +20,9 @@ from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.problems.listing import Listing, list_problems, period
 from tracejury_reporter.problems.upkeep import update_problems
+from tracejury_reporter.tags.answers import Answers
+from tracejury_reporter.tags.breakdown import Breakdown, break_down
+from tracejury_reporter.tags.choosing import division_by
 
 _WITHOUT_MLFLOW = "Reporting from the database alone, so feedback that only MLflow has is missing."
 
@@ -52,15 +55,26 @@ class Reports:
             raise BadInput(
                 "There is no Slack webhook to send the digest to: set TRACEJURY_SLACK_WEBHOOK_URL."
             )
-        if day > today(self.settings.zone):
-            raise BadInput(f"{day} is still to come: give --date today or an earlier day.")
+        self._refuse_future(day)
         db, scope, store = self._open()
         self._catch_up(db, scope, store, [day])
-        update_problems(db, scope)
-        sent = self.send(db, scope, day, resend) if send else None
+        return self._report(db, scope, day, send, resend)
+
+    def by_tag(self, tag: str, day: date, days: int = 1) -> tuple[DayReport, Breakdown]:
+        """The day's report, and the figures of the days up to it for each value of the tag."""
+        self._refuse_future(day)
+        db, scope, store = self._open()
+        period = (scope.experiment.id, day - timedelta(days=days - 1), day)
+        self._catch_up(db, scope, store, [day - timedelta(days=back) for back in range(0, days, LATE_DAYS)])
         with db.read() as connection:
-            edition = editions.latest(connection, scope.experiment.id, day)
-            return DayReport(build_digest(connection, scope, day), edition, sent)
+            answers = Answers.read(connection, *period, verdicts=True)
+            division = (
+                division_by(answers, tag, scope.settings.language)
+                if answers.count
+                else answers.divided_by(tag)
+            )
+            breakdown = break_down(connection, *period, answers, division)
+        return self._report(db, scope, day), breakdown
 
     def of_problems(self, since: date | None, until: date | None, closed_too: bool = False) -> Listing:
         db, scope, store = self._open()
@@ -94,6 +108,19 @@ class Reports:
                 opinions = list(agreement.opinions_in(store.infos_between(experiment.id, start, end)))
         with db.read() as connection:
             return agreement.measure_agreement(connection, experiment, first, last, opinions)
+
+    def _refuse_future(self, day: date) -> None:
+        if day > today(self.settings.zone):
+            raise BadInput(f"{day} is still to come: give --date today or an earlier day.")
+
+    def _report(
+        self, db: Database, scope: Scope, day: date, send: bool = False, resend: bool = False
+    ) -> DayReport:
+        update_problems(db, scope)
+        sent = self.send(db, scope, day, resend) if send else None
+        with db.read() as connection:
+            edition = editions.latest(connection, scope.experiment.id, day)
+            return DayReport(build_digest(connection, scope, day), edition, sent)
 
     def _open(self) -> tuple[Database, Scope, TraceStore | None]:
         """The database, the experiment, and MLflow if it answers."""

@@ -124,6 +124,9 @@ class _Items:
 
     def problem(self, problem: Problem, language: str) -> Item:
         facts = [problem.state_in(language), problem.counts(language), self.say("owner", owner=problem.owner)]
+        facts += (
+            [one_line(problem.concentrated_in.worded(language), _REASON)] if problem.concentrated_in else []
+        )
         address = f"/problems/{problem.id}" if self.own_pages else problem.link
         link = Link(self.say("open_problem"), address) if address else None
         return Item(one_line(problem.title(language)), [" · ".join([f"#{problem.id}", *facts])], link)

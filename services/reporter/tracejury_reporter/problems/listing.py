@@ -15,8 +15,10 @@ from tracejury.db.tables.scoring import traces, turns
 from tracejury.errors import BadInput
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.problems.causes import CRASH, GROUP, TOOLS
+from tracejury_reporter.problems.concentration import concentrations
 from tracejury_reporter.problems.evidence import evidence_of
-from tracejury_reporter.problems.model import Problem, Quote, State
+from tracejury_reporter.problems.model import Concentration, Problem, Quote, State
+from tracejury_reporter.tags.answers import Answers
 from tracejury_reporter.trends.rollup import latest_day
 
 WEEK = 7
@@ -56,7 +58,7 @@ class Listing:
     def problem_json(self, problem: Problem, language: str) -> dict[str, Any]:
         daily = {str(day): count for day, count in self.daily(problem).items() if count}
         traces = {"daily": daily, "trace_ids": list(self.affected[problem.id].days)}
-        return {**problem.as_json(language), **traces, "concentrated_in": None}
+        return {**problem.as_json(language), **traces}
 
     def as_json(self, language: str = "en") -> dict[str, Any]:
         return {
@@ -104,8 +106,13 @@ def list_problems(
     ids = [each for each in rows if closed_too or only or states[each].is_open]
     ids.sort(key=lambda each: (_RANK[states[each]], -len(affected[each].days), each))
     quotes = _quotes(connection, scope, [rows[each] for each in ids[:limit]])
+    shown = {each: list(affected[each].days) for each in ids[:limit]}
+    sources = (
+        concentrations(Answers.read(connection, scope.experiment.id, first, last), shown) if shown else {}
+    )
     listed = [
-        _problem(scope, rows[each], states[each], affected[each], quotes.get(each)) for each in ids[:limit]
+        _problem(scope, rows[each], states[each], affected[each], quotes.get(each), sources.get(each))
+        for each in shown
     ]
     return Listing(first, last, listed, len(ids), affected, [x for x in loose.days if x not in in_problems])
 
@@ -188,7 +195,12 @@ def _quotes(connection: sa.Connection, scope: Scope, rows: list[sa.Row[Any]]) ->
 
 
 def _problem(
-    scope: Scope, row: sa.Row[Any], state: State, affected: Affected, quote: Quote | None
+    scope: Scope,
+    row: sa.Row[Any],
+    state: State,
+    affected: Affected,
+    quote: Quote | None,
+    source: Concentration | None,
 ) -> Problem:
     # A crash leaves its user without an answer, as a failed tool does.
     category = row.category or scope.categories.suggest(None, [TOOLS if row.scorer == CRASH else row.scorer])
@@ -196,6 +208,7 @@ def _problem(
     return Problem(
         **{name: getattr(row, name) for name in ("id", "kind", "scorer", "origin", "name")},
         quote=quote,
+        concentrated_in=source,
         state=state,
         category=category,
         owner=row.owner or scope.categories[category].owner,

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from tracejury.catalog import Catalog
 from tracejury.erasure import GONE
+from tracejury.numerals import percent
 from tracejury_reporter.problems.causes import DISLIKE, GROUP
 
 _QUOTED = 120  # characters of a title
@@ -34,6 +35,21 @@ class Quote(BaseModel, frozen=True):
     reason: str | None = None  # that user's
 
 
+class Concentration(BaseModel, frozen=True):
+    """The problem is in `answers` of `of` with this value, and in `other_answers` of `other_of` others."""
+
+    tag: str
+    value: str
+    answers: int
+    of: int
+    other_answers: int
+    other_of: int
+
+    def worded(self, language: str) -> str:
+        shares = {"own": percent(self.answers / self.of), "rest": percent(self.other_answers / self.other_of)}
+        return Catalog(__file__, language)("concentrated", tag=self.tag, value=self.value, **shares)
+
+
 class Problem(BaseModel, frozen=True):
     """Counts are of one period. The first and the last day are of all time."""
 
@@ -52,6 +68,7 @@ class Problem(BaseModel, frozen=True):
     first_seen: date | None
     last_seen: date | None
     link: str | None
+    concentrated_in: Concentration | None = None
 
     def title(self, language: str = "en") -> str:
         if self.name:

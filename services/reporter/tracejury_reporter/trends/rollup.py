@@ -15,7 +15,8 @@ from pydantic import TypeAdapter
 from tracejury.db.database import Database, upsert
 from tracejury.db.queries import experiments
 from tracejury.db.tables.scoring import traces
-from tracejury.db.tables.trends import day_changes, day_figures
+from tracejury.db.tables.trends import day_answers, day_changes, day_figures
+from tracejury_reporter.tags.columns import as_stored
 from tracejury_reporter.trends.figures import DayFigures, count_day
 from tracejury_reporter.trends.selection import Selection, Stream
 
@@ -113,13 +114,15 @@ def _outdated(db: Database) -> set[_Changed]:
 def _roll_up(db: Database, changed: _Changed) -> None:
     with db.read() as connection:
         counted = {each: count_day(connection, changed.experiment_id, each, changed.day) for each in Stream}
+        answers = {**changed._asdict(), **as_stored(connection, changed.experiment_id, changed.day)}
     rows = [
         {**changed._asdict(), "stream": stream, "figures": _STORED.dump_python(figures, mode="json")}
         for stream, figures in counted.items()
     ]
     with db.write() as connection:
-        insert = upsert(connection, day_figures)
-        newer = {name: insert.excluded[name] for name in ("stamp", "figures")}
-        connection.execute(
-            insert.on_conflict_do_update(index_elements=list(day_figures.primary_key), set_=newer), rows
-        )
+        for table, values in ((day_figures, rows), (day_answers, [answers])):
+            insert = upsert(connection, table)
+            newer = {each.name: insert.excluded[each.name] for each in table.c if not each.primary_key}
+            connection.execute(
+                insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=newer), values
+            )

@@ -22,6 +22,7 @@ from tracejury_reporter.web.notices import ForeignForm, explain
 from tracejury_reporter.web.page import NothingFetched
 from tracejury_reporter.web.problems import routes as problems
 from tracejury_reporter.web.rendering import templates
+from tracejury_reporter.web.tags import routes as tags
 from tracejury_reporter.web.trends import digests, experiments, golden, overview
 
 WARM_UP_SECONDS = 8  # probes wait too, so the rest is left to the timer
@@ -42,6 +43,7 @@ def pages_app(runtime: Runtime) -> FastAPI:
         audits,
         item,
         overview,
+        tags,
         digests,
         golden,
         experiments,

@@ -1,0 +1,136 @@
+"""The tag value in which a problem is concentrated, if that is beyond chance.
+
+A value that ran beside others, as a canary does, is compared with the answers of the same minutes. One that
+replaced another, as a release does, has no such answers, so the problem must come and go with it more closely
+than an outage would by coincidence. `benchmarks/concentration.py` measures both.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tracejury.erasure import GONE
+from tracejury.tags import MODEL
+from tracejury_reporter.problems.model import Concentration
+from tracejury_reporter.statistics.groups import Array, chance_of_coinciding, is_sudden
+from tracejury_reporter.tags.answers import NONE, RESERVED, Answers, Division
+from tracejury_reporter.tags.choosing import divisions
+
+FALSE_ALARMS = 0.05
+_FEWEST = 3  # answers with the problem
+_LEAST_SHARE, _LEAST_RATIO = 0.2, 2  # of the problem's answers, and of the value's rate to the rest's
+_LEAST_FIT = 1.9  # a log-likelihood ratio, at which p is 0.05 before any correction
+# Set after the answer, by what happened: it repeats the failure and does not explain it.
+_OUTCOME = re.compile(
+    r"\b(?:err|errors?|errored|exceptions?|fail\w*|crash\w*|timeout|timed out|outcome|success\w*|succeeded|ok"
+    r"|feedback|thumbs?|liked|dislike\w*|verdict|passed|reviewed|retr(?:y|ies|ied)|escalat\w+|hallucinat\w+"
+    r"|(?:finish|stop|end|exit) (?:reason|code)|status code)\b"
+    r"|^(?:(?:http|rpc|otel|request|response|answer|tool|trace|run|agent|llm|final|eval|user) )*"
+    r"(?:status|result|rating|score)$|오류|에러|실패|성공|예외|피드백|재시도|^(?:처리|응답)? ?(?:상태|결과)$"
+)
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[_.-]")
+
+
+def concentrations(answers: Answers, affected: Mapping[int, Sequence[str]]) -> dict[int, Concentration]:
+    """`affected` has each problem's traces."""
+    tried = [_Tag(answers, each) for each in divisions(answers).values() if not _is_outcome(each.tag)]
+    if not (tried := [each for each in tried if each.values]):
+        return {}
+    rows = answers.rows_of([trace_id for each in affected.values() for trace_id in each])
+    by_problem = np.split(rows, np.cumsum([len(each) for each in affected.values()])[:-1])
+    found = {
+        problem: _strongest(tried, own[own >= 0]) for problem, own in zip(affected, by_problem, strict=True)
+    }
+    return {problem: each for problem, each in found.items() if each}
+
+
+def _is_outcome(text: str) -> bool:
+    return bool(_OUTCOME.search(_WORD_START.sub(" ", text).lower()))
+
+
+class _Tag:
+    """The questions that can be compared by one tag, and the values that may be named."""
+
+    def __init__(self, answers: Answers, division: Division) -> None:
+        self.division, names, group = division, division.names, division.groups.group
+        self.counted = answers.known & answers.column("asked")
+        if division.tag == MODEL:
+            # A call that failed shows no model, or the name that was asked for and not the one that replied.
+            answering = np.bincount(group[~answers.column("crashed")], minlength=len(names)) > 0
+            replied = [name for name, does in zip(names, answering, strict=True) if does]
+            stand_ins = [
+                name == NONE or (name not in replied and any(each.startswith(name) for each in replied))
+                for name in names
+            ]
+            self.counted &= ~np.array(stand_ins)[group]
+        self.rows = np.flatnonzero(self.counted)
+        self.sizes = np.bincount(group[self.rows], minlength=len(names))
+        self.values = [
+            number
+            for number, name in enumerate(names[: -len(RESERVED)])
+            if _FEWEST <= self.sizes[number] < len(self.rows) and name not in GONE and not _is_outcome(name)
+        ]
+
+    @cached_property
+    def releases(self) -> set[int]:
+        """The rows at which a value took the place of another."""
+        groups = self.division.groups
+        group, beside = groups.group[self.rows], groups.side_by_side(self.rows)
+        return {int(self.rows[(group == each).argmax()]) for each in self.values if not beside[each]} - {
+            self.rows[0]
+        }
+
+    def suspects(self, failed: Array) -> Iterator[tuple[float, int, Concentration]]:
+        """The values with too many of the failures, by a quick test that allows for nothing."""
+        from scipy.special import xlogy
+
+        counts = np.bincount(
+            self.division.groups.group[failed[self.counted[failed]]], minlength=len(self.sizes)
+        )
+        total, everyone = int(counts.sum()), len(self.rows)
+        for number in self.values:
+            own, size = int(counts[number]), int(self.sizes[number])
+            rest, others = total - own, everyone - size
+            if own >= max(_FEWEST, _LEAST_SHARE * len(failed)) and own * others >= _LEAST_RATIO * rest * size:
+                cells = np.array([[own, size - own], [rest, others - rest]])
+                fit = xlogy(
+                    cells, cells * everyone / np.maximum(np.outer(cells.sum(1), cells.sum(0)), 1)
+                ).sum()
+                if fit > _LEAST_FIT:
+                    name = self.division.names[number]
+                    yield (
+                        round(fit, 6),
+                        number,
+                        Concentration(
+                            tag=self.division.tag,
+                            value=name,
+                            answers=own,
+                            of=size,
+                            other_answers=rest,
+                            other_of=others,
+                        ),
+                    )
+
+
+def _strongest(tried: list[_Tag], failed: Array) -> Concentration | None:
+    """Of tags that go together, the one that parts the failures from the rest best."""
+    # Half of the allowance goes to each kind of evidence, shared among all the values (Bonferroni).
+    level = FALSE_ALARMS / 2 / sum(len(each.values) for each in tried)
+    has_problem = np.zeros(len(tried[0].counted), bool)
+    has_problem[failed] = True
+    suspects = [(tag, *each) for tag in tried for each in tag.suspects(failed)]
+    for tag, _, number, found in sorted(suspects, key=lambda each: -each[1]):
+        groups, outcome = tag.division.groups, has_problem[tag.rows]
+        if groups.chances(tag.rows, outcome, same_time=True).higher[number] <= level:
+            return found
+        if tag.releases and groups.chances(tag.rows, outcome, same_time=False).higher[number] <= level:
+            releases = len(set().union(*(each.releases for each in tried)))
+            inside = groups.group[tag.rows] == number
+            if (
+                is_sudden(inside, outcome)
+                and chance_of_coinciding(inside, outcome) <= FALSE_ALARMS / 2 / releases
+            ):
+                return found
+    return None

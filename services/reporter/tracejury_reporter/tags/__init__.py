@@ -1,0 +1,1 @@
+"""Figures for each value of a tag."""

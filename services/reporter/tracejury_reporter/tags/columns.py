@@ -1,0 +1,90 @@
+"""One day's real traffic as two tables with a row for each trace, in order of time.
+
+Sums by tag would not do as a roll-up: a test must know which answers are one user's, over many days.
+The tables are stored, so a release that changes them must empty `day_figures` in a migration.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+from zlib import crc32
+
+import pyarrow as pa
+import sqlalchemy as sa
+
+from tracejury.db.queries.accounting import production_on
+from tracejury.db.queries.crashes import ASKED, CRASHED
+from tracejury.db.tables.scoring import trace_tags, traces, verdicts
+from tracejury.verdict import Status
+
+TAG, OUTCOME, VALUE, LABEL = "tag:", "outcome:", "value:", "label:"  # begin the names of columns
+OUTCOMES = [(status, by_judge) for status in (None, *Status) for by_judge in (False, True)]
+MAX_TAGS = 200  # a day's commonest; there are more only if names are generated
+_WORDS = pa.dictionary(pa.int32(), pa.string())
+_FLAGS = ("tags_known", "asked", "crashed")
+
+
+def read_tags(connection: sa.Connection, experiment_id: str, day: date) -> pa.Table:
+    which = production_on(experiment_id, day)
+    facts = (*traces.c["id", "started_ms", "user_hash", "conversation_id", "tags_known"], ASKED, CRASHED)
+    rows = connection.execute(sa.select(*facts).where(which).order_by(traces.c.started_ms, traces.c.id)).all()
+    ids, started, users, conversations, *flags = zip(*rows, strict=True) if rows else [()] * len(facts)
+    conversations = tuple(each or trace_id for each, trace_id in zip(conversations, ids, strict=True))
+    users = tuple(each or conversation for each, conversation in zip(users, conversations, strict=True))
+    columns = {
+        "id": pa.array(ids, pa.string()),
+        "started_ms": pa.array(started, pa.int64()),
+        "user": pa.array([crc32(each.encode()) for each in users], pa.uint32()),
+        "conversation": pa.array([crc32(each.encode()) for each in conversations], pa.uint32()),
+    }
+    columns |= {name: pa.array(map(bool, each), pa.bool_()) for name, each in zip(_FLAGS, flags, strict=True)}
+    by_name: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for trace_id, name, value in connection.execute(sa.select(trace_tags).join(traces).where(which)).all():
+        by_name[name][trace_id] = value
+    for name in sorted(by_name, key=lambda name: (-len(by_name[name]), name))[:MAX_TAGS]:
+        columns[TAG + name] = pa.array(list(map(by_name[name].get, ids)), _WORDS)
+    return pa.table(columns)
+
+
+def read_verdicts(connection: sa.Connection, experiment_id: str, day: date, tags: pa.Table) -> pa.Table:
+    """With the rows of `tags`. Its metadata has each scorer's kind and versions."""
+    said, numbers = verdicts.c, {each: number for number, each in enumerate(OUTCOMES)}
+    query = sa.select(
+        *said["trace_id", "scorer", "kind", "version", "status", "value", "label", "judge_model"]
+    )
+    found: Mapping[str, dict[str, dict[str, Any]]] = {
+        each: defaultdict(dict) for each in (OUTCOME, VALUE, LABEL)
+    }
+    scorers = set()
+    rows = connection.execute(query.join(traces).where(production_on(experiment_id, day))).all()
+    for trace_id, scorer, kind, version, status, value, label, judge in rows:
+        scorers.add((scorer, kind, version))
+        if label is not None:
+            found[LABEL][scorer][trace_id] = label
+            continue
+        found[OUTCOME][scorer][trace_id] = numbers[status, judge is not None]
+        if value is not None:
+            found[VALUE][scorer][trace_id] = value
+    ids, columns = tags["id"].to_pylist(), {"asked": tags["asked"]}  # no column would mean no rows
+    for prefix, kind in ((OUTCOME, pa.int8()), (VALUE, pa.float64()), (LABEL, _WORDS)):
+        for scorer, by_trace in found[prefix].items():
+            columns[prefix + scorer] = pa.array(list(map(by_trace.get, ids)), kind)
+    return pa.table(columns, metadata={"scorers": json.dumps(sorted(scorers))})
+
+
+def as_stored(connection: sa.Connection, experiment_id: str, day: date) -> dict[str, bytes]:
+    tags = read_tags(connection, experiment_id, day)
+    return {"tags": _packed(tags), "verdicts": _packed(read_verdicts(connection, experiment_id, day, tags))}
+
+
+def unpacked(stored: bytes) -> pa.Table:
+    return pa.ipc.open_stream(stored).read_all()
+
+
+def _packed(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return bytes(sink.getvalue())

@@ -1,0 +1,1 @@
+"""The page that breaks the figures down by a tag."""
