@@ -39,6 +39,13 @@ FAILING = {
     "compliance": 2,
 }
 MEASURED = {"latency_ms": 3000, "total_tokens": 2500, "cost_usd": 0.004, "tool_calls": 2, "llm_calls": 3}
+TAGS = {
+    "model": "size_bytes / 31 % 2",
+    "prompt": "started_ms / 10000",
+    "segment": "size_bytes / 37 % 5",
+    "branch": "size_bytes / 41 % 30",
+    "request_id": "id",
+}
 
 
 def load(record, days):
@@ -54,6 +61,7 @@ def load(record, days):
         for n in range(TRACES)
     ]
     same = {"experiment_id": record.experiment.id, "traffic": "production", "state": "scored"}
+    same |= {"tags_known": True}
     scorers = [
         f"('{name}', '{'judge' if n > 2 else 'code'}', {int(share * 100)}, NULL, {11 + n})"
         for n, (name, share) in enumerate(FAILING.items())
@@ -71,14 +79,20 @@ def load(record, days):
             CASE WHEN failing > 0 THEN '{"A sentence of the reasons for this verdict. " * 3}' ELSE '' END,
             CASE WHEN kind = 'judge' THEN 'a-model' END, 0
         FROM (SELECT * FROM traces ORDER BY started_ms LIMIT {TRACES}) t CROSS JOIN scorers""",
-        f"""INSERT INTO turns
+        f"""INSERT INTO turns (trace_id, question, answer, context)
         SELECT id, 'What about stock ' || size_bytes % 3000 || '?', '{"Words. " * 50}', '{{}}' FROM traces""",
         """WITH places (n) AS (VALUES (1), (2)) INSERT INTO tool_calls
         SELECT id, n, 'tool_' || size_bytes / n % 12, size_bytes % 300 > 0, size_bytes / n % 7 > 0,
             size_bytes % 900 FROM traces CROSS JOIN places""",
-        """INSERT INTO rated_answers SELECT id, experiment_id, day, false, 0, NULL
-        FROM traces WHERE started_ms % 10 = 0""",
-        """INSERT INTO thumbs SELECT id, 'a user', size_bytes % 5 > 0, 'The figure is wrong', 0, 0
+        *(
+            f"INSERT INTO trace_tags SELECT id, '{name}', '' || ({value}) FROM traces"
+            for name, value in TAGS.items()
+        ),
+        "UPDATE traces SET user_hash = 'user ' || size_bytes / 7 % 20000",
+        """INSERT INTO rated_answers (trace_id, experiment_id, day, golden, read_at)
+        SELECT id, experiment_id, day, false, 0 FROM traces WHERE started_ms % 10 = 0""",
+        """INSERT INTO thumbs (trace_id, "user", liked, reason, given_at, recorded_at)
+        SELECT id, 'a user', size_bytes % 5 > 0, 'The figure is wrong', 0, 0
         FROM traces WHERE started_ms % 10 = 0""",
     ]
     with record.db.write() as connection:
@@ -118,6 +132,9 @@ def visit(url):
     addresses = {
         "Trends, 90 days": f"/?{period}",
         "Trends, 30 days": f"/?until={DAY}",
+        "By tag, 90 days": f"/breakdown?{period}&tag=segment",
+        "By tag, 90 days, 21 values": f"/breakdown?{period}&tag=branch",
+        "By tag, 30 days": f"/breakdown?until={DAY}&tag=segment",
         "Failing traces, a late page": f"/failures?{period}&scorer=tool_response_ok&page=500",
         "Failing traces of a rare fault": f"/failures?{period}&scorer=pii_leak",
         "Golden runs, 90 nights": f"/golden?{period}",

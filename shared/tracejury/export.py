@@ -20,17 +20,19 @@ from tracejury.days import parse_day
 from tracejury.db.database import Database
 from tracejury.db.queries import experiments
 from tracejury.db.states import Traffic
-from tracejury.db.tables.scoring import traces, verdicts
+from tracejury.db.tables.scoring import trace_tags, traces, verdicts
 from tracejury.errors import BadInput
 from tracejury.files import replacing
 from tracejury.settings import Settings, load_settings
 from tracejury.sheets.formulas import guarded
+from tracejury.tags import MODEL
 
 Day = date | str | None
 Batches = Iterable[Sequence[Sequence[Any]]]
 
 _ROWS_AT_ONCE = 5_000
-_COLUMNS = {
+_OWN_TAGS = sa.select().where(trace_tags.c.trace_id == traces.c.id)
+_COLUMNS: dict[str, tuple[Any, Any]] = {
     "trace_id": (traces.c.id, pa.string()),
     "day": (traces.c.day, pa.date32()),
     "scorer": (verdicts.c.scorer, pa.string()),
@@ -43,6 +45,8 @@ _COLUMNS = {
     "conversation_id": (traces.c.conversation_id, pa.string()),
     "turn": (traces.c.turn_number, pa.int64()),
     "label": (verdicts.c.label, pa.string()),
+    "model": (_OWN_TAGS.add_columns(trace_tags.c.value).filter_by(name=MODEL).scalar_subquery(), pa.string()),
+    "tags": (None, pa.string()),  # see `_tags`
     "started_at": (traces.c.started_ms, pa.timestamp("ms", "UTC")),  # last: see `_with_time_as_text`
 }
 _SCHEMA = pa.schema({name: kind for name, (_, kind) in _COLUMNS.items()})
@@ -87,7 +91,7 @@ def _batches(settings: Settings, since: Day, until: Day) -> Iterator[Batches]:
     with closing(Database.open(settings)) as db, db.read() as connection:
         experiment = experiments.find(connection, settings.experiment)
         query = (
-            sa.select(*(column for column, _ in _COLUMNS.values()))
+            sa.select(*(_tags(db) if column is None else column for column, _ in _COLUMNS.values()))
             .join_from(traces, verdicts)
             .where(traces.c.experiment_id == experiment.id, traces.c.traffic == Traffic.PRODUCTION)
             .where(traces.c.day.between(first, last))
@@ -95,6 +99,13 @@ def _batches(settings: Settings, since: Day, until: Day) -> Iterator[Batches]:
         )
         with connection.execute(query.execution_options(yield_per=_ROWS_AT_ONCE)) as rows:
             yield rows.partitions()
+
+
+def _tags(db: Database) -> sa.ColumnElement[str]:
+    """A JSON object as text, so that the columns do not depend on the rows. Null if they are not recorded."""
+    gather = sa.func.json_group_object if db.is_sqlite else sa.func.jsonb_object_agg
+    gathered = _OWN_TAGS.add_columns(sa.cast(gather(trace_tags.c.name, trace_tags.c.value), sa.Text))
+    return sa.case((traces.c.tags_known, sa.func.coalesce(gathered.scalar_subquery(), "{}")))
 
 
 def _day(given: Day, zone: ZoneInfo) -> date | None:

@@ -9,6 +9,7 @@ import pytest
 
 import tracejury
 from tests.support.record import DAY, Record
+from tests.support.tags import tagged
 from tracejury.db.queries import verdicts as stored
 from tracejury.db.tables.scoring import verdicts
 from tracejury.errors import BadInput
@@ -60,6 +61,17 @@ async def test_a_period_includes_both_its_days_however_they_are_given(sqlite, da
     before, on, after = (record.answer(day=DAY + n * ONE_DAY) for n in (-1, 0, 1))
     assert list(tracejury.load_verdicts("advisor", since=day).trace_id.unique()) == [on, after]
     assert list(tracejury.load_verdicts("7", until=day).trace_id.unique()) == [before, on]
+
+
+def test_a_row_has_its_trace_s_model_and_tags_or_says_that_they_are_not_recorded(record):
+    tags = {"model": "gpt-4o", '고객 "등급"': "골드"}
+    tagged(record, record.answers(1), **tags)
+    tagged(record, record.answers(1))
+    record.answer()
+    frame = (
+        tracejury.load_verdicts("advisor").drop_duplicates("trace_id").fillna({"model": "", "tags": "null"})
+    )
+    assert (list(frame.model), list(frame.tags.map(json.loads))) == (["gpt-4o", "", ""], [tags, {}, None])
 
 
 def test_the_columns_keep_their_types_with_gaps_and_with_no_row(record):

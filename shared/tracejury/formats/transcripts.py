@@ -1,6 +1,7 @@
 """Chat transcripts in a file: conversations with messages in any format that `chat.reading` knows."""
 
 import hashlib
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,6 +29,7 @@ class Transcript:
     turns: list[Turn]  # empty when no question was answered
     unread: Counter[str] = field(default_factory=Counter)  # the parts that were not understood, by type
     skipped: str | None = None  # of an exported trace: why it gives no turn
+    tags: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -113,7 +115,18 @@ def _conversation(record: Any, position: int) -> Transcript:
     name = (label(fields, *_IDS) or "").strip() or _made_id(position, chats)
     if len(name) > MAX_ID_LENGTH or "\0" in name:
         raise BadInput(f'its "id" must be plain text of at most {MAX_ID_LENGTH} characters')
-    return _transcript(chats, name, definitions_in(fields))
+    return replace(_transcript(chats, name, definitions_in(fields)), tags=_tags(fields))
+
+
+def _tags(fields: dict[str, Any]) -> dict[str, str]:
+    """The plain values of `model`, `metadata` and `tags`. Those fields may hold anything else too."""
+    places = ({"model": fields.get("model")}, *(decoded(fields.get(each)) for each in ("metadata", "tags")))
+    given = (pair for place in places if isinstance(place, dict) for pair in place.items())
+    return {
+        str(name).strip(): value if isinstance(value, str) else json.dumps(value)
+        for name, value in given
+        if isinstance(value, str | int | float)
+    }
 
 
 def _made_id(position: int, chats: list[Chat]) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tracejury.errors import BadInput
 from tracejury.formats.transcripts import PROMPT_FIELD, Gaps, read_transcripts
+from tracejury.tags import MAX_TAGS, is_reserved
 from tracejury.tracking.recording import Recording, record_turns, trace_id_for
 from tracejury.tracking.store import TraceStore
 from tracejury.turn import Turn
@@ -18,6 +19,7 @@ MAX_FILE_TURNS = 500_000
 # take 14 hours, which fits any day.
 SPACING_MS = 100
 _BATCH_TURNS, _BATCH_CHARACTERS = 50, 2_000_000
+_TAG_NAME, _TAG_VALUE = 250, 4_096  # MLflow's limits
 
 
 @dataclass(frozen=True)
@@ -58,17 +60,25 @@ def import_turns(
 def _batches(path: Path, experiment_id: str, day_start_ms: int) -> Iterator[list[Recording]]:
     batch: list[Recording] = []
     characters = 0
-    turns = (turn for transcript in read_transcripts(path) for turn in transcript.turns)
-    for position, turn in enumerate(turns):
+    turns = ((turn, transcript.tags) for transcript in read_transcripts(path) for turn in transcript.turns)
+    for position, (turn, tags) in enumerate(turns):
         content = _content(turn)
         trace_id = trace_id_for("import", experiment_id, hashlib.sha256(content.encode()).hexdigest())
-        batch.append(Recording(trace_id, turn, day_start_ms + position * SPACING_MS))
+        batch.append(Recording(trace_id, turn, day_start_ms + position * SPACING_MS, _fitting(tags)))
         characters += len(content)
         if len(batch) == _BATCH_TURNS or characters > _BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
     if batch:
         yield batch
+
+
+def _fitting(tags: dict[str, str]) -> dict[str, str]:
+    """Those that MLflow can hold, and that would not make it or tracejury take the trace for another kind."""
+    names = [
+        name for name in tags if 0 < len(name) <= _TAG_NAME and name.isprintable() and not is_reserved(name)
+    ]
+    return {name: tags[name][:_TAG_VALUE] for name in names[:MAX_TAGS]}
 
 
 def _content(turn: Turn) -> str:
