@@ -28,7 +28,7 @@ demo: $(INSTALLED)
 	$(BIN)/tracejury demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest --quiet --numprocesses 3 --dist worksteal
+	$(BIN)/pytest --quiet --numprocesses 4 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

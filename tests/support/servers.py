@@ -39,7 +39,8 @@ def wait_for(condition, seconds=60, what="the condition"):
 
 def answers(url):
     try:
-        return httpx.get(url, timeout=2).is_success
+        # These are plain HTTP, and loading the certificates for each poll costs more than the request.
+        return httpx.get(url, timeout=2, verify=False).is_success
     except httpx.HTTPError:
         return False
 
