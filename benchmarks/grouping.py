@@ -1,30 +1,36 @@
 """How well free text is grouped into problems: `python -m benchmarks.grouping FILE`.
 
-FILE is a transcript file whose rows have a `label`. The threshold was chosen on the even rows, so the odd
-rows are the measure. Each half is grouped at once, and as if it had arrived over ten days.
+FILE is a transcript file whose rows have a `label`. Thresholds were chosen on the even rows of banking77, so
+its odd rows are the measure. Each row becomes a dislike, filed at once and as if they came over ten days.
+With TRACEJURY_EMBEDDING_MODEL and its address, they are grouped by that model: see embedding_server.py.
 """
 
+import argparse
 import json
+import os
 import random
-import sys
+import re
+import tempfile
 from collections import Counter
 from math import comb
 from pathlib import Path
 
-from tracejury_reporter.problems.grouping import ALIKE, Text, group
+from tests.support.problems import listed
+from tests.support.record import Record
+from tracejury.db.database import Database
+from tracejury.settings import load_settings
 
 
-def grouped(texts, days, alike=ALIKE):
-    """The group of each text that is in one, by its position."""
-    groups, size = {}, -(-len(texts) // days)
-    for end in range(size, len(texts) + size, size):
-        loose = [each for each in range(min(end, len(texts))) if each not in groups]
-        found = group(
-            [texts[each] for each in loose], [(name, texts[at]) for at, name in groups.items()], alike
-        )
-        for name, members in (*found.joined.items(), *((loose[min(each)], each) for each in found.new)):
-            groups |= {loose[position]: name for position in members}
-    return groups
+def grouped(texts, days):
+    """The problem of each text that is in one, by its position."""
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["TRACEJURY_HOME"] = home
+        record, ids, size = Record(Database.open(load_settings())), [], -(-len(texts) // days)
+        for start in range(0, len(texts), size):
+            today = texts[start : start + size]
+            ids += record.thumbs(record.answers(len(today), today.__getitem__), False)
+            affected = listed(record).affected
+    return {ids.index(trace_id): problem for problem, each in affected.items() for trace_id in each.days}
 
 
 def pairwise(groups, labels):
@@ -37,15 +43,17 @@ def pairwise(groups, labels):
     return right / max(joined, 1), 2 * right / (joined + pairs(labels))
 
 
-def halves(path):
-    rows = [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
-    for name, half in (("even", rows[::2]), ("odd", rows[1::2])):
-        random.Random(0).shuffle(half)
-        yield name, [Text("", row["messages"][0]["content"]) for row in half], [row["label"] for row in half]
-
-
 if __name__ == "__main__":
-    for name, texts, labels in halves(sys.argv[1]):
-        for days in (1, 10):
-            precision, f1 = pairwise(grouped(texts, days), labels)
-            print(f"{name} rows over {days:2} days: precision {precision:.2f}, F1 {f1:.2f}")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--rows", choices=["all", "even", "odd"], default="all")
+    parser.add_argument("--containing", default="", help="a regular expression, such as [가-힣]")
+    options = parser.parse_args()
+    rows = [json.loads(line) for line in options.file.read_text("utf-8").splitlines()]
+    rows = {"all": rows, "even": rows[::2], "odd": rows[1::2]}[options.rows]
+    rows = [each for each in rows if re.search(options.containing, each["messages"][0]["content"])]
+    random.Random(0).shuffle(rows)
+    for days in (1, 10):
+        groups = grouped([each["messages"][0]["content"] for each in rows], days)
+        precision, f1 = pairwise(groups, [each["label"] for each in rows])
+        print(f"{len(rows)} rows over {days:2} days: precision {precision:.2f}, F1 {f1:.2f}")

@@ -96,12 +96,13 @@ class StandInJudge:
     def __init__(self, port=0, delay=0.0, record=True):
         self.port, self.delay, self.record = port, delay, record
         self.script = lambda request: yes()
+        self.embed = lambda texts: [[1.0, len(each)] for each in texts]  # or a fault
         self.in_flight = 0
         self._loop = None
         self.reset()
 
     def reset(self):
-        self.requests = []
+        self.requests, self.embedded = [], []
         self.statuses = Counter()
         self.calls = self.prompt_tokens = self.peak_in_flight = 0
 
@@ -138,6 +139,7 @@ class StandInJudge:
         app = web.Application(client_max_size=2**28)
         app.router.add_get("/stats", self._stats)
         app.router.add_post("/{prefix:.*}chat/completions", self._complete)
+        app.router.add_post("/{prefix:.*}embeddings", self._embed)
         # With handler_cancellation, a client that hangs up is no longer in flight.
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
@@ -147,6 +149,14 @@ class StandInJudge:
     async def _stats(self, _):
         names = ("calls", "prompt_tokens", "in_flight", "peak_in_flight", "statuses")
         return web.json_response({name: getattr(self, name) for name in names})
+
+    async def _embed(self, http):
+        texts = (await http.json())["input"]
+        if isinstance(vectors := self.embed(texts), Response):
+            return web.json_response({"error": vectors.error}, status=vectors.status)
+        self.embedded += texts
+        data = [{"index": at, "embedding": each} for at, each in enumerate(vectors)][::-1]  # in any order
+        return web.json_response({"data": data, "usage": {"prompt_tokens": 10 * len(texts)}})
 
     async def _complete(self, http):
         body = await http.json()

@@ -4,6 +4,7 @@ import asyncio
 
 from tracejury.judge import Judge
 from tracejury.judge.breaker import Waits
+from tracejury.judge.fleet_state import LEASE
 from tracejury.masking import Masker
 from tracejury.scorers.estimate import estimate
 from tracejury.scorers.running import score_turn
@@ -11,7 +12,6 @@ from tracejury.scorers.selection import select_scorers
 from tracejury.settings import load_settings
 from tracejury.turn import Step, Turn
 from tracejury_scorer.judge import open_judge
-from tracejury_scorer.judge.state import LEASE
 
 RELEVANCE = "relevance_to_query"
 QUICK_RETRIES = Waits(first_retry=0.01)

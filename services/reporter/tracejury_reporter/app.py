@@ -6,7 +6,6 @@ from functools import partial
 from tracejury.messaging.events import (
     DayUpdated,
     DigestIssued,
-    FeedbackReceived,
     HumanVerdictGiven,
     VerdictsStored,
 )
@@ -31,17 +30,16 @@ def reporter_service(runtime: Runtime) -> Service:
     async def issue_digests() -> None:
         """Publishes DigestIssued for a day that has become complete, or whose deadline has come."""
         roller.note_change()
-        keeper.note_change()
         await in_thread(schedule.issue_due, runtime)
         await asyncio.sleep(1)  # a busy day's events gather meanwhile
 
-    @service.listener(FeedbackReceived)
-    async def hear_of_thumbs() -> None:
-        keeper.note_change()
-
     @service.every(3)
     async def file_failures_and_dislikes_under_problems() -> None:
-        await in_thread(keeper.update)
+        await in_thread(keeper.file)
+
+    @service.every(3)
+    async def group_reasons_into_problems() -> None:
+        await in_thread(keeper.group)
 
     # One at a time, since Slack takes only one message a second.
     @service.subscriber("reporter", DigestIssued, slots=1, takes=sender.takes, set_aside=sender.set_aside)

@@ -64,6 +64,18 @@ class Usage(BaseModel):
     def gap_under(self, settings: Settings) -> float:
         return max(self.gap, _MINUTE / settings.judge_rpm if settings.judge_rpm else 0)
 
+    def over_budget(self, usd: float, settings: Settings, now: float) -> JudgeUnavailable | None:
+        if (budget := settings.judge_daily_usd) is None:
+            return None
+        began_ms, ends_ms = bounds_ms(day_of(int(now * 1000), settings.zone), settings.zone)
+        if usd <= budget - sum(paid for at, paid in self.spent.items() if at * 1000 >= began_ms):
+            return None
+        message = (
+            f"The judge's daily budget of ${budget:g} is spent: the rest waits until midnight "
+            f"in {settings.timezone}, unless TRACEJURY_JUDGE_DAILY_USD is raised."
+        )
+        return JudgeUnavailable(message, ends_ms / 1000, "budget_spent")
+
     def admit(
         self, call: Call, settings: Settings, in_flight: Mapping[str, float], now: float, ahead: int = 0
     ) -> float | JudgeUnavailable | None:
@@ -73,17 +85,10 @@ class Usage(BaseModel):
         """
         if call.key in in_flight:
             return None  # its twin's reply will serve both
-        if (budget := settings.judge_daily_usd) is not None:
-            began_ms, ends_ms = bounds_ms(day_of(int(now * 1000), settings.zone), settings.zone)
-            left = budget - sum(usd for at, usd in self.spent.items() if at * 1000 >= began_ms)
-            if call.highest_usd > left:
-                message = (
-                    f"The judge's daily budget of ${budget:g} is spent: the rest waits until midnight "
-                    f"in {settings.timezone}, unless TRACEJURY_JUDGE_DAILY_USD is raised."
-                )
-                return JudgeUnavailable(message, ends_ms / 1000, "budget_spent")
-            if call.highest_usd + sum(in_flight.values()) > left:
-                return None
+        if spent := self.over_budget(call.highest_usd, settings, now):
+            return spent
+        if self.over_budget(call.highest_usd + sum(in_flight.values()), settings, now):
+            return None
         if now - self.next_start > _MINUTE:
             self.gap = 0
         start, gap, slots = max(now, self.next_start), self.gap_under(settings), settings.judge_max_in_flight

@@ -18,7 +18,7 @@ from tracejury.spend import Spend
 _SHORTEST_REPLY = 256
 _ADDED_TOKENS = 600  # what a provider may add to the prompt for roles and the reply schema
 # A retry inside the client would slip past the limits. The cache and the callbacks are the host program's.
-_PLAIN_CALL = {"max_retries": 0, "num_retries": 0, "caching": False, "no-log": True, "drop_params": True}
+PLAIN_CALL = {"max_retries": 0, "num_retries": 0, "caching": False, "no-log": True, "drop_params": True}
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class Model:
                         api_base=self._settings.judge_api_base,
                         api_key=key.get_secret_value().strip() if key else None,
                         timeout=timeout + 5,
-                        **_PLAIN_CALL | optional | credentials,
+                        **PLAIN_CALL | optional | credentials,
                     )
             choice = response.choices[0]
         except TimeoutError:

@@ -15,8 +15,8 @@ from tracejury.errors import BadInput
 from tracejury.settings.agent import AgentSettings
 from tracejury.settings.core import CoreSettings
 from tracejury.settings.digest import DigestSettings
+from tracejury.settings.embedding import EmbeddingSettings
 from tracejury.settings.extraction import ExtractionSettings
-from tracejury.settings.judge import JudgeSettings
 from tracejury.settings.metrics import MetricSettings
 from tracejury.settings.scorers import ScorerSettings
 from tracejury.settings.spelling import nearest
@@ -25,8 +25,8 @@ FILE = Path("tracejury.toml")
 # What `[experiments.NAME]` may hold. The rest is the process's: its servers, ports and slots.
 PER_EXPERIMENT = frozenset(
     {"timezone", "language", "sweep_days", "max_trace_mb", "retention_days", "judge_credential"}.union(
-        *(each.model_fields for each in (AgentSettings, DigestSettings, ExtractionSettings, JudgeSettings)),
-        *(each.model_fields for each in (MetricSettings, ScorerSettings)),
+        *(each.model_fields for each in (AgentSettings, DigestSettings, ExtractionSettings)),
+        *(each.model_fields for each in (EmbeddingSettings, MetricSettings, ScorerSettings)),
     )
 )
 
@@ -36,7 +36,7 @@ class Settings(
     AgentSettings,
     DigestSettings,
     ExtractionSettings,
-    JudgeSettings,
+    EmbeddingSettings,
     MetricSettings,
     ScorerSettings,
     BaseSettings,
@@ -142,14 +142,15 @@ def load_settings(**flags: object) -> Settings:
 
 
 def _apart_from(general: Settings, own: Settings, section: dict[str, Any]) -> Settings:
-    """Keeps the general judge's address from another provider, and its key from another judge."""
-    if not general.judge_model:
-        return own
-    if own.judge_provider != general.judge_provider and "judge_api_base" not in section:
-        own = own.model_copy(update={"judge_api_base": None})
-    if (own.judge_provider, own.judge_api_base) != (general.judge_provider, general.judge_api_base):
-        key = section.get("judge_api_key")
-        own = own.model_copy(update={"judge_api_key": SecretStr(str(key)) if key else None})
+    """Keeps a general model's address from another provider, and its key from another address."""
+    for role in ("judge", "embedding"):
+        provider, base, key = (f"{role}_{each}" for each in ("provider", "api_base", "api_key"))
+        if not getattr(general, f"{role}_model"):
+            continue
+        if getattr(own, provider) != getattr(general, provider) and base not in section:
+            own = own.model_copy(update={base: None})
+        if any(getattr(own, each) != getattr(general, each) for each in (provider, base)):
+            own = own.model_copy(update={key: SecretStr(str(section[key])) if section.get(key) else None})
     return own
 
 

@@ -8,6 +8,23 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, SecretStr, field_validator, model_validator
 
 
+def litellm_spelling(model: str | None) -> str | None:
+    """MLflow writes openai:/gpt-4o-mini for litellm's openai/gpt-4o-mini."""
+    return (model or "").strip().replace(":/", "/", 1) or None
+
+
+def web_address(url: str | None) -> str | None:
+    url = (url or "").strip().rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
+    if url and not url.lower().startswith(("http://", "https://")):
+        raise ValueError("it must begin with http:// or https://.")
+    return url or None
+
+
+def provider_of(model: str | None) -> str:
+    provider, slash, _ = (model or "").partition("/")
+    return provider if slash else "openai"
+
+
 class JudgeSettings(BaseModel):
     judge_model: str | None = None
     judge_api_base: str | None = None
@@ -33,24 +50,12 @@ class JudgeSettings(BaseModel):
         address = re.sub(r"(?<=://)[^/]*@", "", self.judge_api_base or by_litellm or "").rstrip("/")
         return hashlib.sha256(f"{self.judge_model} {address}".encode()).hexdigest()[:16]
 
-    @field_validator("judge_model")
-    @classmethod
-    def _litellm_spelling(cls, model: str | None) -> str | None:
-        """MLflow writes openai:/gpt-4o-mini for litellm's openai/gpt-4o-mini."""
-        return (model or "").strip().replace(":/", "/", 1) or None
-
-    @field_validator("judge_api_base")
-    @classmethod
-    def _web_address(cls, url: str | None) -> str | None:
-        url = (url or "").strip().rstrip("/").removesuffix("/chat/completions")
-        if url and not url.lower().startswith(("http://", "https://")):
-            raise ValueError("it must begin with http:// or https://.")
-        return url or None
+    _model_spelling = field_validator("judge_model")(litellm_spelling)
+    _base_address = field_validator("judge_api_base")(web_address)
 
     @property
     def judge_provider(self) -> str:
-        provider, slash, _ = (self.judge_model or "").partition("/")
-        return provider if slash else "openai"
+        return provider_of(self.judge_model)
 
     @model_validator(mode="after")
     def _both_prices(self) -> Self:

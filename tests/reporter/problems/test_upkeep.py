@@ -5,7 +5,7 @@ import pytest
 from tests.support.browser import TOKEN
 from tests.support.problems import decide, listed, restate, tool_failures
 from tests.support.record import DAY
-from tests.support.runtime import eventually, runtime_for, unconnected
+from tests.support.runtime import eventually, runtime_for
 from tracejury.days import bounds_ms
 from tracejury.db.queries import crashes
 from tracejury.db.tables.problems import unfiled
@@ -13,12 +13,9 @@ from tracejury.erasure import EXPIRED, erasing
 from tracejury.erasure.rewriting import Clearing
 from tracejury.errors import BadInput
 from tracejury.formats.crashes import Crash
-from tracejury.messaging import work
-from tracejury.messaging.events import FeedbackReceived
 from tracejury_reporter.app import reporter_service
 from tracejury_reporter.problems import filing
 from tracejury_reporter.problems.listing import list_problems
-from tracejury_reporter.problems.upkeep import Keeper
 from tracejury_reporter.review import reviews
 
 NEXT = DAY + timedelta(days=1)
@@ -164,22 +161,7 @@ def test_a_problem_outlives_its_text_and_its_title_does_not(record, marker):
     ]
 
 
-def test_the_reporter_looks_for_a_while_after_an_event_and_seldom_otherwise(record):
-    now = [0]
-    keeper = Keeper(unconnected(record.db, experiment="advisor"), lambda: now[0])
-
-    def answers_at(seconds):
-        tool_failures(record, "refused")
-        now[0] = seconds
-        keeper.update()
-        return record.read(list_problems, record.scope(), DAY, DAY).problems[0].answers
-
-    assert [answers_at(0), answers_at(100)] == [1, 1]
-    keeper.note_change()
-    assert [answers_at(101), answers_at(150), answers_at(200), answers_at(500)] == [3, 4, 4, 6]
-
-
-async def test_the_reporter_hears_of_a_thumb_and_files_it(record, nats):
+async def test_the_reporter_files_a_thumb_that_comes_while_it_runs(record, nats):
     def stragglers():
         return len(record.read(list_problems, record.scope(), DAY, DAY).stragglers)
 
@@ -189,7 +171,7 @@ async def test_the_reporter_hears_of_a_thumb_and_files_it(record, nats):
         reporter_service(runtime).running(),
     ):
         await eventually(lambda: stragglers() == 1)
-        record.write(work.add, [FeedbackReceived(day=DAY, trace_id=record.disliked())])
+        record.disliked()
         await eventually(lambda: stragglers() == 2)
 
 

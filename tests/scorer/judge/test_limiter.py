@@ -18,12 +18,12 @@ from tracejury.db.queries.judge_spend import add_spend, spend_by_day, spend_of_r
 from tracejury.db.tables.base import Text
 from tracejury.db.tables.judge import judge_limits, judge_replies
 from tracejury.db.tables.scoring import experiments, runs
+from tracejury.judge.fleet_state import LEASE, FleetState
+from tracejury.judge.fleet_store import LimitStore
 from tracejury.judge.limits import Call, CallResult
 from tracejury.settings import load_settings
 from tracejury.spend import Spend
 from tracejury.verdict import Status
-from tracejury_scorer.judge.state import LEASE, FleetState
-from tracejury_scorer.judge.store import LimitStore
 
 SEOUL = ZoneInfo("Asia/Seoul")
 PRICES = {"judge_input_price": 0, "judge_output_price": 1000}  # a reply costs 2 cents, at most $1.024

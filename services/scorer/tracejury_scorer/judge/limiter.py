@@ -6,9 +6,9 @@ import time
 
 from tracejury.db.database import Database
 from tracejury.judge.breaker import Breaker
+from tracejury.judge.fleet_store import Decision, LimitStore
 from tracejury.judge.limits import POLL, Call, CallResult, Remembered
 from tracejury.service.batching import Batcher
-from tracejury_scorer.judge.store import Decision, LimitStore
 
 # Calls that start together end together, and every slot then idles while this process works through the lot.
 # Spreading them out once keeps them apart.

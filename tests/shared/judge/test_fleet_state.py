@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tracejury.judge.fleet_state import FleetState
 from tracejury.judge.limits import POLL, Call
 from tracejury.settings import load_settings
-from tracejury_scorer.judge.state import FleetState
 
 NOW = datetime(2026, 10, 26, 3, tzinfo=UTC).timestamp()  # noon in Seoul
 HOUR = 3600

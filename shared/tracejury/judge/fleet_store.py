@@ -10,10 +10,10 @@ from tracejury.db.database import upsert
 from tracejury.db.queries.judge_spend import add_spend
 from tracejury.db.tables.judge import judge_limits, judge_replies
 from tracejury.judge import JudgeUnavailable
+from tracejury.judge.fleet_state import LEASE, FleetState
 from tracejury.judge.limits import Call, CallResult, Remembered
 from tracejury.settings import Settings
 from tracejury.spend import Spend
-from tracejury_scorer.judge.state import LEASE, FleetState
 
 _OF_JUDGE = judge_limits.c.judge == sa.bindparam("of")
 _LOCK = sa.select(judge_limits.c.state).where(_OF_JUDGE).with_for_update()
@@ -21,6 +21,17 @@ _SAVE = judge_limits.update().where(_OF_JUDGE)
 _RECALL = judge_replies.select().where(judge_replies.c.key.in_(sa.bindparam("keys", expanding=True)))
 
 Decision = Remembered | float | JudgeUnavailable  # a float is the time to start at
+
+
+def with_lowest_limits(settings: Settings) -> Settings:
+    """Takes the lowest of each limit among the experiments that name this judge, and one zone."""
+    sharing = [each for each in settings.variations if each.judge_id == settings.judge_id]
+    lowest = {
+        name: min((limit for each in sharing if (limit := getattr(each, name)) is not None), default=None)
+        for name in ("judge_max_in_flight", "judge_rpm", "judge_daily_usd")
+    }
+    zone = min(each.timezone for each in sharing if each.judge_daily_usd == lowest["judge_daily_usd"])
+    return settings.model_copy(update={**lowest, "timezone": zone})
 
 
 class LimitStore:
@@ -60,6 +71,21 @@ class LimitStore:
         decided.update(state.admit_in_turn(me, unanswered, self.settings, now))
         connection.execute(_SAVE, {"of": self._judge, "state": state.model_dump_json()})
         return decided, state.next_start
+
+    def reserve(self, connection: sa.Connection, usd: float) -> float:
+        """Takes the most that a call to another model can cost from the budget, and says when."""
+        state, now = self._lock(connection), time.time()
+        in_flight = sum(sum(each.calls.values()) for each in state.replicas.values())
+        if spent := state.over_budget(usd + in_flight, self.settings, now):
+            raise spent
+        state.charge(usd, now)
+        connection.execute(_SAVE, {"of": self._judge, "state": state.model_dump_json()})
+        return now
+
+    def refund(self, connection: sa.Connection, usd: float, reserved_at: float) -> None:
+        state = self._lock(connection)
+        state.charge(-usd, reserved_at)
+        connection.execute(_SAVE, {"of": self._judge, "state": state.model_dump_json()})
 
     def _lock(self, connection: sa.Connection) -> FleetState:
         while (state := connection.scalar(_LOCK, {"of": self._judge})) is None:
