@@ -19,6 +19,7 @@ from tracejury.formats import NoTurn, Reader
 from tracejury.formats.transcripts import Gaps, Transcript, read_transcripts, transcript_of
 from tracejury.judge import Judge
 from tracejury.masking import Masker
+from tracejury.scorers.conversations.whole import Conversation
 from tracejury.scorers.metrics.measure import measure
 from tracejury.scorers.metrics.model import TraceMetrics
 from tracejury.scorers.prices import read_prices
@@ -51,6 +52,7 @@ def check(
     """Scores chat messages, a transcript file or an MLflow trace, and returns a result for each turn.
 
     `scorers` names those to run; by default, all that the settings select for production traffic.
+    Verdicts on a conversation as a whole are among those of its last turn.
     `experiment` chooses among the settings' sections, and with any a trace needs it.
     Raises BadInput for a source with no answered question, an unknown scorer or wrong settings.
     """
@@ -78,18 +80,25 @@ def check_transcripts(
     masker = Masker(settings.mask_key.get_secret_value() if settings.mask_key else secrets.token_hex())
     prices, judge = read_prices(settings.prices_file), Judge.open(settings)
 
-    async def result(name: str, number: int, turn: Turn) -> TurnResult:
-        scored = await score_turn(prices.with_cost(turn), selection, names, masker, judge)
+    of_whole = [name for name in names if selection.scorers[name].of_conversation]
+    of_turns = [name for name in names if name not in of_whole]
+
+    async def result(name: str, number: int, turn: Turn, ended: Sequence[Turn]) -> TurnResult:
+        scored = await score_turn(prices.with_cost(turn), selection, of_turns, masker, judge)
         metrics = await in_thread(measure, scored.figures, scored.scores, prices, masker)
-        verdicts = {each.scorer: each.verdict for each in scored.scores}
-        outage = str(scored.outage) if scored.outage else None
-        return TurnResult(name, number, verdicts, metrics, scored.scores, outage)
+        scores, outage = scored.scores, scored.outage
+        if ended and of_whole:
+            ruled = await score_turn(Conversation.of(ended), selection, of_whole, masker, judge)
+            scores, outage = scores + ruled.scores, outage or ruled.outage
+        verdicts = {each.scorer: each.verdict for each in scores}
+        return TurnResult(name, number, verdicts, metrics, scores, str(outage) if outage else None)
 
     begun: deque[Future[TurnResult]] = deque()
     try:
         for transcript in transcripts:
             for position, turn in enumerate(transcript.turns, 1):
-                work = result(transcript.id, turn.number or position, turn)
+                ended = transcript.turns if position == len(transcript.turns) else ()
+                work = result(transcript.id, turn.number or position, turn, ended)
                 begun.append(asyncio.run_coroutine_threadsafe(work, _loop(os.getpid())))
                 if len(begun) >= settings.judge_parallel:
                     yield begun[0].result()

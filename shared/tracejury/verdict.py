@@ -53,3 +53,4 @@ class Score:
     kind: Kind
     verdict: Verdict
     judge_model: str | None = None  # set only when a model decided
+    conversation: str | None = None  # of a stored verdict on a whole conversation: the hash of its turns

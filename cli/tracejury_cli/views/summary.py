@@ -34,6 +34,14 @@ def show_status(summary: Summary | None, day: date, as_json: bool) -> None:
 def show_summary(summary: Summary, heading: str) -> None:
     say(f"{summary.experiment.name}, {summary.day}: {heading}", "bold")
     say(accounting_line(summary.accounting))
+    whole = summary.conversations
+    if whole.judged or whole.waiting or whole.pending or whole.failed:
+        say(
+            f"the day's conversations: judged {whole.judged}, not yet quiet {whole.waiting},"
+            f" failed {whole.failed}, pending {whole.pending}"
+        )
+    if whole.error:
+        say(f"A conversation lacks a verdict; the next run asks again: {plain(whole.error, 300)}", "yellow")
     show_tallies(summary.tallies)
     if summary.worst:
         say("\nWorst failures", "bold")

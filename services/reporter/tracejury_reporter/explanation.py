@@ -1,6 +1,5 @@
 """Why one trace has, or lacks, each verdict."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -11,16 +10,18 @@ from tracejury.db.database import Database
 from tracejury.db.queries import crashes, experiments, turns, verdicts
 from tracejury.db.queries.accounting import waiting_for_a_scorer
 from tracejury.db.queries.calibration import examples_for_trace
+from tracejury.db.queries.conversations import ITS_WORK
 from tracejury.db.states import Reason, State
 from tracejury.db.tables.attempts import agent_calls
 from tracejury.db.tables.scoring import runs, traces, verdict_history, work
 from tracejury.db.versions import canonical
 from tracejury.errors import BadInput
-from tracejury.scorers.selection import select_scorers
+from tracejury.scorers.selection import Selection, select_scorers
 from tracejury.settings import Settings
 from tracejury.tracking.store import NotInMlflow, open_store
 from tracejury.tracking.trace import GOLDEN_TAG
 from tracejury.verdict import Score
+from tracejury_reporter.conversation_status import conversation_status
 
 MEANINGS: dict[str | None, str] = {
     Reason.GOLDEN: "It is golden traffic (tag agent.eval), which never counts as production.",
@@ -56,9 +57,15 @@ def explain(connection: sa.Connection, settings: Settings, trace_id: str) -> dic
         unserved = waiting_for_a_scorer(connection, traces.c.id == trace_id)
         state, sentence = State.PENDING, next((why for _, why in unserved), _QUEUED)
     history = sa.select(sa.func.count()).where(verdict_history.c.trace_id == trace_id)
-    owed = sa.select(work.c.topic, work.c.error).where(work.c.key == trace_id)
-    wanted = _wanted_versions(connection, settings.for_experiment(experiment.name), trace_id, row.rules)
-    have = {score.scorer: score for score in verdicts.current(connection, trace_id)}
+    owed = sa.select(work.c.topic, work.c.error).where(work.c.key == trace_id, ~ITS_WORK)
+    selection = select_scorers(settings.for_experiment(experiment.name), row.rules)
+    selection = selection.with_examples(examples_for_trace(connection, trace_id))
+    wanted = _wanted_versions(connection, selection, trace_id)
+    have = {each.scorer: each for each in verdicts.current(connection, trace_id) if not each.conversation}
+    conversation, ruled = conversation_status(connection, selection, row)
+    if conversation:
+        due = selection.conversation_versions(row.conversation_id or "")
+        conversation["verdicts"] = {each.scorer: _verdict(each, due.get(each.scorer)) for each in ruled}
     crash = next((each.crash for each in crashes.listed(connection, traces.c.id == trace_id)), None)
     return {
         "trace_id": trace_id,
@@ -73,20 +80,19 @@ def explain(connection: sa.Connection, settings: Settings, trace_id: str) -> dic
         "replaced": connection.scalar(history),
         "waiting": dict(connection.execute(owed).all()),  # work still owed, by topic, with its last error
         "date": row.day,
-        "verdicts": {name: _verdict(score, wanted.get(name)) for name, score in have.items()},
+        "verdicts": {name: _verdict(score, wanted.get(name)) for name, score in have.items()}
+        | (conversation["verdicts"] if conversation and conversation.get("judged_on") == trace_id else {}),
+        "conversation": conversation,
         "missing": [name for name in wanted if name not in have and not (crash and have)],
         "crash": crash and asdict(crash),
     }
 
 
-def _wanted_versions(
-    connection: sa.Connection, settings: Settings, trace_id: str, rules: list[str] | None
-) -> Mapping[str, str | None]:
+def _wanted_versions(connection: sa.Connection, selection: Selection, trace_id: str) -> dict[str, str | None]:
     """Of each scorer that this process's settings call for."""
     asked = sa.select(agent_calls.c.expectations).where(agent_calls.c.scored_trace_id == trace_id)
     call = connection.execute(asked).first()
     grader = call.expectations.get("grader") if call else None
-    selection = select_scorers(settings, rules).with_examples(examples_for_trace(connection, trace_id))
     return selection.versions(trace_id, golden=bool(call), grader=grader)
 
 

@@ -20,6 +20,7 @@ from tracejury.db.queries.accounting import (
     production_on,
     waiting_for_a_scorer,
 )
+from tracejury.db.queries.conversations import ConversationCounts, count_conversations
 from tracejury.db.queries.crashes import CrashCounts, CrashedTrace
 from tracejury.db.queries.judge_spend import spend_by_day, spend_of_run
 from tracejury.db.queries.tallies import tally, tally_of_run
@@ -76,10 +77,12 @@ class Summary:
     spend: Spend
     unwritten: int  # traces whose verdicts MLflow does not have yet
     overridden: int  # other programs' assessments, which MLflow keeps and no longer counts
+    conversations: ConversationCounts  # of the whole day
 
     @property
     def is_clean(self) -> bool:
-        return not (self.accounting.failed or self.accounting.pending or self.unwritten)
+        unfinished = (each.failed or each.pending for each in (self.accounting, self.conversations))
+        return not (any(unfinished) or self.unwritten)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -89,6 +92,7 @@ class Summary:
             **self.accounting.as_json(),
             "unwritten": self.unwritten,
             "overridden": self.overridden,
+            "conversations": asdict(self.conversations),
             "judge_status": self.judge.status,
             "judge_error": self.judge.error,
             "judge_spend": asdict(self.spend),
@@ -165,6 +169,7 @@ def _summary(
         spend,
         connection.execute(unwritten.where(whole_day, work.c.topic == VerdictsStored.topic)).scalar_one(),
         connection.scalar(sa.select(sa.func.sum(traces.c.overridden)).where(scope)) or 0,
+        count_conversations(connection, experiment.id, day),
     )
 
 

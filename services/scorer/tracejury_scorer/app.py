@@ -4,7 +4,7 @@ from functools import partial
 
 from tracejury.db.states import Reason
 from tracejury.erasure import retention
-from tracejury.messaging.events import TraceQueued, VerdictsStored
+from tracejury.messaging.events import ConversationPaused, TraceQueued, VerdictsStored
 from tracejury.messaging.work import Job
 from tracejury.service.app import Service
 from tracejury.service.runtime import Runtime
@@ -12,6 +12,7 @@ from tracejury.threads import in_thread
 from tracejury_scorer import retrying
 from tracejury_scorer.assignment import SERVED_SECONDS, Assignment
 from tracejury_scorer.calibration import subscribe_to_examples
+from tracejury_scorer.conversations import AllRead, ConversationScoring
 from tracejury_scorer.outcome import set_aside
 from tracejury_scorer.scoring import Scoring
 from tracejury_scorer.writeback import writer
@@ -22,7 +23,7 @@ def scorer_service(runtime: Runtime, always_on: bool = True) -> Service:
     """An always-on replica comes back to pending traces by itself. A command leaves them to the next one."""
     service, settings = Service("scorer", runtime, always_on=always_on), runtime.settings
     assignment, scoring, figures = Assignment(runtime, always_on), Scoring(runtime), RunFigures(runtime)
-    writing = writer.Writer(runtime, figures)
+    writing, conversations = writer.Writer(runtime, figures), ConversationScoring(runtime, scoring)
 
     @service.subscriber(
         "scorer",
@@ -34,6 +35,17 @@ def scorer_service(runtime: Runtime, always_on: bool = True) -> Service:
     async def score(job: Job[TraceQueued]) -> None:
         """Publishes VerdictsStored, or DayUpdated for a trace that gets no verdict."""
         await scoring.handle(job)
+
+    @service.subscriber(
+        "conversation-scorer",
+        ConversationPaused,
+        slots=settings.judge_parallel,
+        takes=lambda: AllRead(assignment.to_score()),
+        set_aside=conversations.set_aside,
+    )
+    async def judge_conversation(job: Job[ConversationPaused]) -> None:
+        """Publishes VerdictsStored for its last turn, and for any turn that loses a verdict."""
+        await conversations.handle(job)
 
     @service.subscriber(
         "mlflow-writer",

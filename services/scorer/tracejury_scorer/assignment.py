@@ -5,6 +5,7 @@ import time
 import sqlalchemy as sa
 import structlog
 
+from tracejury.db.queries import conversations
 from tracejury.db.states import State
 from tracejury.db.tables.scoring import runs, setups, traces
 from tracejury.service.experiments import TracesOf
@@ -61,7 +62,7 @@ class Assignment:
         left = sa.select(runs.c.id).where(
             runs.c.experiment_id == experiment.id,
             runs.c.setup_id.is_(None) | runs.c.setup_id.in_(replaced),
-            unfinished,
+            unfinished | runs.c.id.in_(conversations.runs_with(conversations.ITS_WORK)),
         )
         unlocked = runs.c.id.in_(left.with_for_update(skip_locked=True, key_share=True))
         taken = runs.update().where(unlocked).values(setup_id=setup.id).returning(runs.c.id)

@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.db.queries import turns
+from tracejury.db.queries import conversations, turns
 from tracejury.db.queries.calibration import ExampleState, Replay, Trial, adopted_examples
 from tracejury.db.tables.calibration import judge_examples
 from tracejury.db.tables.reviews import human_verdicts
@@ -173,15 +173,19 @@ def _gather(connection: sa.Connection, example_id: int) -> _Material:
     ):
         votes[trace_id] += 1 if passed else -1
     latest = list(votes)[:MOST_TURNS]
-    loaded = (_load(connection, each, votes[each] > 0) for each in latest if votes[each])
+    loaded = (_load(connection, each, proposal.scorer, votes[each] > 0) for each in latest if votes[each])
     others = [each for each in loaded if each and (each.turn.question, each.turn.answer) not in given]
     return _Material(
-        proposal, _load(connection, proposal.trace_id, proposal.passed), others, len(latest), adopted
+        proposal,
+        _load(connection, proposal.trace_id, proposal.scorer, proposal.passed),
+        others,
+        len(latest),
+        adopted,
     )
 
 
-def _load(connection: sa.Connection, trace_id: str, passed: bool) -> _Reviewed | None:
-    turn = turns.load(connection, trace_id)
+def _load(connection: sa.Connection, trace_id: str, scorer: str, passed: bool) -> _Reviewed | None:
+    turn = conversations.as_judged(connection, trace_id, scorer)
     rules = connection.scalar(sa.select(runs.c.rules).join(traces).where(traces.c.id == trace_id))
     return _Reviewed(trace_id, turn, None if rules is None else tuple(rules), passed) if turn else None
 

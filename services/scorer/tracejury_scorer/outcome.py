@@ -8,14 +8,14 @@ from typing import Any
 import sqlalchemy as sa
 from prometheus_client import Counter
 
-from tracejury.db.queries import crashes, metrics, queueing, tags, turns, verdicts
+from tracejury.db.queries import conversations, crashes, metrics, queueing, tags, turns, verdicts
 from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import Reason, State
 from tracejury.db.tables.scoring import traces
 from tracejury.formats.crashes import Crash
 from tracejury.masking import Masker
 from tracejury.messaging import work
-from tracejury.messaging.events import DayUpdated, TraceQueued, VerdictsStored
+from tracejury.messaging.events import ConversationPaused, DayUpdated, TraceQueued, VerdictsStored
 from tracejury.messaging.work import Job
 from tracejury.scorers.metrics.model import TraceMetrics
 from tracejury.scorers.running import TurnScores
@@ -39,6 +39,7 @@ class Outcome:
     text: dict[str, Any] | None = None
     metrics: TraceMetrics = field(default_factory=TraceMetrics)  # stored with the text
     crash: Crash | None = None
+    quiet_seconds: float | None = None  # after which its conversation is judged; None if it is not
     tags: Mapping[str, str] | None = None  # None leaves the stored ones
 
 
@@ -80,6 +81,8 @@ def after_scoring(
 
 def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcome: Outcome) -> None:
     """The verdicts, the trace's state and the next event: all or nothing."""
+    if outcome.quiet_seconds is not None:
+        conversations.lock(connection, outcome.facts["conversation_id"])
     if not job.finish(connection):
         return
     day, trace_id = job.event.day, job.event.trace_id
@@ -99,6 +102,12 @@ def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcom
         verdicts.replace(connection, trace_id, run_id, outcome.scores, outcome.withheld)
         metrics.save(connection, trace_id, outcome.metrics)
         crashes.save(connection, trace_id, outcome.crash)
+        if outcome.quiet_seconds is not None:
+            paused, took_ms = (
+                ConversationPaused(day=day, trace_id=trace_id),
+                outcome.text["context"].get("latency_ms"),
+            )
+            conversations.note_turn(connection, paused, outcome.quiet_seconds, took_ms or 0, job.priority)
     elif outcome.state == State.SKIPPED and outcome.reason != Reason.DELETED:
         changed = verdicts.retract(connection, trace_id)  # read differently, it no longer has an answer
         metrics.discard(connection, trace_id)

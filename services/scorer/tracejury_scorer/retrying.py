@@ -7,7 +7,7 @@ from datetime import date
 import sqlalchemy as sa
 from prometheus_client import Gauge
 
-from tracejury.db.queries import experiments
+from tracejury.db.queries import conversations, experiments
 from tracejury.db.queries.queueing import requeue
 from tracejury.db.states import State
 from tracejury.db.tables.scoring import runs, traces
@@ -31,6 +31,7 @@ def requeue_unfinished(runtime: Runtime, day: date | None) -> tuple[Counter[tupl
     """For `retry`, under this process's settings. Returns counts by experiment and day, and the runs."""
     runtime.store.probe()
     which: sa.ColumnElement[bool] = traces.c.state.in_([State.FAILED, State.PENDING, State.QUEUED])
+    which |= conversations.is_unfinished()
     which &= traces.c.day == day if day else sa.true()
     mine, ours = Assignment(runtime, always_on=False).setups(), runtime.experiments.ours()
     counts: Counter[tuple[str, date]] = Counter()

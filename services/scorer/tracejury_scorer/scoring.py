@@ -23,7 +23,7 @@ from tracejury.scorers.examples import Example
 from tracejury.scorers.metrics.measure import measure
 from tracejury.scorers.prices import read_prices
 from tracejury.scorers.running import score_turn
-from tracejury.scorers.selection import select_scorers
+from tracejury.scorers.selection import Selection, select_scorers
 from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
 from tracejury.tags import tags_of
@@ -73,7 +73,7 @@ def load_order(connection: sa.Connection, trace_id: str) -> Order:
     )
 
 
-class _Tools:
+class Tools:
     """What one experiment's settings call for."""
 
     def __init__(self, settings: Settings, runtime: Runtime) -> None:
@@ -96,10 +96,10 @@ class Scoring:
     def __init__(self, runtime: Runtime) -> None:
         settings = runtime.settings
         self._runtime = runtime
-        self._by_settings = {id(each): _Tools(each, runtime) for each in settings.variations}
+        self._by_settings = {id(each): Tools(each, runtime) for each in settings.variations}
         self._downloader = Downloader(runtime.store, settings.fetch_parallel)
         self._fetching = asyncio.Semaphore(settings.fetch_parallel)
-        self._judging = asyncio.Semaphore(settings.judge_parallel)
+        self.judging = asyncio.Semaphore(settings.judge_parallel)
 
     async def handle(self, job: Job[TraceQueued]) -> None:
         order = await self._runtime.db.reading(load_order, job.event.trace_id)
@@ -117,12 +117,12 @@ class Scoring:
                 judge.model()
 
     def judge_is_down(self, experiment: str) -> bool:
-        return self._tools(experiment).judge_is_down
+        return self.tools(experiment).judge_is_down
 
     async def _fetch(self, order: Order, attempt: int, guard: Guard) -> _Read | Outcome:
         """The turn and facts to keep about its trace, or why there is none. The spans go no further."""
         row = order.row
-        if refusal := self._tools(row.name).too_large(row.size_bytes):
+        if refusal := self.tools(row.name).too_large(row.size_bytes):
             return refusal
         try:
             trace = await self._downloader.get(row.experiment_id, row.id, row.size_bytes)
@@ -139,7 +139,7 @@ class Scoring:
     def _read(
         self, trace: Trace, row: sa.Row[Any], call: sa.Row[Any] | None, guard: Guard
     ) -> _Read | Outcome:
-        tools = self._tools(row.name)
+        tools = self.tools(row.name)
         if refusal := tools.too_large(trace.size_bytes):
             return refusal
         if GOLDEN_TAG in trace.info.tags and row.traffic == Traffic.PRODUCTION:
@@ -168,8 +168,8 @@ class Scoring:
     async def _score(
         self, order: Order, read: Turn | Crashed, facts: dict[str, Any], tags: dict[str, str] | None
     ) -> Outcome:
-        row, masker, tools = order.row, self._runtime.masker, self._tools(order.row.name)
-        selection = tools.selection(tuple(row.rules or ())).with_examples(order.examples)
+        row, masker, tools = order.row, self._runtime.masker, self.tools(order.row.name)
+        selection = self.selection(order)
         # Verdicts on a trace that read differently then are about other text.
         stamps = order.stamps if all(getattr(row, name) == value for name, value in facts.items()) else {}
         grader = order.call.expectations.get("grader") if order.call else None
@@ -179,9 +179,10 @@ class Scoring:
         names = verdicts.owed(wanted, stamps, Redo(row.redo), row.created_at)
         fresh_since = row.created_at if row.redo == Redo.ALL else None
         prices = await tools.prices.for_trace(row, scored_before=bool(order.stamps))
-        stored = await self._runtime.db.reading(verdicts.current, row.id) if stamps else []
+        current = await self._runtime.db.reading(verdicts.current, row.id) if order.stamps else []
+        stored = [each for each in current if each.scorer in stamps]
         turn = prices.with_cost(read.turn if isinstance(read, Crashed) else read)
-        async with self._judging:
+        async with self.judging:
             turn_scores = await score_turn(
                 turn, selection, names, masker, tools.judge, run_id=row.run_id, fresh_since=fresh_since
             )
@@ -197,10 +198,23 @@ class Scoring:
         outcome = after_scoring(turn_scores, stamps, row.errored_rounds, {**facts, **place}, text)
         withheld = [name for name, version in wanted.items() if version is None]
         retracted = list(order.stamps.keys() - stamps)
+        conversation_id = None if order.call else place["conversation_id"]
+        of_whole = selection.conversation_versions(conversation_id) if conversation_id else {}
+        if of_whole:
+            outcome = replace(outcome, quiet_seconds=tools.settings.conversation_quiet_minutes * 60)
+        if row.redo == Redo.ALL:  # of scorers that are switched off, or no longer sample it
+            retracted += [
+                each.scorer for each in current if each.conversation and each.scorer not in of_whole
+            ]
         outcome = replace(outcome, metrics=metrics, withheld=withheld, retracted=retracted, tags=tags)
         return read.outcome(outcome) if isinstance(read, Crashed) else outcome
 
-    def _tools(self, experiment: str) -> _Tools:
+    def selection(self, order: Order) -> Selection:
+        return (
+            self.tools(order.row.name).selection(tuple(order.row.rules or ())).with_examples(order.examples)
+        )
+
+    def tools(self, experiment: str) -> Tools:
         return self._by_settings[id(self._runtime.settings.for_experiment(experiment))]
 
 

@@ -49,6 +49,14 @@ class TraceQueued(_AboutTrace):
     topic = "traces"
 
 
+class ConversationPaused(_AboutTrace):
+    """The conversation that this trace is a turn of has gone quiet."""
+
+    topic = "conversations"
+
+    errored_rounds: int = 0
+
+
 class VerdictsStored(_AboutTrace):
     """A trace's current verdicts changed."""
 
@@ -115,6 +123,7 @@ class DigestPublished(BaseModel):
 
 EVENTS: tuple[type[Event], ...] = (
     TraceQueued,
+    ConversationPaused,
     VerdictsStored,
     DayUpdated,
     FeedbackReceived,

@@ -80,6 +80,7 @@ class Scorer(ABC):
     revision: ClassVar[int] = 1
     # Scorers with the same joint name put one question to the judge, and each takes its part of the reply.
     joint: ClassVar[str | None] = None
+    of_conversation: ClassVar[bool] = False  # it rules once on a whole conversation, not on each turn
 
     @abstractmethod
     def score(self, turn: Turn) -> Verdict | Inquiry: ...

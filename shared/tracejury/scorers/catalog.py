@@ -6,6 +6,7 @@ from tracejury.scorers.alignment import Alignment
 from tracejury.scorers.arguments import ArgumentsGrounded
 from tracejury.scorers.base import Scorer
 from tracejury.scorers.compliance import Compliance
+from tracejury.scorers.conversations.judges import ContextRetention, ConversationCompleteness, UserFrustration
 from tracejury.scorers.efficiency import ToolCallEfficiency
 from tracejury.scorers.faithfulness import Faithfulness
 from tracejury.scorers.golden import GOLDEN_SCORERS
@@ -31,10 +32,13 @@ def default_scorers(settings: Settings, rules: Sequence[str] | None = None) -> t
         PiiLeak(language=language),
         *measurements(settings),
         *(scorer(language) for scorer in GOLDEN_SCORERS),
+        ContextRetention(language=language),
+        ConversationCompleteness(language=language),
     )
 
 
 def optional_scorers(settings: Settings) -> tuple[Scorer, ...]:
     """Those that run when `scorers_on` or a golden case names them."""
     research = (ResearchRubric(name, settings.language) for name in (*CRITERIA, OVERALL))
-    return (*metric_scorers(settings), *research, Alignment(), Faithfulness(settings.language))
+    judges = (Alignment(), Faithfulness(settings.language), UserFrustration(language=settings.language))
+    return (*metric_scorers(settings), *research, *judges)

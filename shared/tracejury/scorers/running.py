@@ -10,6 +10,7 @@ from tracejury.judge import Judge, JudgeUnavailable
 from tracejury.judge.request import JudgeRequest
 from tracejury.masking import Masker
 from tracejury.scorers.base import Inquiry, Scorer
+from tracejury.scorers.conversations.whole import Conversation
 from tracejury.scorers.examples import taught
 from tracejury.scorers.metric_scorers import FigureScorer
 from tracejury.scorers.metrics.figures import TurnFigures
@@ -140,7 +141,9 @@ def _masked_turn(turn: Turn, masker: Masker) -> Turn:
     ]
     masked = masker.value(fields)
     masked["steps"] = [dict(step) | texts for step, texts in zip(turn.steps, masked["steps"], strict=True)]
-    return Turn.model_validate(dict(turn) | masked)
+    if isinstance(turn, Conversation):
+        masked["turns"] = [_masked_turn(each, masker) for each in turn.turns]
+    return turn.model_validate(dict(turn) | masked)
 
 
 def _masked(verdict: Verdict, masker: Masker) -> Verdict:

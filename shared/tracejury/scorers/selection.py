@@ -10,13 +10,17 @@ from tracejury.errors import BadInput
 from tracejury.judge.request import FRAME
 from tracejury.scorers.base import Scorer, YesOrNo
 from tracejury.scorers.catalog import default_scorers, optional_scorers
+from tracejury.scorers.conversations.judges import ConversationJudge
 from tracejury.scorers.examples import GUIDANCE, Example, shown
 from tracejury.scorers.golden.base import GoldenScorer
+from tracejury.scorers.own.isolation import OwnCode
 from tracejury.scorers.own.loading import installed, own_scorers
 from tracejury.scorers.rules import read_rules
 from tracejury.settings import Settings
 from tracejury.settings.spelling import nearest
 from tracejury.verdict import Kind
+
+_NO_EXPECTATIONS = "The scorer {} needs a golden case's expectations, which real traffic does not have. "
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,37 @@ class Selection:
 
     @cached_property
     def names(self) -> list[str]:
-        """The scorers of production traffic."""
+        """The scorers of each turn of production traffic."""
         return [
             name
             for name, scorer in self.scorers.items()
-            if not (isinstance(scorer, GoldenScorer) or name in self.graders_only)
+            if not (_needs_expectations(scorer) or scorer.of_conversation or name in self.graders_only)
         ]
+
+    @cached_property
+    def conversation_names(self) -> list[str]:
+        """The scorers of its conversations."""
+        return [
+            name
+            for name, scorer in self.scorers.items()
+            if scorer.of_conversation and not _needs_expectations(scorer)
+            if name in self.settings.scorers_on or not isinstance(scorer, ConversationJudge)
+        ]
+
+    def require_fit_for_production(self) -> None:
+        """Refuses settings that ask for a scorer which real traffic would never get."""
+        for name, scorer in self.scorers.items():
+            if _needs_expectations(scorer) and (
+                isinstance(scorer, OwnCode) or name in self.settings.scorers_on
+            ):
+                raise BadInput(
+                    _NO_EXPECTATIONS.format(name)
+                    + (
+                        "Name it in own_scorers only for golden runs, or here in scorers_off too."
+                        if isinstance(scorer, OwnCode)
+                        else "Take it out of scorers_on; golden runs use it anyway."
+                    )
+                )
 
     @cached_property
     def version(self) -> dict[str, str]:
@@ -56,11 +85,19 @@ class Selection:
             rate = rates.get(scorer.name, rates.get(scorer.group))
             return golden or (scorer.name in self.names and (rate is None or is_sampled(trace_id, rate)))
 
-        return {
-            name: None if scorer.kind == Kind.JUDGE and not self.settings.judge_model else self.version[name]
-            for name, scorer in self.scorers.items()
-            if applies(scorer)
-        }
+        return {name: self._wanted(name) for name, scorer in self.scorers.items() if applies(scorer)}
+
+    def conversation_versions(self, conversation_id: str) -> dict[str, str | None]:
+        """The same for a production conversation, which is sampled as a whole."""
+        rates = self.settings.sample_rates
+        sampled = (
+            name for name in self.conversation_names if is_sampled(conversation_id, rates.get(name, 1))
+        )
+        return {name: self._wanted(name) for name in sampled}
+
+    def _wanted(self, name: str) -> str | None:
+        lacks_judge = self.scorers[name].kind == Kind.JUDGE and not self.settings.judge_model
+        return None if lacks_judge else self.version[name]
 
     def _version(self, scorer: Scorer) -> str:
         parts = [scorer.group, scorer.revision, scorer.identity()]
@@ -80,10 +117,11 @@ def select_scorers(settings: Settings, rules: Sequence[str] | None = None) -> Se
     if not rules and settings.rules_file:
         rules = read_rules(settings.rules_file)
     default, plugins = default_scorers(settings, rules), installed()
-    own = own_scorers(settings, plugins, taken=[scorer.name for scorer in default])
-    # An optional scorer gives way to a user's own of the same name.
-    optional = [each for each in optional_scorers(settings) if each.name not in {one.name for one in own}]
-    every = (*default, *optional, *own)
+    own = own_scorers(settings, plugins, taken=[each.name for each in default if not each.of_conversation])
+    # A scorer that is optional in production gives way to a user's own of the same name.
+    owned = {each.name for each in own}
+    optional = [each for each in optional_scorers(settings) if each.name not in owned]
+    every = (*(each for each in default if each.name not in owned), *optional, *own)
     known = [*names_of(every), *plugins]
     for setting in ("scorers_on", "scorers_off", "sample_rates"):
         require_known(getattr(settings, setting), known, setting)
@@ -101,9 +139,18 @@ def select_named(
     optional = names_of(optional_scorers(settings))
     off = [name for name in settings.scorers_off if not (name in only or (only and name in optional))]
     selection = select_scorers(settings.model_copy(update={"scorers_off": off}), rules)
-    usable = [each for each in selection.scorers.values() if not isinstance(each, GoldenScorer)]
+    if not only:
+        selection.require_fit_for_production()
+        return selection, [*selection.names, *selection.conversation_names]
+    usable = [each for each in selection.scorers.values() if not _needs_expectations(each)]
+    if golden := [name for name in only if name in selection.scorers and name not in names_of(usable)]:
+        raise BadInput(_NO_EXPECTATIONS.format(golden[0]) + "Use it in `tracejury golden run`.")
     require_known(only, names_of(usable), "The list of scorers")
-    return selection, [each.name for each in usable if each.is_among(only)] or selection.names
+    return selection, [each.name for each in usable if each.is_among(only)]
+
+
+def _needs_expectations(scorer: Scorer) -> bool:
+    return isinstance(scorer, GoldenScorer) or (isinstance(scorer, OwnCode) and scorer.needs_expectations)
 
 
 def names_of(scorers: Iterable[Scorer]) -> list[str]:

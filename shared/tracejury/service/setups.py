@@ -63,6 +63,8 @@ class Setup:
             return {name: _plain(value) for name, value in found.items() if value not in (None, "")}
 
         scoring = [experiment.id, selection.version, selection.names, settings.judge_id, chosen(_SCORING)]
+        if selection.conversation_names:
+            scoring += [selection.conversation_names, settings.conversation_quiet_minutes]
         optional = [chosen(_CREDENTIALS, "API_KEY"), chosen(_LIMITS), _prices(settings.prices_file)]
         ids = [
             runtime.experiments.keyed_hash(json.dumps([scoring, *held], sort_keys=True))

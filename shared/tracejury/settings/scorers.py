@@ -16,6 +16,7 @@ class ScorerSettings(BaseModel):
     scorers_off: Annotated[list[str], NoDecode] = []
     must_pass: Annotated[list[str], NoDecode] = list(MUST_PASS)  # a failure of one fails a golden attempt
     sample_rates: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
+    conversation_quiet_minutes: float = Field(30, ge=0, le=7 * 24 * 60)
     own_scorers: Annotated[list[str], NoDecode] = []
     own_scorer_timeout: float = Field(30, gt=0, le=3600)  # seconds
     rules_file: Path | None = None

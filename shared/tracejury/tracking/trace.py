@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 GOLDEN_TAG = "agent.eval"
 REVIEW_TAG = "agent.review"
+SESSION_KEY = "mlflow.trace.session"  # in the metadata of a trace, and of an assessment of a whole session
 OVERRIDES_KEY = "tracejury.overrides"  # in the metadata of our overrides: the id that they override
 # A trace whose top span has a remote parent stays IN_PROGRESS for good, so silence has to stand for an end.
 QUIET_SECONDS = 30 * 60

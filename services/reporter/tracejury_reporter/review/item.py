@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from tracejury.db.queries import crashes, experiments, turns, verdicts
+from tracejury.db.queries.conversations import as_judged
 from tracejury.db.states import Traffic
 from tracejury.db.tables.calibration import judge_examples
 from tracejury.db.tables.feedback import rated_answers, thumbs
@@ -123,6 +124,8 @@ def load_item(connection: sa.Connection, settings: Settings, masker: Masker, tra
     unfetched = Experiment(known.experiment_id, known.experiment_id, None, None)
     experiment = next((each for each in experiments.known(connection) if each.id == unfetched.id), unfetched)
     scope, turn = Scope(experiment, settings, masker), turns.load(connection, trace_id)
+    if turn and (whole := as_judged(connection, trace_id)):  # a reviewer reads what the judge did
+        turn = turn.model_copy(update={"history": whole.history})
     return Item(
         scope,
         entries(connection, scope, [trace_id])[0],

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from tracejury.erasure import GONE
-from tracejury.tracking.trace import OVERRIDES_KEY, Assessment, TraceInfo
+from tracejury.tracking.trace import OVERRIDES_KEY, SESSION_KEY, Assessment, TraceInfo
 from tracejury.verdict import Score
 
 VERSION_KEY = "tracejury.scorerVersion"  # also marks an assessment as ours
@@ -41,6 +41,8 @@ def changes_for(info: TraceInfo, scores: Sequence[Score], run_id: str | None) ->
         mine = [each for each in ours if each.name == score.scorer]
         markers = [each for each in ours if (each.name, each.value) == (MARKER, score.scorer)]
         wanted = _assessment(info.id, score, run_id)
+        if score.conversation and (session := info.metadata.get(SESSION_KEY)):
+            wanted = replace(wanted, metadata=wanted.metadata | {SESSION_KEY: session})
         if wanted.rationale in GONE:  # MLflow now has the only copy
             wanted = replace(wanted, rationale=next((each.rationale or "" for each in mine), ""))
         present = next((each for each in mine if each.id in corrected), None)

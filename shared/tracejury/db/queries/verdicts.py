@@ -28,15 +28,22 @@ class Stamp(NamedTuple):
     errored: bool
     unjudged: bool
     by_judge: bool
+    conversation: str | None = None  # as in a Score
 
 
-def stamps(connection: sa.Connection, which: sa.ColumnElement[bool]) -> dict[str, dict[str, Stamp]]:
-    """By trace and scorer, for the traces that `which` selects."""
-    columns = verdicts.c["trace_id", "scorer", "version", "scored_at", "status", "judge_model"]
+def stamps(
+    connection: sa.Connection, which: sa.ColumnElement[bool], of_conversations: bool = False
+) -> dict[str, dict[str, Stamp]]:
+    """By trace and scorer, for the traces that `which` selects: their own, or their conversations'."""
+    whole = verdicts.c.conversation_hash
+    columns = (*verdicts.c["trace_id", "scorer", "version", "scored_at", "status", "judge_model"], whole)
+    which &= whole.is_not(None) if of_conversations else whole.is_(None)
     found: dict[str, dict[str, Stamp]] = defaultdict(dict)
     for row in connection.execute(sa.select(*columns, UNJUDGED.label("unjudged")).join(traces).where(which)):
         errored, by_judge = row.status == Status.ERRORED, bool(row.judge_model)
-        stamp = Stamp(canonical(row.version), row.scored_at, errored, row.unjudged, by_judge)
+        stamp = Stamp(
+            canonical(row.version), row.scored_at, errored, row.unjudged, by_judge, row.conversation_hash
+        )
         found[row.trace_id][row.scorer] = stamp
     return found
 
@@ -66,6 +73,7 @@ def current(connection: sa.Connection, trace_id: str) -> list[Score]:
             Kind(row.kind),
             Verdict(row.status and Status(row.status), row.value, row.reason, row.details or {}, row.label),
             row.judge_model,
+            row.conversation_hash,
         )
         for row in rows
     ]
@@ -108,6 +116,7 @@ def _row(trace_id: str, run_id: str, score: Score) -> dict[str, Any]:
         "reason": score.verdict.reason,
         "details": score.verdict.details or None,
         "judge_model": score.judge_model,
+        "conversation_hash": score.conversation,
         "run_id": run_id,
         "scored_at": time.time(),
     }

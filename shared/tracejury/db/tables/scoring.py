@@ -179,6 +179,7 @@ verdicts = sa.Table(
     *_verdict_columns(),
     sa.Column("details", Json),
     sa.Column("withheld", sa.Boolean, nullable=False, server_default=sa.false()),  # from MLflow
+    sa.Column("conversation_hash", Text),  # set if it is on the whole conversation: of the turns judged
 )
 
 # Replaced and retracted verdicts: kept, never counted.

@@ -12,6 +12,4 @@ GOLDEN_SCORERS: tuple[type[GoldenScorer], ...] = (
     tools.ExpectedToolsCalled,
     judged.Correctness,
     judged.ExpectationsGuidelines,
-    judged.ContextRetention,
-    judged.ConversationCompleteness,
 )

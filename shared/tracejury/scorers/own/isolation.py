@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from functools import cache
 from multiprocessing import Pipe
 
-from tracejury.scorers.base import Scorer
+from tracejury.scorers.base import Inquiry, Scorer
+from tracejury.scorers.conversations.base import ConversationScorer
+from tracejury.scorers.conversations.whole import Conversation
 from tracejury.turn import Turn
 from tracejury.verdict import Kind, Status, Verdict
 
@@ -30,13 +32,24 @@ class OwnCode(Scorer):
     source_hash: str
     timeout: float
     asks_a_model: bool = False  # then it gets masked text, as the judge does
+    needs_expectations: bool = False
 
     def identity(self) -> object:
         """Neither the file's place nor the time-out changes a verdict."""
         return self.source_hash
 
-    def score(self, turn: Turn) -> Verdict:
+    def score(self, turn: Turn) -> Verdict | Inquiry:
         return _pool(self).score(turn)
+
+
+@dataclass(frozen=True)
+class OwnSessionCode(ConversationScorer, OwnCode):
+    """One of MLflow's session-level scorers."""
+
+    name: str  # type: ignore[misc]
+
+    def rule(self, whole: Conversation) -> Verdict:
+        return _pool(self).score(whole)
 
 
 class _Worker:

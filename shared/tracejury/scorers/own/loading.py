@@ -13,7 +13,7 @@ from tracejury.errors import BadInput
 from tracejury.scorers.base import Scorer
 from tracejury.scorers.own import mlflow_scorers
 from tracejury.scorers.own.importing import import_scorer
-from tracejury.scorers.own.isolation import OwnCode
+from tracejury.scorers.own.isolation import OwnCode, OwnSessionCode
 from tracejury.scorers.own.rubric import read_rubric
 from tracejury.settings import Settings
 
@@ -34,7 +34,8 @@ def own_scorers(settings: Settings, plugins: dict[str, str], taken: Collection[s
     ]
     for where in dict.fromkeys(settings.own_scorers):
         is_rubric = where.lower().endswith((".md", ".txt"))
-        scorers.append(read_rubric(Path(where).expanduser()) if is_rubric else _code(where, settings))
+        path = Path(where).expanduser()
+        scorers.append(read_rubric(path, settings.language) if is_rubric else _code(where, settings))
     names = {*taken, "user_feedback"}
     for scorer in scorers:
         if not _NAME.fullmatch(scorer.name):
@@ -54,13 +55,18 @@ def _code(where: str, settings: Settings, name: str | None = None) -> Scorer:
         _require_one_argument(scorer, where)
         name = name or re.split(r"[:.]", where)[-1]
         return OwnCode(name, where, _hash(sources), settings.own_scorer_timeout)
-    if scorer.is_session_level_scorer:
-        raise BadInput(f"The scorer {where} judges whole sessions, but tracejury scores one turn at a time.")
+    if getattr(scorer, "session_level", None):
+        raise BadInput(
+            f"The scorer {where} sets session_level, but tracejury judges whole sessions: unset it."
+        )
     # Not MLflow's own source: an upgrade of it must not make every verdict outdated.
     sources = [] if module.__name__.startswith("mlflow.") else sources[:1]
     version = _hash([*sources, mlflow_scorers.configuration(scorer).encode()])
-    asks_a_model = mlflow_scorers.asks_a_model(scorer)
-    return OwnCode(name or scorer.name, where, version, settings.own_scorer_timeout, asks_a_model)
+    which = (name or scorer.name, where, version, settings.own_scorer_timeout)
+    needs = mlflow_scorers.needs_expectations(scorer)
+    if scorer.is_session_level_scorer:  # always masked, since production's turns are kept only so
+        return OwnSessionCode(*which, True, needs, language=settings.language)
+    return OwnCode(*which, mlflow_scorers.asks_a_model(scorer), needs)
 
 
 def _require_one_argument(function: Any, where: str) -> None:

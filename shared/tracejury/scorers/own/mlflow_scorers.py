@@ -6,8 +6,9 @@ import sys
 import time
 from typing import Any
 
+from tracejury.scorers.conversations.whole import Conversation
 from tracejury.scorers.own.results import as_verdict
-from tracejury.turn import Turn
+from tracejury.turn import Expectations, Turn
 from tracejury.verdict import Status, Verdict
 
 _USERS_CODE = ("decorator", "class")
@@ -21,6 +22,23 @@ def is_one(scorer: object) -> bool:
 
 def asks_a_model(scorer: Any) -> bool:
     return hasattr(scorer, "model") or scorer.kind.value not in (*_USERS_CODE, "builtin")
+
+
+def needs_expectations(scorer: Any) -> bool:
+    """Whether it cannot do without them. Code that gives the argument a default can."""
+    if scorer.kind.value in _USERS_CODE:
+        function = getattr(scorer, "_original_func", None) or scorer.__call__
+        argument = inspect.signature(function).parameters.get("expectations")
+        return argument is not None and argument.default is argument.empty
+    if scorer.kind.value != "builtin":
+        return "expectations" in getattr(scorer, "template_variables", ())
+    from mlflow.genai.scorers.builtin_scorers import MissingColumnsException
+
+    try:
+        scorer.validate_columns({"inputs", "outputs", "trace"})
+    except MissingColumnsException:
+        return True
+    return False
 
 
 def configuration(scorer: Any) -> str:
@@ -39,8 +57,14 @@ def run(scorer: Any, turn: Turn) -> Verdict:
         earlier = [{"role": message.role, "content": message.content} for message in turn.history]
         inputs = dict.fromkeys(_QUESTION_KEYS, turn.question)
         inputs["messages"] = [*earlier, {"role": "user", "content": turn.question}]
-    trace = _trace(turn) if "trace" in inspect.signature(scorer.__call__).parameters else None
-    result = scorer.run(inputs=inputs, outputs=turn.answer, trace=trace)
+    given: dict[str, Any] = {"expectations": _expectations(turn)} if needs_expectations(scorer) else {}
+    if given and not given["expectations"]:
+        return Verdict(Status.NOT_APPLICABLE, reason="The case has no expectations.")
+    if isinstance(turn, Conversation):
+        result = scorer.run(session=_session(turn), **given)
+    else:
+        trace = _trace(turn) if "trace" in inspect.signature(scorer.__call__).parameters else None
+        result = scorer.run(inputs=inputs, outputs=turn.answer, trace=trace, **given)
     if not isinstance(result, list):
         return _verdict(result)
     own = [feedback for feedback in result if feedback.name == scorer.name]
@@ -65,7 +89,24 @@ def _verdict(result: Any) -> Verdict:
     return as_verdict((result.value, result.rationale))
 
 
-def _trace(turn: Turn) -> Any:
+def _expectations(turn: Turn) -> dict[str, Any]:
+    """Those of its golden case, under MLflow's names."""
+    wanted = turn.expectations or Expectations()
+    named = {
+        "expected_response": wanted.expected_answer,
+        "guidelines": list(wanted.guidelines),
+        "expected_tool_calls": [{"name": name} for name in wanted.expected_tools],
+    }
+    return {name: value for name, value in named.items() if value}
+
+
+def _session(whole: Conversation) -> list[Any]:
+    """MLflow puts a session's traces in order by their times, and wants one session id on all."""
+    same = {"conversation_id": whole.conversation_id or "conversation"}
+    return [_trace(turn.model_copy(update=same), later_ms) for later_ms, turn in enumerate(whole.turns)]
+
+
+def _trace(turn: Turn, later_ms: int = 0) -> Any:
     """The trace that `tracejury import` would make of the turn."""
     from mlflow.entities import Trace, TraceData, TraceInfo, TraceLocation, TraceState
 
@@ -73,7 +114,8 @@ def _trace(turn: Turn) -> Any:
     from tracejury.tracking.layout import spans_of
     from tracejury.tracking.recording import trace_id_for
 
-    trace_id, now_ms = turn.trace_id or trace_id_for(turn.question, turn.answer), int(time.time() * 1000)
+    trace_id = turn.trace_id or trace_id_for(turn.question, turn.answer, str(later_ms))
+    now_ms = int(time.time() * 1000) + later_ms
     metadata = {"mlflow.trace.user": turn.user, "mlflow.trace.session": turn.conversation_id}
     info = TraceInfo(
         trace_id=trace_id,

@@ -5,7 +5,7 @@ from tracejury.scorers.golden import GOLDEN_SCORERS
 from tracejury.turn import Expectations, Message
 from tracejury.verdict import Status
 
-NAMES = [scorer.name for scorer in GOLDEN_SCORERS]
+NAMES = [*(scorer.name for scorer in GOLDEN_SCORERS), *CONVERSATION_SCORERS]
 EARLIER = [Message(role="user", content="Samsung?"), Message(role="assistant", content="71,500 won.")]
 
 

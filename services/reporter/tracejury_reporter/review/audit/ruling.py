@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from tracejury.db.database import upsert
-from tracejury.db.queries import turns
+from tracejury.db.queries import conversations, turns
 from tracejury.db.tables.audits import audit_items, audit_rulings
 from tracejury.turn import Turn
 from tracejury_reporter.review.audit.sample import Drawn, audit_row, sample_of
@@ -44,7 +44,7 @@ def blind_items(
     row, words = audit_row(connection, number), {value: word for word, value in RULINGS.items()}
 
     def blind(drawn: Drawn) -> BlindItem:
-        turn = turns.load(connection, drawn.trace_id)
+        turn = conversations.as_judged(connection, drawn.trace_id, row.scorer)
         return BlindItem(
             audit=number,
             position=drawn.position,
