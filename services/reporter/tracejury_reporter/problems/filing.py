@@ -71,15 +71,17 @@ def _failures_of(connection: sa.Connection, scope: Scope, ids: Collection[str]) 
     for row in crashed:
         known[row.id, CRASH] = _Seen.of(row.started_ms, row.day, row.error_type, row.step)
         in_a_tool |= {row.id} if row.step_kind == "tool" else set()
-    failed = real.add_columns(*verdicts.c["scorer", "kind", "version", "scored_at"]).join_from(
-        traces, verdicts
-    )
-    for row in connection.execute(failed.where(FAILED, ~_OVERRULED)):
+    failed = real.add_columns(*verdicts.c["scorer", "kind", "version", "scored_at", "conversation_hash"])
+    whole: set[Failure] = set()  # of a conversation, which a fault in its last answer does not explain
+    for row in connection.execute(failed.join_from(traces, verdicts).where(FAILED, ~_OVERRULED)):
+        whole |= {(row.id, row.scorer)} if row.conversation_hash else set()
         if row.scorer != TOOLS or row.id not in in_a_tool:  # else the crash is the tool's error
             seen = _Seen.of(row.started_ms, row.day, row.version, row.scored_at)
             (known if row.kind == Kind.CODE or row.scorer == RULES else judged)[row.id, row.scorer] = seen
     explained = {trace_id for trace_id, _ in known}
-    known |= {failure: seen for failure, seen in judged.items() if failure[0] not in explained}
+    known |= {
+        failure: seen for failure, seen in judged.items() if failure[0] not in explained or failure in whole
+    }
     unexplained = set(ids) - {trace_id for trace_id, _ in known}
     disliked = (
         sa.select(CURRENT.c.trace_id, CURRENT.c.day, traces.c.started_ms)
