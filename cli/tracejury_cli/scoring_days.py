@@ -1,11 +1,11 @@
-"""`run`, `fetch` and `retry`: the fetcher, the scorer and the reporter, one after another."""
+"""`run`, `fetch` and `retry`: the fetcher, the scorer and the reporter, in one process."""
 
 import tempfile
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from tracejury.db.queries.accounting import on_days
+from tracejury.db.queries.accounting import on_days, seen_by_now
 from tracejury.erasure.retention import expire_text
 from tracejury.errors import BadInput
 from tracejury.scorers.rules import read_rules
@@ -21,7 +21,7 @@ from tracejury_fetcher.fetch import Fetched
 from tracejury_reporter.summary import Summary, day_summary, run_summary
 from tracejury_runner.sets.versions import version_of
 from tracejury_scorer.retrying import requeue_unfinished
-from tracejury_scorer.waiting import announced
+from tracejury_scorer.waiting import HeadStart, announced
 
 
 def chosen_rules(
@@ -47,10 +47,12 @@ async def fetch_only(runtime: Runtime, order: DayOrder) -> list[Summary]:
 
 
 async def score_days(runtime: Runtime, order: DayOrder) -> list[Summary]:
-    async with announced(runtime):
-        experiment, fetched = await fetch_days(runtime, order, waited_for=True)
-        days = on_days((experiment.id, each.day) for each in fetched)
-        await work_off(runtime, days, [each.run_id for each in fetched if each.run_id])
+    async with announced(runtime), HeadStart(runtime) as head_start:
+        experiment, fetched = await fetch_days(runtime, order, waited_for=True, meanwhile=head_start.begin)
+        # A live fetcher may go on adding to the day, and this command has to end.
+        listed = on_days((experiment.id, each.day) for each in fetched) & seen_by_now()
+        run_ids = [each.run_id for each in fetched if each.run_id]
+        await work_off(runtime, listed, run_ids, scoring=not head_start.run_ids)
     summaries = await _summaries(runtime, experiment, fetched)
     await expire_text(runtime)
     return summaries

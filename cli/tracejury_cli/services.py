@@ -10,14 +10,18 @@ from tracejury.service.serving import listen, serving, stop_signal
 from tracejury.settings import Settings
 from tracejury_cli.wiring import with_runtime
 
-# A scorer's port serves only probes, and several scorers may share a machine.
-USUAL_PORTS = {"scorer": 0, "feedback": 8400, "reporter": 8401}
+# The ports of a scorer and a fetcher serve only probes, and several of each may share a machine.
+USUAL_PORTS = {"fetcher": 0, "scorer": 0, "feedback": 8400, "reporter": 8401}
 
 
 def serving_on(runtime: Runtime, listeners: Mapping[str, socket.socket]) -> AbstractAsyncContextManager[None]:
     """Runs the named services for the length of a block. A process imports only those that it runs."""
 
     def wire(name: str) -> Service:
+        if name == "fetcher":
+            from tracejury_fetcher.app import fetcher_service
+
+            return fetcher_service(runtime)
         if name == "scorer":
             from tracejury_scorer.app import scorer_service
 

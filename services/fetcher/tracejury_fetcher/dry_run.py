@@ -12,23 +12,36 @@ from tracejury.service.runtime import Runtime
 from tracejury.tracking.store import MlflowRefused
 from tracejury_fetcher.app import DayOrder, prepare
 from tracejury_fetcher.fetch import Fetcher
-from tracejury_fetcher.selection import choose
+from tracejury_fetcher.selection import Choice, FetchOrder, choose
 
 SAMPLED = 25
 SHOWN = 3
 
 
+def _survey(runtime: Runtime, order: FetchOrder) -> tuple[Accounting, int, list[Choice]]:
+    """The day's accounting, how many would be scored, and readable ones of those at even intervals."""
+    accounting, queued, readable, every = Accounting(), 0, 0, 1
+    kept: list[Choice] = []
+    for page, _ in Fetcher(runtime).listed(order):
+        with runtime.db.read() as connection:
+            choices = choose(connection, order, page, queued)
+        for choice in choices:
+            accounting.add(choice.state, choice.reason)
+            queued += choice.state == State.QUEUED
+            fits = (choice.info.size_bytes or 0) <= runtime.settings.max_trace_mb * 1e6
+            if choice.state == State.QUEUED and fits:
+                kept += [choice] if readable % every == 0 else []
+                readable += 1
+        if len(kept) > 20 * SAMPLED:
+            kept, every = kept[::2], every * 2
+    return accounting, queued, kept
+
+
 def dry_run(runtime: Runtime, flags: DayOrder) -> dict[str, Any]:
-    settings, db, store, masker = runtime.settings, runtime.db, runtime.store, runtime.masker
+    settings, store, masker = runtime.settings, runtime.store, runtime.masker
     order, selection = prepare(runtime, flags, waited_for=True)
-    reader, judge, infos = Reader(settings), Judge.open(settings), Fetcher(runtime).listing(order)
-    with db.read() as connection:
-        choices = choose(connection, order, infos)
-    accounting = Accounting()
-    for choice in choices:
-        accounting.add(choice.state, choice.reason)
-    queued = [choice for choice in choices if choice.state == State.QUEUED]
-    readable = [each for each in queued if (each.info.size_bytes or 0) <= settings.max_trace_mb * 1e6]
+    reader, judge = Reader(settings), Judge.open(settings)
+    accounting, queued, readable = _survey(runtime, order)
     count = min(SAMPLED, len(readable))
     samples: list[dict[str, Any]] = []
     estimates = []
@@ -46,7 +59,7 @@ def dry_run(runtime: Runtime, flags: DayOrder) -> dict[str, Any]:
         samples.append({"trace_id": trace_id, **words})
         owed = verdicts.owed(selection.versions(trace_id), choice.stamps, order.redo)
         estimates.append(estimate(turn, selection, owed, aware, judge))
-    scale = len(queued) / count if count else 0
+    scale = queued / count if count else 0
     costs = [each.cost_usd for each in estimates if each.calls]
     return {
         "experiment": order.experiment.name,
@@ -54,7 +67,7 @@ def dry_run(runtime: Runtime, flags: DayOrder) -> dict[str, Any]:
         "run_id": None,
         "dry_run": True,
         **accounting.as_json(),
-        "would_score": len(queued),
+        "would_score": queued,
         "sampled": count,
         "sampled_with_answer": len(estimates),
         "turns": sorted(samples, key=lambda sample: "skipped" in sample)[:SHOWN],

@@ -1,30 +1,33 @@
-"""Lists a day, and queues what needs scoring under one new run."""
+"""Lists a day newest first, and queues what needs scoring page by page, under one run."""
 
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
+from functools import partial
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
 from tracejury.days import bounds_ms, today
-from tracejury.db.database import upsert
-from tracejury.db.queries import experiments, metrics, queueing, verdicts
-from tracejury.db.queries.accounting import Accounting, production_on
-from tracejury.db.queries.runs import Run, add_run
-from tracejury.db.states import Reason, Redo, State, Traffic
-from tracejury.db.tables.feedback import rated_answers
-from tracejury.db.tables.scoring import fetches, traces
+from tracejury.db.queries import experiments, verdicts
+from tracejury.db.queries.accounting import Accounting
+from tracejury.db.queries.runs import hold
+from tracejury.db.queries.verdicts import Stamp
+from tracejury.db.states import Redo, State
+from tracejury.db.tables.scoring import runs, traces
 from tracejury.messaging import work
-from tracejury.messaging.events import DayUpdated, TraceQueued, VerdictsStored
+from tracejury.messaging.events import VerdictsStored
 from tracejury.messaging.work import Priority
 from tracejury.service.runtime import Runtime
-from tracejury.service.setups import order_under
-from tracejury.tracking.trace import GOLDEN_TAG, RECHECK_SECONDS, REVIEW_TAG, TraceInfo
-from tracejury_fetcher.deleted import erase_deleted
-from tracejury_fetcher.filing import refile, rename_namesakes
-from tracejury_fetcher.selection import Choice, FetchOrder, choose
+from tracejury.tracking.trace import RECHECK_SECONDS, TraceInfo
+from tracejury_fetcher import deleted, listing, recording
+from tracejury_fetcher.filing import file_experiment, refile_strays
+from tracejury_fetcher.listing import Listing
+from tracejury_fetcher.selection import AT_ONCE, FetchOrder, choose, pages
+
+_RUNNING_KEPT = 1000
 
 
 @dataclass(frozen=True)
@@ -33,177 +36,133 @@ class Fetched:
     run_id: str | None
     queued: int
     left_out: Accounting
+    is_done: bool = True  # else these are the counts so far
 
 
 class Fetcher:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime, self.db, self.store = runtime, runtime.db, runtime.store
-        self._settings, self._experiments = runtime.settings, runtime.experiments
+    def __init__(self, runtime: Runtime, page: int = AT_ONCE) -> None:
+        self._runtime, self._db, self._page = runtime, runtime.db, page
 
-    def listing(self, order: FetchOrder) -> list[TraceInfo]:
-        """The whole day, newest first. No tag is in the filter: golden and reviewed traces count too."""
-        listed = self.store.infos_between(order.experiment.id, *bounds_ms(order.day, self._zone(order)))
-        # By id, because a trace's start can move while we page.
-        infos = {info.id: _slim(info) for info in listed}
-        return sorted(infos.values(), key=lambda info: -info.started_ms)
+    def listed(
+        self, order: FetchOrder, until_ms: int | None = None
+    ) -> Iterator[tuple[list[TraceInfo], bool]]:
+        """The day's pages. No tag is in the filter: golden and reviewed traces count too."""
+        start_ms, end_ms = bounds_ms(order.day, self._zone(order))
+        until_ms = end_ms if until_ms is None else min(until_ms, end_ms)
+        found = self._runtime.store.infos_between(order.experiment.id, start_ms, until_ms, newest_first=True)
+        return pages(found, self._page)
 
     def fetch(self, order: FetchOrder) -> Fetched:
-        listed_at, infos = time.time(), self.listing(order)
-        rename_namesakes(self.db, self.store, order.experiment)
-        if order.day < today(self._zone(order)) - timedelta(days=1):
-            order = replace(order, priority=Priority.BACKFILL)
-        run, fetched = None, None
-        while fetched is None:
-            with self.db.write() as connection:
-                experiments.remember(connection, order.experiment)
-                refile(connection, order.experiment.id, order.day, self._zone(order))
-                choices = choose(connection, order, infos)
-                if run or not any(choice.state == State.QUEUED for choice in choices):
-                    self._note_fetch(connection, order, listed_at)
-                    fetched = _record(connection, order, choices, run)
-            if fetched is None:
-                # Between transactions, so that no lock waits on MLflow. Then the choice is made again.
-                run = self._start_run(order)
-        if run and not fetched.run_id:
-            self.store.delete_run(run.id)  # another fetch took everything meanwhile
-        erase_deleted(self._runtime, order.experiment.id, order.day, {info.id for info in infos})
-        return fetched
+        return deque(self.steps(order), maxlen=1)[0]
 
-    def sweep(self, order: FetchOrder, days: int) -> list[Fetched]:
-        """Looks for late and unfinished traces in the days before. It never replaces a verdict."""
-        earlier = (order.day - timedelta(days=back) for back in range(1, days + 1))
-        return [self.fetch(replace(order, day=day, redo=Redo.MISSING, kind="sweep")) for day in earlier]
+    def steps(self, order: FetchOrder) -> Iterator[Fetched]:
+        """Yields after each page. Wherever it stops, the next fetch of the day goes on."""
+        asked_at, zone = time.time(), self._zone(order)
+        if order.day < today(zone) - timedelta(days=1):
+            order = replace(order, priority=Priority.BACKFILL)
+        file_experiment(self._runtime, order.experiment)
+        refile_strays(self._db, order.experiment.id, order.day, zone)
+        at: Listing | None = None
+        while at is None:
+            with self._db.write() as connection:
+                experiments.remember(connection, order.experiment)
+                at = listing.join(connection, order, bounds_ms(order.day, zone)[1], asked_at)
+            joined = replace(order, redo=Redo(at.redo))  # an interrupted --force is finished
+            for page, is_last in self.listed(order, at.reached_ms + 1):
+                self._look_for_missing(joined, at, page, is_last)
+                at = recording.commit(self._runtime, joined, partial(self._record, joined, at, page, is_last))
+                if at is None:
+                    break
+                yield Fetched(order.day, at.run_id, at.queued, Accounting.from_json(at.left_out), is_last)
 
     def _zone(self, order: FetchOrder) -> ZoneInfo:
-        return self._settings.for_experiment(order.experiment.name).zone
+        return self._runtime.settings.for_experiment(order.experiment.name).zone
 
-    def _start_run(self, order: FetchOrder) -> Run:
-        name = f"operational-{order.kind}-{order.day:%m%d}-{datetime.now(self._zone(order)):%H%M%S}"
-        tags = {"run_kind": order.kind, "trigger": order.trigger, "date": str(order.day)}
-        return Run(
-            id=self.store.start_run(order.experiment.id, name, tags),
-            experiment_id=order.experiment.id,
-            day=order.day,
-            name=name,
-            traffic=Traffic.PRODUCTION,
-            kind=order.kind,
-            trigger=order.trigger,
-            redo=order.redo,
-            rules=order.rules,
-            priority=order.priority,
-            setup_id=order.setup.id,
-        )
+    def _look_for_missing(self, order: FetchOrder, at: Listing, page: list[TraceInfo], is_last: bool) -> None:
+        """Deals with the stored traces that the page should have had. MLflow may have deleted them."""
+        runtime, experiment_id = self._runtime, order.experiment.id
+        # The next page may have more of this one's last millisecond.
+        period = (0 if is_last else min(info.started_ms for info in page) + 1, at.reached_ms)
+        listed = {*at.seen, *(info.id for info in page)}
+        for ids in deleted.unlisted(self._db, experiment_id, order.day, period, listed):
+            deleted.erase_deleted(runtime, experiment_id, ids)
+            if order.redo == Redo.ALL and order.limit is None:  # though they cannot be scored again
+                with self._db.write() as connection:
+                    _retract_unwanted(connection, order, verdicts.stamps(connection, traces.c.id.in_(ids)))
+        if is_last:
+            deleted.erase_only_rated(runtime, experiment_id, order.day, listed)
 
-    def _note_fetch(self, connection: sa.Connection, order: FetchOrder, listed_at: float) -> None:
-        whole = order.limit is None and listed_at * 1000 >= bounds_ms(order.day, self._zone(order))[1]
-        insert = upsert(connection, fetches).values(
-            experiment_id=order.experiment.id,
-            day=order.day,
-            fetched_at=listed_at,
-            complete_at=listed_at if whole else None,
-        )
-        first_complete = sa.func.coalesce(fetches.c.complete_at, insert.excluded.complete_at)
-        connection.execute(
-            insert.on_conflict_do_update(
-                index_elements=["experiment_id", "day"],
-                set_={"fetched_at": listed_at, "complete_at": first_complete},
-            )
-        )
-        self._experiments.note_fetch(connection, order.experiment)
-        work.add(connection, [DayUpdated(day=order.day, experiment_id=order.experiment.id)], Priority.URGENT)
+    def _record(
+        self,
+        order: FetchOrder,
+        before: Listing,
+        page: list[TraceInfo],
+        is_last: bool,
+        connection: sa.Connection,
+        new_run: recording.NewRun,
+    ) -> Listing | None:
+        if (at := listing.reread(connection, before)) is None:
+            return None
+        seen, end_ms = set(at.seen), bounds_ms(order.day, self._zone(order))[1]
+        infos = [info for info in page if info.started_ms <= at.reached_ms and info.id not in seen]
+        run_id = at.run_id or listing.continue_live_run(connection, order, at.started_at * 1000 >= end_ms)
+        choices = choose(connection, order, infos, at.queued, run_id)
+        left_out, queued = Accounting.from_json(at.left_out), sum(c.state == State.QUEUED for c in choices)
+        if queued and run_id is None:
+            run_id = new_run()
+            left_out.pending -= _enlist_running(connection, run_id, at.seen)
+        # With a run, unfinished traces join it, so that always-on replicas come back to them by themselves.
+        joining = (State.QUEUED, State.PENDING) if run_id else ()
+        members = [choice for choice in choices if choice.state in joining]
+        for choice in choices:
+            if choice.state not in joining and not choice.is_in(run_id):
+                left_out.add(choice.state, choice.reason)
+        recording.note_listed(connection, order, choices)
+        if run_id:
+            recording.enlist(connection, order, run_id, members)
+            connection.execute(runs.update().where(runs.c.id == run_id).values(left_out=left_out.as_json()))
+            if order.waited_for:
+                hold(connection, [run_id])
+        if order.redo == Redo.ALL:
+            redone = choices if order.limit is None else members
+            _retract_unwanted(connection, order, {choice.info.id: choice.stamps for choice in redone})
 
-
-def left_out(choices: Sequence[Choice]) -> Accounting:
-    accounting = Accounting()
-    for choice in choices:
-        if choice.state != State.QUEUED:
-            accounting.add(choice.state, choice.reason)
-    return accounting
-
-
-def _record(connection: sa.Connection, order: FetchOrder, choices: list[Choice], run: Run | None) -> Fetched:
-    if not any(choice.state == State.QUEUED for choice in choices):
-        run = None
-    # With a run, unfinished traces join it, so that always-on replicas come back to them by themselves.
-    joining = (State.QUEUED, State.PENDING) if run else ()
-    members = [choice for choice in choices if choice.state in joining]
-    others = left_out([choice for choice in choices if choice.state not in joining])
-    if run:
-        order_under(connection, order.setup)
-        add_run(connection, run, len(members), others, held=order.waited_for)
-    _note_listed(connection, order, choices)
-    if run:
-        _enlist(connection, run, members)
-    if order.redo == Redo.ALL:
-        _retract_unwanted(connection, order, {choice.info.id for choice in members})
-    return Fetched(order.day, run.id if run else None, len(members), others)
-
-
-def _note_listed(connection: sa.Connection, order: FetchOrder, choices: list[Choice]) -> None:
-    """Adds new traces. Of known ones, only those that no replica has read take the fetch's word."""
-    changed = [
-        (info, state, reason)
-        for info, known, _, state, reason in choices
-        if known is None or (known.run_id is None and (known.state, known.reason) != (state, reason))
-    ]
-    queueing.add_traces(connection, order.experiment.id, order.day, changed)
-    for info, known, _, state, reason in choices:
-        if known and (known.day, known.started_ms) != (order.day, info.started_ms):
-            moved = {"day": order.day, "started_ms": info.started_ms}
-            connection.execute(traces.update().where(traces.c.id == info.id).values(moved))
-        if known and reason == Reason.GOLDEN and known.traffic == Traffic.PRODUCTION:
-            queueing.mark_golden(connection, info.id, order.day)
-        if known and state == State.QUEUED and known.traffic == Traffic.GOLDEN:
-            _return_to_production(connection, info.id)
+        reached_ms = min((info.started_ms for info in infos), default=at.reached_ms)
+        # A trace that still runs comes again if its root arrives, because it then starts earlier.
+        running_ids = [c.info.id for c in choices if c.state == State.PENDING and not run_id]
+        earlier = at.seen if reached_ms == at.reached_ms else _still_running(connection, at.seen)
+        kept = [*earlier, *running_ids, *(info.id for info in infos if info.started_ms == reached_ms)]
+        progress = {"run_id": run_id, "queued": at.queued + queued, "left_out": left_out.as_json()}
+        at = listing.move(connection, at, reached_ms=reached_ms, seen=list(dict.fromkeys(kept)), **progress)
+        if is_last:
+            listing.end(connection, order, at, end_ms)
+        return at
 
 
-def _return_to_production(connection: sa.Connection, trace_id: str) -> None:
-    """A user's trace was taken for golden traffic: what was said of it as such no longer counts."""
-    connection.execute(traces.update().where(traces.c.id == trace_id).values(traffic=Traffic.PRODUCTION))
-    connection.execute(
-        rated_answers.update().where(rated_answers.c.trace_id == trace_id).values(golden=False)
-    )
-    verdicts.retract(connection, trace_id)
-    metrics.discard(connection, trace_id)
+def _unclaimed(ids: list[str]) -> sa.ColumnElement[bool]:
+    running = (traces.c.state == State.PENDING) & traces.c.run_id.is_(None)
+    return traces.c.id.in_(ids[:_RUNNING_KEPT]) & running
 
 
-def _enlist(connection: sa.Connection, run: Run, members: list[Choice]) -> None:
-    # Work rows before trace rows, in the order in which a replica locks them.
-    queued = [choice.info.id for choice in members if choice.state == State.QUEUED]
-    work.add(connection, [TraceQueued(day=run.day, trace_id=each) for each in queued], run.priority)
-    connection.execute(
-        traces.update().where(traces.c.id == sa.bindparam("trace_id")).values(run_id=run.id, detail=None),
-        [
-            {
-                "trace_id": each.info.id,
-                "state": each.state,
-                "reason": each.reason,
-                "retry_at": None if each.state == State.QUEUED else time.time() + RECHECK_SECONDS,
-                "ordered_by": each.earlier_order(run.redo),
-            }
-            for each in members
-        ],
-    )
+def _still_running(connection: sa.Connection, ids: list[str]) -> list[str]:
+    return list(connection.scalars(sa.select(traces.c.id).where(_unclaimed(ids))))
 
 
-def _retract_unwanted(connection: sa.Connection, order: FetchOrder, members: set[str]) -> None:
-    """Retracts the verdicts of scorers that are removed, switched off, or no longer sample the trace.
+def _enlist_running(connection: sa.Connection, run_id: str, ids: list[str]) -> int:
+    """Adds the unfinished traces of the pages before there was a run. Returns how many."""
+    joining = {"run_id": run_id, "retry_at": time.time() + RECHECK_SECONDS}
+    count = connection.execute(traces.update().where(_unclaimed(ids)).values(joining)).rowcount
+    connection.execute(runs.update().where(runs.c.id == run_id).values(queued=count))
+    return count
 
-    Without a limit this includes traces that cannot be scored again, such as those deleted in MLflow.
-    """
+
+def _retract_unwanted(
+    connection: sa.Connection, order: FetchOrder, stamps: Mapping[str, Mapping[str, Stamp]]
+) -> None:
+    """Retracts the verdicts of scorers that are removed, switched off, or no longer sample the trace."""
     changed = []
-    for trace_id, stamps in verdicts.stamps(
-        connection, production_on(order.experiment.id, order.day)
-    ).items():
-        unwanted = list(stamps.keys() - order.versions(trace_id))
-        if unwanted and (order.limit is None or trace_id in members):
-            verdicts.retract(connection, trace_id, unwanted)
+    for trace_id, stored in stamps.items():
+        unwanted = list(stored.keys() - order.versions(trace_id))
+        if unwanted and verdicts.retract(connection, trace_id, unwanted):
             changed.append(VerdictsStored(day=order.day, trace_id=trace_id))
     work.add(connection, changed, order.priority)
-
-
-def _slim(info: TraceInfo) -> TraceInfo:
-    """Drops what a fetch has no use for: a large day's assessments would fill the memory."""
-    tags = {name: "" for name in (GOLDEN_TAG, REVIEW_TAG) if name in info.tags}
-    metadata = {name: value for name, value in info.metadata.items() if name.endswith("sizeBytes")}
-    return replace(info, tags=tags, metadata=metadata, assessments=())

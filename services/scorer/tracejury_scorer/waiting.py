@@ -11,7 +11,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from tracejury.db.queries.accounting import waiting_for_a_scorer
-from tracejury.db.queries.runs import holding
+from tracejury.db.queries.runs import IS_OPEN, holding
 from tracejury.db.tables.scoring import runs, traces, work
 from tracejury.errors import Unavailable
 from tracejury.messaging.bus import BusUnavailable
@@ -34,6 +34,23 @@ def announced(runtime: Runtime, scoring: bool = True) -> AbstractAsyncContextMan
     """Keeps replicas with other settings from taking over what a command orders in this block."""
     announce = partial(in_thread, Assignment(runtime, always_on=False).announce)
     return Timer("announce this command", SERVED_SECONDS / 4, announce).running(scoring)
+
+
+class HeadStart(AsyncExitStack):
+    """Has a command score the first pages of its runs while it lists the rest, and until the block ends."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        super().__init__()
+        self._runtime = runtime
+        self.run_ids: list[str] = []
+
+    async def begin(self, run_id: str) -> None:
+        if run_id in self.run_ids:
+            return
+        self.run_ids.append(run_id)
+        await self.enter_async_context(holding(self._runtime.db, [run_id]))
+        if len(self.run_ids) == 1:
+            await self.enter_async_context(scorer_service(self._runtime, always_on=False).running())
 
 
 @dataclass(frozen=True)
@@ -102,5 +119,6 @@ def _backlog(
         own | (~held & takes),
     )
     unfinished = sa.select(sa.func.count()).where(runs.c.id.in_(run_ids), runs.c.summarised < runs.c.revision)
-    open_runs = connection.execute(unfinished).scalar_one()  # first, since ending a run can add work
+    # First, since ending a run can add work.
+    open_runs = connection.execute(unfinished.where(~IS_OPEN)).scalar_one()
     return Backlog(*connection.execute(owed).one(), open_runs)

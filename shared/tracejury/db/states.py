@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+LIVE = "live"  # the kind, and the trigger, of the run that the live fetcher keeps for a day
+
 
 class State(StrEnum):
     QUEUED = "queued"  # a replica has it or will take it; reported as pending

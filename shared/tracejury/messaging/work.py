@@ -65,7 +65,9 @@ class Job(Generic[E]):
         return (work.c.lease == self.lease) & (work.c.revision == self.revision)
 
 
-def add(connection: sa.Connection, events: Sequence[Event], priority: int = Priority.NORMAL) -> None:
+def add(
+    connection: sa.Connection, events: Sequence[Event], priority: int = Priority.NORMAL, delay: float = 0
+) -> None:
     """Owes the events, in this order. One that is being handled right now will be handled once more."""
     if not events:
         return
@@ -86,7 +88,7 @@ def add(connection: sa.Connection, events: Sequence[Event], priority: int = Prio
                 "position": int(now * 1e6) + index,
                 "revision": 1,
                 "created_at": now,
-                "due_at": now,
+                "due_at": now + delay,
                 "leased_until": 0,
                 **fresh,
             }

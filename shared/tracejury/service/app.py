@@ -83,11 +83,11 @@ class Service:
 
         return register
 
-    def every(self, seconds: float | Callable[[], float]) -> Callable[[Call], Call]:
+    def every(self, seconds: float | Callable[[], float], name: str = "") -> Callable[[Call], Call]:
         """Has the function called at the start, and then after each pause."""
 
         def register(call: Call) -> Call:
-            self._timers.append(Timer(call.__name__.replace("_", " "), seconds, call))
+            self._timers.append(Timer(name or call.__name__.replace("_", " "), seconds, call))
             return call
 
         return register

@@ -34,6 +34,8 @@ _NO_VERSION = (
 
 
 class MlflowStore(Connection, TraceStore):
+    _searches_by_end = True  # until the server refuses
+
     def describe(self) -> str:
         self.probe()
         if not (version := self.version()):
@@ -72,16 +74,23 @@ class MlflowStore(Connection, TraceStore):
         return found.name if found and found.creation_time == experiment.created_ms else None
 
     def infos_between(
-        self, experiment_id: str, start_ms: int, end_ms: int, where: str = "", page: int = PAGE
+        self,
+        experiment_id: str,
+        start_ms: int,
+        end_ms: int,
+        where: str = "",
+        page: int = PAGE,
+        newest_first: bool = False,
     ) -> Iterator[TraceInfo]:
         # MLflow's page token is a row offset, which skips rows when earlier ones leave the result. So each
         # page starts at a time instead, and tokens are used only within one millisecond.
-        cursor, token, having = start_ms, None, ""
+        cursor, token, having = end_ms - 1 if newest_first else start_ms, None, ""
         seen: set[str] = set()
         while True:
-            condition = f"timestamp_ms >= {cursor} AND timestamp_ms < {end_ms}{where and ' AND '}{where}"
+            low, high, order = (start_ms, cursor + 1, "DESC") if newest_first else (cursor, end_ms, "ASC")
+            condition = f"timestamp_ms >= {low} AND timestamp_ms < {high}{where and ' AND '}{where}"
             try:
-                found = self._search([experiment_id], condition, page, token)
+                found = self._search([experiment_id], condition, page, token, order)
             except MlflowRefused:
                 # Servers before 3.10 have no such filter, and Databricks need not.
                 if not (rated := re.fullmatch(r"feedback\.(\w+) IS NOT NULL", where)):
@@ -99,6 +108,20 @@ class MlflowStore(Connection, TraceStore):
             else:
                 cursor, token, seen = infos[-1].started_ms, None, set()
             seen.update(info.id for info in infos if info.started_ms == cursor)
+
+    def infos_ended(
+        self, experiment_id: str, start_ms: int, end_ms: int, started_since_ms: int
+    ) -> Iterator[TraceInfo]:
+        if self._searches_by_end:
+            ended = f"end_time_ms >= {start_ms} AND end_time_ms < {end_ms}"
+            try:
+                yield from self.infos_between(experiment_id, started_since_ms, end_ms, ended)
+                return
+            except MlflowRefused as refusal:
+                if "end_time_ms" not in str(refusal):  # an older server names the key that it does not know
+                    raise
+                self._searches_by_end = False
+        yield from self.infos_between(experiment_id, max(start_ms, started_since_ms), end_ms)
 
     def infos_where(self, experiment_ids: Sequence[str], condition: str) -> Iterator[TraceInfo]:
         token = None
@@ -180,6 +203,12 @@ class MlflowStore(Connection, TraceStore):
         tags = {"mlflow.runType": "genai_evaluate", **tags}
         run = self.call("create a run", self.client.create_run, experiment_id, tags=tags, run_name=name)
         return str(run.info.run_id)
+
+    def find_run(self, experiment_id: str, tags: dict[str, str]) -> str | None:
+        tagged = " AND ".join(f"tags.`{name}` = '{value}'" for name, value in tags.items())
+        oldest = {"max_results": 1, "order_by": ["attributes.start_time ASC"]}
+        found = self.call("look for a run", self.client.search_runs, [experiment_id], tagged, **oldest)
+        return str(found[0].info.run_id) if found else None
 
     def finish_run(self, run_id: str, metrics: dict[str, float], tags: dict[str, str]) -> None:
         action, now = f"finish run {run_id}", int(time.time() * 1000)

@@ -55,9 +55,23 @@ class TraceStore(Protocol):
         """Its name today, also if it is deleted. None if this server does not have it."""
 
     def infos_between(
-        self, experiment_id: str, start_ms: int, end_ms: int, where: str = "", page: int = PAGE
+        self,
+        experiment_id: str,
+        start_ms: int,
+        end_ms: int,
+        where: str = "",
+        page: int = PAGE,
+        newest_first: bool = False,
     ) -> Iterator[TraceInfo]:
-        """Each trace that started in the period, once, oldest first."""
+        """Each trace that started in the period, once."""
+
+    def infos_ended(
+        self, experiment_id: str, start_ms: int, end_ms: int, started_since_ms: int
+    ) -> Iterator[TraceInfo]:
+        """The traces that ended in the period. One that still runs counts as ending when it began.
+
+        A server that cannot search by the end gives those that started in the period.
+        """
 
     def infos_where(self, experiment_ids: Sequence[str], condition: str) -> Iterator[TraceInfo]:
         """The traces that meet one of MLflow's filters, oldest first."""
@@ -89,6 +103,9 @@ class TraceStore(Protocol):
     def set_tag(self, trace_id: str, key: str, value: str) -> None: ...
     def delete_tag(self, trace_id: str, key: str) -> None: ...
     def start_run(self, experiment_id: str, name: str, tags: dict[str, str]) -> str: ...
+    def find_run(self, experiment_id: str, tags: dict[str, str]) -> str | None:
+        """The oldest run that has these tags, which hold no quotes."""
+
     def finish_run(self, run_id: str, metrics: dict[str, float], tags: dict[str, str]) -> None: ...
     def has_run(self, run_id: str) -> bool: ...
     def delete_run(self, run_id: str) -> None: ...

@@ -13,7 +13,7 @@ from tracejury.db.queries import experiments
 from tracejury.db.queries.accounting import production_on
 from tracejury.db.states import State
 from tracejury.db.tables.digests import digest_watches
-from tracejury.db.tables.scoring import fetches, traces
+from tracejury.db.tables.scoring import fetches, listings, traces
 from tracejury.errors import BadInput
 from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
@@ -121,5 +121,6 @@ def _due(connection: sa.Connection, scope: Scope, since: float, now: float) -> I
         pending = sa.exists().where(
             production_on(experiment_id, day), traces.c.state.in_([State.QUEUED, State.PENDING])
         )
-        if allow_partial or (complete_at and not connection.scalar(sa.select(pending))):
+        listing = sa.exists().where(listings.c.experiment_id == experiment_id, listings.c.day == day)
+        if allow_partial or (complete_at and not connection.scalar(sa.select(pending | listing))):
             yield day, allow_partial

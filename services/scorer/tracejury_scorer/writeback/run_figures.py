@@ -1,4 +1,4 @@
-"""Ends a run in MLflow, with its means and its accounting, once none of its traces is queued."""
+"""Ends a run in MLflow, with its means and its accounting, once no trace is queued in it or may join it."""
 
 import asyncio
 
@@ -6,6 +6,7 @@ import sqlalchemy as sa
 import structlog
 
 from tracejury.db.queries.accounting import in_run, judge_state, of_run
+from tracejury.db.queries.runs import IS_OPEN
 from tracejury.db.queries.tallies import tally_of_run
 from tracejury.db.states import State
 from tracejury.db.tables.scoring import runs, traces
@@ -42,7 +43,7 @@ class RunFigures:
 def _due(connection: sa.Connection, run_id: str | None) -> list[tuple[str, str, int]]:
     busy = sa.exists().where(traces.c.run_id == runs.c.id, traces.c.state == State.QUEUED)
     which = runs.c.id == run_id if run_id else sa.true()
-    found = runs.select().where(which, runs.c.summarised < runs.c.revision, ~busy)
+    found = runs.select().where(which, runs.c.summarised < runs.c.revision, ~IS_OPEN, ~busy)
     return [(row.id, row.experiment_id, row.revision) for row in connection.execute(found)]
 
 

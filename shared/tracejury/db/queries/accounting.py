@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from tracejury.db.queries.verdicts import UNJUDGED
-from tracejury.db.states import Reason, State, Traffic
+from tracejury.db.states import LIVE, Reason, State, Traffic
 from tracejury.db.tables.scoring import runs, setups, traces, verdicts
 
 NO_JUDGE = "No judge is configured: set TRACEJURY_JUDGE_MODEL to a litellm model to add the judge scorers."
@@ -68,6 +68,10 @@ def production_on(experiment_id: str, day: date) -> sa.ColumnElement[bool]:
     return on_day(experiment_id, day) & (traces.c.traffic == Traffic.PRODUCTION)
 
 
+def seen_by_now() -> sa.ColumnElement[bool]:
+    return traces.c.first_seen_at <= time.time()
+
+
 def in_run(run_id: str) -> sa.ColumnElement[bool]:
     return traces.c.run_id == run_id
 
@@ -86,8 +90,10 @@ def of_day(connection: sa.Connection, experiment_id: str, day: date) -> Accounti
 
 
 def of_run(connection: sa.Connection, run_id: str) -> Accounting:
-    """The run's own work, and what its fetch left out."""
+    """The run's own work, and what its fetch left out. A live run accounts for its whole day."""
     run = connection.execute(runs.select().where(runs.c.id == run_id)).one()
+    if run.trigger == LIVE:
+        return _of_live_run(connection, run)
     accounting = Accounting.from_json(run.left_out)
     found = accounting.found + run.queued
     columns = (traces.c.state, traces.c.reason)
@@ -95,6 +101,19 @@ def of_run(connection: sa.Connection, run_id: str) -> Accounting:
     for state, reason, count in connection.execute(groups):
         accounting.add(state, reason, count)
     accounting.add(State.SKIPPED, Reason.IN_ANOTHER_RUN, found - accounting.found)
+    return accounting
+
+
+def _of_live_run(connection: sa.Connection, run: sa.Row[Any]) -> Accounting:
+    accounting = of_day(connection, run.experiment_id, run.day)
+    others = sa.select(traces.c.state, sa.func.count()).where(
+        production_on(run.experiment_id, run.day), traces.c.run_id != run.id
+    )
+    reasons = {State.SCORED: Reason.ALREADY_REVIEWED, State.QUEUED: Reason.IN_ANOTHER_RUN}
+    for state, count in connection.execute(others.group_by(traces.c.state)):
+        if state in reasons:
+            accounting.add(state, None, -count)
+            accounting.add(State.SKIPPED, reasons[state], count)
     return accounting
 
 

@@ -11,12 +11,18 @@ import sqlalchemy as sa
 
 from tracejury.db.database import Database
 from tracejury.db.queries.accounting import Accounting
-from tracejury.db.states import Redo, Traffic
-from tracejury.db.tables.scoring import runs
+from tracejury.db.states import LIVE, Redo, Traffic
+from tracejury.db.tables.scoring import fetches, listings, runs
 from tracejury.errors import Unavailable
 
 HOLD_SECONDS = 10
-LIVE = "live"  # the kind, and the trigger, of the run that the live fetcher keeps for a day
+_DAY_IS_COMPLETE = sa.exists().where(
+    fetches.c.experiment_id == runs.c.experiment_id,
+    fetches.c.day == runs.c.day,
+    fetches.c.complete_at.is_not(None),
+)
+# More traces may join such a run, so it does not end when its queue runs dry.
+IS_OPEN = sa.exists().where(listings.c.run_id == runs.c.id) | ((runs.c.trigger == LIVE) & ~_DAY_IS_COMPLETE)
 
 
 @dataclass(frozen=True)

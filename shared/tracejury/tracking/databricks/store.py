@@ -41,6 +41,7 @@ class DatabricksStore(MlflowStore):
         self._experiment_at: dict[str, str] = {}  # by location in Unity Catalog
         super().__init__(uri, ui_url)
         self._is_checked = True  # a workspace has no version, and no file store
+        self._searches_by_end = False  # a filter that silently matched nothing would read as no traffic
 
     def _clients(self, uri: str) -> tuple[Any, Any]:
         return workspace_clients(uri, self._credentials, self._warehouse)
@@ -93,9 +94,15 @@ class DatabricksStore(MlflowStore):
         return self.tags_of(experiment_id).get(LOCATION_TAG)
 
     def infos_between(
-        self, experiment_id: str, start_ms: int, end_ms: int, where: str = "", page: int = PAGE
+        self,
+        experiment_id: str,
+        start_ms: int,
+        end_ms: int,
+        where: str = "",
+        page: int = PAGE,
+        newest_first: bool = False,
     ) -> Iterator[TraceInfo]:
-        for info in super().infos_between(experiment_id, start_ms, end_ms, where, page):
+        for info in super().infos_between(experiment_id, start_ms, end_ms, where, page, newest_first):
             yield self._as_ours(info, experiment_id)
 
     def infos(self, experiment_id: str, trace_ids: Sequence[str]) -> dict[str, TraceInfo]:
