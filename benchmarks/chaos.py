@@ -24,19 +24,23 @@ from tests.support.slack import SlackServer
 from tests.support.traces import new_trace_id
 from tracejury.days import bounds_ms, parse_day
 from tracejury.db.database import DatabaseUnavailable
+from tracejury.db.queries.accounting import of_day
 from tracejury.db.tables.judge import judge_limits
-from tracejury.db.tables.scoring import traces
+from tracejury.db.tables.scoring import cursors, traces
 from tracejury.tracking.client import MlflowStore
 from tracejury_reporter.thumbs import CURRENT
 
 IN_FLIGHT, RPM = 12, 2400
+LIVE_SHARE = 0.2  # of the traces are today's, and arrive while the faults strike
+FETCHERS = ("fetcher-1", "fetcher-2")
 SCORERS = ("scorer-1", "scorer-2", "scorer-3")
 
 
 class Chaos(Fleet):
     """A fleet with servers of its own, and the faults that strike them."""
 
-    def __init__(self, servers, seed, cluster, outage):
+    def __init__(self, servers, seed, cluster, outage, fetchers):
+        self.fetchers = FETCHERS[:fetchers]
         self.dice, self.outage, self.in_flight_at_kills = random.Random(seed), outage, 0
         folder = new_folder(servers)
         self.postgres = servers.enter_context(PostgresServer(folder / "postgres"))
@@ -83,6 +87,11 @@ class Chaos(Fleet):
     def kill_the_reporter(self):
         self.kill("reporter")
         self.start("reporter")
+
+    def kill_the_fetchers(self):
+        for name in self.fetchers:
+            self.kill(name)
+            self.start(name)
 
     def interrupt(self, server):
         server.stop()
@@ -131,14 +140,22 @@ def send_thumbs(fleet, trace_ids, deadline):
                         break
 
 
+def log_live(fleet, experiment, numbers):
+    """Traces that have just ended, or whose export is up to 20 s late."""
+    now_ms = int(time.time() * 1000)
+    batch = {
+        new_trace_id(): spans_for(each, start_ms=now_ms - each * 1000 - fleet.dice.randrange(1000, 20_000))
+        for each in numbers
+    }
+    fleet.store.log_spans(experiment.id, batch)
+
+
 def play(fleet, options):
     day = parse_day("yesterday", fleet.zone)
     start_ms, end_ms = bounds_ms(day, fleet.zone)
-    experiment, ids = (
-        fleet.store.experiment("chaos", create=True),
-        [new_trace_id() for _ in range(options.traces)],
-    )
-    for name in (*SCORERS, "feedback", "reporter"):
+    experiment = fleet.store.experiment("chaos", create=True)
+    ids = [new_trace_id() for _ in range(int(options.traces * (1 - LIVE_SHARE)))]
+    for name in (*fleet.fetchers, *SCORERS, "feedback", "reporter"):
         fleet.start(name)
     for first in range(0, len(ids), 50):
         batch = {
@@ -153,6 +170,7 @@ def play(fleet, options):
     fleet.command("fetch")
 
     faults = {"kill -9 a scorer": fleet.kill_a_scorer, "kill -9 the reporter": fleet.kill_the_reporter}
+    faults["kill -9 the fetchers"] = fleet.kill_the_fetchers
     if options.cluster:
         faults["kill the NATS leader"] = lambda: fleet.interrupt(fleet.nats.leader())
     else:
@@ -161,10 +179,11 @@ def play(fleet, options):
     faults["stop PostgreSQL"] = lambda: fleet.interrupt(fleet.postgres)
     order = [name for _ in range(options.rounds) for name in fleet.dice.sample(list(faults), len(faults))]
     for number, name in enumerate(order, 1):
-        due = 0.7 * options.traces * number / len(order)
+        due = 0.7 * len(ids) * number / len(order)
         while (scored := fleet.scored()) < due and time.monotonic() < deadline:
             time.sleep(0.2)
         print(f"{scored:5} scored: {name}", flush=True)
+        log_live(fleet, experiment, range(len(ids) + number - 1, options.traces, len(order)))
         faults[name]()
 
     sender.join()
@@ -173,14 +192,23 @@ def play(fleet, options):
     fleet.wait_until_done("deliveries", seconds=60)
     fleet.kill_the_reporter()  # a new one must not send it again
     fleet.wait_until_up("healthz")
+    wait_for(lambda: fleet.count(traces) >= options.traces, deadline - time.monotonic(), "the live traces")
     fleet.wait_until_done(seconds=deadline - time.monotonic())
     time.sleep(4)
-    return list(fleet.store.infos_between(experiment.id, start_ms, end_ms)), rated
+    return list(fleet.store.infos_between(experiment.id, start_ms, 2 * end_ms)), rated
 
 
 def findings(fleet, infos, rated):
     """(what, measured, whether it is right)"""
-    status, count = fleet.command("status", check=False), len(infos)
+    with fleet.db.read() as connection:
+        experiment_id = connection.scalar(sa.select(cursors.c.experiment_id))
+        days = [
+            of_day(connection, experiment_id, parse_day(each, fleet.zone)) for each in ("yesterday", "today")
+        ]
+    counts = [each.as_json() for each in days]
+    accounting = {name: [day[name] for day in counts] for name in ("found", "scored", "failed", "pending")}
+    in_mlflow = fleet.store.client.search_runs([experiment_id], order_by=["tags.date"])
+    states = [(run.data.tags["run_kind"], run.info.status) for run in in_mlflow]
     names = [Counter(each.name for each in info.assessments) for info in infos]
     lost = sum(len(each.keys() - {"user_feedback"}) != 11 for each in names)
     untagged = sum("agent.review" not in info.tags for info in infos)
@@ -191,9 +219,13 @@ def findings(fleet, infos, rated):
     starts = sorted(request.at for request in fleet.judge.requests)
     over_rpm = sum(later - earlier < 60 for earlier, later in zip(starts, starts[RPM:], strict=False))
     repeated = fleet.paid.total() - len(fleet.paid)
-    accounting = {name: status[name] for name in ("found", "scored", "failed", "pending")}
     return [
-        ("Accounting", accounting, status["found"] == status["scored"] == count),
+        (
+            "Accounting of yesterday and today",
+            accounting,
+            sum(accounting["found"]) == sum(accounting["scored"]) == len(infos),
+        ),
+        ("Runs in MLflow", states, states == [("manual", "FINISHED"), ("live", "RUNNING")]),
         ("Traces short of an assessment or the tag", lost + untagged, lost + untagged == 0),
         ("Duplicate assessments", f"{doubled}, after {fleet.dropped} dropped replies", doubled == 0),
         ("Thumbs counted", f"{fleet.count(CURRENT)} of {len(rated)}", fleet.count(CURRENT) == len(rated)),
@@ -219,9 +251,13 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=2, help="how often each fault strikes")
     parser.add_argument("--outage", type=float, default=20, help="seconds that a server stays down")
     parser.add_argument("--cluster", action="store_true", help="three NATS nodes, which lose their leader")
+    parser.add_argument(
+        "--fetchers", type=int, choices=(1, 2), default=2, help="replicas of the live fetcher"
+    )
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    with ExitStack() as servers, Chaos(servers, options.seed, options.cluster, options.outage) as fleet:
+    faults = (options.seed, options.cluster, options.outage, options.fetchers)
+    with ExitStack() as servers, Chaos(servers, *faults) as fleet:
         results = findings(fleet, *play(fleet, options))
     for what, measured, right in results:
         print(f"{'ok   ' if right else 'WRONG'} {what}: {measured}")

@@ -30,6 +30,13 @@ groups:
         annotations:
           summary: "A trace has waited for over four hours. `tracejury status` says why."
 
+      - alert: TracejuryLiveBehind
+        expr: min by (experiment) (tracejury_live_lag_seconds) > 300
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Live scoring of {{ $labels.experiment }} is behind. The fetcher's log says what it waits for."
+
       - alert: TracejuryJudgeFailing
         expr: sum(rate(tracejury_judge_errors_total[15m])) / sum(rate(tracejury_judge_calls_total[15m])) > 0.2
         for: 10m

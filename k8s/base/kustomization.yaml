@@ -4,6 +4,7 @@ namespace: tracejury
 
 resources:
   - accounts.yaml
+  - fetcher.yaml
   - scorer.yaml
   - feedback.yaml
   - reporter.yaml

@@ -36,7 +36,7 @@ metadata: {name: metrics}
 spec:
   podSelector:
     matchExpressions:
-      - {key: app, operator: In, values: [scorer, feedback, reporter]}
+      - {key: app, operator: In, values: [fetcher, scorer, feedback, reporter]}
   ingress:
     - from:
         - namespaceSelector:

@@ -9,6 +9,7 @@ tests:
       - {series: 'tracejury_consumer_lag{consumer="feedback"}', values: 0x120}
       - {series: 'tracejury_consumer_lag{consumer="reporter"}', values: 0x120}
       - {series: tracejury_oldest_pending_seconds, values: 0+60x120}
+      - {series: 'tracejury_live_lag_seconds{experiment="a"}', values: 2x120}
       - {series: tracejury_judge_calls_total, values: 0+100x120}
       - {series: 'tracejury_judge_errors_total{cause="throttled"}', values: 0+5x120}
       - {series: 'tracejury_feedback_requests_total{status="202"}', values: 0+50x120}
@@ -24,6 +25,7 @@ tests:
       - {series: 'tracejury_consumer_lag{consumer="scorer"}', values: 40x120}
       - {series: 'tracejury_consumer_lag{consumer="reporter"}', values: 0x120}
       - {series: tracejury_oldest_pending_seconds, values: 10000+60x120}
+      - {series: 'tracejury_live_lag_seconds{experiment="a"}', values: 0+60x120}
       - {series: tracejury_judge_calls_total, values: 0+100x120}
       - {series: 'tracejury_judge_errors_total{cause="throttled"}', values: 0+15x120}
       - {series: 'tracejury_judge_errors_total{cause="timeout"}', values: 0+15x120}
@@ -36,6 +38,7 @@ tests:
           - {value: 1, labels: '{alertname="TracejuryServiceMissing", consumer="feedback"}'}
           - {value: 1, labels: '{alertname="TracejuryConsumerStuck", consumer="scorer"}'}
           - {value: 1, labels: '{alertname="TracejuryTracesWaiting"}'}
+          - {value: 1, labels: '{alertname="TracejuryLiveBehind"}'}
           - {value: 1, labels: '{alertname="TracejuryJudgeFailing"}'}
           - {value: 1, labels: '{alertname="TracejuryFeedbackRefused"}'}
           - {value: 1, labels: '{alertname="TracejuryDigestRefused"}'}

@@ -13,7 +13,7 @@ RULES = yaml.safe_load((HERE.parents[1] / "k8s/alerts.yaml").read_text())["group
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule["alert"])
 def test_an_alert_names_only_metrics_and_labels_that_the_services_export(rule):
-    for service in ("scorer", "feedback", "reporter"):
+    for service in ("fetcher", "scorer", "feedback", "reporter"):
         importlib.import_module(f"tracejury_{service}.app")
     # A metric with labels has no sample until it is first used, so /metrics would not show them all.
     exported = REGISTRY._names_to_collectors

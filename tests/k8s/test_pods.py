@@ -197,7 +197,7 @@ def built(overlay):
     return list(yaml.safe_load_all(cluster.shell(f"kustomize build k8s/overlays/{overlay}")))
 
 
-@pytest.mark.parametrize("overlay", ["self-contained", "bring-your-own", "keda", "bedrock"])
+@pytest.mark.parametrize("overlay", ["self-contained", "bring-your-own", "keda", "bedrock", "live"])
 def test_a_secret_with_one_user_reaches_no_other_pod(overlay):
     holders = {}
     for each in built(overlay):
@@ -210,6 +210,15 @@ def test_a_secret_with_one_user_reaches_no_other_pod(overlay):
     wanted = {"judge": {"scorer"}, "feedback": {"feedback"}, "reporter": {"reporter"}, "agent": {"golden"}}
     assert {name: holders[name] for name in wanted} == wanted
     assert "backup" not in holders["nats"] | holders["mlflow"]
+
+
+@pytest.mark.parametrize(("overlay", "replicas"), [("self-contained", 0), ("live", 2)])
+def test_the_live_component_starts_fetchers_that_may_reach_the_servers(overlay, replicas):
+    made = {(each["kind"], each["metadata"]["name"]): each.get("spec") for each in built(overlay)}
+    assert made["Deployment", "fetcher"]["replicas"] == replicas
+    for server in ("nats", "postgres"):
+        (allowed,) = made["NetworkPolicy", server]["ingress"][0]["from"]
+        assert "fetcher" in allowed["podSelector"]["matchExpressions"][0]["values"]
 
 
 def test_the_schedules_follow_the_time_zone_in_the_settings(tmp_path):

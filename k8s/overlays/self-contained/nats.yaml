@@ -85,5 +85,5 @@ spec:
     - from:
         - podSelector:
             matchExpressions:
-              - {key: app, operator: In, values: [scorer, feedback, reporter, golden, fetch]}
+              - {key: app, operator: In, values: [fetcher, scorer, feedback, reporter, golden, fetch]}
       ports: [{port: client}]

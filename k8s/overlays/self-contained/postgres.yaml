@@ -83,5 +83,5 @@ spec:
     - from:
         - podSelector:
             matchExpressions:
-              - {key: app, operator: In, values: [scorer, feedback, reporter, golden, fetch, backup]}
+              - {key: app, operator: In, values: [fetcher, scorer, feedback, reporter, golden, fetch, backup]}
       ports: [{port: sql}]
