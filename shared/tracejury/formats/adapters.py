@@ -11,7 +11,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from types import ModuleType
 
-from tracejury.formats import conventions, frameworks
+from tracejury.formats import chores, conventions, frameworks
 from tracejury.formats.tree import Tree
 from tracejury.tracking.trace import Span
 
@@ -33,4 +33,6 @@ def read_tree(spans: Sequence[Span]) -> Tree:
             if adapter.recognises(node):
                 adapter.read(node)
     tree.relate()
+    if chores.set_aside(tree):
+        tree.relate()
     return tree

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tracejury.formats import guessing
 from tracejury.formats.chat.answers import last_answer, last_question
-from tracejury.formats.chat.message import Chat
-from tracejury.formats.reviewers import review_by
+from tracejury.formats.chat.message import Chat, prose
+from tracejury.formats.reviewers import reply_by, review_by
 from tracejury.formats.tree import Node, Tree
 
 _REQUEST = re.compile(r"(GET|POST|PUT|HTTP)\b")
@@ -20,12 +20,12 @@ class Asker(NamedTuple):
     after_others: bool = False  # the trace holds earlier turns too
 
 
-def askers_in(tree: Tree) -> list[Asker]:
+def _outermost(tops: list[Node]) -> list[Asker]:
     found: list[Asker] = []
-    stack = tree.tops[::-1] if tree.root is None else [tree.root]
+    stack = tops[::-1]
     while stack:
         node = stack.pop()
-        if node.is_tool or node.kind == "aside":
+        if not node.is_heard:
             continue
         if node.is_model:
             question = _of_model(node, found[-1].question if found and found[-1].node.is_model else None)
@@ -36,6 +36,12 @@ def askers_in(tree: Tree) -> list[Asker]:
             found.append(Asker(node, question))
         else:
             stack += reversed(node.children)
+    return found
+
+
+def askers_in(tree: Tree) -> list[Asker]:
+    # A span whose parent was lost may be anything, such as a sub-agent, so the roots come first.
+    found = _outermost([top for top in tree.tops if not top.span.parent_id]) or _outermost(tree.tops)
     # An agent outranks the code around it. Plain code outranks a model call if it has model calls in it.
     found = (
         [each for each in found if each.node.kind == "agent"]
@@ -50,7 +56,7 @@ def askers_in(tree: Tree) -> list[Asker]:
         return last
     # A tool loop repeats the question. A guard before it, or a title writer after it, asks another.
     common, times = next(iter(Counter(each.question for each in found).most_common(1)), ("", 0))
-    if times > 1 and not _is_relay(found):
+    if times > 1 and not _is_relay(found) and not _edits(found, common):
         return [each for each in found if each.question == common]
     is_guarded = len(found) > 1 and found[0].node.is_model and found[1].question in found[0].question
     return found[1:] if is_guarded else found
@@ -68,6 +74,15 @@ def _without_reviews(found: list[Asker]) -> list[Asker]:
         else:
             kept.append(each)
     return kept
+
+
+def _edits(found: list[Asker], question: str) -> bool:
+    """Whether the last call was handed the answer to the first question, and wrote it anew."""
+    author = next(each for each in reversed(found) if each.question == question)
+    draft, final = (reply_by(each.node) for each in (author, found[-1]))
+    if not (draft and final and prose(final.text)) or found[0].question != question:
+        return False
+    return draft.text.strip() in found[-1].question and 2 * len(final.text) > len(draft.text)
 
 
 def _is_relay(found: list[Asker]) -> bool:

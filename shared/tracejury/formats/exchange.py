@@ -1,5 +1,6 @@
 """What the user asked, and what the user was told."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,13 +46,28 @@ def _usual_answer(tree: Tree, askers: list[Asker]) -> tuple[Node, Chat] | None:
     node, question, _ = askers[-1]
     if tree.root is None and not _stands_alone(tree, node):
         return None
-    if any(each.error for each in node.above()):
+    if any(each.error for each in node.above()) or _goes_on_unread(tree, node):
         return None
     if node.is_model:
         answer = _delivered_after(node, node.in_agent or node) or guessing.reply_of(node)
         return (node, answer) if answer and _was_returned(node, answer) else None
     answer = (node.run.answer if node.run else guessing.answer_in(node)) or _from_within(node, question)
     return (node, answer) if answer else None
+
+
+def _goes_on_unread(tree: Tree, node: Node) -> bool:
+    """Whether a later agent or model call, which may have the answer, lost its request to a length limit."""
+    later = (
+        each for each in tree.nodes if each.span.start_ns >= (node.span.end_ns or 0) and each is not node
+    )
+    return any(
+        each.kind in ("agent", "model") and not (each.in_tool or each.heard) and _is_cut_short(each.inputs)
+        for each in later
+    )
+
+
+def _is_cut_short(value: Any) -> bool:
+    return isinstance(decoded(value), str) and bool(re.match(r'(\[\s*)?\{\s*"', value))
 
 
 def _stands_alone(tree: Tree, node: Node) -> bool:
@@ -115,5 +131,4 @@ def _was_returned(model: Node, answer: Chat) -> bool:
     """A job that calls a model, and returns something else, had no conversation with anyone."""
     outputs = (each.outputs for each in model.above() if not each.is_model)
     returned: Any = next((each for each in outputs if each is not None), None)
-    is_cut_short = isinstance(decoded(returned), str) and returned.startswith(('{"', '[{"'))
-    return returned is None or is_cut_short or guessing.holds(returned, answer)
+    return returned is None or _is_cut_short(returned) or guessing.holds(returned, answer)

@@ -1,5 +1,6 @@
 """The calls to a model, each counted once, and what they used."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tracejury.formats import guessing
@@ -70,7 +71,7 @@ def generations_of(tree: Tree) -> list[Generation]:
 
 def total_usage(info: TraceInfo, tree: Tree, calls: list[Generation]) -> Usage:
     """MLflow's own totals, unless they hold a call twice, miss one, or include earlier turns."""
-    summed = added(call.usage for call in calls)
+    summed = added([*(call.usage for call in calls), *_of_agents_alone(tree, calls)])
     stated = usage_in(info.metadata.get("mlflow.trace.tokenUsage"), info.metadata.get("mlflow.trace.cost"))
     whole = either(stated, (tree.root or tree.tops[0]).usage)
     is_inflated = any(call.logged_twice for call in calls) or any(
@@ -83,6 +84,17 @@ def total_usage(info: TraceInfo, tree: Tree, calls: list[Generation]) -> Usage:
     return either(either(stated, summed), whole)
 
 
+def _of_agents_alone(tree: Tree, calls: list[Generation]) -> Iterator[Usage]:
+    """The tokens of each agent that reports them only as a sum. Those of its sub-agents are not in it."""
+    counted = {call.node for call in calls if call.usage.total_tokens}
+    for node in reversed(tree.nodes):
+        if any(each in counted and not each.is_tool for each in node.children):
+            counted.add(node)
+        elif node.kind == "agent" and node.usage.total_tokens and not node.overstates_usage:
+            counted.add(node)
+            yield node.usage
+
+
 def _fuller(inner: Generation, outer: Generation) -> Generation:
     """Of two spans of one call, the inner one, unless it was logged without its messages."""
     kept = outer if outer.node.heard and not inner.node.heard else inner
@@ -91,7 +103,10 @@ def _fuller(inner: Generation, outer: Generation) -> Generation:
 
 def _same_call(outer: Generation, inner: Generation) -> bool:
     one, other = outer.node.span, inner.node.span
-    if one.name == other.name or not (one.end_ns and other.end_ns and other.end_ns <= one.end_ns):
+    if one.name == other.name or not (one.end_ns and other.start_ns < one.end_ns):
         return False
-    ours, theirs = ([call.name for chat in each.reply for call in chat.calls] for each in (outer, inner))
-    return bool(ours or outer.text) and (ours, outer.text) == (theirs, inner.text)
+    if outer.text and inner.text:
+        return outer.text == inner.text
+    # Some instrumentations log only the first part of a reply.
+    ours, theirs = ([call.name for chat in each.reply for call in chat.calls][:1] for each in (outer, inner))
+    return bool(ours) and ours == theirs and outer.usage.total_tokens in (None, inner.usage.total_tokens)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from tracejury.formats import context, teams, tools
 from tracejury.formats.adapters import read_tree
 from tracejury.formats.chat.answers import without_thinking
-from tracejury.formats.chat.message import Chat, decoded
+from tracejury.formats.chat.message import Chat, as_text, decoded
 from tracejury.formats.chat.turns import closing_steps
 from tracejury.formats.exchange import Exchange, find_exchange
 from tracejury.formats.generations import Generation, generations_of, total_usage
@@ -23,7 +23,7 @@ from tracejury.tracking.layout import recorded_turn
 from tracejury.tracking.trace import GOLDEN_TAG, Trace
 from tracejury.turn import Step, Turn
 
-REVISION = 3  # raise it when the same trace would give another turn, so that skipped traces are read again
+REVISION = 4  # raise it when the same trace would give another turn, so that skipped traces are read again
 
 
 class Reader:
@@ -70,7 +70,7 @@ def _turn_of(trace: Trace, tree: Tree, exchange: Exchange) -> Turn:
     history = context.history_in(exchange, calls, any(step.kind == "tool_result" for step in steps))
     requested = (each for call in calls for chat in call.node.said for each in chat.calls)
     top = [exchange.answered_at, *exchange.answered_at.above()][-1]
-    whole = tree.root is not None or len(tree.tops) == 1
+    whole = len(tree.tops) == 1 or sum(not each.span.parent_id for each in tree.tops) == 1
     return Turn(
         question=exchange.question,
         answer=exchange.answer.text if exchange.answer else "",
@@ -96,11 +96,14 @@ def _steps(tree: Tree, exchange: Exchange, calls: list[Generation]) -> list[Step
         use for use in mentioned if not (given and use.call.content == given and isinstance(given, dict))
     ]
 
+    unspanned, words = set(mentioned), _own_words(calls) - {""}
     timeline = [(call.node.span.start_ns, [call.step()]) for call in calls]
     for number, use in enumerate(sorted(tools.merged(spanned, mentioned), key=lambda use: use.at_ns), 1):
         # Logged ids are missing or reused too often to pair by.
         shared = {"call_id": f"call-{number}", "name": use.call.name, "agent": use.call.agent}
-        if use.result and tools.is_handoff(use):
+        # A sub-agent that has no span is known by its reply.
+        is_retold = use in unspanned and use.result and as_text(use.result.content).strip('" \n') in words
+        if use.result and (is_retold or tools.is_handoff(use)):
             use.result = use.result.model_copy(update={"from_model": True})
         timeline.append(
             (use.at_ns, [step.model_copy(update=shared) for step in (use.call, use.result) if step])
@@ -113,6 +116,17 @@ def _steps(tree: Tree, exchange: Exchange, calls: list[Generation]) -> list[Step
         )
         answer = replace(answer, citations=next(cited, []))
     return steps + (closing_steps(answer) if answer else [])
+
+
+def _own_words(calls: list[Generation]) -> set[str]:
+    """What the models said without having read it in a tool's reply."""
+    return {
+        call.text.strip() for call in calls if not any(_is_in(call.text, chat) for chat in call.node.heard)
+    }
+
+
+def _is_in(text: str, chat: Chat) -> bool:
+    return chat.role == "tool" and text.strip() in as_text(chat.result)
 
 
 def _threads(exchange: Exchange, calls: list[Generation]) -> Iterator[tuple[int, str | None, list[Chat]]]:

@@ -12,19 +12,19 @@ _MARKS = {"true", "false", "yes", "no", "pass", "fail", "needs_improvement", "ap
 
 def review_by(node: Node, author: Node) -> list[str] | None:
     """The remarks of a span that was shown the author's prose, and passed or failed it. Otherwise None."""
-    reply = _reply(node)
+    reply = reply_by(node)
     fields = decoded(reply.text) if reply else None
     if not isinstance(fields, dict) or not node.first_model:
         return None
     if not any(_GRADE.fullmatch(key) and str(value).lower() in _MARKS for key, value in fields.items()):
         return None
-    draft = _reply(author)
+    draft = reply_by(author)
     if draft is None or not _is_shown(draft, node.first_model.heard):
         return None
     return [each for each in fields.values() if isinstance(each, str) and " " in each.strip()]
 
 
-def _reply(node: Node) -> Chat | None:
+def reply_by(node: Node) -> Chat | None:
     stated = node.run.answer if node.run else None
     return stated or (guessing.reply_of(node.last_model) if node.last_model else None)
 

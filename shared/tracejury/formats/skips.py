@@ -53,6 +53,8 @@ def _advice(
 ) -> str:
     """Only settings under which this trace does give a turn."""
     models = [node for node in tree.nodes if node.is_model]
+    if own := next((node.advice for node in tree.nodes if node.advice), None):
+        return f"; {own}"
     if tree.root is None and len(tree.tops) > 1:
         return ""
     asking = question_path if exchange.question else paths.likely_question_path(tree, question_path)
@@ -66,7 +68,8 @@ def _advice(
         (asking, answering),
     ]
     for pair in dict.fromkeys(tried):
-        if pair != (question_path, answer_path) and find_exchange(tree, *pair).answer:
+        found = find_exchange(tree, *pair) if pair != (question_path, answer_path) else exchange
+        if found.answer and found.answer.text != found.question:
             changed = zip(("question_path", "answer_path"), pair, (question_path, answer_path), strict=True)
             return ADVICE + " and ".join(
                 f'{name} = "{new or ""}"' for name, new, old in changed if new != old

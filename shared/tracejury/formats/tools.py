@@ -17,11 +17,12 @@ from tracejury.turn import Step
 _WRAPPER = re.compile(r"mcp|(call|invoke|execute|run|use)[_ ]?tool|tools?[/_. ]?(call|exec)", re.IGNORECASE)
 _NAME_PREFIX = re.compile(r"^(execute_tool|tools/call) ")
 _HANDOFF = re.compile(r"(transfer|hand_?off)_(back_)?to_.+|handoff", re.IGNORECASE)
+_HANDED = re.compile(r"""["'](state["']: \{|agent_name["']:)""")  # a graph's state, or who is to go on
 _ARGUMENTS = ("arguments", "args", "tool_args", "tool_input", "parameters", "params", "input")
 _RUN_BY_PROVIDER = ("web_search", "file_search", "code_interpreter")
 
 
-@dataclass
+@dataclass(eq=False)
 class Use:
     at_ns: int  # where it goes among the steps
     call: Step
@@ -102,7 +103,13 @@ def merged(spanned: list[Use], mentioned: list[Use]) -> list[Use]:
                 unmatched.append(use)
         spans_left = unmatched
     # A call with neither a span nor a reply never ran: it is how frameworks ask for structured output.
-    ran = [use for use in left.values() if use.result or use.call.name in _RUN_BY_PROVIDER]
+    # But the calls of one reply run together, even if the span of one of them is lost.
+    together = {use.at_ns for index, use in enumerate(mentioned) if index not in left}
+    ran = [
+        use
+        for use in left.values()
+        if use.result or use.call.name in _RUN_BY_PROVIDER or use.at_ns in together
+    ]
     # Nor is a reply a call of its own when the messages have only lost the call that it answers.
     shown = {as_text(literal(use.result.content)) for use in spanned if use.result}
     is_lost = len(spanned) >= sum(use.result is not None for use in mentioned)
@@ -116,7 +123,8 @@ def merged(spanned: list[Use], mentioned: list[Use]) -> list[Use]:
 def is_handoff(use: Use) -> bool:
     """`transfer_to_savings(amount)` moves money, and not the conversation."""
     reply = as_text(use.result.content) if use.result else ""
-    return bool(_HANDOFF.fullmatch(use.call.name)) and not use.call.content and not re.search(r"\d", reply)
+    is_bare = not use.call.content and not re.search(r"\d", reply)
+    return bool(_HANDOFF.fullmatch(use.call.name) and (is_bare or _HANDED.search(as_text(use.call.content))))
 
 
 def _complete(use: Use, message: Use) -> None:

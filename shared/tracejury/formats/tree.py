@@ -52,11 +52,15 @@ class Node:
     omits_messages: bool = False  # a model call that was logged without some of what it was told
     is_partial: bool = False  # only a step of a run, even if the span around it has not arrived
     overstates_usage: bool = False  # its logged tokens are too many, and so is MLflow's total
+    is_critic: bool = False  # a model call that only steers other agents
+    repeats_last: bool = False  # its output is whatever was said last below it, by anyone
+    advice: str = ""  # why its text is not in the trace, and what would put it there
 
     # Worked out once the adapters are done:
     agent: str | None = None  # the name of the nearest agent, at or above this span
     in_agent: "Node | None" = None  # the nearest agent above this span
-    in_tool: bool = False  # somewhere below a tool, a retriever or something that runs aside
+    in_tool: bool = False  # somewhere below a tool, a retriever or something that runs aside; or a chore
+    is_chore: bool = False  # see `chores`
     first_model: "Node | None" = None  # at or below this span, and not inside a tool
     last_model: "Node | None" = None
 
@@ -78,6 +82,11 @@ class Node:
     @property
     def is_tool(self) -> bool:
         return self.kind in ("tool", "retriever")
+
+    @property
+    def is_heard(self) -> bool:
+        """Whether the user may hear what is said in this span."""
+        return not (self.is_tool or self.is_chore or self.kind == "aside")
 
     @property
     def timing(self) -> dict[str, Any]:
@@ -164,11 +173,12 @@ class Tree:
                 node.agent = parent.agent
                 node.in_agent = parent if parent.kind == "agent" else parent.in_agent
                 node.in_tool = parent.in_tool or parent.is_tool or parent.kind == "aside"
+            node.in_tool = node.in_tool or node.is_chore
             if node.kind == "agent" and node.name != "":
                 given = node.name or label(node.span.attributes, "gen_ai.agent.name", "agent.name")
                 node.agent = given or _AGENT_VERBS.sub("", node.span.name)
         for node in reversed(self.nodes):
-            open_to_user = [each for each in node.children if not each.is_tool and each.kind != "aside"]
+            open_to_user = [each for each in node.children if each.is_heard]
             firsts = [each.first_model for each in open_to_user if each.first_model]
             lasts = [each.last_model for each in open_to_user if each.last_model]
             if node.is_model:  # a client inside a framework's model span repeats it, but an agent is new

@@ -11,6 +11,7 @@ _CALL = {
     *("tool_call", "server_tool_call", "function_call", "function"),
 }
 _RESULT = ("tool_result", "tool_call_response", "function_response")
+_AWAITED = ("approval_request", "ApprovalRequestContent")  # a call that waits for a person
 _SOURCES = {"source", "source_url", "source_document"}
 _SILENT = {  # understood, and neither said to anyone nor evidence
     *("thinking", "redacted_thinking", "reasoning", "reasoning_content", "redacted_reasoning"),
@@ -48,7 +49,7 @@ def read_content(chat: Chat, content: Any) -> list[Chat]:
         elif kind in _TEXT:
             texts.append(as_text(first(part, "text", "content", "refusal")))
             chat.citations += citations_in(part)
-        elif kind in _CALL:
+        elif kind in _CALL or kind.endswith(_AWAITED):
             chat.calls.append(call_in(body))
         elif kind.endswith(_RESULT):
             results.append(result_in(body))
@@ -90,16 +91,17 @@ def is_definition(value: Any) -> bool:
 
 
 def call_in(record: Any) -> Call:
-    function = first(record, "function", "custom") or record
+    function = decoded(first(record, "function", "custom")) or record
     return Call(
         id=label(record, "call_id", "toolCallId", "tool_call_id", "id", "toolUseId"),
         name=label(function, "name", "toolName", "tool_name") or "",
-        arguments=decoded(first(function, "arguments", "args", "input", "tool_kwargs")),
+        arguments=decoded(first(function, "arguments", "args", "input", "tool_kwargs", "server_tool_call")),
     )
 
 
 def result_in(record: Any) -> Chat:
     result = first(record, "content", "output", "response", "result", "errorText", "text")
+    result = first(record, "server_tool_call_response") or result
     failed = first(record, "is_error", "isError") is True or first(record, "status") == "error"
     failed = failed or first(record, "errorText") is not None
     if "toolCallId" in record and label(result, "type") in _VERCEL_OUTPUTS and len(result) <= 3:

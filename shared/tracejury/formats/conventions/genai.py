@@ -1,6 +1,6 @@
 """OpenTelemetry's GenAI conventions, with messages in attributes or in events.
 
-Microsoft's Agent Framework and .NET libraries, and Spring AI, need no more than this.
+Microsoft's Agent Framework and .NET libraries need no more than this.
 """
 
 import re
@@ -76,7 +76,7 @@ def _sides(events: list[tuple[str, dict[str, Any]]]) -> tuple[list[Any], list[An
 
 def _body(event: dict[str, Any]) -> dict[str, Any]:
     body = decoded(first(event, "gen_ai.event.content", "body"))
-    return body if isinstance(body, dict) else event
+    return body if isinstance(body, dict) else {} if "gen_ai.event.content" in event else event
 
 
 def _message(role: str, event: dict[str, Any]) -> dict[str, Any]:
@@ -88,4 +88,6 @@ def _choice(event: dict[str, Any]) -> dict[str, Any]:
     body = _body(event)
     message = decoded(body.get("message", body))
     is_message = isinstance(message, dict) and message.keys() & {"role", "content", "tool_calls"}
-    return {**message, "role": "assistant"} if is_message else {"role": "assistant", "content": message}
+    return (
+        {**message, "role": "assistant"} if is_message else {"role": "assistant", "content": message or None}
+    )

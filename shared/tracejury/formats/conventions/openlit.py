@@ -12,18 +12,20 @@ _SPEAKER = re.compile(r"^(system|developer|user|human|assistant|ai|model|tool): 
 
 
 def recognises(node: Node) -> bool:
-    return _is_one_text(node) or _names_calls(node) or "gen_ai.agent.task" in node.span.attributes
+    return (
+        _is_one_text(node)
+        or _names_calls(node)
+        or _is_repeated(node)
+        or "gen_ai.agent.task" in node.span.attributes
+    )
 
 
 def read(node: Node) -> None:
     if task := label(node.span.attributes, "gen_ai.agent.task"):
         _read_task(node, task)
+    node.omits_messages = _is_repeated(node)
     if _is_one_text(node):
-        _, *pieces = _SPEAKER.split(node.inputs)
-        spoken = [(ROLES[role], text.strip()) for role, text in zip(pieces[::2], pieces[1::2], strict=True)]
-        lost = ("user", "")  # all that is logged of a tool's call or result on OpenAI's Responses API
-        node.omits_messages = lost in spoken
-        node.fill([{"role": role, "content": text} for role, text in spoken if (role, text) != lost])
+        _read_one_text(node)
     if _names_calls(node) and not any(chat.calls for chat in node.said):
         reply = node.said[-1] if node.said else answer_of(node.outputs) or Chat("assistant")
         node.said = [*node.said[:-1], replace(reply, calls=_calls(node))]
@@ -32,6 +34,26 @@ def read(node: Node) -> None:
 def _is_one_text(node: Node) -> bool:
     """The messages are written one below the other, each after its role."""
     return isinstance(node.inputs, str) and node.has("gen_ai.") and bool(_SPEAKER.match(node.inputs))
+
+
+def _read_one_text(node: Node) -> None:
+    _, *pieces = _SPEAKER.split(node.inputs)
+    messages = []
+    for role, text in zip(pieces[::2], map(str.strip, pieces[1::2]), strict=True):
+        # In the place of a message without text, some versions print the whole request, and others nothing.
+        is_lost = role == "user" and (not text or text.startswith("[{'"))
+        if is_lost and records(whole := literal(text)):
+            node.fill(whole)
+            return
+        node.omits_messages = node.omits_messages or is_lost
+        messages += [] if is_lost else [{"role": ROLES[role], "content": text.removeprefix("text: ")}]
+    node.fill(messages)
+
+
+def _is_repeated(node: Node) -> bool:
+    """On OpenAI's Responses API, a request is logged without its tool results, like the one before it."""
+    is_ours = node.get("telemetry.sdk.name") == "openlit" and node.get("openai.api.type") == "responses"
+    return bool(is_ours and node.before and not node.before.error and node.heard == node.before.heard)
 
 
 def _names_calls(node: Node) -> bool:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tracejury.formats.chat.message import first, label
+from tracejury.formats.chat.reading import messages_in
 from tracejury.formats.spread import spread_messages
 from tracejury.formats.tree import KINDS, Node
 
@@ -16,9 +17,11 @@ def read(node: Node) -> None:
     asked, replied = (spread_messages(attributes, f"gen_ai.{side}.") for side in ("prompt", "completion"))
     if asked or replied:
         node.kind = "model" if node.kind == "step" else node.kind
-        node.fill(
-            [{"role": "user", **each} for each in asked], [{"role": "assistant", **each} for each in replied]
-        )
+        # Where a span has both forms, the spread one is a copy that leaves parts out.
+        if asked and not messages_in(node.get("gen_ai.input.messages")):
+            node.fill([{"role": "user", **each} for each in asked])
+        if not messages_in(node.get("gen_ai.output.messages")):
+            node.fill(outputs=[{"role": "assistant", **each} for each in replied] or None)
     elif kind := label(attributes, "traceloop.span.kind"):
         node.kind = KINDS.get(kind.upper(), "step")
         node.name = node.name or label(attributes, "traceloop.entity.name")

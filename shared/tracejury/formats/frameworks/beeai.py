@@ -7,17 +7,19 @@ from tracejury.formats.tree import Node
 from tracejury.formats.usage import either
 
 _EVENT = re.compile(r"((?:agent|backend|tool|run|workflow)\.[\w.\-]+)\.(\w+)-(\d+)")
+_TEMPLATE = re.compile(r"Message: (.+?)(\n\nThis message was created at \S+)?", re.DOTALL)
 
 
 def recognises(node: Node) -> bool:
-    return bool(_EVENT.fullmatch(node.span.name)) or (node.is_tool and node.has("metadata.class_name"))
+    return bool(_EVENT.fullmatch(node.span.name)) or node.has("metadata.class_name")
 
 
 def read(node: Node) -> None:
     """The span of a call's start takes what its later events hold."""
     source, event, _ = _parts(node)
     if not source:  # later versions log a tool's arguments beside those of its run
-        node.fill(first(node.inputs, "input"))
+        wrapped = _TEMPLATE.fullmatch(node.inputs) if isinstance(node.inputs, str) else None
+        node.fill(first(node.inputs, "input") if node.is_tool else wrapped and wrapped[1])
     elif node.kind not in ("model", "tool") or event not in ("start", "success", "error"):
         node.silence()
     elif event != "start" and (start := _start_of(node)):

@@ -6,21 +6,25 @@ from dataclasses import replace
 from tracejury.formats.chat.answers import last_answer, last_question
 from tracejury.formats.chat.message import Chat, decoded, first
 from tracejury.formats.chat.reading import messages_in
+from tracejury.formats.chores import words_of
 from tracejury.formats.frameworks import gemini
 from tracejury.formats.tree import Node
 from tracejury.formats.usage import usage_in
 
+_CRITIC = re.compile(r"\b(criti[cq]|review|check|evaluat|judge|validat|verif|grad[ei]|qa\b|quality)")
 _PREFIX = "gcp.vertex.agent."
 _NAMED = re.compile(r"(agent_run|tool_call|tool_response) \[(.+)\]")
 
 
 def recognises(node: Node) -> bool:
     is_run = node.span.name.startswith("invocation") and first(node.inputs, "new_message")
-    return bool(is_run or node.has(_PREFIX) or _NAMED.fullmatch(node.span.name))
+    return bool(is_run or node.has(_PREFIX) or _NAMED.fullmatch(node.span.name) or _is_exit(node))
 
 
 def read(node: Node) -> None:
-    named = _NAMED.fullmatch(node.span.name)
+    named, node.repeats_last = _NAMED.fullmatch(node.span.name), True
+    if _is_exit(node):
+        _find_critics(node)
     if asked := first(node.inputs, "new_message"):
         question = last_question(messages_in({"role": "user", "parts": first(asked, "parts")}))
         node.name = ""
@@ -34,7 +38,7 @@ def read(node: Node) -> None:
         node.fill(node.get(_PREFIX + "tool_call_args"), node.get(_PREFIX + "tool_response"))
         if isinstance(reply := decoded(node.outputs), dict) and {"name", "response"} <= reply.keys():
             node.outputs = reply["response"]
-        node.from_model = node.name == "transfer_to_agent"
+        node.from_model = node.name in ("transfer_to_agent", "exit_loop")
     elif node.is_model or node.span.name == "call_llm":
         node.kind = "model"
         if not node.heard:
@@ -46,6 +50,21 @@ def read(node: Node) -> None:
         if counted.total_tokens and counted.total_tokens == node.usage.output_tokens:
             node.usage, node.overstates_usage = counted, True
         node.heard = [_retold(chat) if chat.text.startswith("For context:") else chat for chat in node.heard]
+
+
+def _is_exit(node: Node) -> bool:
+    return node.span.name in ("execute_tool exit_loop", "tool_call [exit_loop]")
+
+
+def _find_critics(exit_call: Node) -> None:
+    """A loop's answer is its last draft. Unless a member is known for a critic, that cannot be found."""
+    caller = next((each for each in exit_call.above() if each.kind == "agent"), None)
+    if not (caller and caller.parent):
+        return
+    critics = [each for each in caller.parent.children if _CRITIC.search(words_of(each))]
+    for agent in (*critics, caller) if critics else ():
+        for node in agent.below():
+            node.is_critic = True
 
 
 def _retold(chat: Chat) -> Chat:

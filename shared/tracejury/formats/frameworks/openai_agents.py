@@ -23,6 +23,13 @@ def read(node: Node) -> None:
     elif "gen_ai.completion.types" in node.span.attributes:
         _read_one_call(node)
     elif node.inputs is None and node.outputs is None and (steps := _steps(node)):
+        for child in node.children:  # earlier instrumentations give a guardrail's span no kind
+            if (
+                child.kind == "step"
+                and child.children
+                and all(each.kind == "agent" for each in child.children)
+            ):
+                child.kind = "aside"
         if node.has("traceloop."):
             _move_below_its_tool(node, steps[0])
             # Its 2025 versions log a tool's result neither on its span nor in the next request.

@@ -19,6 +19,10 @@ def read(node: Node) -> None:
         )
     else:
         node.fill(node.get("gen_ai.agent.invocation_input"), node.get("gen_ai.agent.invocation_output"))
+        if node.inputs == []:
+            node.advice = (
+                "Semantic Kernel logs the question only when it is passed by position, not as messages="
+            )
 
 
 def _is_completion(node: Node) -> bool:

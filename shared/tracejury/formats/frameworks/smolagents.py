@@ -19,6 +19,8 @@ def read(node: Node) -> None:
     if node.is_tool:
         node.inputs = arguments({key: value for key, value in node.inputs.items() if key != _SANITISE})
         node.name = node.name or _tool_name(node)
+        if node.name == "final_answer" and node.outputs is None:  # it returns what it is given
+            node.outputs = node.inputs
         return
     result = decoded(node.outputs)
     if isinstance(result, dict) and {"output", "steps"} <= result.keys():

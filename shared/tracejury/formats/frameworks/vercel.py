@@ -17,7 +17,7 @@ def recognises(node: Node) -> bool:
 
 def read(node: Node) -> None:
     attributes = node.span.attributes
-    if _operation(node) == "ai.toolCall":
+    if _is_call(node):
         node.kind, node.name = "tool", label(attributes, "ai.toolCall.name")
         node.call_id = label(attributes, "ai.toolCall.id")
         node.fill(
@@ -40,7 +40,16 @@ def read(node: Node) -> None:
     stopped_at_tool = label(
         attributes, "ai.response.finishReason"
     ) == "tool-calls" and "Object" not in _operation(node)
-    node.ran(last_question(node.heard) or prose(asked), None if stopped_at_tool else answer_of(text))
+    # Version 4 joins the text of a stream's steps, so there the last step has the answer.
+    is_joined = _operation(node) == "ai.streamText" and any(map(_is_call, node.children))
+    is_joined = is_joined and _operation(node.children[-1]) == "ai.streamText.doStream"
+    node.ran(
+        last_question(node.heard) or prose(asked), None if stopped_at_tool or is_joined else answer_of(text)
+    )
+
+
+def _is_call(node: Node) -> bool:
+    return _operation(node) == "ai.toolCall"
 
 
 def _operation(node: Node) -> str:

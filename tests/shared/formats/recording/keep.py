@@ -1,4 +1,6 @@
-"""Saves traces of MLFLOW_TRACKING_URI in ../frameworks. Each line of input is a name and a trace id.
+"""Saves traces of MLFLOW_TRACKING_URI in ../frameworks, or in the folder that is named instead.
+
+Each line of input is a name and a trace id.
 
 Run it in the project's environment. A sample is what the server stored, less its bulk: empty fields, tool
 schemas, stack traces, the middle of long texts and the spans of a message bus.
@@ -34,7 +36,7 @@ def small(value):
         return {key: {} if key == "model_request_parameters" else small(each) for key, each in kept}
     if isinstance(value, list | tuple):
         return [small(each) for each in value]
-    if not isinstance(value, str) or value[:2] in ("[{", '{"'):
+    if not isinstance(value, str) or value[:2] in ("[{", '{"') or "user: [{" in value:
         return value
     text = re.sub(r"(/[\w.\-]+){3,}|127\.0\.0\.1:\d+", "…", value)
     return text if len(text) < 400 else f"{text[:150]}…{text[-150:]}"
@@ -59,7 +61,7 @@ def sample(trace):
 
 
 if __name__ == "__main__":
-    client = MlflowClient()
+    client, folder = MlflowClient(), (*sys.argv[1:], "frameworks")[0]
     for name, trace_id in map(str.split, sys.stdin):
         text = sample(to_trace(client.get_trace(trace_id, display=False)))
-        (Path(__file__).parents[1] / "frameworks" / f"{name}.json").write_text(text, encoding="utf-8")
+        (Path(__file__).parents[1] / folder / f"{name}.json").write_text(text, encoding="utf-8")

@@ -5,42 +5,48 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-SCRIPT = []  # each reply is a text, or (tool, arguments)
+SCRIPT = []  # each reply is a text, (tool, arguments), or a list of those
 _ids = itertools.count(1)
 
 
+def _apart(reply):
+    parts = reply if isinstance(reply, list) else [reply]
+    text = "".join(each for each in parts if isinstance(each, str))
+    return text, [each for each in parts if isinstance(each, tuple)]
+
+
+def _function(name, arguments):
+    return {"name": name, "arguments": json.dumps(arguments, ensure_ascii=False)}
+
+
 def _chat(reply, number, request):
-    message = {"role": "assistant", "content": reply}
-    if isinstance(reply, tuple):
-        function = {"name": reply[0], "arguments": json.dumps(reply[1], ensure_ascii=False)}
-        call = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
-        message = {"role": "assistant", "content": None, "tool_calls": [call]}
-    end = {"index": 0, "finish_reason": "tool_calls" if isinstance(reply, tuple) else "stop"}
+    text, calls = _apart(reply)
+    message = {"role": "assistant", "content": text or None}
+    if calls:
+        message["tool_calls"] = [
+            {"index": place, "id": f"call_{number}_{place}", "type": "function", "function": _function(*call)}
+            for place, call in enumerate(calls)
+        ]
+    end = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
     head = {"id": f"chat_{number}", "created": 1, "model": "gpt-4o-mini", "object": "chat.completion"}
     usage = {"usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}}
     if not request.get("stream"):
         return head | usage | {"choices": [end | {"message": message}]}
     head["object"] = "chat.completion.chunk"
-    deltas = (
-        [message] if isinstance(reply, tuple) else [message | {"content": reply[:5]}, {"content": reply[5:]}]
-    )
+    deltas = [message] if calls else [message | {"content": text[:5]}, {"content": text[5:]}]
     choices = [*({"index": 0, "delta": delta} for delta in deltas), end | {"delta": {}}]
     return [*(head | {"choices": [choice]} for choice in choices), head | usage | {"choices": []}]
 
 
 def _responses(reply, number, request):
-    item = {"id": f"item_{number}", "status": "completed"}
-    if isinstance(reply, tuple):
-        arguments = json.dumps(reply[1], ensure_ascii=False)
-        item |= {
-            "type": "function_call",
-            "call_id": f"call_{number}",
-            "name": reply[0],
-            "arguments": arguments,
-        }
-    else:
-        content = [{"type": "output_text", "text": reply, "annotations": []}]
-        item |= {"type": "message", "role": "assistant", "content": content}
+    text, calls = _apart(reply)
+    content = [{"type": "output_text", "text": text, "annotations": []}]
+    items = [{"type": "message", "role": "assistant", "content": content}] if text else []
+    for place, call in enumerate(calls):
+        items.append({"type": "function_call", "call_id": f"call_{number}_{place}", **_function(*call)})
+    items = [
+        {"id": f"item_{number}_{place}", "status": "completed", **each} for place, each in enumerate(items)
+    ]
     usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
     usage |= {"input_tokens_details": {"cached_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}}
     body = {
@@ -51,7 +57,7 @@ def _responses(reply, number, request):
         "tools": [],
     }
     body |= {name: request.get(name) for name in ("instructions", "previous_response_id")}
-    body |= {"output": [item], "usage": usage, "parallel_tool_calls": True, "tool_choice": "auto"}
+    body |= {"output": items, "usage": usage, "parallel_tool_calls": True, "tool_choice": "auto"}
     return (
         [{"type": "response.completed", "response": body, "sequence_number": 0}]
         if request.get("stream")
@@ -60,13 +66,11 @@ def _responses(reply, number, request):
 
 
 def _gemini(reply, number, request):
-    part = (
-        {"functionCall": {"name": reply[0], "args": reply[1]}}
-        if isinstance(reply, tuple)
-        else {"text": reply}
-    )
+    text, calls = _apart(reply)
+    parts = [{"text": text}] if text else []
+    parts += [{"functionCall": {"name": name, "args": arguments}} for name, arguments in calls]
     usage = {"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120}
-    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
     return {"candidates": [candidate], "usageMetadata": usage}
 
 

@@ -4,7 +4,8 @@
 
 Run this half in an environment that has the frameworks (each function of frameworks.py names what it needs),
 `mlflow-tracing` and `opentelemetry-exporter-otlp-proto-http`. MLFLOW_TRACKING_URI names a server to
-write to. It prints the name and the trace id of each sample.
+write to, and TIKTOKEN_CACHE_DIR a folder with tiktoken's files, such as litellm's.
+It prints the name and the trace id of each sample.
 """
 
 import os
@@ -17,7 +18,8 @@ import model
 MODEL_URL = model.start()
 os.environ |= {
     **dict.fromkeys(("OPENAI_BASE_URL", "OPENAI_API_BASE"), f"{MODEL_URL}/v1"),
-    **dict.fromkeys(("GOOGLE_GEMINI_BASE_URL", "LANGFUSE_BASE_URL", "LANGSMITH_ENDPOINT"), MODEL_URL),
+    **dict.fromkeys(("GOOGLE_GEMINI_BASE_URL", "LANGSMITH_ENDPOINT"), MODEL_URL),
+    **dict.fromkeys(("LANGFUSE_BASE_URL", "LANGFUSE_HOST"), MODEL_URL),
     **dict.fromkeys(
         ("OPENAI_API_KEY", "GOOGLE_API_KEY", "LANGFUSE_PUBLIC_KEY", "LANGFUSE_SECRET_KEY"), "none"
     ),
@@ -32,6 +34,14 @@ os.environ |= {
     "MLFLOW_ENABLE_ASYNC_TRACE_LOGGING": "false",
 }
 os.environ.pop("OTEL_EXPORTER_OTLP_ENDPOINT", None)
+
+
+def _loopback_only(event, arguments):
+    if event == "socket.getaddrinfo" and arguments[0] not in ("127.0.0.1", "localhost", b"127.0.0.1"):
+        raise OSError(f"a recording may not reach {arguments[0]}")
+
+
+sys.addaudithook(_loopback_only)
 
 
 class Recorder:
@@ -71,18 +81,21 @@ class Recorder:
         if trace_id == before and (spans := self._spans.get_finished_spans()):
             self._otlp.export(spans)
             trace_id = f"tr-{spans[-1].context.trace_id:032x}"
-        if trace_id != before:
+        if model.SCRIPT:
+            print(name, "did not run to its end", file=sys.stderr)
+        elif trace_id != before:
             print(name, trace_id, file=sys.__stdout__, flush=True)
 
 
 if __name__ == "__main__":
     import earlier
     import frameworks
+    import situations
 
     with redirect_stdout(sys.stderr):
         record = Recorder()
         for framework in sys.argv[1:]:
             try:
-                getattr(earlier if framework.endswith("_2025") else frameworks, framework)(record)
+                (vars(frameworks) | vars(earlier) | vars(situations))[framework](record)
             except Exception:
                 traceback.print_exc(limit=-4)

@@ -1,0 +1,106 @@
+"""Model calls that serve the application, and not its user: a chat's title, a guardrail, a memory.
+
+No convention marks them, so they are known by what they are told to do, or by what they are called.
+"""
+
+import re
+from collections import Counter, defaultdict
+
+from tracejury.formats import guessing
+from tracejury.formats.chat.answers import last_question
+from tracejury.formats.chat.message import decoded, label, prose
+from tracejury.formats.tree import Node, Run, Tree
+
+_CHAT = r"(conversation|chat|thread|session|dialog(ue)?|exchange)"
+_NEAR = r"[^.\n]{0,70}"
+_TASK = re.compile(
+    rf"""\btitles?\b{_NEAR}\b{_CHAT}\b | \b{_CHAT}\b{_NEAR}\btitles?\b | title\ generator
+    | \b(short|concise|brief|word)\b[^.\n]{{0,25}}\btitle\b
+    | \bsummar(y|i[sz]e)\b[^.\n]{{0,40}}\b{_CHAT}\b | \b{_CHAT}\ summar(y|i[sz]er)
+    | \b(extract|identify|update|organi[sz]e)\w*{_NEAR}(\bmemor(y|ies)\b|remember|about\ the\ user)
+    | \b(suggest|generate|propose|predict)\w*{_NEAR}\b(follow.?up|next)\ (questions|prompts)
+    | (대화|채팅)[^.\n]{{0,30}}(제목|요약) | (후속|추천)\ ?질문{_NEAR}(생성|제안|만들)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NAME = re.compile(
+    r"\b(title|titler|guardrails?|moderation|(follow ?up|suggested) questions|suggestions"
+    rf"|(extract|update|save|write|store) memor(y|ies)|memory (extract|updat|writ)\w+|summari[sz]e {_CHAT})\b"
+)
+_GUARD = re.compile(r"guardrail|moderat(or|ion)|jailbreak|prompt injection|\bunsafe\b|\btoxic", re.IGNORECASE)
+_VERDICT = re.compile(r"\W*((un)?safe|pass(ed)?|approved|allow(ed)?|compliant|clean)\W*", re.IGNORECASE)
+_LABEL = re.compile(r"([^\s.!?]+ ){1,7}[^\s.!?]+")
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
+_OPENING = 200  # characters of a prompt that say what it is for; an agent's later rules mention anything
+
+
+def set_aside(tree: Tree) -> bool:
+    """Marks them, and the spans that hold nothing else, unless they are all there is. True if it did."""
+    speakers = [node for node in tree.nodes if _speaks(node)]
+    chores = _chores_among(speakers) if len(speakers) > 1 else set()
+    if len(chores) in (0, len(speakers)):
+        return False
+    working = {each for node in speakers if node not in chores for each in (node, *node.above())}
+    for node in chores:
+        reply = guessing.reply_of(node)
+        for each in (node, *node.above()):
+            if each not in working:
+                each.is_chore = True
+            elif each.repeats_last and reply and guessing.holds(each.outputs, reply):
+                each.outputs, each.said = None, []
+                each.run = each.run and Run(each.run.question, None)
+    return True
+
+
+def _speaks(node: Node) -> bool:
+    """A model call, or an agent that was traced without its calls."""
+    is_lowest = node.is_model or (node.kind == "agent" and not node.first_model)
+    return is_lowest and not node.in_tool and bool(node.heard)
+
+
+def _chores_among(speakers: list[Node]) -> set[Node]:
+    held = Counter(each for node in speakers for each in (node, *node.above()))
+    asked: defaultdict[str | None, list[Node]] = defaultdict(list)
+    for node in speakers:
+        asked[last_question(node.heard)].append(node)
+    chores = set()
+    for question, same in asked.items():
+        # A request that several were sent is the user's, and no instruction.
+        request = question if len(same) == 1 else None
+        for node in same:
+            own = [node, *(each for each in node.above() if held[each] == 1)]
+            if node.is_critic or _is_chore(own, request):
+                chores.add(node)
+        authors = [node for node in same if node not in chores]
+        if len(authors) > 1 and _labels(authors[-1], authors[-2]):
+            chores.add(authors[-1])
+    return chores
+
+
+def _is_chore(own: list[Node], request: str | None) -> bool:
+    """`own` is a call, and then the spans that hold no other."""
+    node = own[0]
+    if node.heard[-1].role == "tool" or any(chat.calls for chat in node.said):
+        return False
+    prompt = next((chat.text for each in own for chat in each.heard if chat.role == "system"), None)
+    opening = (prompt or request or "").strip()[:_OPENING]
+    reply = answer.text if (answer := guessing.reply_of(node)) else ""
+    is_brief = len(reply) < 20 or isinstance(decoded(reply), dict)
+    if _TASK.search(opening) or _VERDICT.fullmatch(reply) or (is_brief and _GUARD.search(opening)):
+        return True
+    return any(_NAME.search(words_of(each)) for each in own)
+
+
+def _labels(node: Node, before: Node) -> bool:
+    """Whether it saw only a question that was already answered, and gave a few words, but no sentence."""
+    reply, answer = guessing.reply_of(node), guessing.reply_of(before)
+    if not (reply and answer and prose(answer.text) and _LABEL.fullmatch(reply.text.strip())):
+        return False
+    if node.heard[-1].role != "user" or any(answer.text.strip() in chat.text for chat in node.heard):
+        return False
+    return len(answer.text) > len(reply.text) * (1 if before.heard[-1].role == "tool" else 3)
+
+
+def words_of(node: Node) -> str:
+    """The names of a span and of its agent, as lower-case words."""
+    named = label(node.span.attributes, "gen_ai.agent.name", "agent_name", "ai.telemetry.functionId")
+    return _WORD_BREAK.sub(" ", f"{node.span.name} {node.name or ''} {named or ''}").lower()
