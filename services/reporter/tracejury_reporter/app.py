@@ -1,9 +1,10 @@
-"""The reporter: keeps the problems, delivers digests, copies reviews to MLflow, and serves the pages."""
+"""The reporter: keeps problems, delivers alerts and digests, copies reviews to MLflow, and serves pages."""
 
 import asyncio
 from functools import partial
 
 from tracejury.messaging.events import (
+    AlertChanged,
     DayUpdated,
     DigestIssued,
     HumanVerdictGiven,
@@ -13,6 +14,9 @@ from tracejury.messaging.work import Job
 from tracejury.service.app import Service
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
+from tracejury_reporter.alerts.lookout import look_at_live_experiments
+from tracejury_reporter.alerts.sender import AlertSender
+from tracejury_reporter.alerts.watch import LOOK_SECONDS
 from tracejury_reporter.delivery import schedule
 from tracejury_reporter.delivery.sender import Sender
 from tracejury_reporter.problems.upkeep import Keeper
@@ -24,6 +28,7 @@ from tracejury_reporter.web.app import pages_app
 def reporter_service(runtime: Runtime) -> Service:
     service = Service("reporter", runtime, pages_app(runtime))
     sender, roller, keeper = Sender(runtime, service.bus), Roller(runtime.db), Keeper(runtime)
+    alerts = AlertSender(runtime, service.bus)
 
     @service.listener(VerdictsStored, DayUpdated)
     @service.every(partial(schedule.seconds_to_next_deadline, runtime.settings))
@@ -40,6 +45,16 @@ def reporter_service(runtime: Runtime) -> Service:
     @service.every(3)
     async def group_reasons_into_problems() -> None:
         await in_thread(keeper.group)
+
+    @service.every(LOOK_SECONDS)
+    async def look_for_alerts() -> None:
+        """Publishes AlertChanged when live traffic shows trouble, and when that is over."""
+        await in_thread(look_at_live_experiments, runtime)
+
+    @service.subscriber("alerter", AlertChanged, slots=1, takes=sender.takes, set_aside=alerts.set_aside)
+    async def deliver_alert(job: Job[AlertChanged]) -> None:
+        """Publishes the alert itself, and posts it to Slack."""
+        await alerts.handle(job)
 
     # One at a time, since Slack takes only one message a second.
     @service.subscriber("reporter", DigestIssued, slots=1, takes=sender.takes, set_aside=sender.set_aside)

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from prometheus_client import Counter
 
-from tracejury.db.queries import conversations, crashes, metrics, queueing, tags, turns, verdicts
+from tracejury.db.queries import arrivals, conversations, crashes, metrics, queueing, tags, turns, verdicts
 from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import Reason, State
 from tracejury.db.tables.scoring import traces
@@ -96,6 +96,7 @@ def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcom
         tags.save(connection, trace_id, outcome.tags)
     changed = bool(outcome.text)
     if outcome.text:
+        arrivals.note(connection, trace_id)
         turns.save(connection, trace_id, outcome.text)
         if outcome.retracted:
             verdicts.retract(connection, trace_id, outcome.retracted)

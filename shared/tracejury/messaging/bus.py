@@ -28,9 +28,9 @@ _WEEK = 7 * 24 * 3600
 # "above the account's limit for a stream" and "insufficient storage".
 _SIZES, _WRONG_SIZE = [megabytes * 2**20 for megabytes in (256, 64, 16, 4, 1)], (10113, 10122, 10047)
 _ABOUT = (
-    "Events on the JetStream stream TRACEJURY. All but the digests carry ids only, and the facts behind "
-    "them are in SQL. Any may arrive more than once. Listen with a consumer of your own, and publish none: "
-    "an event that the database does not owe is dropped."
+    "Events on the JetStream stream TRACEJURY. All but digests and alerts carry ids only, and the facts "
+    "behind them are in SQL. Any may arrive more than once. Listen with a consumer of your own, and publish "
+    "none: an event that the database does not owe is dropped."
 )
 
 log = structlog.get_logger()

@@ -1,8 +1,8 @@
 """What the services tell each other. Events carry ids; the facts behind them are in SQL."""
 
 from abc import abstractmethod
-from datetime import date
-from typing import Annotated, ClassVar
+from datetime import date, datetime
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -121,6 +121,51 @@ class DigestPublished(BaseModel):
     left_out: dict[str, int] = Field({}, description="How many items each list lost.")
 
 
+class AlertChanged(_AboutDay):
+    """An alert was opened or closed, and waits to go out. The day is the one on which it opened."""
+
+    topic = "notifications"
+
+    alert_id: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.experiment_id}/{self.alert_id}"
+
+
+class AlertSignal(BaseModel):
+    """One of the things that an alert is about."""
+
+    kind: str = Field(description="tool, problem, regression, rate, crashes, dislikes or silence")
+    name: str = Field(description="The tool or the scorer.")
+    problem_id: int | None
+    began_at: datetime
+    ended_at: datetime | None
+    total: int = Field(description="Answers since it began.")
+    failed: int
+    usual: float | None = Field(
+        description="The share that usually fails, or the traces that a silence lacks."
+    )
+    trace_ids: list[str] = Field(description="The latest failures, newest first.")
+
+
+class AlertPublished(BaseModel):
+    """An alert, once when it opens and once when it closes. It quotes no trace."""
+
+    topic: ClassVar[str] = "alerts"
+
+    id: int
+    date: date
+    experiment: str
+    state: Literal["open", "recovered", "lasting", "rescored"]
+    opened_at: datetime
+    closed_at: datetime | None
+    signals: list[AlertSignal] = Field(description="The first explains the others best.")
+    problem_id: int | None
+    owner: str
+    link: str | None
+
+
 EVENTS: tuple[type[Event], ...] = (
     TraceQueued,
     ConversationPaused,
@@ -130,5 +175,10 @@ EVENTS: tuple[type[Event], ...] = (
     HumanVerdictGiven,
     ExampleProposed,
     DigestIssued,
+    AlertChanged,
 )
-MESSAGES: tuple[type[Event | DigestPublished], ...] = (*EVENTS, DigestPublished)
+MESSAGES: tuple[type[Event | DigestPublished | AlertPublished], ...] = (
+    *EVENTS,
+    DigestPublished,
+    AlertPublished,
+)

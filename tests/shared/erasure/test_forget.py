@@ -281,6 +281,7 @@ LISTED = """golden_cases.question golden_cases.expectations golden_drafts.body a
 # Columns, some in any table, that hold ids, states, settings or the team's own words.
 NO_USERS_TEXT = """category fingerprint id judge_model key kind name origin owner project reviewer rules
     scorer set_name state status traffic trigger attempts.trace_ids crashes.error_type
+    alerts.signals alerts.slack_error
     crashes.step crashes.step_kind day_figures.figures day_figures.stream
     declarations.hypothesis declarations.spec declarations.target digests.slack
     digests.slack_error experiments.timezone experiments.ui_url failure_events.failure_class

@@ -1,28 +1,30 @@
-"""The digest as one Slack message, within Slack's limits however bad the day was.
-
-`mrkdwn` has no escape for `*`, `_` or backticks, so it holds only our headings, links and the configured
-mentions. Everything else is `plain_text`.
-"""
+"""The digest as one Slack message, within Slack's limits however bad the day was."""
 
 import json
 from collections.abc import Mapping
-from html import escape
 from typing import Any
-from urllib.parse import quote
 
-from tracejury_reporter.digest.outline import Item, Link, Outline, Section
-
-Block = dict[str, Any]
+from tracejury_reporter.delivery.blocks import (
+    Block,
+    context,
+    escaped,
+    item,
+    link,
+    markup,
+    mentioned,
+    message,
+    plain,
+)
+from tracejury_reporter.digest.outline import Outline, Section
 
 MAX_BLOCKS = 50
 MAX_CHARACTERS = 12_000  # of all blocks as JSON; Slack is reported to refuse near 13,000
 _TOP = 8  # items of a kind, when there is room
-_MAX_URL = 1_000
 
 
 def to_slack(outline: Outline, mentions: Mapping[str, str]) -> dict[str, Any]:
     """A webhook's payload. Lists get shorter until it fits; the head alone always does."""
-    foot = [_context(link)] if (link := _link(outline.link)) else []
+    foot = [context(address)] if (address := link(outline.link)) else []
     for top in range(_TOP, -1, -1):
         blocks = [
             *_head(outline, mentions, top),
@@ -31,19 +33,13 @@ def to_slack(outline: Outline, mentions: Mapping[str, str]) -> dict[str, Any]:
         ]
         if len(blocks) <= MAX_BLOCKS and len(json.dumps(blocks, ensure_ascii=False)) <= MAX_CHARACTERS:
             break
-    return {
-        "text": _escaped(" ".join([outline.title, *outline.alerts[:1]]), 500),
-        "mrkdwn": False,
-        "blocks": blocks,
-        "unfurl_links": False,
-        "unfurl_media": False,
-    }
+    return message(" ".join([outline.title, *outline.alerts[:1]]), blocks)
 
 
 def _head(outline: Outline, mentions: Mapping[str, str], top: int) -> list[Block]:
     say = outline.say
     if outline.facts:
-        blocks = [{"type": "header", "text": _plain(_escaped(outline.title, 150))}]
+        blocks = [{"type": "header", "text": plain(escaped(outline.title, 150))}]
     else:
         blocks = [_lines(outline, [outline.title], 600)]
     rates = [
@@ -56,62 +52,20 @@ def _head(outline: Outline, mentions: Mapping[str, str], top: int) -> list[Block
     ]
     blocks += [block for each in outline.lead for block in _section(outline, each, top)]
     blocks += [_lines(outline, lines, room) for lines, room in ((rates, 2_500), (owners, 500)) if lines]
-    by_name = {owner.casefold(): mention for owner, mention in mentions.items()}
-    called = dict.fromkeys(filter(None, (by_name.get(owner.casefold()) for owner in outline.owners)))
-    if called:
-        blocks.append({"type": "section", "text": _markup(" ".join(list(called)[:30]))})
-    return blocks
+    return blocks + mentioned(outline.owners, mentions)
 
 
 def _section(outline: Outline, section: Section, top: int) -> list[Block]:
     items, rest = section.first(top if section.complete else (top + 1) // 2)
-    blocks = [{"type": "section", "text": _markup(f"*{_escaped(section.heading, 200)}*")}, *map(_item, items)]
-    return [*blocks, _context(outline.say("more", count=rest))] if rest and items else blocks
-
-
-def _item(item: Item) -> Block:
-    lines = [_escaped(item.headline, 160), *(_escaped(detail, 240) for detail in item.details[:4])]
-    block: Block = {"type": "section", "text": _plain("\n".join(lines))}
-    if link := _link(item.link):
-        block["fields"] = [_markup(link)]
-    return block
+    blocks = [{"type": "section", "text": markup(f"*{escaped(section.heading, 200)}*")}, *map(item, items)]
+    return [*blocks, context(outline.say("more", count=rest))] if rest and items else blocks
 
 
 def _lines(outline: Outline, lines: list[str], room: int) -> Block:
     kept: list[str] = []
     for line in lines:
-        if len("\n".join([*kept, shown := _escaped(line, 480)])) > room:
+        if len("\n".join([*kept, shown := escaped(line, 480)])) > room:
             kept.append(outline.say("more", count=len(lines) - len(kept)))
             break
         kept.append(shown)
-    return {"type": "section", "text": _plain("\n".join(kept))}
-
-
-def _context(markup: str) -> Block:
-    return {"type": "context", "elements": [_markup(markup)]}
-
-
-def _link(link: Link | None) -> str | None:
-    url = link and escape(quote(link.url, safe=":/?#&=%@[]"), quote=False)
-    return f"<{url}|{link.label}>" if link and url and len(url) <= _MAX_URL else None
-
-
-def _plain(escaped: str) -> Block:
-    return {"type": "plain_text", "text": escaped, "emoji": False}
-
-
-def _markup(text: str) -> Block:
-    return {"type": "mrkdwn", "text": text, "verbatim": True}
-
-
-def _escaped(text: str, limit: int) -> str:
-    """The limit holds after escaping, an emoji counts as two, and no entity is cut in half."""
-    kept: list[str] = []
-    length = 0
-    for character in text:
-        piece = escape(character, quote=False)
-        length += len(piece) + (ord(character) > 0xFFFF)
-        if length >= limit:
-            return "".join([*kept, "…"])
-        kept.append(piece)
-    return "".join(kept)
+    return {"type": "section", "text": plain("\n".join(kept))}

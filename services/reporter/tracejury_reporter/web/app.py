@@ -15,6 +15,7 @@ from tracejury.threads import in_thread
 from tracejury_reporter.trends.rollup import catch_up
 from tracejury_reporter.web import entrance
 from tracejury_reporter.web.access import Access
+from tracejury_reporter.web.alerts import routes as alerts
 from tracejury_reporter.web.desk import calibration, drafts, item, queue
 from tracejury_reporter.web.desk.audit import pages as audits
 from tracejury_reporter.web.guard import guard, own_forms_only
@@ -37,6 +38,7 @@ def pages_app(runtime: Runtime) -> FastAPI:
     for part in (
         entrance,
         problems,
+        alerts,
         queue,
         drafts,
         calibration,

@@ -16,7 +16,7 @@ from tracejury_reporter.web.desk import results
 from tracejury_reporter.web.desk.prose import prose
 from tracejury_reporter.web.trends import formats
 
-AREAS = ("desk", "problems", "tags", "trends")
+AREAS = ("alerts", "desk", "problems", "tags", "trends")
 _ROOT = Path(__file__).parent
 
 

@@ -1,6 +1,7 @@
 """Every table, by subject. Importing this package puts them all in `metadata`."""
 
 from tracejury.db.tables import (  # noqa: F401
+    alerts,
     attempts,
     audits,
     calibration,
