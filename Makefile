@@ -46,6 +46,8 @@ lock: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.speed $(DATA)
+	$(BIN)/python -m benchmarks.fetch
+	$(BIN)/python -m benchmarks.live
 
 chaos: $(INSTALLED)
 	$(BIN)/python -m benchmarks.chaos

@@ -8,11 +8,13 @@ from tests.support.days import DAY, START
 from tests.support.runtime import eventually, rows, runtime_for, unconnected
 from tests.support.traces import finish_shape, log_raw, log_turn, log_turns, now_ms
 from tracejury.db.queries.accounting import of_day, of_run
+from tracejury.db.queries.live import live_lag
 from tracejury.db.queries.runs import IS_OPEN
 from tracejury.db.tables import scoring as tables
 from tracejury.messaging.work import Priority
 from tracejury.tracking.store import MlflowRefused, MlflowUnavailable
 from tracejury_cli.scoring_days import score_days
+from tracejury_cli.views.summary import live_line
 from tracejury_fetcher.app import DayOrder, fetch_days, fetcher_service
 from tracejury_fetcher.live import Follower, Pace
 from tracejury_scorer.app import scorer_service
@@ -63,6 +65,20 @@ def test_a_first_start_takes_today_and_lets_the_newest_go_first(live, db, store,
     }
     (run,), (cursor,) = rows(db, tables.runs), rows(db, tables.cursors)
     assert (run.kind, run.queued, cursor.listed_until_ms) == ("live", 2, START + 2 * HOUR + MINUTE)
+
+
+def test_status_tells_how_far_the_listing_and_the_scorers_are_behind(live, db, store, experiment):
+    def lag(at_ms):
+        with db.read() as connection:
+            return live_lag(connection, experiment.id, at_ms / 1000)
+
+    assert lag(START) is None
+    log_turn(store, experiment, START)
+    live.poll(START + MINUTE)
+    assert lag(START + MINUTE + 3000)[:3] == (3, True, 1)
+    assert live_line(lag(START + HOUR)._replace(longest_wait_seconds=8)) == (
+        "Live: listed up to 59 min ago; 1 waiting for a scorer, for up to 8 s. No live fetcher is at work."
+    )
 
 
 def test_a_long_trace_is_queued_as_soon_as_it_ends(live, db, store, experiment):

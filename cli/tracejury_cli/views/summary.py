@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any
 
 from tracejury.db.queries.accounting import NO_JUDGE, Accounting
+from tracejury.db.queries.live import LiveLag
 from tracejury.db.states import Reason, State
 from tracejury.numerals import dollars, number, percent
 from tracejury.tally import Tally
@@ -25,10 +26,26 @@ def accounting_line(accounting: Accounting) -> str:
 def show_status(summary: Summary | None, day: date, as_json: bool) -> None:
     if summary is None or not summary.accounting.found:
         note(f"No trace of {day} has been fetched: `tracejury run --date {day}` does that.")
+    live = summary.live if summary else None
     if as_json:
-        print_json(summary.as_json() if summary else {"date": day, "run_id": None, **Accounting().as_json()})
+        figures = summary.as_json() if summary else {"date": day, "run_id": None, **Accounting().as_json()}
+        print_json({**figures, "live": live and live._asdict()})
     elif summary:
         show_summary(summary, "the whole day")
+        if live:
+            say(f"\n{live_line(live)}", "" if live.running else "yellow")
+
+
+def live_line(live: LiveLag) -> str:
+    line = f"Live: listed up to {_duration(live.lag_seconds)} ago"
+    if live.waiting:
+        line += f"; {live.waiting:,} waiting for a scorer, for up to {_duration(live.longest_wait_seconds)}"
+    return f"{line}." if live.running else f"{line}. No live fetcher is at work."
+
+
+def _duration(seconds: float) -> str:
+    unit, size = ("s", 1) if seconds < 120 else ("min", 60) if seconds < 7200 else ("h", 3600)
+    return f"{seconds / size:,.0f} {unit}"
 
 
 def show_summary(summary: Summary, heading: str) -> None:

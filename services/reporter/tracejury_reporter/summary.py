@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -23,6 +23,7 @@ from tracejury.db.queries.accounting import (
 from tracejury.db.queries.conversations import ConversationCounts, count_conversations
 from tracejury.db.queries.crashes import CrashCounts, CrashedTrace
 from tracejury.db.queries.judge_spend import spend_by_day, spend_of_run
+from tracejury.db.queries.live import LiveLag, live_lag
 from tracejury.db.queries.tallies import tally, tally_of_run
 from tracejury.db.queries.unread import unread_among
 from tracejury.db.states import Reason, State, Traffic
@@ -78,6 +79,7 @@ class Summary:
     unwritten: int  # traces whose verdicts MLflow does not have yet
     overridden: int  # other programs' assessments, which MLflow keeps and no longer counts
     conversations: ConversationCounts  # of the whole day
+    live: LiveLag | None = None  # for `status`
 
     @property
     def is_clean(self) -> bool:
@@ -114,7 +116,9 @@ def day_status(settings: Settings, day: date) -> Summary | None:
     with Database.open(settings).read() as connection:
         if not experiments.known(connection):
             return None
-        return day_summary(connection, experiments.find(connection, settings.experiment), day)
+        experiment = experiments.find(connection, settings.experiment)
+        summary = day_summary(connection, experiment, day)
+        return replace(summary, live=live_lag(connection, experiment.id, time.time()))
 
 
 def day_summary(connection: sa.Connection, experiment: Experiment, day: date) -> Summary:

@@ -131,7 +131,7 @@ class Scoring:
         except SpansMissing:
             if order.call or time.time() - row.first_seen_at >= QUIET_SECONDS:
                 raise
-            return Outcome(State.PENDING, Reason.IN_PROGRESS, retry_at=time.time() + RECHECK_SECONDS)
+            return _unfinished(row.first_seen_at)
         if order.call and trace.lacks_spans and attempt < _GOLDEN_TRIES:
             raise MlflowRefused(f"Some spans of trace {row.id} have not arrived yet.")
         return await in_thread(self._read, trace, row, order.call, guard)
@@ -150,9 +150,7 @@ class Scoring:
         if call:  # the agent has answered, so there is no end to wait for
             return golden_turn(self._runtime.store, call, trace, turn), facts, None
         if (trace.info.in_progress or trace.lacks_spans) and not _is_quiet(trace, turn, row.first_seen_at):
-            return Outcome(
-                State.PENDING, Reason.IN_PROGRESS, retry_at=time.time() + RECHECK_SECONDS, facts=facts
-            )
+            return replace(_unfinished(row.first_seen_at), facts=facts)
         masker = self._runtime.masker
         if not isinstance(turn, NoTurn):
             return turn, facts, tags_of(trace.info, masker, turn)
@@ -216,6 +214,13 @@ class Scoring:
 
     def tools(self, experiment: str) -> Tools:
         return self._by_settings[id(self._runtime.settings.for_experiment(experiment))]
+
+
+def _unfinished(first_seen_at: float) -> Outcome:
+    """The pauses double, because a trace that was listed just now may be seconds ahead of its spans."""
+    now = time.time()
+    pause = min(max(now - first_seen_at, 5), RECHECK_SECONDS)
+    return Outcome(State.PENDING, Reason.IN_PROGRESS, retry_at=now + pause)
 
 
 def _is_quiet(trace: Trace, turn: Turn | NoTurn, first_seen_at: float) -> bool:
