@@ -150,6 +150,16 @@ def test_dislikes_are_grouped_by_their_words_and_later_ones_join(either):
     assert counts(listed(either, NEXT)) == [(2, 1, "ongoing")]
 
 
+def test_terse_korean_is_grouped_by_its_stems_and_not_by_its_endings(record):
+    said = [
+        ["이체 한도 늘리고 싶어요", "하루 이체한도가 얼마예요", "이체 한도를 초과했다고 나와요"],
+        ["적금을 해지하고 싶어요", "정기적금 해지 방법", "적금 해지하면 이자가 얼마예요"],
+    ]
+    ids = [[record.disliked(each) for each in questions] for questions in said]
+    record.disliked("주소를 바꾸고 싶어요")
+    assert sorted(sorted(each["trace_ids"]) for each in listed(record).as_json()["problems"]) == ids
+
+
 @pytest.mark.parametrize("marker", [EXPIRED, "[erased]"])
 def test_a_problem_outlives_its_text_and_its_title_does_not(record, marker):
     ids = tool_failures(record, "zebracorn is away", "zebracorn is away")

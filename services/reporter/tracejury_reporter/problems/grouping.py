@@ -13,7 +13,12 @@ from tracejury.masking import TOKEN
 
 ALIKE = 0.31  # the least mean cosine similarity; benchmarks/grouping.py measures it
 SMALLEST = 3  # texts that make a new group
-_REASON_WEIGHT = 2  # against the question's 1: what went wrong says more than what was asked
+HANGUL = re.compile("[가-힣]")
+_REASON_SHARE = 0.8
+_LONG, _TERSE = 80, 24  # characters, and Hangul syllables
+_ENDING = re.compile(
+    r"(?<=[가-힣])(?:습니다|[합입됩]니다|[하되인있]?나요|[했됐]?어요|해요|하?네요|[예에]요|[아해]?주세요|해줘|요)\b"
+)
 _MANY = 20
 
 
@@ -30,19 +35,47 @@ class Grouping(NamedTuple):
 
 
 Matrix = NDArray[np.float32]
-Similarity = Callable[[Sequence[Text], int], Matrix]  # of the first so many texts to all
+Similarity = Callable[[Sequence[str], int], Matrix]  # of the first so many texts to all
 
 
-def by_words(texts: Sequence[Text], count: int) -> Matrix:
+def by_words(texts: Sequence[str], count: int) -> Matrix:
     from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.preprocessing import normalize
 
-    parts = [*(_plain(each.reason) for each in texts), *(_plain(each.question) for each in texts)]
-    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), sublinear_tf=True, dtype=np.float32)
-    # Empty parts would make every n-gram look rare. With no n-gram at all, there would be no vocabulary.
-    vectors = vectorizer.fit([*filter(None, parts), "-"]).transform(parts)
-    vectors = normalize(_REASON_WEIGHT * vectors[: len(texts)] + vectors[len(texts) :])
-    return np.asarray((vectors[:count] @ vectors.T).toarray(), np.float32)
+    vectorizer = TfidfVectorizer(analyzer=list, sublinear_tf=True, dtype=np.float32)
+    grams = {each: _grams(each) for each in set(texts)}
+    # Empty texts would make every n-gram look rare. With no n-gram at all, there would be no vocabulary.
+    vectorizer.fit([*filter(None, map(grams.get, texts)), ["-"]])
+    vectors = vectorizer.transform(map(grams.get, texts))
+    found = np.asarray((vectors[:count] @ vectors.T).toarray(), np.float32)
+    weights = np.array([_weight(each) for each in texts], np.float32)
+    found *= np.minimum.outer(weights[:count], weights)
+    return np.minimum(found, 1, out=found)
+
+
+def _weight(text: str) -> float:
+    """Long texts share stock phrases whatever they say, and terse Korean shares little even when alike."""
+    syllables = len(HANGUL.findall(text))
+    return max(0.75, min(_TERSE / syllables, 1.8) if syllables else min(_LONG / (len(text) or 1), 1))
+
+
+def _grams(text: str) -> list[str]:
+    """A Hangul syllable says about as much as three letters, and a polite ending says nothing."""
+    parts = re.findall(r"[가-힣]+|[^가-힣 ]+", _ENDING.sub("", _plain(text)))
+    sized = ((each, (1, 2)) if HANGUL.match(each) else (f" {each} ", (2, 3, 4)) for each in parts)
+    return [
+        word[at : at + size] for word, sizes in sized for size in sizes for at in range(len(word) - size + 1)
+    ]
+
+
+def _similarity(texts: Sequence[Text], count: int, compare: Similarity) -> Matrix:
+    """What went wrong says more than what was asked, and may be enough."""
+    questions = compare([each.question for each in texts], count)
+    has_reason = np.array([bool(each.reason) for each in texts])
+    if not has_reason.any():
+        return questions
+    reasons = compare([each.reason for each in texts], count)
+    both = np.maximum(reasons, _REASON_SHARE * reasons + (1 - _REASON_SHARE) * questions)
+    return np.choose(has_reason[:count, None].astype(np.int8) + has_reason, [questions, questions / 2, both])
 
 
 def group(
@@ -52,7 +85,9 @@ def group(
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
 
-    compared = compare(_without_fixed_wording([*loose, *(text for _, text in known)]), len(loose))
+    compared = _similarity(
+        _without_fixed_wording([*loose, *(text for _, text in known)]), len(loose), compare
+    )
     left, found = list(range(len(loose))), Grouping(defaultdict(dict), [])
     if known:
         labels = np.array([label for label, _ in known])

@@ -15,7 +15,7 @@ import numpy as np
 
 from tracejury.judge.embedding import NUMBER
 from tracejury.masking import TOKEN
-from tracejury_reporter.problems.grouping import ALIKE, Matrix, Text, by_words
+from tracejury_reporter.problems.grouping import ALIKE, HANGUL, Matrix, by_words
 
 _PAIRS: dict[str, list[list[str]]] = tomllib.loads(
     Path(__file__).with_name("anchors.toml").read_text("utf-8")
@@ -23,8 +23,8 @@ _PAIRS: dict[str, list[list[str]]] = tomllib.loads(
 ANCHORS = [text for pairs in _PAIRS.values() for pair in pairs for text in pair]
 # Texts of one problem are closer than the anchors' loose paraphrases. benchmarks/grouping.py measures it.
 _CLOSER = 1.3
+_WORDS_SHARE = 0.2  # within one language, shared terms part what a model finds merely related
 _TELLS_APART = 1.5  # standard deviations by which paraphrases must stand out from unrelated sentences
-_REASON_SHARE = 0.8
 
 
 def embedded_form(text: str) -> str:
@@ -46,26 +46,18 @@ class Meaning:
                 # A model that finds the paraphrases nearly the same must still leave room above.
                 self._scales[one, other] = same - gap, same + min((_CLOSER - 1) * gap, (1 - same) / 4)
 
-    def similarity(self, texts: Sequence[Text], count: int) -> Matrix:
-        """Of the first `count` texts to all. A reason says more than a question, and may be enough."""
-        reasons, questions = (
-            self._compare([embedded_form(each) for each in part], count) for part in zip(*texts, strict=True)
-        )
-        has_reason = np.array([bool(each.reason) for each in texts])
-        both = np.maximum(reasons, _REASON_SHARE * reasons + (1 - _REASON_SHARE) * questions)
-        given = has_reason[:count, None].astype(np.int8) + has_reason
-        return np.choose(given, [questions, questions / 2, both])
-
-    def _compare(self, texts: list[str], count: int) -> Matrix:
-        """By words wherever the model cannot tell."""
-        found = by_words([Text("", each) for each in texts], count)
+    def similarity(self, texts: Sequence[str], count: int) -> Matrix:
+        """Of the first `count` texts to all, by words wherever the model cannot tell."""
+        found, texts = by_words(texts, count), [embedded_form(each) for each in texts]
         languages = np.array([_language(each) if self._has_vector(each) else "" for each in texts])
         vectors = self._matrix(texts)
         for (one, other), (unrelated, alike) in self._scales.items():
             if (one, one) in self._scales and (other, other) in self._scales:
                 rows, columns = np.flatnonzero(languages[:count] == one), np.flatnonzero(languages == other)
                 cosines = vectors[rows] @ vectors[columns].T
-                found[np.ix_(rows, columns)] = ALIKE * (cosines - unrelated) / (alike - unrelated)
+                meant, block = ALIKE * (cosines - unrelated) / (alike - unrelated), np.ix_(rows, columns)
+                share = _WORDS_SHARE if one == other else 0
+                found[block] = share * found[block] + (1 - share) * meant
         return found
 
     def _has_vector(self, text: str) -> bool:
@@ -78,6 +70,6 @@ class Meaning:
 
 def _language(text: str) -> str:
     """Text in Latin letters is taken for English. There are no anchors for other scripts."""
-    if re.search("[가-힣]", text):
+    if HANGUL.search(text):
         return "ko"
     return "en" if len(re.findall("[A-Za-z]", text)) > sum(map(str.isalpha, text)) / 2 else ""
