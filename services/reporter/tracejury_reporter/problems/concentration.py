@@ -14,7 +14,7 @@ import numpy as np
 from tracejury.erasure import GONE
 from tracejury.tags import MODEL
 from tracejury_reporter.problems.model import Concentration
-from tracejury_reporter.statistics.groups import Array, chance_of_coinciding, is_sudden
+from tracejury_reporter.statistics.groups import Array, chance_of_coinciding, is_step
 from tracejury_reporter.tags.answers import NONE, RESERVED, Answers, Division
 from tracejury_reporter.tags.choosing import divisions
 
@@ -129,7 +129,7 @@ def _strongest(tried: list[_Tag], failed: Array) -> Concentration | None:
             releases = len(set().union(*(each.releases for each in tried)))
             inside = groups.group[tag.rows] == number
             if (
-                is_sudden(inside, outcome)
+                is_step(inside, outcome)
                 and chance_of_coinciding(inside, outcome) <= FALSE_ALARMS / 2 / releases
             ):
                 return found

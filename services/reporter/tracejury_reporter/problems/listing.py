@@ -23,6 +23,7 @@ from tracejury_reporter.trends.rollup import latest_day
 
 WEEK = 7
 TOP = 5  # problems that lead a digest and the front page
+_COMPARED_DAYS = 30  # the most in which a page looks for a concentration, which would slow it
 _FEW = 5  # causes with one answer in all are listed while a period has no more of them
 _NEVER_STRAGGLERS = ("leak", "rule")
 _RANK = {State.REGRESSED: 0, State.NEW: 1, State.ONGOING: 1, State.RESOLVED: 2, State.IGNORED: 2}
@@ -107,8 +108,9 @@ def list_problems(
     ids.sort(key=lambda each: (_RANK[states[each]], -len(affected[each].days), each))
     quotes = _quotes(connection, scope, [rows[each] for each in ids[:limit]])
     shown = {each: list(affected[each].days) for each in ids[:limit]}
+    since = max(first, last - timedelta(days=_COMPARED_DAYS - 1)) if limit else first
     sources = (
-        concentrations(Answers.read(connection, scope.experiment.id, first, last), shown) if shown else {}
+        concentrations(Answers.read(connection, scope.experiment.id, since, last), shown) if shown else {}
     )
     listed = [
         _problem(scope, rows[each], states[each], affected[each], quotes.get(each), sources.get(each))

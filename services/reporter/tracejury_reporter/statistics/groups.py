@@ -127,11 +127,14 @@ def chance_of_coinciding(inside: Array, outcome: Array) -> float:
     return float((fits[(sizes > 0) & (sizes < count)] >= fits[count] - 1e-12).mean())
 
 
-def is_sudden(inside: Array, outcome: Array) -> bool:
-    """Whether the group has more outcomes than a steady drift over the period would give it (p < 0.05)."""
+def is_step(inside: Array, outcome: Array) -> bool:
+    """Whether the group's outcomes last through its time, and are more than a steady drift would give it."""
+    if 5 * min(half.sum() for half in np.array_split(outcome[inside], 2)) < outcome[inside].sum():
+        return False
     time = np.linspace(-1, 1, len(inside))
     unexplained = inside - inside.mean() - time * (time * inside).sum() / (time**2).sum()
-    return bool((unexplained * outcome).sum() > 1.645 * outcome.std() * np.sqrt((unexplained**2).sum()))
+    deviation = outcome.std() * np.sqrt((unexplained**2).sum())
+    return bool((unexplained * outcome).sum() > 1.645 * deviation)  # p < 0.05
 
 
 def _binomial(seen: Array, expected: Array, variance: Array, effect: Array) -> Chances:

@@ -59,7 +59,8 @@ def pages_app(runtime: Runtime) -> FastAPI:
 @asynccontextmanager
 async def _warmed_up(app: FastAPI) -> AsyncIterator[None]:
     """No visitor waits for imports, templates, or days scored while no reporter ran."""
-    for module in ("scipy.stats", "tracejury_reporter.experiments.comparison"):
+    # pyarrow imports pandas when it first makes an array.
+    for module in ("pandas", "scipy.stats", "tracejury_reporter.experiments.comparison"):
         import_module(module)
     for name in templates().list_templates():
         templates().get_template(name)
