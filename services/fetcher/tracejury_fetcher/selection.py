@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from tracejury.db.queries import verdicts
+from tracejury.db.queries import conversations, verdicts
 from tracejury.db.queries.calibration import adopted_examples
 from tracejury.db.queries.queueing import ORDER_ID
 from tracejury.db.queries.verdicts import Stamp
@@ -41,6 +41,8 @@ class FetchOrder:
     trigger: str = "manual"
     priority: Priority = Priority.NORMAL
     waited_for: bool = False  # the caller stays until the run ends, and so can take over abandoned work
+    # The scorers that a conversation should have. None: there are none for any.
+    conversation_versions: Callable[[str], Mapping[str, str | None]] | None = None
 
 
 def plain_order(
@@ -53,9 +55,10 @@ def plain_order(
     with runtime.db.read() as connection:
         examples = adopted_examples(connection, experiment.id)
     selection, setup = select_scorers(settings, rules).with_examples(examples), Setup.of(runtime, experiment)
-    return FetchOrder(
-        experiment, day, selection.versions, Reader(settings).version, setup, rules=rules
-    ), selection
+    selection.require_fit_for_production()
+    order = FetchOrder(experiment, day, selection.versions, Reader(settings).version, setup, rules=rules)
+    of_whole = selection.conversation_versions if selection.conversation_names else None
+    return replace(order, conversation_versions=of_whole), selection
 
 
 def strength(redo: str) -> int:
@@ -108,9 +111,17 @@ def choose(
     unfinished = {row.id for row in known.values() if row.state in (State.QUEUED, State.PENDING)}
     marked = sa.select(erasures.c.key).where(erasures.c.kind == Kind.TRACE, erasures.c.key.in_(ids))
     forgotten = set(connection.scalars(marked)) - unfinished
+    wanted = order.conversation_versions
+    owing = set(conversations.owing(connection, listed, wanted, order.redo)) if wanted else set()
     choices, room = [], len(infos) if order.limit is None else order.limit - taken
     for info in infos:
         state, reason = _decide(order, info, known.get(info.id), stamps[info.id], run_id)
+        if (
+            info.id in owing
+            and state == State.SKIPPED
+            and reason not in (Reason.GOLDEN, Reason.IN_ANOTHER_RUN)
+        ):
+            state, reason = State.QUEUED, None
         if state == State.QUEUED and info.id in forgotten:
             state, reason = State.SKIPPED, Reason.FORGOTTEN
         if state == State.QUEUED and (room := room - 1) < 0:

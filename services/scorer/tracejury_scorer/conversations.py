@@ -148,7 +148,9 @@ def _commit(
     if again := next((each for each in outcomes if each.retry_at), None):
         rounds = max(each.facts.get("errored_rounds", 0) for each in outcomes)
         event = job.event.model_copy(update={"errored_rounds": rounds})
-        conversations.owe(connection, event, job.priority, again.retry_at or 0, again.detail)
+        conversations.owe(
+            connection, event, job.priority, again.retry_at or 0, f"{again.reason}: {again.detail}"
+        )
     work.add(connection, [DayUpdated(day=row.day, experiment_id=row.experiment_id)])
     return False
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from tracejury.db.queries import conversations
 from tracejury.db.queries.accounting import waiting_for_a_scorer
 from tracejury.db.queries.runs import IS_OPEN, holding
 from tracejury.db.tables.scoring import runs, traces, work
@@ -22,6 +23,8 @@ from tracejury.service.timers import Timer
 from tracejury.threads import in_thread
 from tracejury_scorer.app import scorer_service
 from tracejury_scorer.assignment import SERVED_SECONDS, Assignment
+from tracejury_scorer.conversations import AllRead
+from tracejury_scorer.writeback import run_figures
 
 
 class Backlog(NamedTuple):
@@ -109,16 +112,23 @@ def _backlog(
     to_score: Filter,
     to_write: Filter,
 ) -> Backlog:
-    own, scoring = traces.c.run_id.in_(run_ids), work.c.topic == TraceQueued.topic
+    own, scoring = traces.c.run_id.in_(run_ids), (work.c.topic == TraceQueued.topic) | conversations.is_due()
+    # A conversation's verdicts may be written to, or taken from, a turn on another day.
+    related = conversations.related(which)
     held = sa.exists().where(runs.c.id == traces.c.run_id, runs.c.held_until > time.time())
-    takes = sa.case((scoring, to_score(work.c.key)), else_=to_write(work.c.key))
+    takes = sa.case(
+        (conversations.ITS_WORK, AllRead(to_score)(work.c.key)),
+        (scoring, to_score(work.c.key)),
+        else_=to_write(work.c.key),
+    )
     owed = sa.select(sa.func.count().filter(scoring), sa.func.count(work.c.key.distinct())).where(
         work.c.key == traces.c.id,
-        work.c.topic.in_([TraceQueued.topic, VerdictsStored.topic]),
-        which,
+        (scoring & which) | ((work.c.topic == VerdictsStored.topic) & (which | related)),
         own | (~held & takes),
     )
-    unfinished = sa.select(sa.func.count()).where(runs.c.id.in_(run_ids), runs.c.summarised < runs.c.revision)
+    ours = runs.c.id.in_(run_ids) & (runs.c.summarised < runs.c.revision) & ~IS_OPEN
+    reopened = (runs.c.summarised > 0) & run_figures.is_due()
+    reopened &= runs.c.id.in_(sa.select(traces.c.run_id).where(related, ~which))
     # First, since ending a run can add work.
-    open_runs = connection.execute(unfinished.where(~IS_OPEN)).scalar_one()
+    open_runs = connection.execute(sa.select(sa.func.count()).where(ours | reopened)).scalar_one()
     return Backlog(*connection.execute(owed).one(), open_runs)

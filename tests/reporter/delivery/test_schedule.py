@@ -6,7 +6,9 @@ from zoneinfo import ZoneInfo
 
 from tests.support.record import DAY
 from tests.support.runtime import rows
+from tracejury.db.queries import conversations
 from tracejury.db.tables.digests import digests
+from tracejury.messaging.events import ConversationPaused
 from tracejury.service.runtime import Runtime
 from tracejury_reporter.delivery.editions import issue
 from tracejury_reporter.delivery.schedule import issue_due
@@ -43,6 +45,22 @@ def test_the_digest_waits_for_a_full_fetch_with_nothing_pending(record):
     assert issued(record, 1, 3) == []
     record.all_scored()
     assert issued(record, 1, 4) == issued(record, 1, 10) == [(0, "final")]
+
+
+def test_the_digest_waits_for_a_conversation_only_if_it_is_due_in_time(record):
+    paused = ConversationPaused(day=DAY, trace_id=record.answer())
+    record.fetched(at=at(1, 0))
+    record.write(lambda connection: conversations.owe(connection, paused, 1, at(1, 2)))
+    assert issued(record, 1, 1) == issued(record, 1, 3) == []
+    record.write(lambda connection: conversations.owe(connection, paused, 1, at(1, 23)))
+    assert issued(record, 1, 4) == [(0, "final")]
+
+
+def test_a_conversation_that_is_never_judged_holds_the_digest_until_its_deadline(record):
+    paused = ConversationPaused(day=DAY, trace_id=record.answer())
+    record.fetched(at=at(1, 0))
+    record.write(lambda connection: conversations.owe(connection, paused, 1, at(1, 1)))
+    assert (issued(record, 1, 8), issued(record, 1, 9)) == ([], [(0, "final")])
 
 
 def test_at_the_deadline_one_partial_goes_out_and_then_one_final(record):

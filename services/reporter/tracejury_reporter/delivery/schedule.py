@@ -9,7 +9,7 @@ import structlog
 
 from tracejury.days import bounds_ms, day_of
 from tracejury.db.database import upsert
-from tracejury.db.queries import experiments
+from tracejury.db.queries import conversations, experiments
 from tracejury.db.queries.accounting import production_on
 from tracejury.db.states import State
 from tracejury.db.tables.digests import digest_watches
@@ -121,6 +121,7 @@ def _due(connection: sa.Connection, scope: Scope, since: float, now: float) -> I
         pending = sa.exists().where(
             production_on(experiment_id, day), traces.c.state.in_([State.QUEUED, State.PENDING])
         )
+        pending |= conversations.to_be_judged(production_on(experiment_id, day), deadline, now)
         listing = sa.exists().where(listings.c.experiment_id == experiment_id, listings.c.day == day)
         if allow_partial or (complete_at and not connection.scalar(sa.select(pending | listing))):
             yield day, allow_partial

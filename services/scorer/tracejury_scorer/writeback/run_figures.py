@@ -5,6 +5,7 @@ import asyncio
 import sqlalchemy as sa
 import structlog
 
+from tracejury.db.queries import conversations
 from tracejury.db.queries.accounting import in_run, judge_state, of_run
 from tracejury.db.queries.runs import IS_OPEN
 from tracejury.db.queries.tallies import tally_of_run
@@ -40,10 +41,16 @@ class RunFigures:
                 await self._db.writing(_mark, due, revision)
 
 
+def is_due() -> sa.ColumnElement[bool]:
+    """Of runs: MLflow's figures are behind, and no more work is at hand."""
+    queued = sa.exists().where(traces.c.run_id == runs.c.id, traces.c.state == State.QUEUED)
+    judging = runs.c.id.in_(conversations.runs_with(conversations.is_due()))
+    return (runs.c.summarised < runs.c.revision) & ~IS_OPEN & ~queued & ~judging
+
+
 def _due(connection: sa.Connection, run_id: str | None) -> list[tuple[str, str, int]]:
-    busy = sa.exists().where(traces.c.run_id == runs.c.id, traces.c.state == State.QUEUED)
     which = runs.c.id == run_id if run_id else sa.true()
-    found = runs.select().where(which, runs.c.summarised < runs.c.revision, ~IS_OPEN, ~busy)
+    found = runs.select().where(which, is_due())
     return [(row.id, row.experiment_id, row.revision) for row in connection.execute(found)]
 
 

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from tracejury.db.queries.conversations import ITS_WORK
 from tracejury.db.queries.verdicts import UNJUDGED
 from tracejury.db.states import LIVE, Reason, State, Traffic
-from tracejury.db.tables.scoring import runs, setups, traces, verdicts
+from tracejury.db.tables.scoring import runs, setups, traces, verdicts, work
 
 NO_JUDGE = "No judge is configured: set TRACEJURY_JUDGE_MODEL to a litellm model to add the judge scorers."
 _NO_SCORER = (
@@ -139,6 +140,9 @@ def judge_state(connection: sa.Connection, which: sa.ColumnElement[bool]) -> Jud
             sa.select(traces.c.detail).where(which, traces.c.reason == reason).limit(1)
         ):
             return JudgeState(status, detail)
+        held_up = ITS_WORK & (work.c.key == traces.c.id) & work.c.error.startswith(f"{reason}: ")
+        if error := connection.scalar(sa.select(work.c.error).where(held_up, which).limit(1)):
+            return JudgeState(status, error.removeprefix(f"{reason}: "))
     if connection.scalar(sa.select(verdicts.c.scorer).join(traces).where(which, UNJUDGED).limit(1)):
         return JudgeState("not_configured", NO_JUDGE)
     return JudgeState("ok")

@@ -165,6 +165,12 @@ def is_due() -> Which:
     return ITS_WORK & (work.c.due_at <= time.time()) & work.c.error.is_(None)
 
 
+def to_be_judged(which: Which, deadline: float, now: float) -> Which:
+    """Whether a conversation that has got no further than the selected traces is worth waiting for."""
+    in_time = (work.c.due_at < deadline) | ((work.c.due_at <= now) & work.c.error.is_(None))
+    return sa.exists().where(ITS_WORK, in_time, work.c.key == traces.c.id, which)
+
+
 def runs_with(which_work: Which) -> Any:
     return sa.select(traces.c.run_id).where(which_work, work.c.key == traces.c.id).correlate(None)
 
