@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.problems import listed
 from tests.support.scoring import turn
 from tracejury.formats.crashes import Crash
 from tracejury.scorers.arguments import ArgumentsGrounded
@@ -34,6 +35,7 @@ from tracejury_reporter.problems.templates import gist, template
         ("점검 중입니다 (12월 28일 오전 2시~4시)", "점검 중입니다 (1월 2일 오후 11시 30분~1시)", True),
         ("응답 시간 초과 (3000ms)", "응답시간 초과(5초), 재시도 2회", True),
         ("KeyError('AAPL')", "KeyError('MSFT')", True),
+        ("502 Upstream failed", "504 Upstream failed", False),
         ("ORA-00942", "ORA-12541", False),
         ("조회 실패 (오류 코드: EGW00201)", "조회 실패 (오류 코드: EGW00123)", False),
         ("upstream returned 503", "upstream returned 401", False),
@@ -106,3 +108,17 @@ def test_a_crash_is_its_exception_and_its_step():
     assert origins == [
         f"KeyError · {each}" for each in ["planner_…"] * 2 + ["writer_…"] + ["GET /chat/…"] * 2
     ]
+
+
+@pytest.mark.parametrize(
+    ("reason", "shown"),
+    [
+        ("Nobody rang [phone:abcdefghij] back", "Nobody rang … back"),
+        ("It is late. " * 7 + "And " * 30, "It is late. " * 6 + "It is late."),
+        ("wrongly " * 30, "wrongly " * 14 + "wrongly…"),
+    ],
+)
+def test_a_title_quotes_whole_words_and_no_hashes(record, reason, shown):
+    for _ in range(3):
+        record.disliked(reason=reason)
+    assert listed(record).problems[0].title() == f"Disliked: “{shown}”"

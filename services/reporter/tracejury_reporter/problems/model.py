@@ -8,10 +8,23 @@ from pydantic import BaseModel
 
 from tracejury.catalog import Catalog
 from tracejury.erasure import GONE
+from tracejury.masking import TOKEN
 from tracejury.numerals import percent
 from tracejury_reporter.problems.causes import DISLIKE, GROUP
+from tracejury_reporter.problems.templates import BLANK
 
 _QUOTED = 120  # characters of a title
+
+
+def _readable(quoted: str) -> str:
+    """Without the hashes of masked values, and cut after a sentence or else a word."""
+    text = " ".join(TOKEN.sub(BLANK, "" if quoted in GONE else quoted).split())
+    if len(text) <= _QUOTED:
+        return text
+    start, half = text[: _QUOTED + 1], _QUOTED // 2
+    if (end := start.rfind(". ", half)) > 0:
+        return text[: end + 1]
+    return text[: end if (end := start.rfind(" ", half)) > 0 else _QUOTED] + BLANK
 
 
 class State(StrEnum):
@@ -76,8 +89,7 @@ class Problem(BaseModel, frozen=True):
         say = Catalog(__file__, language)
         kind = "disliked" if (self.kind, self.scorer) == (GROUP, DISLIKE) else self.kind
         origin = say.get(f"data_{self.origin}", self.origin) if kind == "leak" else self.origin
-        quoted = " ".join(((self.quote and (self.quote.reason or self.quote.message)) or "").split())
-        quoted = "" if quoted in GONE else quoted if len(quoted) <= _QUOTED else quoted[:_QUOTED] + "…"
+        quoted = _readable((self.quote and (self.quote.reason or self.quote.message)) or "")
         if kind.startswith("figure_"):
             origin, quoted = quoted, ""  # a field, which needs no quotation marks
         label = say(f"kind_{kind}", scorer=self.scorer)

@@ -40,7 +40,7 @@ _VALUES = [
 # A 404 and a 503 have different cures, so a status or an error's own code stays.
 _STATUS = (
     r"\b(?:http(?:/[\d.]+| error)?|status(?:[ _]code)?|returned|responded with)\W{0,3}[45]\d\d\b"
-    r"|\b[45]\d\d(?= ?(?:(?:server |client )?error|오류|에러))"
+    r"|\b[45]\d\d(?= ?(?:(?:server |client )?error|오류|에러))|^[45]\d\d(?= (?-i:[A-Z]))"
 )
 _CODE = (
     r"(?:\berr(?:or)?[ _]?code|\berrno|(?:오류|에러|응답|상태) ?코드)\W{0,4}[a-z]{0,5}-?\d{1,5}(?![a-z\d-])"
@@ -49,7 +49,7 @@ _WITH_A_DIGIT = re.compile(
     rf"((?i:{_STATUS}|{_CODE}))|#?[A-Za-z_-]*\d(?:[A-Za-z\d_-]|[.,:/](?=\d))*(?:\.[A-Z]{{1,2}}\b)?"
 )
 _ONLY_A_CODE = re.compile(r"(?:error\W*)?\W*[a-z]{0,5}[-_]?\d{1,5}\W*", re.I)
-_BLANKS = re.compile(rf"{BLANK}(?:[\s,./:-]*{BLANK})+")
+_BLANKS = re.compile(rf"{BLANK}(?:(?:[\s,./:-]|van|von|der?)*{BLANK})+")
 # What goes with a value, and changes with it.
 _RETRIES = re.compile(
     rf"(?:attempt|retry|재시도):? {BLANK}(?: of {BLANK}|[회번])?|after {BLANK} (?:retries|attempts?|tries)"
