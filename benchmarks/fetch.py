@@ -1,7 +1,6 @@
 """A fetch of a very large day from a stand-in listing: memory, write locks, and a kill -9 half-way."""
 
 import argparse
-import asyncio
 import hashlib
 import json
 import os
@@ -12,7 +11,9 @@ import sys
 import time
 import uuid
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import date
+from functools import partial
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
@@ -23,13 +24,12 @@ from tracejury.days import bounds_ms
 from tracejury.db.database import Database
 from tracejury.db.queries.accounting import of_run
 from tracejury.db.tables.scoring import runs, work
-from tracejury.masking import Masker
-from tracejury.messaging.bus import Bus
-from tracejury.service.runtime import Runtime
 from tracejury.settings import load_settings
 from tracejury.tracking.client import MlflowStore
 from tracejury.tracking.trace import TraceInfo
-from tracejury_fetcher.app import DayOrder, fetch_days
+from tracejury_cli.scoring_days import fetch_only
+from tracejury_cli.wiring import with_runtime
+from tracejury_fetcher.app import DayOrder
 
 DAY = date(2026, 10, 26)
 START_MS, END_MS = bounds_ms(DAY, ZoneInfo("Asia/Seoul"))
@@ -68,9 +68,9 @@ class Timed(Database):
         self.longest_cpu = max(self.longest_cpu, time.thread_time() - cpu)
 
 
-async def fetch(count, killed_after):
+async def fetch(count, killed_after, runtime):
     """One process's part. It prints its figures, also just before it is killed."""
-    settings, began, first_event = load_settings(), time.monotonic(), []
+    began, first_event = time.monotonic(), []
 
     def report():
         figures = {
@@ -89,17 +89,14 @@ async def fetch(count, killed_after):
             report()
             os.kill(os.getpid(), signal.SIGKILL)
 
-    class Watched(Bus):
-        async def publish(self, subject, event):
-            first_event[:] = first_event or [store.listed]
-            await super().publish(subject, event)
+    async def publish(subject, event, really=runtime.bus.publish):
+        first_event[:] = first_event or [store.listed]
+        await really(subject, event)
 
-    db, store = Timed.open(settings), Listing(count, die_when_due)
-    db.longest = db.longest_cpu = 0  # the migrations are no part of a fetch
-    bus = Watched(os.environ["TRACEJURY_NATS_URL"], settings)
-    await bus.connect()
-    await fetch_days(Runtime(settings, db, bus, store, Masker("a key")), DayOrder(DAY), waited_for=False)
-    await bus.close()
+    db, store = Timed.open(runtime.settings), Listing(count, die_when_due)
+    db.longest = db.longest_cpu = 0  # opening it is no part of a fetch
+    runtime.bus.publish = publish
+    await fetch_only(replace(runtime, db=db, store=store), DayOrder(DAY))
     report()
 
 
@@ -148,7 +145,7 @@ if __name__ == "__main__":
     parser.add_argument("--part", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.part is not None:
-        sys.exit(asyncio.run(fetch(options.ids, options.part)))
+        sys.exit(with_runtime(load_settings(), partial(fetch, options.ids, options.part)))
     results = measure(options)
     for what, right in results.items():
         print(f"{'ok    ' if right else 'MISSED'} {what}")

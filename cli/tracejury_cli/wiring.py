@@ -1,6 +1,7 @@
 """From settings to the collaborators that services are built from."""
 
 import asyncio
+import gc
 import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -42,6 +43,7 @@ def with_runtime(settings: Settings, main: Callable[[Runtime], Awaitable[T]], al
     masker = open_masker(settings, "info" if always_on else "warning")
     store = open_store(settings)
     db = _database_once_up(settings) if always_on else open_database(settings)
+    gc.freeze()  # a full collection of MLflow's modules takes 0.2 s, which may fall into a transaction
 
     async def connected(url: str) -> T:
         bus = Bus(url, settings)

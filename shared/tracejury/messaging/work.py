@@ -193,4 +193,6 @@ def stranded(connection: sa.Connection, topic: str, before: float, takes: Filter
 
 
 def offer_again(connection: sa.Connection, keys: Sequence[tuple[str, str]]) -> None:
-    connection.execute(work.update().where(_KEY.in_(keys)).values(published_at=None))
+    # With the pairs alone, SQLite would read the whole table while it holds the write lock.
+    indexed = work.c.topic.in_({topic for topic, _ in keys}) & work.c.key.in_([key for _, key in keys])
+    connection.execute(work.update().where(indexed, _KEY.in_(keys)).values(published_at=None))
