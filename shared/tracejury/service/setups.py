@@ -64,7 +64,7 @@ class Setup:
 
         scoring = [experiment.id, selection.version, selection.names, settings.judge_id, chosen(_SCORING)]
         if selection.conversation_names:
-            scoring += [selection.conversation_names, settings.conversation_quiet_minutes]
+            scoring += [selection.conversation_names, chosen(["conversation_quiet_minutes"])]
         optional = [chosen(_CREDENTIALS, "API_KEY"), chosen(_LIMITS), _prices(settings.prices_file)]
         ids = [
             runtime.experiments.keyed_hash(json.dumps([scoring, *held], sort_keys=True))

@@ -121,7 +121,7 @@ def _due(connection: sa.Connection, scope: Scope, since: float, now: float) -> I
         pending = sa.exists().where(
             production_on(experiment_id, day), traces.c.state.in_([State.QUEUED, State.PENDING])
         )
-        pending |= conversations.to_be_judged(production_on(experiment_id, day), deadline, now)
+        judging = conversations.to_be_judged(production_on(experiment_id, day), deadline, now)
         listing = sa.exists().where(listings.c.experiment_id == experiment_id, listings.c.day == day)
-        if allow_partial or (complete_at and not connection.scalar(sa.select(pending | listing))):
+        if allow_partial or (complete_at and not connection.scalar(sa.select(pending | judging | listing))):
             yield day, allow_partial
