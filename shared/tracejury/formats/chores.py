@@ -18,6 +18,7 @@ _TASK = re.compile(
     | \b(short|concise|brief|word)\b[^.\n]{{0,25}}\btitle\b
     | \bsummar(y|i[sz]e)\b[^.\n]{{0,40}}\b{_CHAT}\b | \b{_CHAT}\ summar(y|i[sz]er)
     | \b(extract|identify|update|organi[sz]e)\w*{_NEAR}(\bmemor(y|ies)\b|remember|about\ the\ user)
+    | \bmemory\ (manager|extractor|writer)
     | \b(suggest|generate|propose|predict)\w*{_NEAR}\b(follow.?up|next)\ (questions|prompts)
     | (대화|채팅)[^.\n]{{0,30}}(제목|요약) | (후속|추천)\ ?질문{_NEAR}(생성|제안|만들)""",
     re.IGNORECASE | re.VERBOSE,
@@ -29,6 +30,7 @@ _NAME = re.compile(
 _GUARD = re.compile(r"guardrail|moderat(or|ion)|jailbreak|prompt injection|\bunsafe\b|\btoxic", re.IGNORECASE)
 _VERDICT = re.compile(r"\W*((un)?safe|pass(ed)?|approved|allow(ed)?|compliant|clean)\W*", re.IGNORECASE)
 _LABEL = re.compile(r"([^\s.!?]+ ){1,7}[^\s.!?]+")
+_SPEAKER = re.compile(r"^\W{0,3}(user|human|assistant|ai)\W{0,3}:", re.IGNORECASE | re.MULTILINE)
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 _OPENING = 200  # characters of a prompt that say what it is for; an agent's later rules mention anything
 
@@ -62,13 +64,14 @@ def _chores_among(speakers: list[Node]) -> set[Node]:
     asked: defaultdict[str | None, list[Node]] = defaultdict(list)
     for node in speakers:
         asked[last_question(node.heard)].append(node)
+    replies = {reply.text.strip() for reply in map(guessing.reply_of, speakers) if reply}
     chores = set()
     for question, same in asked.items():
         # A request that several were sent is the user's, and no instruction.
         request = question if len(same) == 1 else None
         for node in same:
             own = [node, *(each for each in node.above() if held[each] == 1)]
-            if node.is_critic or _is_chore(own, request):
+            if node.is_critic or _is_chore(own, request) or _comments(node, request, replies):
                 chores.add(node)
         authors = [node for node in same if node not in chores]
         if len(authors) > 1 and _labels(authors[-1], authors[-2]):
@@ -88,6 +91,16 @@ def _is_chore(own: list[Node], request: str | None) -> bool:
     if _TASK.search(opening) or _VERDICT.fullmatch(reply) or (is_brief and _GUARD.search(opening)):
         return True
     return any(_NAME.search(words_of(each)) for each in own)
+
+
+def _comments(node: Node, request: str | None, replies: set[str]) -> bool:
+    """Whether it was handed a transcript that ends on an answer of this trace, and wrote no new version."""
+    *before, last = _SPEAKER.split(request or "")
+    if len(before) < 4 or before[-1].lower() in ("user", "human") or not (reply := guessing.reply_of(node)):
+        return False
+    words = set(reply.text.split())
+    quoted = (set(each.split()) for each in replies if last.strip().startswith(each))
+    return any(2 * len(each & words) < len(each) for each in quoted)
 
 
 def _labels(node: Node, before: Node) -> bool:

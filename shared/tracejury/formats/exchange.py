@@ -6,7 +6,7 @@ from typing import Any
 
 from tracejury.formats import guessing, paths
 from tracejury.formats.askers import Asker, askers_in, question_of
-from tracejury.formats.chat.answers import answer_of, delivered, delivers_answer, last_answer
+from tracejury.formats.chat.answers import answer_of, delivered, delivers_answer, last_answer, last_question
 from tracejury.formats.chat.message import Chat, decoded, first, prose
 from tracejury.formats.tree import Node, Tree
 from tracejury.settings.extraction import SpanPath
@@ -61,7 +61,9 @@ def _goes_on_unread(tree: Tree, node: Node) -> bool:
         each for each in tree.nodes if each.span.start_ns >= (node.span.end_ns or 0) and each is not node
     )
     return any(
-        each.kind in ("agent", "model") and not (each.in_tool or each.heard) and _is_cut_short(each.inputs)
+        each.kind in ("agent", "model")
+        and not (each.in_tool or last_question(each.heard))
+        and _is_cut_short(each.inputs)
         for each in later
     )
 

@@ -52,6 +52,7 @@ class Node:
     omits_messages: bool = False  # a model call that was logged without some of what it was told
     is_partial: bool = False  # only a step of a run, even if the span around it has not arrived
     overstates_usage: bool = False  # its logged tokens are too many, and so is MLflow's total
+    is_chore: bool = False  # serves the application, and not its user; `chores` finds most of them
     is_critic: bool = False  # a model call that only steers other agents
     repeats_last: bool = False  # its output is whatever was said last below it, by anyone
     advice: str = ""  # why its text is not in the trace, and what would put it there
@@ -60,7 +61,6 @@ class Node:
     agent: str | None = None  # the name of the nearest agent, at or above this span
     in_agent: "Node | None" = None  # the nearest agent above this span
     in_tool: bool = False  # somewhere below a tool, a retriever or something that runs aside; or a chore
-    is_chore: bool = False  # see `chores`
     first_model: "Node | None" = None  # at or below this span, and not inside a tool
     last_model: "Node | None" = None
 

@@ -206,3 +206,11 @@ def test_a_draft_is_no_answer_when_the_next_agents_request_was_cut_short():
 def test_llamaindexs_template_is_no_part_of_the_question():
     asked = f"Context information is below.\n---\n71500\n---\nQuery: {QUESTION}\nAnswer: "
     assert read(genai("chat", None, "chat", [user(asked)], [said()])).question == QUESTION
+
+
+@pytest.mark.parametrize(("reply", "is_answer"), [("Likes Samsung.", False), (f"네, {ANSWER}", True)])
+def test_a_call_on_the_finished_transcript_answers_only_if_it_writes_the_answer_anew(reply, is_answer):
+    root = span("handle", ms=1000)
+    first = agent("broker", root, "Help.", QUESTION, ANSWER)
+    last = agent("b", root, "Go on.", f"User: {QUESTION}\nAssistant: {ANSWER}", reply)
+    assert read(root, first, last).answer == (reply if is_answer else ANSWER)

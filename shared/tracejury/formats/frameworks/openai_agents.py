@@ -94,18 +94,23 @@ def _final_tool(agent: Node, steps: list[Node]) -> Node | None:
 
 
 def _move_below_its_tool(agent: Node, model: Node) -> None:
-    """OpenLLMetry hangs an agent that runs as a tool from the workflow, beside the agent that called it."""
+    """OpenLLMetry hangs an agent that runs as a tool, or as a guardrail, beside the agent that called it."""
     if not ((workflow := agent.parent) and (asked := last_question(model.heard))):
         return
-    start = agent.span.start_ns
-    callers = (each for each in workflow.children if each.span.start_ns < start < _end(each))
+    callers = [each for each in workflow.children if each.kind == "agent" and _is_during(agent, each)]
     for tool in (each for caller in callers for each in caller.below() if each.kind == "tool"):
-        is_during = tool.span.start_ns <= start and _end(agent) <= _end(tool)
-        if is_during and any(isinstance(each, str) and each in asked for _, each in leaves(tool.inputs)):
+        given = (each for _, each in leaves(tool.inputs) if isinstance(each, str))
+        if _is_during(agent, tool) and (tool.inputs is None or any(each in asked for each in given)):
             workflow.children.remove(agent)
             tool.children.append(agent)
             agent.parent = tool
             return
+    said = (chat.text for caller in callers for each in caller.children for chat in each.said)
+    agent.is_chore = asked in said  # it was handed its caller's answer before that run was over
+
+
+def _is_during(inner: Node, outer: Node) -> bool:
+    return inner is not outer and outer.span.start_ns <= inner.span.start_ns and _end(inner) <= _end(outer)
 
 
 def _read_one_call(node: Node) -> None:
