@@ -13,7 +13,10 @@ from tests.support.runtime import eventually, rows, runtime_for, unconnected
 from tests.support.traces import log_turn, now_ms
 from tracejury.days import bounds_ms, day_of
 from tracejury.db.queries import conversations
-from tracejury.db.tables.scoring import traces, verdicts, work
+from tracejury.db.tables.judge import judge_replies
+from tracejury.db.tables.scoring import traces, verdict_history, verdicts, work
+from tracejury.erasure import erasing
+from tracejury.erasure.marks import Kind
 from tracejury.errors import BadInput
 from tracejury.scorers.selection import is_sampled
 from tracejury.settings import load_settings
@@ -173,6 +176,26 @@ async def test_replicas_wait_for_quiet_and_drop_a_verdict_that_a_new_turn_overta
         await eventually(lambda: not rows(db, work, conversations.ITS_WORK))
     assert (ruled(db), [*map(asked, judge.requests)]) == ({last: "passed"}, [["one"], ["one", "two"]])
     assert {row.state for row in rows(db, traces, sa.true())} == {"scored"}
+
+
+async def test_a_turn_that_is_erased_while_the_judge_reads_it_leaves_nothing_behind(run, log, judge, sqlite):
+    secret, last = log("c", "my secret", -100), log("c", "two", -99)
+
+    def erase_meanwhile(request):
+        if "secret" not in request.text:
+            return yes()
+        with sqlite.write() as connection:
+            subjects = erasing.stored_subjects(connection, traces.c.id == secret)
+            erasing.erase_traces(connection, load_settings(), subjects, Kind.TRACE)
+        return no("They told a secret.")
+
+    judge.script = erase_meanwhile
+    await run(**ON)
+    assert (ruled(sqlite), [*map(asked, judge.requests)]) == (
+        {last: "passed"},
+        [["my secret", "two"], ["two"]],
+    )
+    assert "secret" not in str([rows(sqlite, each) for each in (verdicts, verdict_history, judge_replies)])
 
 
 async def test_a_scorer_for_golden_cases_is_refused_before_anything_is_fetched(run, sqlite, log):
