@@ -41,6 +41,7 @@ def test_a_service_shows_what_it_receives_but_no_password_and_no_route_that_take
         "traces:scorer",
         "verdicts:mlflow-writer",
         "examples:calibration",
+        "conversations:conversation-scorer",
     }
     assert "hunter2" not in reply.text
     assert {method for route in app.routes for method in route.methods} == {"GET"}
