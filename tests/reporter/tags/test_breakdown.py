@@ -98,6 +98,17 @@ def test_a_roll_up_gives_the_same_and_is_not_used_once_a_tag_changes(either):
     assert by(either, "prompt", EARLIER)["v0"]["traces"] == 3
 
 
+def test_a_figure_that_never_varies_does_not_raise_the_bar_for_the_others(record):
+    constant = {f"check_{n}": "passed" for n in range(30)}
+    for value, passed, failed in (("v1", 39, 6), ("v2", 7, 8)):
+        ids = record.answers(passed, **constant) + record.answers(
+            failed, numeric_grounding="failed", **constant
+        )
+        tagged(record, ids, prompt=value)
+    said = by(record, "prompt")["v2"]["scorers"]
+    assert (said[GROUNDING]["reading"], said["check_0"]["reading"]) == ("worse", "within chance")
+
+
 def test_one_user_s_many_failures_are_no_difference(record):
     tagged(record, record.answers(100), segment="retail")
     tagged(record, record.answers(20), segment="vip")

@@ -147,6 +147,8 @@ class _Counter:
             figure.rest = (sum(totals[:-1]) - figure.total) / (sum(counts[:-1]) - figure.count)
             higher, lower = (float(each[number]) for each in tests[same_time])
             figure.p_value, figure.reading = min(2 * higher, 2 * lower, 1), readings[lower < higher]
+            if higher == lower == 1:  # all outcomes are the same, which is no comparison to correct for
+                figure.reading = Reading.WITHIN_CHANCE
             if (
                 not same_time and len(self._answers.versions[scorer]) > 1
             ):  # a stricter rubric is no worse agent
@@ -176,6 +178,7 @@ def _describe(figures: list[Figure], effects: list[float], group: Array, values:
 def _correct(parts: list[Part]) -> None:
     """Bonferroni's correction over the whole table. Two values make one comparison, seen from both sides."""
     tested = [each for part in parts for each in part.figures if each.p_value is not None]
+    tested = [each for each in tested if each.reading != Reading.WITHIN_CHANCE]
     for each in tested:
         each.p_value = min((each.p_value or 0) * len(tested) / (2 if len(parts) == 2 else 1), 1)
         if each.p_value > FALSE_ALARMS:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from fastapi import Depends, Query
 
@@ -24,7 +24,7 @@ class Window:
     fixed: bool  # the address names the last day
     stream: Stream = Stream.PRODUCTION
 
-    lengths = LENGTHS
+    lengths: ClassVar[tuple[int, ...]] = LENGTHS
 
     @property
     def first(self) -> date:
