@@ -216,6 +216,8 @@ def _is_subagent(tool: Node, result: Any) -> bool:
     )
     # A tool that fetches data in plain code, and has a model sum it up, is the only trace of that data.
     passed_on = any(each == last_question(tool.first_model.heard) for _, each in leaves(tool.inputs))
+    if has_agent and tool.outputs is None:  # its reply is logged only in the next request
+        return True
     return delivers or bool(quoted and (has_agent or passed_on or any(each.is_tool for each in inner)))
 
 
