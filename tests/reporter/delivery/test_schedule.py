@@ -8,6 +8,7 @@ from tests.support.record import DAY
 from tests.support.runtime import rows
 from tracejury.db.queries import conversations
 from tracejury.db.tables.digests import digests
+from tracejury.db.tables.scoring import listings
 from tracejury.messaging.events import ConversationPaused
 from tracejury.service.runtime import Runtime
 from tracejury_reporter.delivery.editions import issue
@@ -45,6 +46,17 @@ def test_the_digest_waits_for_a_full_fetch_with_nothing_pending(record):
     assert issued(record, 1, 3) == []
     record.all_scored()
     assert issued(record, 1, 4) == issued(record, 1, 10) == [(0, "final")]
+
+
+def test_the_digest_waits_for_a_listing_that_has_not_ended(record):
+    record.answer()
+    record.fetched(at=at(1, 2))
+    asked = {"experiment_id": record.experiment.id, "day": DAY, "setup_id": "", "redo": "all"}
+    place = {"started_at": 0, "moved_at": 0, "reached_ms": 0, "seen": [], "queued": 0, "left_out": {}}
+    record.write(lambda connection: connection.execute(listings.insert().values(id="a", **asked, **place)))
+    assert issued(record, 1, 3) == []
+    record.write(lambda connection: connection.execute(listings.delete()))
+    assert issued(record, 1, 4) == [(0, "final")]
 
 
 def test_the_digest_waits_for_a_conversation_only_if_it_is_due_in_time(record):
