@@ -55,7 +55,7 @@ async def test_run_scores_its_first_page_while_it_lists_the_rest(
         for number in range(AT_ONCE):
             yield TraceInfo(f"tr-{number}", experiment.id, start + 1, "OK", tags={GOLDEN_TAG: "a run"})
         wait_for(lambda: rows(sqlite, traces, traces.c.state == "scored"), what="the first page's verdicts")
-        wait_for(lambda: "agent.review" in store.info(newest.id).tags, what="its write-back")
+        wait_for(lambda: store.info(newest.id).assessments, what="its write-back")
         assert [run.info.status for run in store.client.search_runs([experiment.id])] == ["RUNNING"]
         yield oldest
 

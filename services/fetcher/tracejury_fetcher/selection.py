@@ -14,9 +14,8 @@ from tracejury.db.queries.calibration import adopted_examples
 from tracejury.db.queries.queueing import ORDER_ID
 from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import LIVE, Reason, Redo, State, Traffic
-from tracejury.db.tables.privacy import erasures
 from tracejury.db.tables.scoring import runs, traces
-from tracejury.erasure.marks import Kind
+from tracejury.erasure.marks import forgotten_traces
 from tracejury.formats import Reader
 from tracejury.messaging.work import Priority
 from tracejury.scorers.selection import Selection, select_scorers
@@ -109,8 +108,7 @@ def choose(
     stamps = verdicts.stamps(connection, listed)
     # One that is unfinished goes to a scorer once more, which ends it without reading it.
     unfinished = {row.id for row in known.values() if row.state in (State.QUEUED, State.PENDING)}
-    marked = sa.select(erasures.c.key).where(erasures.c.kind == Kind.TRACE, erasures.c.key.in_(ids))
-    forgotten = set(connection.scalars(marked)) - unfinished
+    forgotten = forgotten_traces(connection, ids) - unfinished
     wanted = order.conversation_versions
     owing = set(conversations.owing(connection, listed, wanted, order.redo)) if wanted else set()
     choices, room = [], len(infos) if order.limit is None else order.limit - taken

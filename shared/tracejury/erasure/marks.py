@@ -134,8 +134,9 @@ def holding(
     return {(kind, key) for kind, key in connection.execute(query)} & set(keys)
 
 
-def forgotten_traces(connection: sa.Connection) -> set[str]:
-    return set(connection.scalars(sa.select(erasures.c.key).where(erasures.c.kind == Kind.TRACE)))
+def forgotten_traces(connection: sa.Connection, ids: Sequence[str]) -> set[str]:
+    marked = (erasures.c.kind == Kind.TRACE) & erasures.c.key.in_(ids)
+    return set(connection.scalars(sa.select(erasures.c.key).where(marked)))
 
 
 def latest(connection: sa.Connection) -> float | None:

@@ -236,7 +236,7 @@ def test_forgetting_in_one_experiment_spares_the_same_id_in_another(db, what):
     assert tables_with(db, OTHER) == {"turns", "thumbs", "feedback"}
     assert tables_with(db, MARKER) == (tables_with(db, OTHER) if what == "trace" else set())
     with db.read() as connection:
-        assert trace_id not in marks.forgotten_traces(connection)
+        assert trace_id not in marks.forgotten_traces(connection, [trace_id])
 
 
 def test_a_golden_attempt_that_took_the_trace_loses_the_answer_and_keeps_its_result(db):
