@@ -122,8 +122,8 @@ async def test_two_reporters_outwait_slack_and_tell_of_an_outage_and_its_end_onc
     live = Live(either, **settings)
     live.answers(40)
     failed = live.answers(12, [False])
-    (alert,) = live.look()
-    settings["slack_mentions"] = {alert.owner: "U0456"}
+    assert [each.owner for each in live.look()] == ["agent, MCP"]
+    settings["slack_mentions"] = {"MCP": "U0456"}  # one of its two owners
     slack.faults, slack.interval = [(503, "service_unavailable")], 0
     async with runtime_for(live.db, nats, **settings) as one, runtime_for(live.db, nats, **settings) as two:
         async with reporter_service(one).running(), reporter_service(two).running():
@@ -204,6 +204,17 @@ def test_a_resolved_problem_alerts_once_when_it_is_back_in_live_traffic(either):
     assert alert.title == "A resolved problem is back: Tool error: price: “<!here>”"
     live.look(3_600)
     assert [each.state for each in live.look(200)] == ["recovered"]
+
+
+def test_dislikes_are_counted_once_users_have_had_time_to_give_them(live):
+    live.answers(100)
+    live.look(), live.look(200)
+    ids = live.answers(20)
+    assert live.look() == []
+    live.record.thumbs(ids, False, "Far too long", live.day)
+    (alert,) = live.look(200)
+    assert "Users disliked 20 of 20 answers" in " ".join(alert.lines)
+    assert alert.examples[0].reason == "Far too long"
 
 
 def test_an_ignored_problem_makes_no_alert_until_it_is_reopened(live):

@@ -19,18 +19,23 @@ from tracejury_reporter.problems.causes import CRASH, DISLIKE
 CRASHES, DISLIKES = Subject(Kind.CRASHES, CRASH), Subject(Kind.DISLIKES, DISLIKE)
 FRESH_SECONDS = 900  # from a trace's end until it is listed. Later than that, it is part of a catch-up.
 STALE_SECONDS = 6 * 3_600  # until it is counted, which may wait for the scorers or for the reporter
-# Scoring an answer again changes our opinion of it, and nothing in the agent.
-SCORED_ONCE = ~sa.exists().where(verdict_history.c.trace_id == traces.c.id)
+_LATENCY = sa.select(verdicts.c.value).where(
+    verdicts.c.trace_id == traces.c.id, verdicts.c.scorer == "latency_ms"
+)
+_ENDED_MS = traces.c.started_ms + sa.func.coalesce(_LATENCY.scalar_subquery(), 0)
+IS_NEWS = sa.and_(
+    (traces.c.first_seen_at - FRESH_SECONDS) * 1000 <= _ENDED_MS,
+    # Scoring an answer again changes our opinion of it, and nothing in the agent.
+    ~sa.exists().where(verdict_history.c.trace_id == traces.c.id),
+)
 
 
 def read_answers(connection: sa.Connection, arrived: Mapping[str, float], now: float) -> list[Answer]:
     """Those of the traces that are news, in the order given. `arrived` has the time of each one's scoring."""
     failed: dict[str, dict[Subject, bool]] = defaultdict(dict)
-    seconds, kinds = defaultdict[str, float](float), dict[str, str]()
-    said = sa.select(*verdicts.c["trace_id", "scorer", "version", "kind", "status", "value", "judge_model"])
+    kinds: dict[str, str] = {}
+    said = sa.select(*verdicts.c["trace_id", "scorer", "version", "kind", "status", "judge_model"])
     for row in connection.execute(said.where(verdicts.c.trace_id.in_(arrived))):
-        if row.scorer == "latency_ms":
-            seconds[row.trace_id] = (row.value or 0) / 1000
         rate, fails = Subject(Kind.RATE, row.scorer, row.version), row.status == Status.FAILED
         is_decided = fails or row.status == Status.PASSED
         if row.kind == ScorerKind.JUDGE:
@@ -54,16 +59,14 @@ def read_answers(connection: sa.Connection, arrived: Mapping[str, float], now: f
         if problem_id:
             filed[trace_id].add((scorer, problem_id))
     facts = sa.select(
-        *traces.c["id", "started_ms", "first_seen_at"],
+        traces.c.id,
         sa.func.coalesce(traces.c.user_hash, traces.c.conversation_id).label("user"),
         sa.exists().where(crashes.c.trace_id == traces.c.id).label("crashed"),
         sa.exists().where(thumbs.c.trace_id == traces.c.id, ~thumbs.c.liked).label("disliked"),
     )
     answers = {}
-    for row in connection.execute(facts.where(traces.c.id.in_(arrived), SCORED_ONCE)):
-        ended = row.started_ms / 1000 + seconds[row.id]
-        if row.first_seen_at - ended > FRESH_SECONDS or now - ended > STALE_SECONDS:
-            continue
+    facts = facts.where(traces.c.id.in_(arrived), IS_NEWS, (now - STALE_SECONDS) * 1000 <= _ENDED_MS)
+    for row in connection.execute(facts):
         results = {**failed[row.id], CRASHES: bool(row.crashed), DISLIKES: bool(row.disliked)}
         problems = [
             rate._replace(kind=Kind.PROBLEM, problem_id=problem_id)

@@ -44,7 +44,7 @@ class Alert:
     title: str
     lines: list[str]  # the counts of each signal
     ending: str | None
-    problem: Problem | None  # that most of its failures are filed under; its counts are not filled in
+    problem: Problem | None  # behind most of its failures. It has no counts, and is never called new.
     owner: str
     examples: list[Example]
     link: str | None

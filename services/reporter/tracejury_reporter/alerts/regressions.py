@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from tracejury.db.queries.arrivals import IS_LIVE
 from tracejury.db.tables.problems import problem_answers, problems
 from tracejury.db.tables.scoring import traces
-from tracejury_reporter.alerts.answers import FRESH_SECONDS, SCORED_ONCE, read_answers
+from tracejury_reporter.alerts.answers import IS_NEWS, read_answers
 from tracejury_reporter.alerts.incidents import EXAMPLES, Signal
 from tracejury_reporter.alerts.stream import Failure, Kind, Subject
 from tracejury_reporter.alerts.watch import Watch
@@ -25,14 +25,11 @@ class Regressions:
 
     def look(self, connection: sa.Connection, experiment_id: str, watch: Watch, now: float) -> None:
         head, lately = problems.alias(), int((now - QUIET_SECONDS) * 1000)
-        is_news = (
-            IS_LIVE & SCORED_ONCE & (traces.c.first_seen_at - traces.c.started_ms / 1000 <= FRESH_SECONDS)
-        )
         recurred = sa.exists().where(
             _ANSWERS.problem_id == problems.c.id,
             _ANSWERS.started_ms > lately,
             _ANSWERS.started_ms > head.c.resolved_at * 1000,
-            sa.exists().where(traces.c.id == _ANSWERS.trace_id, is_news),
+            sa.exists().where(traces.c.id == _ANSWERS.trace_id, IS_LIVE, IS_NEWS),
         )
         query = (
             sa.select(head.c.id, head.c.scorer, head.c.resolved_at)

@@ -105,5 +105,5 @@ class AlertSender:
         return None
 
 
-def _note(connection: sa.Connection, alert_id: int, **values: object) -> None:
+def _note(connection: sa.Connection, /, alert_id: int, **values: object) -> None:
     connection.execute(alerts.update().filter_by(id=alert_id).values(values))

@@ -23,7 +23,7 @@ def missing_traces(since: float, until: float, first_at: float, zone: ZoneInfo, 
     if until - start.timestamp() < SHORTEST_SECONDS:
         return None
     margin = (end - start) / 10  # the day's first and last traces do not come on the minute
-    counts = {}
+    counts: dict[int, int] = {}
     for back in range(1, 29):
         then = start - timedelta(days=back)
         is_alike = back % 7 == 0 or max(then.weekday(), end.weekday()) < 5

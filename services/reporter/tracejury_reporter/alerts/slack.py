@@ -8,6 +8,7 @@ from tracejury_reporter.delivery import blocks
 from tracejury_reporter.digest.outline import Item, Link
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.digest.wording import one_line
+from tracejury_reporter.problems.model import State
 
 _LINES = 6
 
@@ -27,12 +28,14 @@ def to_slack(alert: Alert, scope: Scope, is_first: bool) -> dict[str, Any]:
     owner = one_line(say("owner", owner=alert.owner))
     if problem := alert.problem:
         named = one_line(say("problem", id=problem.id, title=problem.title(settings.language)))
+        if problem.state == State.REGRESSED:
+            named += f" ({problem.state_in(settings.language)})"
         link = Link(say("open_problem"), problem.link) if problem.link else None
-        body.append(blocks.item(Item(owner, [f"{named} ({problem.state_in(settings.language)})"], link)))
+        body.append(blocks.item(Item(owner, [named], link)))
     else:
         body.append(blocks.item(Item(owner, [])))
     if alert.state in ("open", "lasting"):
-        body += blocks.mentioned([alert.owner], settings.slack_mentions)
+        body += blocks.mentioned(map(str.strip, alert.owner.split(",")), settings.slack_mentions)
     for each in alert.examples if is_first else ():
         url = scope.review_link(each.trace_id) or scope.experiment.trace_link(each.trace_id)
         link = Link(say("open_example"), url) if url else None

@@ -111,8 +111,10 @@ class Stream:
         mild, strong, total = 1 / (1 + 2.5 * normal), 1 / (1 + 14 * normal), max(normal, 0.97)
         if failure:
             mild, strong, total = 3.5 * mild, 15 * strong, total / normal
-            place = {"previous_at": previous, "seen_before": self.seen - 1, "failed_before": self.failed - 1}
-            self.suspects = [*self.suspects[-_SUSPECTS:], failure._replace(kind=kind, **place)]
+            suspect = Failure(
+                failure.trace_id, at, failure.also, kind, previous, self.seen - 1, self.failed - 1
+            )
+            self.suspects = [*self.suspects[-_SUSPECTS:], suspect]
         else:
             total = (1 - total) / (1 - normal)
         one, two, three = self.wealth

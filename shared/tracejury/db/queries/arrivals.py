@@ -5,8 +5,7 @@ import time
 import sqlalchemy as sa
 
 from tracejury.db.database import upsert
-from tracejury.db.queries.runs import LIVE
-from tracejury.db.states import Traffic
+from tracejury.db.states import LIVE, Traffic
 from tracejury.db.tables.alerts import arrivals
 from tracejury.db.tables.scoring import runs, traces, verdicts
 
