@@ -5,7 +5,7 @@ from tracejury.formats.tree import Node
 
 
 def recognises(node: Node) -> bool:
-    return node.get("spring.ai.kind") == "tool_call"
+    return label(node.span.attributes, "spring.ai.kind") == "tool_call"
 
 
 def read(node: Node) -> None:
