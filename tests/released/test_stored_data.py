@@ -63,6 +63,7 @@ def opened(request, tmp_path, forks):
             connection.execute(lzma.decompress((RELEASE / "postgres.sql.xz").read_bytes()))
     if way.endswith("in place"):
         stored = site.tables()
+        del stored["day_figures"]  # a migration may leave the roll-ups to be made again
         site.run("golden", "list")  # any command migrates
     else:
         stored = as_backed_up(unpacked(tmp_path / "original").tables())
