@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from tracejury_reporter.alerts.stream import Failure, Kind, Subject
 
-HOLD_SECONDS = 180  # of calm, before an incident is over
+HOLD_SECONDS = 180  # of calm before an incident is over; its problems and dislikes are counted meanwhile
 EXAMPLES = 12
 _TOGETHER_SECONDS = 300
 _OF_A_SCORER = {Kind.PROBLEM, Kind.RATE, Kind.CRASHES, Kind.DISLIKES}
@@ -42,7 +42,6 @@ class Incident:
     opened_at: float
     signals: list[Signal]  # the first explains the others best
     hold: float = HOLD_SECONDS
-    calm_at: float | None = None
     closed_at: float | None = None
     ignored: bool | None = None  # its failures are of problems that people chose to ignore
     alert_id: int | None = None  # once it is announced
@@ -74,10 +73,12 @@ class Incident:
         self.signals.insert(0 if leads else len(self.signals), signal)
 
     @property
-    def is_calm(self) -> bool:
+    def calm_at(self) -> float | None:
+        """Since when all its signals have been over."""
         # A regression takes an hour to call over. The tests beside it know sooner.
         tested = [each for each in self.signals if each.subject.kind != Kind.REGRESSION]
-        return all(each.outcome for each in tested or self.signals)
+        ends = [each.ended_at or 0 for each in tested or self.signals]
+        return max(ends) if all(ends) else None
 
     @property
     def outcome(self) -> Outcome:

@@ -96,11 +96,11 @@ class Watch:
                 stream.accept()
                 signal.end(stream.last_at, Outcome.RESCORED)
         for incident in self.incidents:
-            incident.calm_at = (incident.calm_at or now) if incident.is_calm else None
-            if incident.calm_at and now - incident.calm_at >= incident.hold:
+            calm_at = incident.calm_at
+            if calm_at and now - calm_at >= incident.hold:
                 incident.closed_at = now
-                self.ended += [(each.subject, incident.calm_at) for each in incident.signals]
-            elif not incident.calm_at and now - incident.opened_at >= DAY:
+                self.ended += [(each.subject, calm_at) for each in incident.signals]
+            elif not calm_at and now - incident.opened_at >= DAY:
                 incident.closed_at = now
                 for signal in incident.signals:
                     if not signal.outcome and signal.subject in self._streams:
