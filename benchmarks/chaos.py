@@ -192,7 +192,8 @@ def play(fleet, options):
     fleet.wait_until_done("deliveries", seconds=60)
     fleet.kill_the_reporter()  # a new one must not send it again
     fleet.wait_until_up("healthz")
-    wait_for(lambda: fleet.count(traces) >= options.traces, deadline - time.monotonic(), "the live traces")
+    # No digest waits for these, and one whose verdict errored has no work row until its next try.
+    wait_for(lambda: fleet.scored() >= options.traces, deadline - time.monotonic(), "the live traces")
     fleet.wait_until_done(seconds=deadline - time.monotonic())
     time.sleep(4)
     return list(fleet.store.infos_between(experiment.id, start_ms, 2 * end_ms)), rated
