@@ -25,6 +25,7 @@ from tracejury.tracking.trace import RECHECK_SECONDS, TraceInfo
 from tracejury_fetcher import deleted, listing, recording
 from tracejury_fetcher.filing import file_experiment, refile_strays
 from tracejury_fetcher.listing import Listing
+from tracejury_fetcher.remirroring import remirror
 from tracejury_fetcher.retagging import retag
 from tracejury_fetcher.selection import AT_ONCE, FetchOrder, choose, pages
 
@@ -72,6 +73,7 @@ class Fetcher:
             for page, is_last in self.listed(order, at.reached_ms + 1):
                 self._look_for_missing(joined, at, page, is_last)
                 retag(self._db, self._runtime.masker, page)
+                remirror(self._db, order, page)
                 at = recording.commit(self._runtime, joined, partial(self._record, joined, at, page, is_last))
                 if at is None:
                     break

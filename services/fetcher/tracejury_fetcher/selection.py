@@ -42,6 +42,7 @@ class FetchOrder:
     waited_for: bool = False  # the caller stays until the run ends, and so can take over abandoned work
     # The scorers that a conversation should have. None: there are none for any.
     conversation_versions: Callable[[str], Mapping[str, str | None]] | None = None
+    mirrors: Callable[[str, str | None], bool] = lambda _scorer, _status: True  # as in a Selection
 
 
 def plain_order(
@@ -57,7 +58,7 @@ def plain_order(
     selection.require_fit_for_production()
     order = FetchOrder(experiment, day, selection.versions, Reader(settings).version, setup, rules=rules)
     of_whole = selection.conversation_versions if selection.conversation_names else None
-    return replace(order, conversation_versions=of_whole), selection
+    return replace(order, conversation_versions=of_whole, mirrors=selection.mirrors), selection
 
 
 def strength(redo: str) -> int:

@@ -23,7 +23,8 @@ def scorer_service(runtime: Runtime, always_on: bool = True) -> Service:
     """An always-on replica comes back to pending traces by itself. A command leaves them to the next one."""
     service, settings = Service("scorer", runtime, always_on=always_on), runtime.settings
     assignment, scoring, figures = Assignment(runtime, always_on), Scoring(runtime), RunFigures(runtime)
-    writing, conversations = writer.Writer(runtime, figures), ConversationScoring(runtime, scoring)
+    writing = writer.Writer(runtime, figures, lambda experiment: scoring.tools(experiment).selection(()))
+    conversations = ConversationScoring(runtime, scoring)
 
     @service.subscriber(
         "scorer",

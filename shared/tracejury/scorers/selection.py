@@ -17,8 +17,9 @@ from tracejury.scorers.own.isolation import OwnCode
 from tracejury.scorers.own.loading import installed, own_scorers
 from tracejury.scorers.rules import read_rules
 from tracejury.settings import Settings
+from tracejury.settings.scorers import MLFLOW_CHOICES
 from tracejury.settings.spelling import nearest
-from tracejury.verdict import Kind
+from tracejury.verdict import Kind, Status
 
 _NO_EXPECTATIONS = "The scorer {} needs a golden case's expectations, which real traffic does not have. "
 
@@ -95,6 +96,13 @@ class Selection:
         )
         return {name: self._wanted(name) for name in sampled}
 
+    def mirrors(self, name: str, status: str | None) -> bool:
+        """Whether such a verdict is to be an assessment in MLflow. Its scorer may be switched off by now."""
+        chosen, scorer = self.settings.mlflow_scorers, self.scorers.get(name)
+        if "all" in chosen or ("pass_fail" in chosen and status in (Status.PASSED, Status.FAILED)):
+            return True
+        return scorer.is_among(chosen) if scorer else name in chosen
+
     def _wanted(self, name: str) -> str | None:
         lacks_judge = self.scorers[name].kind == Kind.JUDGE and not self.settings.judge_model
         return None if lacks_judge else self.version[name]
@@ -125,6 +133,7 @@ def select_scorers(settings: Settings, rules: Sequence[str] | None = None) -> Se
     known = [*names_of(every), *plugins]
     for setting in ("scorers_on", "scorers_off", "sample_rates"):
         require_known(getattr(settings, setting), known, setting)
+    require_known(settings.mlflow_scorers, [*MLFLOW_CHOICES, *known], "mlflow_scorers")
     return Selection(
         settings,
         {each.name: each for each in every if not each.is_among(settings.scorers_off)},

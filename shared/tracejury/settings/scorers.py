@@ -9,12 +9,14 @@ from pydantic import BaseModel, Field, field_validator
 from pydantic_settings import NoDecode
 
 MUST_PASS = ("compliance", "pii_leak")
+MLFLOW_CHOICES = ("all", "pass_fail", "none")  # what `mlflow_scorers` may hold besides names
 
 
 class ScorerSettings(BaseModel):
     scorers_on: Annotated[list[str], NoDecode] = []
     scorers_off: Annotated[list[str], NoDecode] = []
     must_pass: Annotated[list[str], NoDecode] = list(MUST_PASS)  # a failure of one fails a golden attempt
+    mlflow_scorers: Annotated[list[str], NoDecode] = ["all"]  # whose verdicts become assessments
     sample_rates: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     conversation_quiet_minutes: float = Field(30, ge=0, le=7 * 24 * 60)
     own_scorers: Annotated[list[str], NoDecode] = []
@@ -22,7 +24,7 @@ class ScorerSettings(BaseModel):
     rules_file: Path | None = None
     tool_error_patterns: list[str] = []
 
-    @field_validator("scorers_on", "scorers_off", "must_pass", "own_scorers", mode="before")
+    @field_validator("scorers_on", "scorers_off", "must_pass", "mlflow_scorers", "own_scorers", mode="before")
     @classmethod
     def _names(cls, value: object) -> object:
         """A variable may hold a JSON list or names with commas between them."""

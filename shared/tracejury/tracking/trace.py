@@ -8,6 +8,7 @@ from urllib.parse import quote
 GOLDEN_TAG = "agent.eval"
 REVIEW_TAG = "agent.review"
 SESSION_KEY = "mlflow.trace.session"  # in the metadata of a trace, and of an assessment of a whole session
+VERSION_KEY = "tracejury.scorerVersion"  # in the metadata of our verdicts
 OVERRIDES_KEY = "tracejury.overrides"  # in the metadata of our overrides: the id that they override
 # A trace whose top span has a remote parent stays IN_PROGRESS for good, so silence has to stand for an end.
 QUIET_SECONDS = 30 * 60
@@ -54,6 +55,11 @@ class Assessment:
     def has_copied_metadata(self) -> bool:
         """Whether it is somebody else's override, which may carry the metadata of what it corrects."""
         return bool(self.overrides) and self.metadata.get(OVERRIDES_KEY) != self.overrides
+
+    @property
+    def is_our_verdict(self) -> bool:
+        """Ours is known by its mark, not its id, because some back ends choose ids themselves."""
+        return VERSION_KEY in self.metadata and not self.has_copied_metadata and self.source_type != "HUMAN"
 
 
 @dataclass(frozen=True, slots=True)

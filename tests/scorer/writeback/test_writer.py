@@ -1,10 +1,16 @@
 """What a real MLflow counts after we have written to it."""
 
+import pytest
+
 from tests.support import judge as says
 from tests.support.days import DAY, START, shown
+from tests.support.runtime import runtime_for
 from tests.support.traces import log_turn, new_trace_id
-from tracejury.scorers.selection import is_sampled
-from tracejury.tracking.trace import Assessment
+from tracejury.errors import BadInput
+from tracejury.scorers.selection import is_sampled, select_scorers
+from tracejury.settings import load_settings
+from tracejury.tracking.trace import REVIEW_TAG, Assessment
+from tracejury_cli.scoring_days import fetch_only
 from tracejury_fetcher.app import DayOrder
 from tracejury_reporter.summary import day_summary
 from tracejury_scorer.writeback.changes import MARKER
@@ -115,3 +121,42 @@ async def test_a_sample_holds_both_sides_of_the_same_traces(run, judge, store, e
     logged, sampling = [*inside[:2], *outside[:2]], {"sample_rates": {EFFICIENCY: 0.5}}
     await run(judge_model="")
     assert efficiency(store, logged, await run(FORCE, **sampling)) == (0.5, 0.5, 0.5)
+
+
+async def test_mlflow_scorers_limits_the_assessments_and_a_change_of_it_scores_nothing_again(
+    db, nats, run, judge, store, experiment
+):
+    trace_id = log_turn(store, experiment, START)
+    first = await run(db=db, mlflow_scorers="pass_fail")
+    narrow, calls = shown(store, trace_id), judge.calls
+    assert {type(each) for each in narrow.values()} == {bool}
+    assert store.info(trace_id).tags[REVIEW_TAG] == first.run_id
+    measured = {name.removesuffix("/mean") for name in store.client.get_run(first.run_id).data.metrics}
+
+    assert (await run(db=db)).is_clean
+    assert shown(store, trace_id).keys() == measured > narrow.keys()
+
+    (leak,) = named(store, trace_id, "pii_leak")
+    assess(store, trace_id, "a", "pii_leak", False, "HUMAN", overrides=leak)
+    number = min(measured - narrow.keys())
+    assert (await run(db=db, mlflow_scorers=["compliance", number])).is_clean
+    assert shown(store, trace_id).keys() == {"compliance", number}
+    assert leak in named(store, trace_id, "pii_leak")
+    assert judge.calls == calls
+
+    async with runtime_for(
+        db, nats, store, experiment=experiment.name, mlflow_scorers=f"compliance,{number}"
+    ) as runtime:
+        (again,) = await fetch_only(runtime, DayOrder(DAY))
+    assert (again.run_id, again.unwritten) == (None, 0)
+
+
+def test_mlflow_scorers_is_set_for_each_experiment_and_refuses_a_misspelling(monkeypatch):
+    monkeypatch.setenv(
+        "TRACEJURY_EXPERIMENTS", '{"a": {"mlflow_scorers": "none"}, "b": {"mlflow_scorers": "pass-fail"}}'
+    )
+    settings = load_settings()
+    assert select_scorers(settings).mirrors("compliance", "passed")
+    assert not select_scorers(settings.for_experiment("a")).mirrors("compliance", "passed")
+    with pytest.raises(BadInput, match=r"mlflow_scorers.*pass_fail"):
+        select_scorers(settings.for_experiment("b"))

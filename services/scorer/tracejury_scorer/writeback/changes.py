@@ -9,10 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from tracejury.erasure import GONE
-from tracejury.tracking.trace import OVERRIDES_KEY, SESSION_KEY, Assessment, TraceInfo
+from tracejury.tracking.trace import OVERRIDES_KEY, SESSION_KEY, VERSION_KEY, Assessment, TraceInfo
 from tracejury.verdict import Score
 
-VERSION_KEY = "tracejury.scorerVersion"  # also marks an assessment as ours
 RUN_KEY = "mlflow.assessment.sourceRunId"  # a run's table hides assessments that name another run
 # An assessment overrides only one other. Any more are overridden under this name, which is no scorer's.
 MARKER = "tracejury.overridden"
@@ -28,8 +27,8 @@ class Changes:
 
 
 def changes_for(info: TraceInfo, scores: Sequence[Score], run_id: str | None) -> Changes:
-    ours = [each for each in info.assessments if _is_ours(each)]
-    others = [each for each in info.assessments if not _is_ours(each)]
+    ours = [each for each in info.assessments if each.is_our_verdict]
+    others = [each for each in info.assessments if not each.is_our_verdict]
     # What somebody overrode stays: it is out of the count already, and their assessment points to it.
     corrected = {each.overrides for each in others}
     held = {each.overrides for each in ours}
@@ -74,12 +73,6 @@ def changes_for(info: TraceInfo, scores: Sequence[Score], run_id: str | None) ->
         {each.overrides for each in (*kept, *changes.add)} & {each.id for each in others}
     )
     return changes
-
-
-def _is_ours(assessment: Assessment) -> bool:
-    """Ours is known by its mark, not its id, because some back ends choose ids themselves."""
-    marked = VERSION_KEY in assessment.metadata and not assessment.has_copied_metadata
-    return marked and assessment.source_type != "HUMAN"
 
 
 def _value(score: Score) -> str | bool | float | None:

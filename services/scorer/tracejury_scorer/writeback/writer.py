@@ -1,6 +1,7 @@
 """Handles one trace's changed verdicts: assessments, the link to the run, and last the review tag."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +10,12 @@ import structlog
 
 from tracejury.db.queries import verdicts
 from tracejury.db.states import State, Traffic
-from tracejury.db.tables.scoring import traces
+from tracejury.db.tables.scoring import experiments, traces
 from tracejury.db.tables.scoring import verdicts as stored
+from tracejury.erasure import GONE
 from tracejury.messaging.events import VerdictsStored
 from tracejury.messaging.work import Job
+from tracejury.scorers.selection import Selection
 from tracejury.service.batching import Batcher
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
@@ -28,10 +31,12 @@ SLOTS = 32
 _BATCH = 10
 WRITING_AT_ONCE = 4
 
+_ROW = sa.select(traces, experiments.c.name).join(experiments).where(traces.c.id == sa.bindparam("id"))
+
 
 @dataclass(frozen=True)
 class _Current:
-    row: sa.Row[Any]
+    row: sa.Row[Any]  # the trace's columns, and its experiment's name
     scores: list[Score]
     withheld: set[str]  # scorers
 
@@ -42,7 +47,7 @@ class _Current:
 
 
 def _load(connection: sa.Connection, trace_id: str) -> _Current:
-    row = connection.execute(traces.select().where(traces.c.id == trace_id)).one()
+    row = connection.execute(_ROW, {"id": trace_id}).one()
     withheld = connection.scalars(sa.select(stored.c.scorer).filter_by(trace_id=trace_id, withheld=True))
     return _Current(row, verdicts.current(connection, trace_id), set(withheld))
 
@@ -52,7 +57,9 @@ def _note_overridden(connection: sa.Connection, trace_id: str, count: int) -> No
 
 
 class Writer:
-    def __init__(self, runtime: Runtime, figures: RunFigures) -> None:
+    def __init__(self, runtime: Runtime, figures: RunFigures, selection: Callable[[str], Selection]) -> None:
+        """`selection` gives an experiment's scorers, by its name."""
+        self._selection = selection
         self._db, self._store, self._figures = runtime.db, runtime.store, figures
         self._infos: Batcher[str, dict[str, TraceInfo]] = Batcher(
             lambda experiment_id, ids: in_thread(self._store.infos, experiment_id, ids),
@@ -78,8 +85,7 @@ class Writer:
 
     async def _mirror(self, info: TraceInfo, current: _Current) -> None:
         run_id = current.row.run_id
-        shown = [each for each in current.scores if each.scorer not in current.withheld]
-        changes = changes_for(info, shown, run_id)
+        changes = changes_for(info, self._shown(info, current), run_id)
         async with self._writing:
             await in_thread(self._apply, info.id, changes)
         if changes.overridden != current.row.overridden:
@@ -91,6 +97,18 @@ class Writer:
             await in_thread(self._store.set_tag, info.id, REVIEW_TAG, run_id)
         elif not current.scores and run_id and info.tags.get(REVIEW_TAG) == run_id:
             await in_thread(self._store.delete_tag, info.id, REVIEW_TAG)
+
+    def _shown(self, info: TraceInfo, current: _Current) -> list[Score]:
+        mirrors = self._selection(current.row.name).mirrors
+        present = {each.name for each in info.assessments if each.is_our_verdict}
+        return [
+            each
+            for each in current.scores
+            if each.scorer not in current.withheld
+            # Once a reason has expired here, MLflow has its only copy.
+            if mirrors(each.scorer, each.verdict.status)
+            or (each.verdict.reason in GONE and each.scorer in present)
+        ]
 
     def _apply(self, trace_id: str, changes: Changes) -> None:
         for each in changes.delete:
