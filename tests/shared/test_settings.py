@@ -47,11 +47,6 @@ def test_a_fleet_must_be_given_its_secret():
         load_settings(database_url="postgresql://127.0.0.1/x").secret("mask_key")
 
 
-def test_the_manual_names_every_setting():
-    manual = "".join(page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
-    assert [name for name in Settings.model_fields if f"`{name}`" not in manual] == []
-
-
 def test_a_home_that_exists_but_cannot_be_written_is_named():
     with pytest.raises(BadInput, match="a folder that you can write to"):
         Settings(home="/dev/fd").secret("mask_key")  # not even root can make a file there

@@ -14,6 +14,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from tracejury.errors import BadInput
 from tracejury.settings.agent import AgentSettings
 from tracejury.settings.core import CoreSettings
+from tracejury.settings.deployment import AccessSettings, DeploymentSettings
 from tracejury.settings.digest import DigestSettings
 from tracejury.settings.embedding import EmbeddingSettings
 from tracejury.settings.extraction import ExtractionSettings
@@ -31,20 +32,28 @@ PER_EXPERIMENT = frozenset(
 )
 
 
+# The manual lists these subjects from the last to the first.
 class Settings(
-    CoreSettings,
-    AgentSettings,
-    DigestSettings,
-    ExtractionSettings,
-    EmbeddingSettings,
+    DeploymentSettings,
     MetricSettings,
+    AgentSettings,
+    AccessSettings,
+    DigestSettings,
+    EmbeddingSettings,
     ScorerSettings,
+    ExtractionSettings,
+    CoreSettings,
     BaseSettings,
 ):
+    """Several experiments.
+
+    One deployment can serve several agents.
+    """
+
     model_config = SettingsConfigDict(env_prefix="TRACEJURY_", env_ignore_empty=True, frozen=True)
 
-    # As written: `for_experiment` applies them.
-    experiments: dict[str, dict[str, Any]] = Field({}, repr=False)
+    experiments: dict[str, dict[str, Any]] = Field({}, repr=False)  # as written: see `for_experiment`
+    """Settings that [hold for one experiment](#several-agents), by its name. They may include secrets."""
     _resolved: dict[str | None, "Settings"] = PrivateAttr(default_factory=dict)  # None: any other experiment
 
     def for_experiment(self, name: str) -> "Settings":

@@ -46,12 +46,26 @@ class Ratings(BaseModel):
 
 
 class DigestSettings(BaseModel):
+    """The digest and Slack.
+
+    These say when the [digest](digest.md) is due, where it goes and whom it names.
+    """
+
     slack_webhook_url: SecretStr | None = None
-    slack_mentions: dict[Word, str] = {}  # by owner
+    """The address of a Slack incoming webhook, to which digests and [alerts](alerts.md) are posted."""
+    slack_mentions: dict[Word, str] = {}
+    """The Slack id of a member or a user group to mention for each owner, such as
+    `{ quant = "U012AB3CD" }`."""
     reporter_url: str | None = None
+    """The address at which people reach the reporter's pages. Without it, links in Slack lead to MLflow."""
     digest_deadline: time = time(9)
+    """The time of day, in `timezone`, at which a partial digest is sent if yesterday is not yet fully
+    scored."""
     digest_categories: dict[Word, CategoryChange] = {}
+    """Your changes to the [categories of complaints and their owners](digest.md#categories-and-owners)."""
     feedback_ratings: Ratings | None = None
+    """Which [ratings](feedback.md#ratings) count as thumbs, such as `{ like_from = 4, dislike_up_to = 2 }`
+    for five stars."""
 
     @field_validator("slack_webhook_url")
     @classmethod

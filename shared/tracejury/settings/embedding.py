@@ -8,12 +8,22 @@ from tracejury.settings.judge import JudgeSettings, litellm_spelling, provider_o
 
 
 class EmbeddingSettings(JudgeSettings):
-    """It shares the judge's budget and timeout, and never its address or key."""
+    """Grouping by meaning.
+
+    An [embedding model](problems.md#grouping-by-meaning) shares the judge's budget and time-out, but never
+    its address or key.
+    """
 
     embedding_model: str | None = None
+    """Any embedding model of litellm, as `provider/model`. Without one, texts are grouped by their words."""
     embedding_api_base: str | None = None
-    embedding_api_key: SecretStr | None = None  # instead of the provider's usual variable
-    embedding_price: float | None = Field(None, ge=0, allow_inf_nan=False)  # dollars a million tokens
+    """The embedding model's address, if it is not the provider's. If `judge_api_base` is set for the same
+    provider, this must be set too."""
+    embedding_api_key: SecretStr | None = None
+    """The embedding model's key. By default it is taken from the provider's usual variable."""
+    embedding_price: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """The price in dollars of a million tokens, or 0 for your own server. By default it is litellm's. An
+    unknown price makes the cost of judging unknown."""
 
     _spelling = field_validator("embedding_model")(litellm_spelling)
     _address = field_validator("embedding_api_base")(web_address)

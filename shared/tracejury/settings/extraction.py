@@ -30,8 +30,18 @@ class SpanPath(NamedTuple):
 
 
 class ExtractionSettings(BaseModel):
+    """Reading traces.
+
+    These are for a trace that [keeps its question or answer in an unusual
+    place](traces.md#when-your-trace-keeps-them-elsewhere).
+    """
+
     question_path: str | None = None
+    """Where a trace holds the question, such as `root.inputs.request.text`. Once it is set, no other place is
+    tried."""
     answer_path: str | None = None
+    """Where a trace holds the answer, such as `render.outputs.cards[-1].body`. Once it is set, no other place
+    is tried."""
 
     @field_validator("question_path", "answer_path")
     @classmethod

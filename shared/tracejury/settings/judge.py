@@ -26,21 +26,42 @@ def provider_of(model: str | None) -> str:
 
 
 class JudgeSettings(BaseModel):
+    """The judge.
+
+    The [judge](judge.md) is the model that rules on what code cannot.
+    """
+
     judge_model: str | None = None
+    """Any chat model of litellm, such as `openai/gpt-4o-mini`. Without one, scorers that need a judge give no
+    verdict."""
     judge_api_base: str | None = None
-    judge_api_key: SecretStr | None = None  # instead of the provider's usual variable
-    judge_timeout: float = Field(45, gt=0, le=3600)  # seconds
+    """The judge's address, if it is not the provider's."""
+    judge_api_key: SecretStr | None = None
+    """The judge's key, which is sent to whichever judge the same settings name. By default it is taken from
+    the provider's usual variable, such as `OPENAI_API_KEY`."""
+    judge_timeout: float = Field(45, gt=0, le=3600)
+    """How many seconds to wait for one reply."""
     judge_reasoning_effort: Literal["none", "minimal", "low", "medium", "high"] | None = None
+    """How much a reasoning model thinks. By default the model decides."""
 
-    # For models that litellm does not know, or knows at other terms.
     judge_context_tokens: int | None = Field(None, ge=1024)
-    judge_input_price: float | None = Field(None, ge=0, allow_inf_nan=False)  # dollars a million tokens
+    """How many tokens the model's context window holds. By default it is litellm's figure, or 128,000 for a
+    model that litellm does not know. [Ollama](judge.md#ollama) has other defaults."""
+    judge_input_price: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """The price in dollars of a million input tokens. By default it is litellm's. An unknown price makes the
+    cost unknown, and not 0."""
     judge_output_price: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """The price in dollars of a million output tokens. Set both prices or neither."""
 
-    # For the whole fleet, and for each judge.
     judge_max_in_flight: int | None = Field(None, ge=1)
+    """The most requests that the whole fleet may have open with this judge. Give 1 for a local server that
+    answers one at a time."""
     judge_rpm: int | None = Field(None, ge=1)
+    """The most requests that the whole fleet sends to this judge in a minute, retries included. They are
+    evenly spaced."""
     judge_daily_usd: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """The most dollars that the whole fleet [spends on this judge](judge.md#limits-for-the-fleet) in a day,
+    from midnight in `timezone`. The model's price must be known."""
 
     @property
     def judge_id(self) -> str:

@@ -19,18 +19,37 @@ _Weights = dict[str, Annotated[float, Field(ge=0, allow_inf_nan=False)]]
 
 
 class MetricSettings(BaseModel):
-    prices_file: Path | None = None
-    retrieval_tools: list[str] = []
-    agent_tools: dict[str, list[str]] = {}
-    message_limit: int | None = Field(None, ge=1)
+    """Metrics and the system score.
 
-    # For one answer.
+    Stored [metrics](metrics.md) follow the settings that held when their trace was scored. `tracejury run
+    --force` measures a day again.
+    """
+
+    prices_file: Path | None = None
+    """A file with [the prices of your agent's models](metrics.md#prices), which replaces litellm's table.
+    Only processes that score need it."""
+    retrieval_tools: list[str] = []
+    """The names of the tools that search or retrieve, in which `*` stands for any text. By default they are
+    guessed."""
+    agent_tools: dict[str, list[str]] = {}
+    """The tools that each agent of a team may call, such as `{ searcher = ["search_*"], writer = [] }`. An
+    agent that is not listed may call any."""
+    message_limit: int | None = Field(None, ge=1)
+    """The number of messages at which your agent stops, counted as the metric `turns` is. It is for traces
+    that do not say why they stopped."""
+
     budget_tokens: int = Field(30_000, ge=1)
+    """How many tokens one answer may use before it loses points for efficiency."""
     budget_turns: int = Field(12, ge=1)
+    """How high the metric `turns` of one answer may be before it loses points for efficiency."""
     budget_latency_ms: int = Field(60_000, ge=1)
+    """How many milliseconds one answer may take before it loses points for efficiency."""
 
     score_profile: str = "default"
+    """The name of the weights that the [system score](metrics.md#the-system-score) uses."""
     score_profiles: dict[str, _Weights] = {}
+    """Your own weights for the system score, by profile and axis, such as
+    `{ research = { task = 4, safety = 2 } }`."""
 
     @field_validator("score_profiles")
     @classmethod
