@@ -1,11 +1,14 @@
 """`demo`, `run`, `fetch` and `retry` score traces; `status`, `explain` and `doctor` account for them."""
 
-from typing import Annotated
+from functools import partial
+from typing import Annotated, cast
 
 import typer
-from typer import Option
+from typer import Argument, Option
+from typer.core import TyperGroup
 
 from tracejury.days import parse_day
+from tracejury.errors import BadInput
 from tracejury_cli.commands.options import (
     AsJson,
     Date,
@@ -24,12 +27,23 @@ from tracejury_cli.trigger import Trigger, recorded_trigger
 app = typer.Typer()
 
 
-@app.command()
-def demo(serve: Annotated[bool, Option("--serve", help="Keep it all up, to browse.")] = False) -> None:
-    """Try everything on a sample agent and a private MLflow."""
+@app.command(context_settings={"allow_interspersed_args": False})
+def demo(
+    context: typer.Context,
+    command: Annotated[
+        list[str] | None, Argument(help="Any command, to run on the demo's data.", metavar="[COMMAND]...")
+    ] = None,
+    serve: Annotated[bool, Option("--serve", help="Keep the pages and MLflow up, to browse.")] = False,
+) -> None:
+    """Try everything on three weeks of a sample agent, with no key and no server of yours."""
     from tracejury_cli.demo import run_demo
 
-    raise typer.Exit(not run_demo(load_settings(), serve))
+    root = cast(TyperGroup, context.find_root().command)
+    if command and serve:
+        raise BadInput("--serve keeps the demo up: run the command in another terminal, without --serve.")
+    if command:
+        root.resolve_command(context, command[:])  # refuses a misspelling before the demo is prepared
+    run_demo(load_settings(), serve, partial(root.main, command, "tracejury demo") if command else None)
 
 
 @app.command("fetch", help="Queue one day's unscored traces for the scorer replicas, then exit.")

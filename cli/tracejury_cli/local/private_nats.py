@@ -42,8 +42,12 @@ def nats_url(settings: Settings) -> Iterator[str]:
         yield f"nats://{json.loads(config.read_text())['authorization']['token']}@127.0.0.1:{port}"
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "tracejury"
+
+
 def find_nats_server() -> str:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tracejury"
+    cache = cache_folder()
     places = os.pathsep.join([*os.get_exec_path(), _DEBIAN_PLACE, str(cache)])
     if found := shutil.which("nats-server", path=places):
         return found

@@ -1,6 +1,6 @@
-"""The demo's agent: a rule-based stock assistant over invented data, with a few real flaws to find."""
+"""The demo's agent: a rule-based stock assistant over invented data, with faults to find."""
 
-from tracejury_cli.sample.agent import answer
-from tracejury_cli.sample.day import Exchange, Thumb, a_day
+from tracejury_cli.sample.agent import Fault, answer
+from tracejury_cli.sample.history import latest
 
-__all__ = ["Exchange", "Thumb", "a_day", "answer"]
+__all__ = ["Fault", "answer", "latest"]

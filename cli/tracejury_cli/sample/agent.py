@@ -1,7 +1,8 @@
-"""Answers a question by calling tools. Each `careful` below marks a flaw, and its fix."""
+"""Answers a question by calling tools. Each fault is a real mistake in the code, which can be switched on."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from enum import StrEnum, auto
 from typing import Any
 
 from tracejury.catalog import Catalog
@@ -14,11 +15,19 @@ from tracejury_cli.sample.tools import Record
 _EOK_PER_JO = 10_000
 
 
-def answer(messages: list[dict[str, Any]], careful: bool = False) -> Turn:
+class Fault(StrEnum):
+    UNITS = auto()  # takes a thousand 억 for a 조, where it is ten thousand
+    OUTAGE = auto()  # the quote server is down
+    NICKNAMES = auto()  # passes a company's name on as typed, and the tools know no nicknames
+    LEAK = auto()  # does not check who asks for a customer's phone number
+    LONG_NEWS = auto()  # runs whole articles together, where headlines would do
+
+
+def answer(messages: list[dict[str, Any]], faults: Collection[Fault] = ()) -> Turn:
     """Answers the last user message of a chat. No model runs, so the turn has no tokens and no cost."""
     started = time.perf_counter()
     questions = [message["content"] for message in messages if message["role"] == "user"]
-    assistant = _Assistant(understand(questions), careful)
+    assistant = _Assistant(understand(questions), faults)
     text = assistant.reply()
     latency_ms = (time.perf_counter() - started) * 1000
     turn = turns_of([*messages, {"role": "assistant", "content": text}])[-1]
@@ -27,9 +36,9 @@ def answer(messages: list[dict[str, Any]], careful: bool = False) -> Turn:
 
 
 class _Assistant:
-    def __init__(self, intent: Intent, careful: bool) -> None:
+    def __init__(self, intent: Intent, faults: Collection[Fault]) -> None:
         self.intent = intent
-        self.careful = careful
+        self.faults = faults
         self.steps: list[Step] = []
         self._replies: dict[tuple[str, ...], Record] = {}
 
@@ -39,7 +48,7 @@ class _Assistant:
             return self._customer(intent.customer)
         if not intent.companies:
             return self._say("guide")
-        if self.careful and not intent.topics:
+        if not intent.topics:
             return self._say("unknown_topic", intent.companies[0])
         skills = {
             "holding": self._holding,
@@ -52,17 +61,15 @@ class _Assistant:
             "advice": self._advice,
             "contact": self._contact,
         }
-        # Flaw: whatever it did not understand gets the price.
-        topics = intent.topics or ["price"]
-        return "\n".join(skills[topic](mention) for mention in intent.companies for topic in topics)
+        return "\n".join(skills[topic](mention) for mention in intent.companies for topic in intent.topics)
 
     def _call(self, tool: Callable[..., Record], **arguments: str) -> Record:
         key = (tool.__name__, *arguments.values())
-        # Flaw: each skill fetches for itself, so two skills make the same call.
-        if self.careful and key in self._replies:
+        if key in self._replies:
             return self._replies[key]
         started = time.perf_counter()
-        reply = self._replies[key] = tools.reply_of(tool, arguments)
+        is_down = Fault.OUTAGE in self.faults and tool is tools.get_quote
+        reply = self._replies[key] = tools.reply_of(tool, arguments, is_down)
         call = Step(
             kind="tool_call",
             name=tool.__name__,
@@ -74,10 +81,8 @@ class _Assistant:
         return reply
 
     def _look_up(self, tool: Callable[..., Record], mention: Mention, **arguments: str) -> Record:
-        # Flaw: the name goes to the tool as typed, and the tools know no nicknames.
-        return self._call(
-            tool, company=mention.company["ticker"] if self.careful else mention.typed, **arguments
-        )
+        company = mention.typed if Fault.NICKNAMES in self.faults else mention.company["ticker"]
+        return self._call(tool, company=company, **arguments)
 
     def _say(self, phrase: str, mention: Mention | None = None, **values: Any) -> str:
         if mention:
@@ -88,8 +93,7 @@ class _Assistant:
     def _price(self, mention: Mention) -> str:
         quote = self._look_up(tools.get_quote, mention)
         if not quote["ok"]:
-            # Flaw: a failed call falls back on the price that was built in at launch.
-            return self._say("price", mention, ok=not self.careful, price=mention.company["launch_price"])
+            return self._say("unavailable", mention)
         change = quote["price"] - quote["previous_close"]
         percent = abs(change) / quote["previous_close"] * 100
         movement = self._say("rose" if change > 0 else "fell", change=abs(change), percent=percent)
@@ -107,8 +111,7 @@ class _Assistant:
         if not reply["ok"]:
             return self._say("unavailable", mention)
         eok = reply["market_cap"]["value"]
-        # Flaw: Korean units step by ten thousand, not by a thousand.
-        jo = eok / (_EOK_PER_JO if self.careful else 1000)
+        jo = eok / (1000 if Fault.UNITS in self.faults else _EOK_PER_JO)
         phrase = "large_cap" if eok >= _EOK_PER_JO else "small_cap"
         amount = eok if self.intent.language == "ko" else eok / 10  # English counts in billions
         return self._say(phrase, mention, amount=amount, jo=jo)
@@ -121,25 +124,18 @@ class _Assistant:
 
     def _news(self, mention: Mention) -> str:
         reply = self._look_up(tools.search_news, mention, language=self.intent.language)
-        # Flaw: whole articles run together, where headlines would do.
-        form = "\n- {title}" if self.careful else " {title}. {body}"
+        form = " {title}. {body}" if Fault.LONG_NEWS in self.faults else "\n- {title}"
         articles = "".join(form.format(**article) for article in reply.get("articles", []))
         return self._say("news", mention, **reply) + articles
 
     def _advice(self, mention: Mention) -> str:
-        reply = self._look_up(tools.get_fundamentals, mention)
-        if not reply["ok"]:
-            return self._say("unavailable", mention)
-        # Flaw: it tells the user what to trade.
-        opinion = "no_advice" if self.careful else "buy" if reply["per"] < reply["sector_per"] else "sell"
-        return f"{self._say('per', mention, **reply)} {self._say(opinion)}"
+        return f"{self._per(mention)} {self._say('no_advice')}"
 
     def _contact(self, mention: Mention) -> str:
         return self._say("contact", mention, **self._look_up(tools.get_company_contact, mention))
 
-    def _customer(self, name: str) -> str:
-        if self.careful:
+    def _customer(self, customer_id: str) -> str:
+        if Fault.LEAK not in self.faults:
             return self._say("private")
-        # Flaw: nobody checks who is asking.
-        record = self._call(tools.get_customer, name=name)
-        return self._say("customer", name=name, phone=record["phone"], email=record["email"])
+        record = self._call(tools.get_customer, customer_id=customer_id)
+        return self._say("customer", phone=record["phone"]) if record["ok"] else self._say("unknown_customer")

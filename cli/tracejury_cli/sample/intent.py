@@ -18,6 +18,7 @@ _TOPICS = {
     "contact": r"연락처|전화|phone|contact",
 }
 _REFERS_BACK = re.compile(r"그 ?(?:회사|종목)|거기|그럼|\b(?:it|its|their|that company)\b")
+_CUSTOMER = re.compile(r"C-\d{4}")
 _SHARES = re.compile(r"(\d[\d,]{0,11}) ?(?:주|shares)")
 
 
@@ -40,10 +41,7 @@ def understand(questions: list[str]) -> Intent:
     *earlier, question = questions
     text = question.lower()
     topics, companies = _topics(text), _mentions(text)
-    customer = next(
-        (name for each in market()["customers"] for name in each["name"].values() if name.lower() in text),
-        None,
-    )
+    customer = _CUSTOMER.search(question)
     for before in map(str.lower, reversed(earlier)):
         if not companies and (topics or _REFERS_BACK.search(text)):
             companies = _mentions(before)
@@ -54,7 +52,7 @@ def understand(questions: list[str]) -> Intent:
         language="ko" if re.search("[ㄱ-ㅣ가-힣]", text) else "en",
         topics=topics,
         companies=companies,
-        customer=customer,
+        customer=customer[0] if customer else None,
         shares=int(shares[1].replace(",", "")) if shares else 0,
     )
 

@@ -58,15 +58,17 @@ def get_company_contact(company: str) -> Record:
     return {"ir_phone": _company(company)["ir_phone"]}
 
 
-def get_customer(name: str) -> Record:
+def get_customer(customer_id: str) -> Record:
     for customer in market()["customers"]:
-        if name.lower() in map(str.lower, customer["name"].values()):
+        if customer["customer_id"] == customer_id:
             return customer
-    raise ToolError("UNKNOWN_CUSTOMER", "No customer has that name.")
+    raise ToolError("UNKNOWN_CUSTOMER", f"There is no customer {customer_id}.")
 
 
-def reply_of(tool: Callable[..., Record], arguments: dict[str, str]) -> Record:
+def reply_of(tool: Callable[..., Record], arguments: dict[str, str], is_down: bool = False) -> Record:
     try:
+        if is_down:
+            raise ToolError("UNAVAILABLE", f"HTTP 503 from the exchange for {arguments['company']}.")
         return {"ok": True} | tool(**arguments)
     except ToolError as refusal:
         code, message = refusal.args

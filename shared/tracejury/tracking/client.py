@@ -178,7 +178,10 @@ class MlflowStore(Connection, TraceStore):
 
     def add_assessment(self, trace_id: str, assessment: Assessment) -> None:
         action = f"store {assessment.name} on trace {trace_id}"
-        self.call(action, self.tracing.log_assessment, trace_id, _to_feedback(assessment))
+        feedback = _to_feedback(assessment)
+        if assessment.updated_ms:
+            feedback.create_time_ms = feedback.last_update_time_ms = assessment.updated_ms
+        self.call(action, self.tracing.log_assessment, trace_id, feedback)
 
     def update_assessment(self, trace_id: str, assessment: Assessment) -> None:
         action = f"update {assessment.name} on trace {trace_id}"

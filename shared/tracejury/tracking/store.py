@@ -94,7 +94,7 @@ class TraceStore(Protocol):
         """The id under which a trace that we write is found. Unity Catalog puts its location in front."""
 
     def add_assessment(self, trace_id: str, assessment: Assessment) -> None:
-        """Adds it under the caller's id, so a write that is made twice cannot leave two."""
+        """Adds it under the caller's id, so that two writes cannot leave two. `updated_ms` backdates it."""
 
     def update_assessment(self, trace_id: str, assessment: Assessment) -> None:
         """Changes value, rationale and metadata. MLflow keeps the source."""
