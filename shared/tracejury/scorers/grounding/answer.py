@@ -2,11 +2,9 @@
 
 import re
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
 from tracejury.scorers.grounding.claims import claims_in
-from tracejury.scorers.grounding.facts import Fact, Record, Source
-from tracejury.scorers.grounding.fields import UNNAMED
 from tracejury.scorers.grounding.figures import Amount, Figure
 from tracejury.scorers.grounding.reader import read, sentence_around
 from tracejury.scorers.grounding.shown.equations import Shown, arithmetic_in
@@ -32,7 +30,6 @@ class Answer:
         self.operands = {each.start: each for one in self.expressions for each in one.tree.amounts}
         for operand in self.operands.values():  # the sign before it is the operation's
             operand.sign = 0
-        self._record = Record(Source("answer"), content=self.text)
 
     def written_span(self, figure: Figure) -> tuple[int, int]:
         return self._places[figure.start], self._places[figure.end - 1] + 1
@@ -41,13 +38,14 @@ class Answer:
         sign = _SIGN.match(self.text, claim.start, claim.end)
         return 0 if not sign else -1 if sign["minus"] else 1
 
-    def as_fact(self, claim: Amount) -> Fact:
-        return Fact(claim.value, UNNAMED, self._record, claim)
-
     def words_around(self, claim: Figure) -> str:
-        """Its sentence, and the heading or lead-in above it."""
-        above = self.text[max(claim.start - 160, 0) : claim.start].split("\n")[:-1]
-        headings = [line for line in above if line.rstrip(" *").endswith(":") or line.startswith(("#", "|"))]
+        """Its sentence, and the heading, lead-in or table's header above it."""
+        *above, own = self.text[max(claim.start - 2000, 0) : claim.start].split("\n")
+        if own.startswith("|"):
+            headings = list(takewhile(lambda line: line.startswith("|"), reversed(above)))
+        else:
+            above = self.text[max(claim.start - 160, 0) : claim.start].split("\n")[:-1]
+            headings = [line for line in above if line.rstrip(" *").endswith(":") or line.startswith("#")]
         return " ".join([*headings[-1:], sentence_around(self.text, claim)])
 
     def passage_before(self, claim: Figure) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from tracejury.scorers.grounding.figures import Amount
-from tracejury.scorers.grounding.reader import sentence_around
+from tracejury.scorers.grounding.reader import sentence_around, sentence_span
 from tracejury.scorers.grounding.shown.arithmetic import is_constant
 from tracejury.scorers.grounding.units import DAY, MONEY, MONTHS, PERCENT, SECONDS, TIMES, dimension
 
@@ -19,15 +19,16 @@ def _words(pattern: str) -> re.Pattern[str]:
 _IN_GENERAL = _words(
     r"general(?:ly|,| rule)|typical|usually|often|commonly|normally|considered|regarded|rule of thumb"
     r"|benchmark|threshold|ideal|healthy|acceptable|desirable|guideline|recommended|like to see"
-    r"|industry (?:norm|standard)|statutory"
-    r"|\ba (?:\w+ ){0,2}ratio (?:of|above|below|under|over)|prefer|\bcommon\b"
+    r"|industry (?:norm|standard|average)|statutory|\btends? to|\b(?:seen|viewed|views?)\b.{0,40}\bas\b"
+    r"|(?<!both )(?<!the )(?<!two )(?<!these )\b(?:companies|businesses|firms|lenders)\b|cut-?off"
+    r"|(?:\ba (?:[\w-]+ ){0,2}ratio|ratios) (?:of|above|below|under|over|between)|prefer|\bcommon\b"
     r"|\bassum|suppose|for (?:example|instance)|e\.g\."
     r"|일반적으로|보통|통상|대체로|흔히|간주|권[장고]|적정|이상적|양호|가정하|예를 들"
 )
 _NORMAL_RANGE = _words(
     r"(?:normal|healthy|정상|적정)[^\d.\n]{0,16}(?:range|범위)[^\d.\n]{0,12}(?:[\d.]+\D{1,5})?\Z"
 )
-_ABOVE = r"above|over|exceed\w*|(?:more|greater|higher) than|at least|[>≥]=?"
+_ABOVE = r"above|over|in excess of|exceed\w*|(?:more|greater|higher) than|at least|[>≥]=?"
 _BELOW = r"below|under|within|(?:less|lower|smaller) than|short of|[<≤]=?"
 _BOUND_BEFORE = _words(
     rf"(?:(?P<above>{_ABOVE})|(?P<below>{_BELOW})|close to|closer to|near|equal to)"
@@ -47,20 +48,34 @@ _UNIT_FACT = _words(r"\b1 (?:[mb]illion|thousand)|(?:days|weeks|months|quarters)
 _OF_THE_ANSWER = _words(
     r"(?:-\d+)?[ +-]{0,2}(?:decimal|significant|words?\b|characters|sentences|slides|pixels|px\b)"
 )
+_REMARK = _words(r", (?:which|but|so|well|far|above|below)\b|;")
 _JUDGES = _words(r"good|healthy|efficient|favou?rable|ideal|acceptable|양호|적정|좋")
 _TRADE = _words(r"payment terms|industry|companies|retailers|업계")
 _ADVICE = _words(r"\bwait\b|try again|retry|check back|기다[려리린]|다시 시도|재시도")
 _SPAN_BEFORE = _words(r"(?:\b(?:the|these|those|all|past|last|trailing|next)|지난|최근) \Z")
 _SPAN_AFTER = _words(r" ?(?:period|average|avg|span|trend|CAGR|간|평균|동안)")
-_SUPPOSED_BEFORE = _words(r"\b(?:if [^,.\n]{1,60} were|(?:suppose|hypothetical)[^,.\n]{0,60}) \Z")
-_SUPPOSED_AFTER = _words(r"[을를]? (?:더|추가로?) ?(?:사|매수하|투자하|넣으)면|이?라고 가정")
+# The premise of "If sales were $2 million, the margin would be 8%". "Your $500 voucher" is not made up.
+_PREMISE = _words(
+    r"\b(?:(?:if|assum\w+|suppos\w+|hypothetical\w*|for (?:illustration|example|instance),)[^,.\n]{0,60}"
+    r"|(?P<rate>at a[\w ]{0,30}))(?<!your)(?<!the) \Z"
+)
+_CONSEQUENCE = _words(r"[^,\n]{0,60}, [^\n]{0,80}\b(?:would|could|might)\b[^\n]{0,60}\d")
+_SUPPOSED_BEFORE = _words(
+    r"\b(?:if [^,.\n]{1,60} were|(?:suppose|hypothetical)[^,.\n]{0,60}|, say,|s say) \Z"
+)
+_SUPPOSED_AFTER = _words(
+    r"[을를]? (?:더|추가로?) ?(?:사|매수하|투자하|넣으)면|[가-힣 ]{0,10}(?:다면|[라다]고 가정)"
+)
 
 
 def is_supposed(text: str, claim: Amount) -> bool:
     """A round figure that the answer openly makes up, to work an example with."""
-    before = text[max(claim.start - 80, 0) : claim.start]
-    is_round = float(f"{claim.size:.2g}") == claim.size
-    return is_round and bool(_SUPPOSED_BEFORE.search(before) or _SUPPOSED_AFTER.match(text, claim.end))
+    if float(f"{claim.size:.2g}") != claim.size:
+        return False
+    before = text[max(claim.start - 90, 0) : claim.start]
+    if (premise := _PREMISE.search(before)) and _CONSEQUENCE.match(text, claim.end):
+        return claim.unit == PERCENT or not premise["rate"]
+    return bool(_SUPPOSED_BEFORE.search(before) or _SUPPOSED_AFTER.match(text, claim.end))
 
 
 def is_aside(text: str, claim: Amount, supported: Iterable[Amount]) -> bool:
@@ -93,7 +108,9 @@ def is_aside(text: str, claim: Amount, supported: Iterable[Amount]) -> bool:
         return False
     is_level = kind in (PERCENT, TIMES) or (not kind and number <= 10)
     is_round = number * 2 % 1 == 0 or round(number * 10, 6) % 1 == 0 < claim.step >= 0.1
-    if is_level and is_round and _IN_GENERAL.search(sentence):
+    start, end = sentence_span(text, claim)
+    remark = _REMARK.search(text, claim.end, end)  # "It is 16%, which is usually a risk" asserts its figure
+    if is_level and is_round and _IN_GENERAL.search(text[start : remark.start() if remark else end]):
         return True
     if not bound or not is_level or not is_round:
         return False

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice, pairwise
 
@@ -10,8 +11,8 @@ from tracejury.scorers.grounding.answer import Answer
 from tracejury.scorers.grounding.asides import is_aside, is_supposed
 from tracejury.scorers.grounding.conversion import has_digits_of, possible_factors, restates
 from tracejury.scorers.grounding.direction import goes_the_other_way, worded_sign
-from tracejury.scorers.grounding.facts import Fact, without_ids
-from tracejury.scorers.grounding.fields import stems_of
+from tracejury.scorers.grounding.facts import Fact, Record, Source, without_ids
+from tracejury.scorers.grounding.fields import UNNAMED, stems_of
 from tracejury.scorers.grounding.figures import Amount, Clock, Date, Figure
 from tracejury.scorers.grounding.findings import CheckedFigure
 from tracejury.scorers.grounding.known import MOST_SOURCES, Known, with_scales
@@ -19,10 +20,10 @@ from tracejury.scorers.grounding.owners import Owners
 from tracejury.scorers.grounding.shown.equations import Expression
 from tracejury.scorers.grounding.shown.steps import ShownWork
 from tracejury.scorers.grounding.units import COUNT, DAY, SECONDS
-from tracejury.scorers.grounding.unshown.chance import search
+from tracejury.scorers.grounding.unshown.chance import search, search_unrounded
+from tracejury.scorers.grounding.unshown.measures import Measures
 from tracejury.scorers.grounding.unshown.operands import Context, Operands
 from tracejury.scorers.grounding.unshown.precedents import Precedents
-from tracejury.scorers.grounding.unshown.ratios import Ratios
 from tracejury.turn import Turn
 
 _MOST_FAILED_SEARCHES = 24  # by then the verdict is settled, and a search that fails is the slow kind
@@ -31,7 +32,12 @@ _SHORT_ANSWER = 4  # figures
 _SCALES = (1e3, 1e4, 1e6, 1e8, 1e9, 1e12)  # an operand leaves out its scale word
 _REACH = 50  # claims on either side that may be a claim's operands
 _EARLIER_CHARACTERS, _NEARBY = 3000, 1500
-_LABEL_ENDS = re.compile(r"\n|\. |(?<=[\d%)]),? (?:and )?(?=\D{8})|illion,? (?:and )?")
+_FOLLOWS = re.compile(
+    r"(?:[=≈→]|\b(?:giv(?:es|ing)|yield(?:s|ing)|impl(?:y|ies|ying)|to get|would (?:be|reach)))"
+    r"(?: us| about| roughly| approximately)*\s*\Z"
+)
+_PER_DOLLAR = re.compile(r"\$1(?:\.00)? (?:of|in)|(?:every|each|per) dollar")  # a ratio, said in dollars
+_LABEL_ENDS = re.compile(r"\n|\. |, (?:and|but|while) |(?<=[\d%)]),? (?:and )?(?=\D{8})|illion,? (?:and )?")
 
 
 def audit(turn: Turn, answer: Answer) -> list[CheckedFigure]:
@@ -93,26 +99,32 @@ class Audit:
         return Operands(self.known.evidence, self._quoted.values(), self.known.question)
 
     @cached_property
-    def _ratios(self) -> Ratios:
-        return Ratios(self.operands)
+    def _measures(self) -> Measures:
+        return Measures(self.operands)
 
-    def context_of(self, claim: Amount) -> Context:
+    @cached_property
+    def _as_record(self) -> Record:
+        source = Source("answer")
+        source.scales = self.known.scales  # its working may count in the evidence's millions
+        return Record(source, content=self.answer.text)
+
+    def context_of(self, claim: Amount, unrounded: bool = False) -> Context:
         words, question = self.answer.words_around(claim), self.known.question
-        stated = [
-            (self.answer.as_fact(other), self._quoted.get(other.start))
-            for other in self._supported_beside(claim)
-            if isinstance(other, Amount)
-        ]
+        stated = []
+        for other in self._supported_beside(claim):
+            if isinstance(other, Amount):
+                value = math.copysign(self._exact[other.start], other.value) if unrounded else other.value
+                stated.append((Fact(value, UNNAMED, self._as_record, other), self._quoted.get(other.start)))
         if len(self._amounts) <= _SHORT_ANSWER:  # "It comes to 12%" leaves the question to say what was done
             words += "\n" + question
         distinct = list({(fact.value, fact.unit): (fact, origin) for fact, origin in stated[::-1]}.values())
         distinct.sort(key=stated.index)
         before = self.answer.text[max(claim.start - 60, 0) : claim.start]
-        is_step = claim.start in self.answer.operands or before.rstrip().endswith(
-            ("=", "≈", "gives", "yields", "would be")
-        )
+        is_step = claim.start in self.answer.operands or bool(_FOLLOWS.search(before))
         passage = f"{self.answer.passage_before(claim)}\n{question}"
-        return Context(words, passage, _LABEL_ENDS.split(before)[-1], is_step, distinct[:24])
+        return Context(
+            words, passage, _LABEL_ENDS.split(before)[-1], is_step, distinct[:24], self.answer.list_lengths
+        )
 
     def _run(self, verified: Mapping[int, str]) -> None:
         owners = Owners(self.known.evidence, self.answer, self.known.question)
@@ -153,6 +165,8 @@ class Audit:
                 self._support(claim, claim.size, source)
             return
         fact = self._likeliest(claim, facts) if len(facts) > 1 else facts[0]
+        sizes = (abs(fact.value) * factor for factor in possible_factors(claim))
+        exact = min(sizes, key=lambda size: abs(size - claim.size))
         is_labelled = len(facts) < MOST_SOURCES
         is_labelled &= claim.start not in self.answer.operands and claim.start not in self._results
         if is_labelled and (other := owners.misplaced(claim, facts)):
@@ -165,12 +179,11 @@ class Audit:
                 value=str(other.rival),
                 owner=without_ids(other.owner),
             )
-            if claim.size >= (100 if fact.record.is_row else 1000) * claim.step:
+            is_whole_cell = fact.record.is_row and abs(exact - claim.size) < claim.step / 1000
+            if claim.size >= (100 if is_whole_cell else 1000) * claim.step:
                 self._misplaced.add(claim.start)
             return
-        sizes = (abs(fact.value) * factor for factor in possible_factors(claim))
         self._quoted[claim.start] = fact
-        exact = min(sizes, key=lambda size: abs(size - claim.size))
         self._support(claim, exact if abs(exact - claim.size) <= claim.size / 4 else claim.size, fact.place)
 
     def _likeliest(self, claim: Amount, facts: list[Fact]) -> Fact:
@@ -263,7 +276,12 @@ class Audit:
         if is_supposed(self.answer.text, claim):
             return self._support(claim, claim.size, "supposition")
         is_blank_cell = not claim.size and (claim.is_bare or known.has_tables)
-        if is_blank_cell or is_aside(self.answer.text, claim, (c for c in beside if isinstance(c, Amount))):
+        is_id = claim.is_bare and known.is_argument(claim, self.answer.text)
+        if (
+            is_blank_cell
+            or is_id
+            or is_aside(self.answer.text, claim, (c for c in beside if isinstance(c, Amount)))
+        ):
             self._asides.add(claim.start)
             return self._support(claim, claim.size, None)
         if not may_search or (not claim.is_short and known.amounts.opposite(claim)):
@@ -275,13 +293,18 @@ class Audit:
             return self._support(claim, same[0].size, "answer", same[1])
         is_worded = bool(worded_sign(self.answer.text, claim))
         context = self.context_of(claim)
-        if ratio := self._ratios.giving(claim, context):
-            return self._support(claim, ratio[0], "ratio", ratio[1])
-        for meant in (claim, *with_scales(claim, () if claim.is_short else self.known.asked_scales)):
+        meanings = [claim, *with_scales(claim, () if claim.is_short else self.known.asked_scales)]
+        if claim.unit == "USD" and claim.step < 1 and _PER_DOLLAR.search(context.words):
+            meanings.append(replace(claim, unit=""))
+        for meant in meanings:
+            if measure := self._measures.giving(meant, context):
+                return self._support(claim, measure[0] * claim.scale / meant.scale, "measure", measure[1])
             if found := search(meant, context, self.operands, is_worded):
                 found = found._replace(size=found.size * claim.scale / meant.scale)
                 break
-        else:
+        else:  # from 51.2% to 53.4% may be 2.1 points
+            found = search_unrounded(claim, self.context_of(claim, unrounded=True), self.operands, is_worded)
+        if not found:
             return False
         formula = str(found.result)
         if found.fault:

@@ -47,7 +47,7 @@ def claims_in(answer: str, figures: Iterable[Figure]) -> Iterator[Figure]:
         else:
             if figure.scale == 1 and figure.unit in ("", "USD"):
                 rescale(figure, scales.get(answer.rfind("|", max(figure.start - 20, 0), figure.start), 1))
-            if figure.is_bare and figure.size < 20 and _POINTS_OF_A_MARGIN.match(answer, figure.end):
+            if not figure.unit and figure.size < 20 and _POINTS_OF_A_MARGIN.match(answer, figure.end):
                 figure.unit = POINTS if "%" in answer[max(figure.start - 200, 0) : figure.end + 200] else ""
             figure.sign = figure.sign or worded_sign(answer, figure)
             _set_leeway(answer, figure)
@@ -71,7 +71,8 @@ def _set_leeway(answer: str, amount: Amount) -> None:
     elif amount.scale >= 1e4 and amount.unit != SECONDS:  # "426조 8,000억" is not meant to the last 억
         half = max(half, min(last_nonzero / 2, amount.size / 1000))
     amount.below = amount.above = half
-    if says(_ABOUT_BEFORE, _ABOUT_AFTER):
+    is_in_tens = amount.unit == POINTS and amount.scale < 1  # as the basis points between margins are
+    if is_in_tens or says(_ABOUT_BEFORE, _ABOUT_AFTER):
         amount.below = max(half, min(last_nonzero / 2, amount.size / 20))
         amount.above = max(amount.below, min(last_nonzero * 0.999, amount.size / 20))  # digits cut off
     # Digits may be cut off where little is lost: 25 min 40 s as "25 minutes", 22,668,000 as "2,266만".

@@ -1,6 +1,7 @@
 """When a number in the evidence may be restated as the amount in the answer: units, scales and signs."""
 
 import math
+import re
 
 from tracejury.scorers.grounding.facts import Fact
 from tracejury.scorers.grounding.fields import CODE
@@ -26,6 +27,10 @@ _USUAL = {
     MONTHS: (1.0, 12.0),
 }
 _SCALES = (1e3, 1e4, 1e6, 1e8, 1e9, 1e12)
+_IN_PERCENT = re.compile(
+    r"%|perc|pct|\brat[ei]|margin|yield|return|growth|change|share|volatil|(?-i:RO[EAI])|[률율]|비중|금리",
+    re.I,
+)
 
 
 def possible_factors(amount: Amount) -> list[float]:
@@ -77,6 +82,8 @@ def _measures_the_same(fact: Fact, amount: Amount) -> bool:
         if fact.unit in CURRENCIES and amount.unit in CURRENCIES:
             return fact.unit == amount.unit
         return dimension(fact.unit) == dimension(amount.unit)
+    if dimension(amount.unit) == PERCENT and fact.field.holds_amounts:
+        return bool(_IN_PERCENT.search(f"{fact.record.name} {fact.field.name}"))
     if amount.unit in CURRENCIES and not fact.field.is_exchange_rate:
         currency = fact.field.unit[0] if fact.field.unit else fact.record.currency
         if currency in CURRENCIES:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from itertools import zip_longest
 from typing import Any
 
 from tracejury.scorers.grounding.facts import Fact, Record, Source
@@ -31,6 +32,8 @@ _WINDOWS = {
     "m": (MONTHS, 1),
     "y": (MONTHS, 12),
 }
+_LARGE_AMOUNT = re.compile(r"\$|\d,\d{3}")
+_SAMPLED_ROWS = 100
 _KOREA = timedelta(hours=9)
 _KEY = Field("", "id")  # a number that keys a record
 _BRACKETED_PERCENT = re.compile(r"\(([\d.]{1,8})\)\s{0,3}%")
@@ -138,6 +141,9 @@ class Evidence:
     def _add_table(self, rows: list[list[Any]], table: Record) -> None:
         header_rows, names = headings(rows)
         fields = [Field(name) for name in names]
+        for field, column in zip(fields, zip_longest(*rows[:_SAMPLED_ROWS], fillvalue=""), strict=False):
+            text = " ".join(map(str, column))
+            field.holds_amounts = "%" not in text and bool(_LARGE_AMOUNT.search(text))
         for number, cells in enumerate(rows):
             heading = cells[0] if cells and isinstance(cells[0], str) else ""
             row = Record(table.source, heading or f"[{number}]", table, is_row=True)

@@ -22,6 +22,7 @@ _PERIOD_KEY = re.compile(r"year|date|period|quarter|month|^fy$|[연년]도|일�
 _TITLE_KEY = re.compile(r"name|title|이름|명$", re.IGNORECASE)
 _PERSONAL = re.compile(r"\d\d(?:0[1-9]|1[0-2])[0-3]\d[1-8]\d{6}(?<!000)|[3-69]\d{15}(?<!000)")
 _DIGITS_IN_KEY = re.compile(r"\d[\d-]{8,}(?<!\d{4}-\d\d-\d\d)(?![\d-])")
+_PER_SHARE = re.compile(r"(?<!except )per (?:\w+ )?share|\bEPS\b|주당", re.IGNORECASE)
 _BOTTOM_LINE = re.compile(r"(?:net|operating) (?:income|profit|earnings)|.*(?:이익|손익)", re.IGNORECASE)
 
 
@@ -101,6 +102,10 @@ class Record:
         own = max(periods, key=len, default=()) or period_of(self.name[:100])
         is_nested = isinstance(self.content, dict) and self.parent and isinstance(self.parent.content, dict)
         return own or (period_of(self.parent.name[:100]) if is_nested and self.parent else ())
+
+    @cached_property
+    def is_per_share(self) -> bool:
+        return bool(_PER_SHARE.search(self.name))
 
     @cached_property
     def unit_text(self) -> str:

@@ -73,7 +73,9 @@ def stems_of(text: str) -> frozenset[str]:
     """Its telling words, cut so that "inventory" and "inventories" are one."""
     words = (word.lower() for word in _WORD.findall(text[:4000]))
     return frozenset(
-        word if word.isdigit() else word.removesuffix("s")[:6] for word in words if word not in _FILLER
+        word if word.isdigit() else word.replace("taxes", "tax").removesuffix("s")[:6]
+        for word in words
+        if word not in _FILLER
     )
 
 
@@ -97,6 +99,7 @@ class Field:
     def __init__(self, name: str, parent: str = "") -> None:
         self.name = name
         self.parent = parent  # "prices", for {"prices": {"economy": 112}}
+        self.holds_amounts = False  # a table's column with sums of money in it, and no percent sign
 
     @cached_property
     def words(self) -> list[str]:

@@ -11,9 +11,13 @@ _CELL = (
     r"(?<!,)(?:\s{0,4}%)?|(?:\$\s{0,20})?[—–-]{1,2}(?:\s{0,4}%)?)(?=[\s$]|\Z)"
     r"(?! ?(?:[mb]illion|thousand|percent))"
 )
-_YEAR = r"(?:(?:[A-Z][a-zA-Z]{2,8}\.?\s{1,3}\d\d?,?|Fiscal|FY|Q[1-4])\s{0,4})?(?:19|20)\d\d년?(?![\d,.]\d)"
+_TERM = r"제 ?\d{1,3} ?(?:\(전*[당전]\) ?)?기말?|전*[당전]기말?"  # how Korean filings head a year's column
+_YEAR = (
+    _TERM
+    + r"|(?:(?:[A-Z][a-zA-Z]{2,8}\.?\s{1,3}\d\d?,?|Fiscal|FY|Q[1-4])\s{0,4})?(?:19|20)\d\d년?(?![\d,.]\d)"
+)
 _RUN = re.compile(
-    rf"(?<!\S)(?:(?P<years>{_YEAR}(?:\s{{1,60}}{_YEAR}){{1,11}})(?!\S)|{_CELL}(?:\s{{0,80}}{_CELL}){{0,23}})"
+    rf"(?<!\S)(?:(?P<years>(?:{_YEAR})(?:\s{{1,60}}(?:{_YEAR})){{1,11}})(?!\S)|{_CELL}(?:\s{{0,80}}{_CELL}){{0,23}})"
 )
 _CELLS, _YEARS = re.compile(_CELL), re.compile(_YEAR)
 _ENDS_IN_CELLS = re.compile(r"[\d)%]\s{1,80}[$(\d][\d,.$() %]{0,30}\n")
@@ -41,7 +45,12 @@ def split_flattened(text: str) -> Iterator[str | list[list[str]]]:
         if run["years"]:
             # A year that ends in January is often named after the one before.
             month = "".join(_EARLY_MONTH.findall(above[-80:])[-1:])
-            years = [" ".join([*year.split(), month]).strip() for year in _YEARS.findall(run[0])]
+            years = [
+                " ".join([*year.split(), month, _year_of(year, text)]).strip()
+                for year in _YEARS.findall(run[0])
+            ]
+            if above.endswith(" and ") and len(years) > 2:  # a title: "December 31, 2022 and 2021"
+                del years[0]
             heading_end, has_changes = run.end(), bool(_CHANGE.match(text, run.end()))
             continue
         higher, _, label = above.rstrip().rpartition("\n")
@@ -66,6 +75,13 @@ def split_flattened(text: str) -> Iterator[str | list[list[str]]]:
         done = run.end()
     yield from tables.values()
     yield "\n".join([*prose, text[done:]])
+
+
+def _year_of(heading: str, text: str) -> str:
+    """A Korean filing dates each term once, above its table: "제 55 기 2023.01.01 부터"."""
+    term = re.match(r"제 ?(\d+)", heading)
+    dated = term and re.search(rf"제 ?{term[1]} ?(?:\(.\) ?)?기말?[ :(]{{1,4}}(20\d\d)", text[:100_000])
+    return dated[1] if dated else ""
 
 
 def _row(label: str, cells: list[str], columns: int) -> list[str]:

@@ -10,6 +10,7 @@ from tracejury.scorers.grounding.amounts import rescale
 from tracejury.scorers.grounding.dates import Calendar, spans_between
 from tracejury.scorers.grounding.evidence import Evidence
 from tracejury.scorers.grounding.facts import Fact
+from tracejury.scorers.grounding.fields import Field, words_of
 from tracejury.scorers.grounding.figures import Amount, Clock, Date, Figure
 from tracejury.scorers.grounding.lookup import Lookup, window
 from tracejury.scorers.grounding.units import MONEY, declared_scales, dimension
@@ -73,6 +74,17 @@ class Known:
             is_telling = not claim.is_short or (claim.step <= 0.01 and len(unsaid) == 1)
             facts += [f for f in found if is_telling or (f.written and f.written.scale == spelled.scale)]
         return facts
+
+    def is_argument(self, claim: Amount, text: str) -> bool:
+        """Whether it is the id that a tool was called with. `arguments_grounded` checks that."""
+        numeral = re.compile(rf"\D*{re.escape(text[claim.start : claim.end])}")
+        noun = words_of(text[max(claim.start - 20, 0) : claim.start])[-1:]
+        return any(
+            field.identifies(0) or (field.words[:1] == noun and not field.dimension and not field.is_large)
+            for source in self.evidence.sources
+            for key, value in source.arguments.items()
+            if isinstance(value, str | int) and numeral.fullmatch(str(value)[:60]) and (field := Field(key))
+        )
 
     def time_between(self, claim: Amount, beside: Sequence[Figure]) -> str | None:
         """A duration from two times or two dates: a flight, a layover, a stay."""

@@ -15,6 +15,7 @@ from tracejury.scorers.grounding.answer import MOST_CLAIMS, Answer
 from tracejury.scorers.grounding.audit import Audit
 from tracejury.scorers.grounding.findings import reason
 from tracejury.scorers.grounding.proposals import RUBRIC, Proposals, Question
+from tracejury.scorers.grounding.told import lacks_a_reply
 from tracejury.turn import Turn
 from tracejury.verdict import Kind, Status, Verdict
 
@@ -27,7 +28,7 @@ _one_large_turn = threading.Lock()
 class NumericGrounding(Scorer):
     name: ClassVar[str] = "numeric_grounding"
     kind: ClassVar[Kind] = Kind.CODE
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
 
     language: str = "en"
     has_judge: bool = False
@@ -87,7 +88,7 @@ class NumericGrounding(Scorer):
         if unsupported and not any(finding.fault in ("equation", "direction") for finding in unsupported):
             if turn.expectations and not shows_its_work(turn):
                 return self._unlisted(Status.NOT_ASSESSABLE, say("opaque"))
-            if turn.history_missing:
+            if turn.history_missing or lacks_a_reply(turn):
                 figures = "; ".join(list(dict.fromkeys(finding.text for finding in unsupported))[:20])
                 return self._unlisted(Status.NOT_ASSESSABLE, say("no_history", figures=figures))
         status = Status.FAILED if unsupported else Status.PASSED

@@ -33,6 +33,15 @@ def told(turn: Turn) -> Iterator[tuple[Source, Any]]:
             yield Source(name[:60], is_user=message.role == "user"), message.content
 
 
+def lacks_a_reply(turn: Turn) -> bool:
+    """Whether the world may have said something that was never logged."""
+    return any(
+        not (call.error or _is_model_tool(call.name))
+        and (not result or (result.content is None and not result.error and not result.from_model))
+        for call, result in turn.tool_uses
+    )
+
+
 def calls_by_id(turn: Turn) -> dict[str | None, Step]:
     return {step.call_id: step for step in turn.steps if step.kind == "tool_call" and step.call_id}
 

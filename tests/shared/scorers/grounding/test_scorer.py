@@ -28,7 +28,8 @@ def test_earlier_messages_are_evidence_unless_the_agent_wrote_them(score, role, 
 
 @pytest.mark.parametrize("kind", ["generation", "tool_call", "response", "citation"])
 def test_the_agents_own_steps_are_no_evidence(kind):
-    turn = Turn(question="Fee?", answer="It is $347.", steps=[Step(kind=kind, content={"fee": 347})])
+    steps = [Step(kind=kind, content={"fee": 347}), Step(kind="tool_result", content="ok")]
+    turn = Turn(question="Fee?", answer="It is $347.", steps=steps)
     assert NumericGrounding().score(turn).status == "failed"
 
 

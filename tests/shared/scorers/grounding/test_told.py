@@ -71,3 +71,34 @@ def test_a_balance_under_an_account_s_name_is_an_amount(score):
 def test_an_mcp_result_as_python_prints_it_is_read_as_its_json(score):
     printed = f"meta=None content=[TextContent(type='text', text={json.dumps({'fee': 347}, indent=1)!r})]"
     assert score(SAID, printed).details["figures"][0]["source"] == "lookup: fee"
+
+
+@pytest.mark.parametrize(
+    ("tool", "reply", "status"),
+    [
+        ("fees", None, "not_assessable"),
+        ("fees", {}, "not_assessable"),
+        ("fees", {"error": "timeout"}, "failed"),
+        ("fees", {"content": []}, "failed"),
+        ("final_answer", None, "failed"),
+    ],
+)
+def test_a_reply_that_was_never_logged_may_hold_the_figure(tool, reply, status):
+    steps = [Step(kind="tool_call", name=tool, call_id="1")]
+    steps += [] if reply is None else [Step(kind="tool_result", name=tool, call_id="1", **reply)]
+    assert NumericGrounding().score(Turn(question="Fee?", answer=SAID, steps=steps)).status == status
+
+
+@pytest.mark.parametrize(
+    ("arguments", "answer", "status"),
+    [
+        ({"order_id": "W55012"}, "Order 55012 has shipped.", "not_applicable"),
+        ({"order": 55012}, "Order 55012 has shipped.", "not_applicable"),
+        ({"order_id": 55012}, "Order 55021 has shipped.", "failed"),
+        ({"order_id": 55012}, "It cost $55012.", "failed"),
+        ({"amount": 55012}, "The amount 55012 was sent.", "failed"),
+    ],
+)
+def test_an_id_that_a_tool_was_called_with_is_no_claim(arguments, answer, status):
+    turn = make_turn("My order?", answer, [("orders", arguments, {"state": "shipped"})])
+    assert NumericGrounding().score(turn).status == status

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 from heapq import merge
-from itertools import islice, tee
+from itertools import combinations, islice, tee
+from math import isclose
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -22,16 +23,19 @@ from tracejury.scorers.grounding.units import COUNT, MONEY, PERCENT, POINTS, SEC
 from tracejury.scorers.grounding.unshown import operations as ops
 from tracejury.scorers.grounding.unshown.operands import Context, Operands
 from tracejury.scorers.grounding.unshown.operations import Group, Operand, Operation
-from tracejury.scorers.grounding.unshown.scopes import groups_for
+from tracejury.scorers.grounding.unshown.scopes import Costed, groups_for
 
 _CHANCE_AT_HAND = 0.15  # when words such as "total" announce the operation, and the answer gives an operand
-_CHANCE_ANNOUNCED = 0.07
+_CHANCE_ANNOUNCED = 0.05
 _CHANCE_UNANNOUNCED = 0.02
+_CHANCE_UNNAMED = 0.01  # from a row that a longer answer does not name
 _CHANCE_ONE_OFF = 0.004  # for a result that is one off in its last digit
 _MOST_TRIES = 600  # of operands that go together; the judge can be asked about the rest
+_UNROUNDED = 6  # figures
 _FEW_RIVALS = 3  # so few do not count against an announced operation, however short the figure
-_NEAR = 0.4  # rivals are counted within this share of the amount, on either side
+NEAR = 0.4  # rivals are counted within this share of the amount, on either side
 _UNANNOUNCED, _TIE = 2.5, 0.05  # costs
+_UNNAMED = 2.6  # the cost of a cell
 _SECOND_LOOK = 1.0  # how much further to look for the right way round, after finding the wrong one
 
 _BY_UNIT = {
@@ -49,6 +53,7 @@ _FALLS = ops.cue(
 # "from 7.1% to 7.5%" are no changes.
 _LEVEL = ops.cue(r"(?:\bfrom|(?<!comes )\bto|\bvs\.?|versus) \Z")
 _MOMENT = ops.cue(r"balance|begin|\bend|opening|closing|\d|기[초말]")  # rows that are one item over time
+_ASKS_CHANGE = ops.cue(r"percent(?:age)? (?:chang|incr|decr)|growth|증[감가]율|성장률")
 _COMPARES = ops.cue(r"\bthan\b|higher|lower|above|below|보다|[높낮]")
 
 
@@ -64,8 +69,7 @@ def search(amount: Amount, context: Context, operands: Operands, sign_is_worded:
         return None
     low, high = window(amount, 1)
     slack = last_digit_slack(amount)
-    # How many figures of this precision lie near the amount: each rival explains one of them.
-    room = 2 * _NEAR * amount.size / (high - low if amount.below else amount.step)
+    room = _room(amount)
     most = max(room * (_CHANCE_AT_HAND if context.stated else _CHANCE_ANNOUNCED), _FEW_RIVALS)
     # Sums of figures with one decimal all end in 0, so "103.20" is hit ten times as often as "103.27".
     padding = (
@@ -76,7 +80,7 @@ def search(amount: Amount, context: Context, operands: Operands, sign_is_worded:
     objection: Found | None = None
     one_off: Found | None = None
     until = float("inf")
-    for cost, result, size, is_announced in _near(amount, context, operands):
+    for cost, result, size, is_announced in _near(amount, context, groups_for(operands, context)):
         if cost > until or len(rivals) > most:
             break
         fault = _fault(result, amount, context, sign_is_worded)
@@ -89,7 +93,7 @@ def search(amount: Amount, context: Context, operands: Operands, sign_is_worded:
                     and len(rivals) <= room * _CHANCE_ONE_OFF
                 ):
                     one_off = one_off or Found(result, size, is_off=True)
-        elif best or len(rivals) > (limit := _most_rivals(result, is_announced, room, padding)):
+        elif best or len(rivals) > (limit := _most_rivals(result, is_announced, room, padding, context)):
             continue
         elif not fault:
             best, until = (Found(result, size), limit), cost + _TIE
@@ -101,7 +105,30 @@ def search(amount: Amount, context: Context, operands: Operands, sign_is_worded:
     return objection or one_off
 
 
-def _most_rivals(result: Operand, is_announced: bool, room: float, padding: int) -> float:
+def search_unrounded(amount: Amount, context: Context, operands: Operands, is_worded: bool) -> Found | None:
+    """One step from the nearest figures of the answer, which `context` gives as they were before rounding."""
+    low, high = window(amount, 1)
+    groups = ((0.0, pair) for pair in combinations(operands.stated(context)[:_UNROUNDED], 2))
+    for tried, (_, result, size, is_announced) in enumerate(_near(amount, context, groups)):
+        if tried > most_rivals_at_hand(amount) / 3 or not is_announced:
+            break
+        if low <= size <= high and not _fault(result, amount, context, is_worded):
+            return Found(result, size)
+    return None
+
+
+def most_rivals_at_hand(amount: Amount) -> float:
+    return max(_room(amount) * _CHANCE_AT_HAND, _FEW_RIVALS)
+
+
+def _room(amount: Amount) -> float:
+    """How many figures of this precision lie near the amount: each rival explains one of them."""
+    return 2 * NEAR * amount.size / (amount.below + amount.above if amount.below else amount.step)
+
+
+def _most_rivals(result: Operand, is_announced: bool, room: float, padding: int, context: Context) -> float:
+    if context.stated and _has_unnamed_cell(result):
+        return room * _CHANCE_UNNAMED - 1
     stated = [part.fact.record.source.name == "answer" for part in result.parts]
     is_one_sentence = all(stated) and all(part.cost < 0.5 for part in result.parts)
     if (
@@ -112,23 +139,50 @@ def _most_rivals(result: Operand, is_announced: bool, room: float, padding: int)
     return max(room * (_CHANCE_AT_HAND if is_at_hand else _CHANCE_ANNOUNCED), _FEW_RIVALS)
 
 
+def _has_unnamed_cell(result: Operand) -> bool:
+    """An answer that gives other figures also speaks of the rows that it works with."""
+    if result.parts:
+        return any(map(_has_unnamed_cell, result.parts))
+    return result.fact.record.is_row and result.cost > _UNNAMED
+
+
 def _fault(result: Operand, amount: Amount, context: Context, sign_is_worded: bool) -> str | None:
     is_change = result.template.endswith(("/ {1}", "− 1")) and result.kind == PERCENT
-    if result.is_backwards and not _COMPARES.search(context.words):
+    if (result.is_backwards or _is_gap_over_later(result, context)) and not _COMPARES.search(context.words):
         return "base"
     if is_change and result.sign < 0 == amount.sign and not _FALLS.search(context.words):
         # An unsigned change is a rise, unless the evidence's dates show a fall.
         return None if ops.order_in_time(*(part.origin for part in result.parts)) else "base"
+    if result.template == "{0} / {1}" and amount.sign < 0 and result.value > 0:
+        top = result.parts[0]  # a part of a whole is not negative, unless the part is a fall
+        is_move = top.fact.sign < 0 or ops.MOVED.search(f"{top.fact.record.name} {top.fact.label.name}")
+        if top.fact is top.origin and not (is_move or sign_is_worded):
+            return "direction"
     # "The difference" may be signed either way, and so may one year that is "higher" than another.
     is_over_time = sign_is_worded and not _COMPARES.search(context.words)
     return "direction" if result.sign * amount.sign < 0 and (is_change or is_over_time) else None
 
 
+def _is_gap_over_later(result: Operand, context: Context) -> bool:
+    """A change in two steps: the answer gives both values and their difference, which is then divided."""
+    if result.template != "{0} / {1}" or result.kind != PERCENT or not _ASKS_CHANGE.search(context.passage):
+        return False
+    gap, base = result.parts
+    return not gap.origin and any(
+        origin
+        and base.origin
+        and origin.record is base.origin.record
+        and ops.order_in_time(base.origin, origin) > 0
+        and isclose(abs(base.value - fact.value), abs(gap.value))
+        for fact, origin in context.stated
+    )
+
+
 def _near(
-    amount: Amount, context: Context, operands: Operands
+    amount: Amount, context: Context, groups: Iterator[Costed]
 ) -> Iterator[tuple[float, Operand, float, bool]]:
     """Results near the amount, by cost: each with its size in the amount's terms, and if it was announced."""
-    possible = _BY_UNIT.get(amount.unit, _OTHERWISE) + [ops.RATIO] * amount.is_bare
+    possible = _BY_UNIT.get(amount.unit, _OTHERWISE) + [ops.RATIO] * (not amount.unit)
     possible += [ops.CHANGE] * (amount.is_bare and amount.step <= 0.01 and not context.stated)  # 0.14
     signed = (ops.DIFFERENCE, ops.CHANGE) if amount.sign or amount.unit == POINTS else ()
     announced = [
@@ -138,14 +192,14 @@ def _near(
     if is_ratio and context.stated and _LEVEL.search(context.label):
         announced = [each for each in announced if each in (ops.SHARE, ops.RATIO)] or announced
     others = [each for each in possible if each not in announced and each not in _NEVER_UNANNOUNCED]
-    first, second = tee(groups_for(operands, context))
+    first, second = tee(groups)
     tries = merge(
         ((cost, group, announced) for cost, group in first),
         ((cost + _UNANNOUNCED, group, others) for cost, group in second),
         key=itemgetter(0),
     )
     factors, fits = possible_factors(amount), cache(_fits(amount))
-    least, most = amount.size * (1 - _NEAR), amount.size * (1 + _NEAR)
+    least, most = amount.size * (1 - NEAR), amount.size * (1 + NEAR)
     for cost, group, operations in islice(tries, _MOST_TRIES * (3 if context.stated else 1)):
         overlaps = len(group) == 2 and group[1] in group[0].parts  # (a + b) - b would be a
         for operation in operations if group else ():
@@ -168,16 +222,22 @@ def _near(
 
 def _is_senseless(operation: Operation, group: Group, amount: Amount, words: str) -> bool:
     """The answer's percentages are seldom divided again, and its revenue does not change into its profit."""
-    if operation is not ops.SHARE and operation is not ops.CHANGE:
+    if operation not in (ops.SHARE, ops.CHANGE, ops.RATIO):
         return False
+    if len(group) == 2 and all(each.parts for each in group):  # nor is a share taken of shares, or of gaps
+        return group[0].kind in (PERCENT, TIMES) or (operation is ops.CHANGE and "−" in group[0].template)
+    if operation is ops.CHANGE and min(sizes := [abs(each.value) for each in group]) * 1000 < max(sizes):
+        return True
     stated = [each for each in group if each.fact.record.source.name == "answer"]
-    if any(each.kind == PERCENT for each in stated) and (operation is ops.SHARE or not amount.sign):
+    is_of_percents = operation is ops.SHARE or (operation is ops.CHANGE and not amount.sign)
+    if is_of_percents and any(each.kind == PERCENT for each in stated):
         return True
     rows = [each.origin for each in group if each.origin and each.origin.record.is_row and each.origin.period]
-    if operation is ops.SHARE or not stated or len(rows) != 2 or _COMPARES.search(words):
+    if not stated or len(rows) != 2 or _COMPARES.search(words):
         return False
     first, second = (row.record for row in rows)
-    return first.name != second.name and not _MOMENT.search(first.name)
+    is_across = first.name != second.name and not _MOMENT.search(first.name)
+    return is_across and (operation is ops.CHANGE or bool(ops.order_in_time(*rows)))
 
 
 def _fits(amount: Amount) -> Callable[[Fact, str, Operation, float], bool]:

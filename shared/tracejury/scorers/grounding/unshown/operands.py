@@ -5,7 +5,7 @@ A figure beside it in the answer costs least, then a value whose record and fiel
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -31,15 +31,8 @@ _SYNONYMS = [
         "earnings income profit",
     )
 ]
-# The rows that a measure's name speaks of.
-_SPEAKS_OF = [
-    (cue(r"working capital"), "total current assets liabilities"),
-    (cue(r"free cash|\bFCF\b"), "operating activities capex"),
-    (cue(r"\bDIO\b"), "inventory"),
-    (cue(r"\bDPO\b"), "accounts payable"),
-    (cue(r"\bDSO\b"), "receivable"),
-]
 _TOTAL = cue(r"total|합계|총|^\[\d+\]$")
+_PER_HEAD = cue(r"\d (?:each|apiece|per (?:passenger|person|ticket|item))|[인개]당")
 _YEARLY = r"(?s)\A(?=.*(?:annual|yearly|(?:\ba|per|/) ?year|연[간봉 ]|매년|(?<!\d)1년))"
 # Numbers that only the words give.
 _IMPLIED = [
@@ -50,7 +43,7 @@ _IMPLIED = [
     ),
     (4, COUNT, cue(_YEARLY + r"(?=.*(?:quarterly|(?:\ba|per|/) ?quarter|(?<!\d)분기))")),
     (365, COUNT, cue(r"days|\bD[PSI]O\b|일수")),
-    (100, PERCENT, cue(r"remain|\brest\b|\bother|retention|나머지|제외|그 ?외")),
+    (100, PERCENT, cue(r"remain|\brest\b|\bleft\b|leav[ei]|\bother|retention|나머지|제외|그 ?외")),
 ]
 
 
@@ -63,11 +56,11 @@ class Context:
     label: str  # the few words right before it
     is_step: bool  # of a calculation, so that no word need announce arithmetic
     stated: list[tuple[Fact, Fact | None]]  # supported figures, the nearest first, with what each quotes
+    counts: Collection[int]  # of the items that the answer lists
 
 
 class Said:
     def __init__(self, text: str) -> None:
-        text = " ".join([*(rows for name, rows in _SPEAKS_OF if name.search(text)), text])
         self._text, stems = text.lower(), stems_of(text)
         self._stems = stems.union(*(same for same in _SYNONYMS if same & stems))
         self._initials = tuple(word.replace("&", "").lower() for word in _ACRONYM.findall(text))
@@ -100,6 +93,8 @@ class Operands:
     def given(self, context: Context) -> list[Operand]:
         """What the user said last, such as a budget or a number of shares, and what the words imply."""
         implied = [_number(number, unit) for number, unit, words in _IMPLIED if words.search(context.words)]
+        if _PER_HEAD.search(" ".join(fact.sentence for fact, _ in context.stated[:3])):
+            implied += [_number(count, COUNT) for count in sorted(context.counts)[:3] if count > 1]
         return [Operand(fact.value, fact, _kind(fact), _GIVEN, fact) for fact in [*implied, *self._given]]
 
     def filed(self, context: Context) -> dict[Fact, Operand]:

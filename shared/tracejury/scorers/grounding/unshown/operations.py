@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tracejury.scorers.grounding.facts import Fact
+from tracejury.scorers.grounding.fields import UNNAMED
 from tracejury.scorers.grounding.units import COUNT, CURRENCIES, MONEY, PERCENT, TIMES
+
+_QUANTITY = re.compile(r"shares|units|number|quantity|qty|price|per share|수량|주식수|단가", re.IGNORECASE)
 
 
 @dataclass(eq=False, slots=True)
@@ -75,10 +78,15 @@ def _alike(a: Operand, b: Operand) -> bool:
     """A price and a volume are not added, nor won and dollars."""
     if _is_implied(a) != _is_implied(b) and a.kind != b.kind:  # 365 days are not added to a balance
         return False
+    x, y = a.origin or a.fact, b.origin or b.fact
+    if x.record.is_row and y.record.is_row and x.record.is_per_share != y.record.is_per_share:
+        return False
     if a.kind == b.kind:
         return a.kind != MONEY or a.fact.unit == b.fact.unit or not (a.fact.unit and b.fact.unit)
     # A table may give its percent sign in the first row only.
-    is_one_thing = a.fact.field is b.fact.field or a.fact.field.is_earlier or b.fact.field.is_earlier
+    is_one_thing = (
+        a.fact.field is b.fact.field is not UNNAMED or a.fact.field.is_earlier or b.fact.field.is_earlier
+    )
     return not (a.kind and b.kind) and (is_one_thing or (a.kind or b.kind) in (MONEY, COUNT))
 
 
@@ -153,7 +161,9 @@ def _is_multiplier(price: Operand, by: Operand) -> bool:
     is_cell = (
         by.fact.record.is_row and not by.kind and not price.parts and by.fact.field is not price.fact.field
     )
-    is_priced = price.kind == MONEY or by.fact.record is price.fact.record
+    is_one_row = by.fact.record is price.fact.record
+    heading = f"{price.fact.field.name if is_one_row else by.fact.record.name} {by.fact.field.name}"
+    is_priced = (is_one_row or price.kind == MONEY) and _QUANTITY.search(heading) is not None
     return (
         by.kind == COUNT
         or is_exchanged
@@ -209,7 +219,8 @@ MOVED = cue(
     r"|drop|declin|\bgain|\brais|\bcut|narrow|widen|varia|improv|reduc"
     r"|expand|contracted|shr[aiu]nk|climb|jump|surg|slip"
     r"|\blos[st]|\bup\b|\bdown\b|\bmore\b|\bless\b|higher|lower|above|below|cheaper|\bsav|discount|\boff\b"
-    r"|return|compared|\bvs\b|\bbeat|\bmiss(?:ed|es)?\b|short of|upside|downside|yoy|year.o[vn]|exceed"
+    r"|return|compared|\bvs\b|\bbeat|\bmiss(?:ed|es)?\b|short of|shortfall|upside|downside"
+    r"|yoy|year.o[vn]|exceed"
     r"|상회|하회|웃[돌도]|밑[돌도]|대비|보다|차이|차액|변[동화]|증[가감]|감소|상승|하락|등락|올[랐라]|오른"
     r"|내[렸린]|늘|줄|인[상하]|할인|절[약감]|수익|손[실익]|[높낮]|성장|개선"
 )
@@ -232,7 +243,7 @@ SUM = Operation(
     ),
     takes_many=True,
 )
-MEAN = Operation(_means, cue(r"average|\bmean\b|\bavg|divided by \d|평균"), takes_many=True)
+MEAN = Operation(_means, cue(r"average|\bmean\b|\bavg|midpoint|중간값|divided by \d|평균"), takes_many=True)
 CHANGE = Operation(_changes, MOVED, PERCENT)
 YEARLY_GROWTH = Operation(_yearly_growth, cue(r"CAGR|compound|annuali[sz]ed|연 ?평균"), PERCENT)
 SHARE = Operation(
@@ -246,7 +257,10 @@ SHARE = Operation(
 )
 RATIO = Operation(
     _ratios,
-    cue(_DIVIDES + r"|times|multiple|\bper\b|turnover|coverage|\dx|배|회전|P/[EBS]\b|(?-i:P[EBS]R|RO[EA])"),
+    cue(
+        _DIVIDES + r"|\$1(?:\.00)? (?:of|in)|times|multiple|\bper\b|turnover|cover"
+        r"|\dx|배|회전|P/[EBS]\b|(?-i:P[EBS]R|RO[EA])"
+    ),
     TIMES,
 )
 PRODUCT = Operation(
@@ -254,7 +268,7 @@ PRODUCT = Operation(
     cue(
         _EXCHANGES + r"|total|cost(?!s? of (?:sales|rev|goods))"
         r"|worth|value|\bfor (?:\d|both|all|two|three|four)|\btax|\bfee|interest|refund"
-        r"|how much|discount|\boff\b|multipl|times|[×*] ?\d|annual|a year|days"
+        r"|% of|how much|discount|\boff\b|multipl|times|[×*] ?\d|annual|a year|days"
         r"|총|[금가]액|필요|사려|사면|매[수도]"
         r"|이자|세[금후]|수수료|할인|배당|손익|이익|얼마|연간"
     ),

@@ -14,6 +14,7 @@ from tracejury.scorers.grounding.shown.arithmetic import Node, Token, parse
 from tracejury.scorers.grounding.shown.equations import Expression
 from tracejury.scorers.grounding.shown.results import Match, Worked
 from tracejury.scorers.grounding.unshown.operations import Operand
+from tracejury.scorers.grounding.unshown.series import Column, rows_of
 
 _MOST_KEPT, _MOST_OPERANDS = 12, 16
 _MOST_FACTS = 3000
@@ -75,7 +76,7 @@ class Precedents:
                 each.start: self._facts[each.start] for each in tree.amounts if each.start in self._facts
             }
             for years in (-1, 1, -2, 2) if facts else ():
-                moved = {start: self._by_year.get(_key(fact, years)) for start, fact in facts.items()}
+                moved = {start: self._moved(fact, years) for start, fact in facts.items()}
                 ratios = {s: abs(f.value / facts[s].value) for s, f in moved.items() if f and facts[s].value}
                 if len(ratios) == len(facts):
                     worked = Worked([_scaled(tree, ratios)], {}, self._known.scales)
@@ -83,14 +84,14 @@ class Precedents:
                         return match, _shown(tree, moved)
         return None
 
+    def _moved(self, fact: Fact, years: int) -> Fact | None:
+        (nth, year), row = self._columns.get(fact, ((0, 0), {}))
+        return row.get((nth, year + years))
+
     @cached_property
-    def _by_year(self) -> dict[object, Fact]:
-        facts = self._known.evidence.facts[:_MOST_FACTS]
-        return {_key(fact, 0): fact for fact in reversed(facts) if not fact.in_prose and fact.period}
-
-
-def _key(fact: Fact, years: int) -> object:
-    return fact.field.name if fact.record.period else fact.record, fact.period and fact.period[0] + years
+    def _columns(self) -> dict[Fact, tuple[Column, dict[Column, Fact]]]:
+        rows = rows_of(self._known.evidence.facts[:_MOST_FACTS])
+        return {fact: (column, row) for row in rows for column, fact in row.items()}
 
 
 def _scaled(tree: Node, ratios: Mapping[int, float]) -> Node:

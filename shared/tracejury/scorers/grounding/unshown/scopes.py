@@ -137,11 +137,14 @@ def _aligned(a: Operand, b: Operand) -> tuple[Operand, Operand]:
 def _basket(items: Group, stated: list[Operand], passage: str) -> Iterator[Operand]:
     """An order's total when items are taken out or exchanged, and what is refunded."""
     first = items[0].fact
-    holder = first.record.parent
-    if first.record.is_row or first.dimension != MONEY or len(items) > _SHORT_LINE or not holder:
+    if first.record.is_row or first.dimension != MONEY or len(items) > _SHORT_LINE:
         return
-    if not isinstance(holder.content, list) or len(holder.content) != len(items):
+    holder = next((above for above in first.record.lineage[1:3] if isinstance(above.content, list)), None)
+    if not holder or len(holder.content) != len(items) or holder not in items[-1].fact.record.lineage:
         return
+    are_named = (any(len(name) > 4 and name in passage for name in each.fact.record.labels) for each in items)
+    if holder.name.isalpha() or all(are_named):
+        yield total(*items)  # such as the legs of a journey
     prices = {item.value for item in items}
     listed = {
         each.value: each for each in stated if each.origin and each.origin.field.name == first.field.name
