@@ -29,7 +29,7 @@ _MONEY_SCALE = re.compile(r" ?(mm|[mbt])\b")  # "$5m" is five million; "5m" is f
 _UNIT = re.compile(
     r"\*{0,2}여?[ \u00a0-]?("
     + "|".join(re.escape(word) for word in sorted(UNITS, key=len, reverse=True) if word not in ("$", "US$"))
-    + r")(?:(?<![A-Za-z])|(?![A-Za-z]))"
+    + r")(?:(?<![A-Za-z])|(?![A-Za-z]|-end\b))"
 )
 # After a space, these begin an ordinary word more often than they are a unit.
 _STARTS_A_WORD = re.compile(

@@ -289,7 +289,7 @@ class Audit:
         return self._search(claim)
 
     def _search(self, claim: Amount) -> bool:
-        if same := self._precedents.giving(claim):
+        if same := self._precedents.giving(claim, is_change=bool(claim.sign)):
             return self._support(claim, same[0].size, "answer", same[1])
         is_worded = bool(worded_sign(self.answer.text, claim))
         context = self.context_of(claim)

@@ -78,3 +78,9 @@ def test_the_legs_of_a_journey_add_up_to_its_fare(tells_apart):
     options = [[leg(number), leg(number + 11)] for number in range(100, 108)]
     answer = "Flights AB103 and AB114 cost ${} in total."
     tells_apart(options, answer.format("1,719"), answer.format("1,791"))
+
+
+def test_a_total_s_change_is_taken_against_the_same_total_a_year_before(tells_apart):
+    members = [["", "2017", "2016"], ["Domestic", "52,810", "47,905"], ["Abroad", "57,834", "41,185"]]
+    answer = "52,810 + 57,834 = 110,644 year-end members, up {}."
+    tells_apart(members, answer.format("24.2%"), answer.format("19.5%"))

@@ -48,6 +48,7 @@ _QUICK = [
     "cash + receivables",
     "cash + securities + receivables",
 ]
+_OWED = ["liabilities", "assets - equity", "debt", "debt + short_debt"]
 _DIO, _DSO = "held(inventory) / cost * 365", "held(receivables) / sales * 365"
 _DPO = ["held(payables) / cost * 365", "held(payables) / (cost + change(inventory)) * 365"]
 # What a measure is called, and each usual way to work it out. Any of the amounts may be divided by another.
@@ -60,7 +61,7 @@ MEASURES = [
         (r"cash flow ratio", "operations / current_liabilities"),
         (r"\bROA\b|return on (?:average |total )?assets|총자산순?이익률", "profit / held(assets)"),
         (r"\bROE\b|return on (?:average )?equity|자기자본순?이익률", "profit / held(equity)"),
-        (r"debt.to.equity|D/E|부채비율", "liabilities / equity", "(assets - equity) / equity"),
+        (r"debt.to.equity|D/E|부채비율", *(f"({each}) / equity" for each in _OWED)),
         (r"equity ratio|자기자본비율", "equity / assets"),
         (r"(?<!fixed.)asset turnover|총자산회전", "sales / held(assets)"),
         (r"capital.intensi", "assets / sales", "capex / sales", "property / assets"),
@@ -92,7 +93,7 @@ MEASURES = [
         (r"operating cash|cash (?:flow )?from operati|\bOCF\b|영업 ?현금", "operations"),
         (r"free cash|\bFCF\b|잉여 ?현금", "operations - capex"),
         (
-            r"net debt|순차입",
+            r"net debt|net of cash|순차입",
             "debt - cash",
             "debt + short_debt - cash",
             "debt + short_debt - cash - securities",

@@ -22,6 +22,8 @@ _SIGNS = {ast.Add: "+", ast.Sub: "−", ast.Mult: "×", ast.Div: "/"}
 _RATIO_FACTORS = {PERCENT: 100, POINTS: 100, TIMES: 1, "": 1, SECONDS: DAY}
 _MOST_ROWS, _MOST_WAYS, _MOST_NAMED, _MOST_YEARS = 3, 24, 3, 4
 _HALF_NAMED = 0.7  # one word of two
+_SPANS = {"two": 2, "2": 2, "three": 3, "3": 3}
+_SPAN = ops.cue(r"\b(two|three|\d)(?:[ -]year|개?년)")
 _ADDS = ops.cue(r"\b(?:plus|combined|together)\b|합|더한")
 
 
@@ -72,7 +74,7 @@ class Measures:
         is_percent = claim.unit in (PERCENT, POINTS)
         if is_percent and OF_SALES.search(words):
             yield from (top.combined("/", sales) for top, sales in product(amounts, self._ways("sales")))
-        elif ops.SHARE.cue.search(words) or ops.RATIO.cue.search(words):
+        if ops.SHARE.cue.search(words) or ops.RATIO.cue.search(words):
             for top, bottom in permutations(amounts, 2):
                 share = top.combined("/", bottom)
                 if not is_percent or any(value <= 1 for value, _ in share.cells.values()):
@@ -107,7 +109,7 @@ class Measures:
 
 def _over_time(series: Series, claim: Amount, context: Context) -> Iterator[tuple[Series, bool]]:
     """The measure, and what the words say was done with it over the years, with whether that is a change."""
-    words = context.words
+    words, span = context.words, _SPAN.search(context.words)
     is_move = claim.sign or ops.MOVED.search(context.passage if series.heading else words)
     if claim.unit != POINTS and not series.heading:  # a row as it stands is a quote
         yield series, False
@@ -116,7 +118,8 @@ def _over_time(series: Series, claim: Amount, context: Context) -> Iterator[tupl
             yield (gap := series.combined("−", series.earlier(years))), True
             if series.fact and claim.unit == PERCENT:
                 yield gap.combined("/", series.earlier(years)), True
-        if ops.MEAN.cue.search(words):
+        is_the_span = not span or _SPANS.get(span[1].lower()) in (years + 1, None)
+        if is_the_span and ops.MEAN.cue.search(words):
             yield series.summed(years + 1).combined("/", years + 1), False
         if series.fact and ops.SUM.cue.search(words):
             yield series.summed(years + 1), False

@@ -251,7 +251,7 @@ SHARE = Operation(
     cue(
         _DIVIDES + r"|percent(?!(?:age)? (?:chang|incr|decr|point))|%(?: [a-z]+)? of|out of|contribut|share"
         r"|margin|yield|account|weight|allocat|ma[kd]es? up|utili[sz]ation|\brate\b|(?-i:RO[EAI]|LTV|DSR|DTI)"
-        r"|비중|차지|[률율]|수준|성향"
+        r"|의 (?:약 )?[\d.]+%|비중|차지|[률율]|수준|성향"
     ),
     PERCENT,
 )

@@ -13,6 +13,7 @@ from tracejury.scorers.grounding.known import Known
 from tracejury.scorers.grounding.shown.arithmetic import Node, Token, parse
 from tracejury.scorers.grounding.shown.equations import Expression
 from tracejury.scorers.grounding.shown.results import Match, Worked
+from tracejury.scorers.grounding.units import PERCENT
 from tracejury.scorers.grounding.unshown.operations import Operand
 from tracejury.scorers.grounding.unshown.series import Column, rows_of
 
@@ -70,7 +71,7 @@ class Precedents:
             else:
                 yield Amount(start := next(self._places), start, float(part), 1) if part.isdigit() else part
 
-    def giving(self, claim: Amount) -> tuple[Match, str] | None:
+    def giving(self, claim: Amount, is_change: bool) -> tuple[Match, str] | None:
         for tree in self._formulas[-_MOST_KEPT:] if claim.size >= 9.5 * claim.step else ():
             facts = {
                 each.start: self._facts[each.start] for each in tree.amounts if each.start in self._facts
@@ -79,9 +80,18 @@ class Precedents:
                 moved = {start: self._moved(fact, years) for start, fact in facts.items()}
                 ratios = {s: abs(f.value / facts[s].value) for s, f in moved.items() if f and facts[s].value}
                 if len(ratios) == len(facts):
-                    worked = Worked([_scaled(tree, ratios)], {}, self._known.scales)
-                    if match := worked.match(claim):
-                        return match, _shown(tree, moved)
+                    other, shown = _scaled(tree, ratios), _shown(tree, moved)
+                    ways = [(other, shown)]
+                    if is_change and years == -1:
+                        gap, text = Node("-", (tree, other)), f"({_shown(tree, {**facts})}) - ({shown})"
+                        is_relative = claim.unit == PERCENT
+                        ways += [
+                            (Node("/", (gap, other)), f"({text}) / ({shown})") if is_relative else (gap, text)
+                        ]
+                    for way, formula in ways:
+                        sign = 0 if way is other else claim.sign
+                        if match := Worked([way], {}, self._known.scales).match(claim, sign):
+                            return match, formula
         return None
 
     def _moved(self, fact: Fact, years: int) -> Fact | None:

@@ -52,7 +52,7 @@ def groups_for(operands: Operands, context: Context) -> Iterator[Costed]:
     for line in _by_unit(stated[:7]):
         for subset in (each for size in range(3, len(line) + 1) for each in combinations(line, size)):
             groups.setdefault(subset, _SUBSET + 2 * _mean_cost(subset))
-    totals = [each for line in lines[:40] for each in _basket(line, stated, context.passage)][:24]
+    totals = [each for line in lines for each in _basket(line, stated, context.passage)][:24]
     totals += _interest([*given, *cheapest[:12]]) if _INTEREST.search(context.words) else []
     groups.update(((each,), 1.0) for each in totals)
     first = sorted(zip(groups.values(), groups, strict=True), key=itemgetter(0))
