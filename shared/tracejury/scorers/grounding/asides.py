@@ -21,7 +21,7 @@ _IN_GENERAL = _words(
     r"|benchmark|threshold|ideal|healthy|acceptable|desirable|guideline|recommended|like to see"
     r"|industry (?:norm|standard|average)|statutory|\btends? to|\b(?:seen|viewed|views?)\b.{0,40}\bas\b"
     r"|(?<!both )(?<!the )(?<!two )(?<!these )\b(?:companies|businesses|firms|lenders)\b|cut-?off"
-    r"|(?:\ba (?:[\w-]+ ){0,2}ratio|ratios) (?:of|above|below|under|over|between)|prefer|\bcommon\b"
+    r"|(?:\ba (?:\w+ ){0,2}ratio|ratios) (?:of|above|below|under|over|between)|prefer|\bcommon\b"
     r"|\bassum|suppose|for (?:example|instance)|e\.g\."
     r"|일반적으로|보통|통상|대체로|흔히|간주|권[장고]|적정|이상적|양호|가정하|예를 들"
 )

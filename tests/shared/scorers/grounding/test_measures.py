@@ -42,6 +42,8 @@ DART = """제 55 기 2023.01.01 부터 2023.12.31 까지
         (FILING, "Cash, restricted cash and short-term investments together are ${}M.", "2,640", "2,460"),
         (FILING, "Cost of sales was ${} million in 2022.", "16,682", "15,301"),
         (DART, "유동비율은 150.0%(전기 {})입니다.", "137.4%", "134.7%"),
+        (FILING, "FCF는 {}M입니다.", "$3,762", "$3,672"),
+        (FILING, "That gives a cost-to-sales ratio of {}.", "53%", "57%"),
         (DART, "판관비는 매출 대비 {}입니다.", "16.7%", "15.7%"),
         (DART, "2023년 매출액은 {}백만원입니다.", "4,812,337", "4,205,918"),
     ],
