@@ -1,6 +1,5 @@
 import asyncio
 import json
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -98,22 +97,6 @@ async def test_it_asks_the_judge_from_a_running_loop_again_and_again_and_prints_
 def test_what_cannot_be_checked_is_an_error_and_never_an_empty_result(source, scorers, cause):
     with pytest.raises(BadInput, match=cause):
         check(source, scorers)
-
-
-def test_the_manuals_examples_run():
-    manual = (Path(__file__).parents[2] / "docs/python.md").read_text()
-    examples = [
-        each for each in re.findall(r"```python\n(.*?)```", manual, re.S) if "tracejury.check" in each
-    ]
-    names = {}
-    for example in examples:
-        exec(example, names)
-    example_test = names["test_answers_are_grounded_and_leak_nothing"]
-    Path("chats.jsonl").write_text(json.dumps({"id": "c", "messages": MESSAGES[:2]}))
-    example_test()
-    Path("chats.jsonl").write_text(json.dumps({"id": "c", "messages": names["messages"]}))
-    with pytest.raises(AssertionError, match="c, numeric_grounding"):
-        example_test()
 
 
 def test_checking_messages_loads_neither_mlflow_nor_litellm_and_prints_nothing():

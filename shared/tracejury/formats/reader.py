@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tracejury.formats import context, teams, tools
-from tracejury.formats.adapters import read_tree
+from tracejury.formats.adapters import adapters, read_tree
 from tracejury.formats.chat.answers import without_thinking
 from tracejury.formats.chat.message import Chat, as_text, decoded
 from tracejury.formats.chat.turns import closing_steps
@@ -30,7 +30,8 @@ class Reader:
     def __init__(self, settings: ExtractionSettings) -> None:
         texts = (settings.question_path, settings.answer_path)
         self._question_path, self._answer_path = (SpanPath.parse(text) if text else None for text in texts)
-        self.version = hashlib.sha256(repr((REVISION, texts)).encode()).hexdigest()[:12]
+        formats = [each.__name__ for each in adapters()]  # a new one may read what was skipped
+        self.version = hashlib.sha256(repr((REVISION, formats, texts)).encode()).hexdigest()[:12]
 
     def read(self, trace: Trace) -> Turn | NoTurn:
         recorded = recorded_turn(trace)

@@ -42,7 +42,11 @@ TOOL_NAMES = {
 
 @cache
 def sample(folder, name):
-    stored = json.loads((HERE / folder / f"{name}.json").read_text(encoding="utf-8"))
+    return trace_of((HERE / folder / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def trace_of(text):
+    stored = json.loads(text)
     spans = [Span(**{**each, "parent_id": each.get("parent_id")}) for each in stored["spans"]]
     return in_memory(spans, metadata=stored["metadata"])
 
@@ -99,7 +103,10 @@ def test_no_moment_of_a_running_trace_gives_a_wrong_answer(name):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_each_kind_of_trace_is_read_rightly(name):
-    turn, expected = read(sample("kinds", name)), KINDS[name]
+    assert_read_as(read(sample("kinds", name)), KINDS[name])
+
+
+def assert_read_as(turn, expected):
     results = [use.result for use in turn.tool_uses if use.result]
     found = {
         "tools": [use.call.name for use in turn.tool_uses],
