@@ -22,11 +22,13 @@ import sqlalchemy as sa
 from tests.support.browser import TOKEN, pages, served
 from tests.support.golden_results import golden_run
 from tests.support.record import DAY, Record
+from tracejury.days import bounds_ms
 from tracejury.db.database import Database
 from tracejury.db.tables.scoring import traces, verdicts
 from tracejury.settings import load_settings
 from tracejury_reporter.delivery.editions import issue
 from tracejury_reporter.experiments import ledger
+from tracejury_reporter.problems.filing import file_changes
 from tracejury_reporter.trends.rollup import catch_up
 
 TRACES, CASES = 100_000, 100
@@ -41,24 +43,26 @@ FAILING = {
 MEASURED = {"latency_ms": 3000, "total_tokens": 2500, "cost_usd": 0.004, "tool_calls": 2, "llm_calls": 3}
 TAGS = {
     "model": "size_bytes / 31 % 2",
-    "prompt": "started_ms / 10000",
+    "prompt": "started_ms % 400000 * 15 / {size}",
     "segment": "size_bytes / 37 % 5",
     "branch": "size_bytes / 41 % 30",
     "request_id": "id",
 }
 
 
-def load(record, days):
+def load(record, days, size=TRACES):
     """The traces come from Python. The rest is derived from them in SQL, which is many times faster."""
     chance = random.Random(0)
+    zone = load_settings().zone
+    midnights = [(day := DAY - timedelta(back), bounds_ms(day, zone)[0]) for back in reversed(range(days))]
     rows = [
-        {"id": f"tr-{chance.getrandbits(128):032x}", "day": DAY - timedelta(days - 1 - n * days // TRACES)}
+        {"id": f"tr-{chance.getrandbits(128):032x}", "day": midnights[n * days // size][0]}
         | {
-            "started_ms": n,
+            "started_ms": midnights[n * days // size][1] + n,
             "size_bytes": chance.getrandbits(30),
             "source_state": "OK" if n % 200 else "ERROR",
         }
-        for n in range(TRACES)
+        for n in range(size)
     ]
     same = {"experiment_id": record.experiment.id, "traffic": "production", "state": "scored"}
     same |= {"tags_known": True}
@@ -78,14 +82,14 @@ def load(record, days):
                 ELSE usual * (0.2 + size_bytes / salt % 10007 / 5000.0) END,
             CASE WHEN failing > 0 THEN '{"A sentence of the reasons for this verdict. " * 3}' ELSE '' END,
             CASE WHEN kind = 'judge' THEN 'a-model' END, 0
-        FROM (SELECT * FROM traces ORDER BY started_ms LIMIT {TRACES}) t CROSS JOIN scorers""",
+        FROM (SELECT * FROM traces ORDER BY started_ms LIMIT {size}) t CROSS JOIN scorers""",
         f"""INSERT INTO turns (trace_id, question, answer, context)
         SELECT id, 'What about stock ' || size_bytes % 3000 || '?', '{"Words. " * 50}', '{{}}' FROM traces""",
         """WITH places (n) AS (VALUES (1), (2)) INSERT INTO tool_calls
         SELECT id, n, 'tool_' || size_bytes / n % 12, size_bytes % 300 > 0, size_bytes / n % 7 > 0,
             size_bytes % 900 FROM traces CROSS JOIN places""",
         *(
-            f"INSERT INTO trace_tags SELECT id, '{name}', '' || ({value}) FROM traces"
+            f"INSERT INTO trace_tags SELECT id, '{name}', '' || ({value.format(size=size)}) FROM traces"
             for name, value in TAGS.items()
         ),
         "UPDATE traces SET user_hash = 'user ' || size_bytes / 7 % 20000",
@@ -103,7 +107,7 @@ def load(record, days):
         connection.execute(traces.insert().values(**same, first_seen_at=0), rows)
         for statement in derived:
             connection.execute(sa.text(statement))
-        assert connection.scalar(sa.select(sa.func.count()).select_from(verdicts)) == 10 * TRACES
+        assert connection.scalar(sa.select(sa.func.count()).select_from(verdicts)) == 10 * size
 
 
 def add_runs_and_digests(record, days):
@@ -130,8 +134,10 @@ def visit(url):
     """In a new process, as a reporter that has just been started on days that were never rolled up."""
     db, figures, period = Database(url), {}, f"days=90&until={DAY}"
     addresses = {
-        "Trends, 90 days": f"/?{period}",
-        "Trends, 30 days": f"/?until={DAY}",
+        "Front page, 90 days": f"/?{period}",
+        "Front page, 30 days": f"/?until={DAY}",
+        "Problems, 30 days": f"/problems?until={DAY}",
+        "Tools": f"/tools?until={DAY}",
         "By tag, 90 days": f"/breakdown?{period}&tag=segment",
         "By tag, 90 days, 21 values": f"/breakdown?{period}&tag=branch",
         "By tag, 30 days": f"/breakdown?until={DAY}&tag=segment",
@@ -166,7 +172,7 @@ def visit(url):
                     client.get(address + path).raise_for_status()
             with db.write() as connection:
                 connection.execute(traces.update().where(traces.c.day == DAY).values(detail="changed"))
-            with timed("Trends, 90 days, while one is being scored"):
+            with timed("Front page, 90 days, while one is being scored"):
                 client.get(f"{address}/?{period}").raise_for_status()
     return figures
 
@@ -174,6 +180,10 @@ def visit(url):
 def measure(url, days):
     record = Record(Database.open(load_settings(database_url=url)))
     load(record, days)
+    if not record.db.is_sqlite:  # the triggers were off
+        queue = "INSERT INTO unfiled (experiment_id, trace_id) SELECT experiment_id, id FROM traces"
+        record.write(lambda connection: connection.exec_driver_sql(f"{queue}; ANALYZE"))
+    file_changes(record.db, record.scope())
     add_runs_and_digests(record, days)
     if not record.db.is_sqlite:
         with record.db.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:

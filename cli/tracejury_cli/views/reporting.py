@@ -16,11 +16,13 @@ def show_digest(outline: Outline) -> None:
     say(outline.title, "bold")
     for alert in outline.alerts:
         say(alert, "yellow")
+    _show_sections(outline, outline.lead)
+    if outline.facts:
+        say(f"\n{outline.say('the_day')}", "bold")
     for fact in outline.facts:
         say(fact)
     if outline.owners:
         say(outline.owners_line)
-    _show_sections(outline, outline.lead)
     if outline.rates:
         rates = table(*outline.rate_titles)
         rates.columns[-1].justify = "left"
@@ -35,6 +37,8 @@ def show_digest(outline: Outline) -> None:
 def _show_sections(outline: Outline, sections: list[Section]) -> None:
     for section in sections:
         say(f"\n{section.heading}", "bold")
+        if section.note:
+            say(section.note)
         items, rest = section.first(LISTED_COMPLETE if section.complete else LISTED)
         for rank, item in enumerate(items, 1):
             say(f"{rank:2}. {item.headline}")

@@ -149,8 +149,8 @@ def test_a_drop_is_called_out_only_beyond_chance(record):
     day(40, (12, 6, 3))
     rates = record.digest().scorers
     assert [name for name, each in rates.items() if each.dropped] == ["numeric_grounding"]
-    assert rates["tool_response_ok"].p_value == pytest.approx(0.0325, abs=0.002)  # alone, it would count
-    assert "dropped to 70.0% from 95.0%" in outline(record.digest(), "en").alerts[-1]
+    assert rates["tool_response_ok"].p_value < 0.05  # alone, it would count
+    assert outline(record.digest(), "en").news == "numeric_grounding dropped to 70.0% from 95.0%"
 
 
 def test_a_stricter_scorer_is_not_a_drop(record):

@@ -1,7 +1,6 @@
 """Makes a day's digest from the record. It changes nothing."""
 
 from collections import Counter
-from dataclasses import replace
 from datetime import date, timedelta
 
 import sqlalchemy as sa
@@ -11,6 +10,7 @@ from tracejury.db.queries.judge_spend import spend_by_day
 from tracejury.db.queries.unread import unread_among
 from tracejury.db.tables.scoring import fetches, traces
 from tracejury.spend import Spend
+from tracejury_reporter.changes.finding import find_changes
 from tracejury_reporter.digest import answers
 from tracejury_reporter.digest.candidates import candidates
 from tracejury_reporter.digest.lateness import late_for
@@ -18,8 +18,8 @@ from tracejury_reporter.digest.model import Digest, Dislike, Rising
 from tracejury_reporter.digest.nightly import nightly_results
 from tracejury_reporter.digest.rates import scorer_rates, usage
 from tracejury_reporter.digest.scope import Scope
-from tracejury_reporter.problems.listing import TOP, list_problems
 from tracejury_reporter.review.audit.results import audits_for
+from tracejury_reporter.statistics.drops import EARLIER_DAYS
 from tracejury_reporter.thumbs import CURRENT, ratings_on, thumbs_between
 from tracejury_reporter.trends.figures import crashes_over
 from tracejury_reporter.trends.period import Thumbs
@@ -36,8 +36,10 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date, issuing: bo
     fetch = "none" if fetched is None else "complete" if fetched.complete_at else "incomplete"
     accounting = of_day(connection, experiment_id, day)
     judge = judge_state(connection, production_on(experiment_id, day))
-    eight_days = Selection(experiment_id, Stream.PRODUCTION, day - timedelta(days=7), day)
-    *week, figures = figures_by_day(connection, eight_days).values()
+    selection = Selection(experiment_id, Stream.PRODUCTION, day, day)
+    counted = figures_by_day(connection, selection.with_earlier(EARLIER_DAYS))
+    *earlier, figures = counted.values()
+    changes, top, _ = find_changes(connection, scope, selection, counted)
 
     thumbs = thumbs_between(experiment_id, day, day)
     liked = list(connection.scalars(sa.select(CURRENT.c.trace_id).where(thumbs, CURRENT.c.liked)))
@@ -61,7 +63,7 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date, issuing: bo
         judge_status=judge.status,
         judge_error=judge.error,
         judge_spend=spend_by_day(connection, experiment_id, day, day).get(day, Spend()),
-        scorers=scorer_rates(figures, week),
+        scorers=scorer_rates(figures, earlier, changes),
         usage=usage(figures),
         likes=len(liked),
         dislike_count=len(own),
@@ -74,10 +76,11 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date, issuing: bo
         golden=nightly_results(connection, experiment_id, day),
         ratings=ratings_on(connection, experiment_id, day),
         labels=scope.categories.labels,
-        audits=audits_for(connection, replace(eight_days, first=day), figures.tallies, AUDIT_DAYS),
-        problems=list_problems(connection, scope, day, day, limit=TOP).problems,
+        audits=audits_for(connection, selection, figures.tallies, AUDIT_DAYS),
+        changes=changes,
+        problems=top.problems,
         crash_counts=crashes_over([figures]),
-        crash_rate_before=crashes_over(week).rate,
+        crash_rate_before=crashes_over(earlier[-7:]).rate,
         crashes=answers.crashed(connection, scope, production_on(experiment_id, day)),
     )
 

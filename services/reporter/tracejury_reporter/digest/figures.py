@@ -39,7 +39,7 @@ def alerts(digest: Digest, say: Wording) -> list[str]:
     if digest.judge_status != "ok":
         found.append(say(f"judge_{digest.judge_status}", error=say.cause(digest.judge_error or "", 300)))
     for name, each in digest.scorers.items():
-        if each.dropped and each.before:
+        if each.dropped and each.before and not digest.changes:  # an edition that 0.1.0 stored
             found.append(
                 say("dropped", scorer=name, rate=percent(each.day.rate), before=percent(each.before.rate))
             )

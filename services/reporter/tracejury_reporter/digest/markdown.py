@@ -15,8 +15,9 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)
 def to_markdown(outline: Outline) -> str:
     say, parts = outline.say, [f"# {_text(outline.title)}"]
     parts += [f"> **{_text(alert)}**" for alert in outline.alerts]
-    parts.append("\n".join(f"- {_text(fact)}" for fact in outline.facts))
     parts += [part for each in outline.lead for part in _section(each, say)]
+    if outline.facts:
+        parts += [f"## {say('the_day')}", "\n".join(f"- {_text(fact)}" for fact in outline.facts)]
     if outline.rates:
         rows = [_row(outline.rate_titles), "|---|---:|---:|---|", *map(_row, outline.rates)]
         parts += [f"## {say('scorers')}", "\n".join(rows)]
@@ -30,7 +31,7 @@ def to_markdown(outline: Outline) -> str:
 
 def _section(section: Section, say: Wording) -> list[str]:
     items, rest = section.first(len(section.items) if section.complete else LISTED)
-    lines = []
+    lines = [_text(section.note)] if section.note else []
     for item in items:
         lines.append(f"- {_text(item.headline)}" + (f" ({_link(item.link)})" if item.link else ""))
         lines += [f"  - {_text(detail)}" for detail in item.details]

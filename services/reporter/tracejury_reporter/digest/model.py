@@ -10,6 +10,7 @@ from tracejury.db.queries.crashes import CrashCounts
 from tracejury.formats.unread import Unread
 from tracejury.spend import Spend
 from tracejury.tally import Tally
+from tracejury_reporter.changes.model import Changes
 from tracejury_reporter.digest.nightly import NightlyResult
 from tracejury_reporter.problems.model import Problem
 from tracejury_reporter.review.audit.results import Audit
@@ -105,6 +106,7 @@ class Digest(BaseModel, frozen=True):
     crash_counts: CrashCounts = CrashCounts()
     crash_rate_before: float | None = None  # of the previous seven days
     crashes: list[Crashed] = []
+    changes: Changes | None = None
     problems: list[Problem] = []  # the top few that are open, with this day's counts
     unread: Unread | None = None  # if most of the day's traces gave no turn
     ratings: int = 0  # numbers under `user_feedback` that are not counted, since no setting maps them
@@ -117,6 +119,7 @@ class Digest(BaseModel, frozen=True):
 
     def as_json(self) -> dict[str, Any]:
         fields = self.model_dump(mode="json", exclude={"accounting", "labels", "crash_counts"})
+        fields["changes"] = [each.as_json() for each in self.changes.found] if self.changes else []
         fields["problems"] = [each.as_json() for each in self.problems]
         fields["scorers"] = {
             name: {

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from tracejury.formats.crashes import Crash
 from tracejury.numerals import percent
+from tracejury_reporter.changes import wording as changes
+from tracejury_reporter.changes.model import Change, News
 from tracejury_reporter.digest import figures
 from tracejury_reporter.digest.figures import RateRow
 from tracejury_reporter.digest.model import Answer, Candidate, Crashed, Digest, Dislike, Rising
@@ -37,10 +39,11 @@ class Section(NamedTuple):
     title: str
     items: list[Item]
     complete: bool = False  # a format with room lists all of these, and only the first of other kinds
+    note: str = ""  # stands in place of items when there are none
 
     @property
     def heading(self) -> str:
-        return f"{self.title} ({len(self.items):,})"
+        return f"{self.title} ({len(self.items):,})" if self.items else self.title
 
     def first(self, count: int) -> tuple[list[Item], int]:
         """Those items, and how many are left."""
@@ -57,7 +60,8 @@ class Outline:
     owners: dict[str, int] = field(default_factory=dict)  # dislikes
     sections: list[Section] = field(default_factory=list)
     link: Link | None = None
-    lead: list[Section] = field(default_factory=list)  # these come before the rates
+    lead: list[Section] = field(default_factory=list)  # these come before the facts and the rates
+    news: str = ""  # the first of what changed
 
     @property
     def rate_titles(self) -> RateRow:
@@ -95,6 +99,16 @@ def outline(digest: Digest, language: str, own_pages: bool = False) -> Outline:
         return Outline(
             say, say("no_traces", **named), owners=owners, sections=sections, link=link if sections else None
         )
+    lead = [Section(say("problems"), problems, complete=True)] if problems else []
+    news = (
+        [_change(each, digest, language, own_pages) for each in digest.changes.found]
+        if digest.changes
+        else []
+    )
+    # A day without answers has not been seen to be as usual.
+    if digest.changes and (news or digest.crash_counts.total):
+        calm = "" if news else changes.all_calm(digest.changes, language)
+        lead.insert(0, Section(changes.heading(language), news, True, calm))
     return Outline(
         say,
         say("title_partial" if digest.partial else "title", **named),
@@ -104,8 +118,16 @@ def outline(digest: Digest, language: str, own_pages: bool = False) -> Outline:
         owners,
         sections,
         link,
-        [Section(say("problems"), problems, complete=True)] if problems else [],
+        lead,
+        news[0].headline if news else "",
     )
+
+
+def _change(change: Change, digest: Digest, language: str, own_pages: bool) -> Item:
+    label, headline, details = changes.worded(change, language)
+    address = changes.path_of(change, digest.experiment, digest.date) if own_pages else change.link
+    link = Link(Wording(language)("open_change"), address) if address else None
+    return Item(headline if change.kind == News.DROP else f"{label}: {headline}", [" · ".join(details)], link)
 
 
 def _audit(words: AuditWording) -> Item:

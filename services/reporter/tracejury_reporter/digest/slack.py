@@ -33,7 +33,9 @@ def to_slack(outline: Outline, mentions: Mapping[str, str]) -> dict[str, Any]:
         ]
         if len(blocks) <= MAX_BLOCKS and len(json.dumps(blocks, ensure_ascii=False)) <= MAX_CHARACTERS:
             break
-    return message(" ".join([outline.title, *outline.alerts[:1]]), blocks)
+    return message(
+        " ".join(filter(None, [outline.title, outline.news or next(iter(outline.alerts), "")])), blocks
+    )
 
 
 def _head(outline: Outline, mentions: Mapping[str, str], top: int) -> list[Block]:
@@ -47,17 +49,19 @@ def _head(outline: Outline, mentions: Mapping[str, str], top: int) -> list[Block
     ]
     alerts = [f"⚠ {alert}" for alert in outline.alerts]
     owners = [outline.owners_line] if outline.owners else []
-    blocks += [
-        _lines(outline, lines, room) for lines, room in ((alerts, 1_500), (outline.facts, 1_000)) if lines
-    ]
-    blocks += [block for each in outline.lead for block in _section(outline, each, top)]
-    blocks += [_lines(outline, lines, room) for lines, room in ((rates, 2_500), (owners, 500)) if lines]
+    blocks += [_lines(outline, alerts, 1_500)] if alerts else []
+    # What changed and the top problems are the last to be cut short.
+    blocks += [block for each in outline.lead for block in _section(outline, each, min(2 * top, _TOP))]
+    rest = ((outline.facts, 1_000), (rates, 2_500), (owners, 500))
+    blocks += [_lines(outline, lines, room) for lines, room in rest if lines]
     return blocks + mentioned(outline.owners, mentions)
 
 
 def _section(outline: Outline, section: Section, top: int) -> list[Block]:
     items, rest = section.first(top if section.complete else (top + 1) // 2)
     blocks = [{"type": "section", "text": markup(f"*{escaped(section.heading, 200)}*")}, *map(item, items)]
+    if section.note:
+        blocks.append(_lines(outline, [section.note], 500))
     return [*blocks, context(outline.say("more", count=rest))] if rest and items else blocks
 
 

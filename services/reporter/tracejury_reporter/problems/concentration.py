@@ -35,7 +35,7 @@ _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[_.-]")
 
 def concentrations(answers: Answers, affected: Mapping[int, Sequence[str]]) -> dict[int, Concentration]:
     """`affected` has each problem's traces."""
-    tried = [_Tag(answers, each) for each in divisions(answers).values() if not _is_outcome(each.tag)]
+    tried = [_Tag(answers, each) for each in divisions(answers).values() if not is_outcome(each.tag)]
     if not (tried := [each for each in tried if each.values]):
         return {}
     rows = answers.rows_of([trace_id for each in affected.values() for trace_id in each])
@@ -46,7 +46,7 @@ def concentrations(answers: Answers, affected: Mapping[int, Sequence[str]]) -> d
     return {problem: each for problem, each in found.items() if each}
 
 
-def _is_outcome(text: str) -> bool:
+def is_outcome(text: str) -> bool:
     return bool(_OUTCOME.search(_WORD_START.sub(" ", text).lower()))
 
 
@@ -70,7 +70,7 @@ class _Tag:
         self.values = [
             number
             for number, name in enumerate(names[: -len(RESERVED)])
-            if _FEWEST <= self.sizes[number] < len(self.rows) and name not in GONE and not _is_outcome(name)
+            if _FEWEST <= self.sizes[number] < len(self.rows) and name not in GONE and not is_outcome(name)
         ]
 
     @cached_property

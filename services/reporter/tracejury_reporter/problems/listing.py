@@ -18,7 +18,7 @@ from tracejury_reporter.problems.causes import CRASH, GROUP, TOOLS
 from tracejury_reporter.problems.concentration import concentrations
 from tracejury_reporter.problems.evidence import evidence_of
 from tracejury_reporter.problems.model import Concentration, Problem, Quote, State
-from tracejury_reporter.tags.answers import Answers
+from tracejury_reporter.tags.answers import Answers, affordable_since
 from tracejury_reporter.trends.rollup import latest_day
 
 WEEK = 7
@@ -90,8 +90,13 @@ def list_problems(
     closed_too: bool = False,
     limit: int | None = None,
     only: int | None = None,
+    also: Collection[int] = (),
+    may_lag: bool = False,
 ) -> Listing:
-    """Those that have answers in the period or, with `only`, that one in any case."""
+    """Those that have answers in the period or, with `only`, that one in any case.
+
+    Those in `also` follow the first `limit`, wherever they rank.
+    """
     in_period = (_ANSWERS.experiment_id == scope.experiment.id) & _ANSWERS.day.between(first, last)
     affected = _affected(connection, in_period & (only == HEAD) if only else in_period)
     loose = affected.pop(0, Affected())
@@ -106,12 +111,17 @@ def list_problems(
     states = {each: _state(row, scope, first, last) for each, row in rows.items()}
     ids = [each for each in rows if closed_too or only or states[each].is_open]
     ids.sort(key=lambda each: (_RANK[states[each]], -len(affected[each].days), each))
-    quotes = _quotes(connection, scope, [rows[each] for each in ids[:limit]])
-    shown = {each: list(affected[each].days) for each in ids[:limit]}
-    since = max(first, last - timedelta(days=_COMPARED_DAYS - 1)) if limit else first
-    sources = (
-        concentrations(Answers.read(connection, scope.experiment.id, since, last), shown) if shown else {}
-    )
+    chosen = [each for rank, each in enumerate(ids) if limit is None or rank < limit or each in also]
+    quotes = _quotes(connection, scope, [rows[each] for each in chosen])
+    shown = {each: list(affected[each].days) for each in chosen}
+    sources: dict[int, Concentration] = {}
+    if shown:
+        since = first
+        if limit or may_lag:
+            since = max(first, last - timedelta(days=_COMPARED_DAYS - 1))
+            since = affordable_since(connection, scope.experiment.id, since, last)
+        answers = Answers.read(connection, scope.experiment.id, since, last, may_lag=may_lag)
+        sources = concentrations(answers, shown)
     listed = [
         _problem(scope, rows[each], states[each], affected[each], quotes.get(each), sources.get(each))
         for each in shown

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 
 import numpy as np
@@ -12,14 +12,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sa
 
+from tracejury.db.tables.scoring import traces
 from tracejury.db.tables.trends import day_answers
 from tracejury.db.versions import canonical
 from tracejury.verdict import Kind
 from tracejury_reporter.statistics.groups import Array, Groups, stretches
 from tracejury_reporter.tags.columns import TAG, read_tags, read_verdicts, unpacked
-from tracejury_reporter.trends.rollup import day_stamps
+from tracejury_reporter.trends.rollup import day_stamps, lagging
 
 MAX_VALUES = 20
+_AFFORDABLE = 100_000  # traces
 OTHER, NONE, NOT_RECORDED = RESERVED = ("(other)", "(none)", "(not recorded)")
 _FEWEST_USERS = 5  # fewer ids than this are accounts that people share
 
@@ -40,18 +42,38 @@ class Division:
         return bool(self.counts[: -len(RESERVED)].sum() >= self.counts[self.names.index(OTHER)])
 
 
+def affordable_since(connection: sa.Connection, experiment_id: str, first: date, last: date) -> date:
+    """The first of the latest days that hold enough traces to compare: two days or more."""
+    days = sa.select(traces.c.day).where(
+        traces.c.experiment_id == experiment_id, traces.c.day.between(first, last)
+    )
+    reached: date | None = connection.scalar(days.order_by(traces.c.day.desc()).offset(_AFFORDABLE).limit(1))
+    return max(first, min(reached or first, last - timedelta(days=1)))
+
+
 class Answers:
     @classmethod
     def read(
-        cls, connection: sa.Connection, experiment_id: str, first: date, last: date, verdicts: bool = False
+        cls,
+        connection: sa.Connection,
+        experiment_id: str,
+        first: date,
+        last: date,
+        verdicts: bool = False,
+        may_lag: bool = False,
     ) -> "Answers":
-        """From the roll-ups that are exact. A day that has changed since is read now."""
+        """From the roll-ups that are exact. A day that has changed since is read now, unless it may lag."""
         stamps, stored = day_stamps(connection, experiment_id, first, last), day_answers.c
         query = sa.select(stored.day, stored.stamp, stored.tags, *([stored.verdicts] if verdicts else []))
         rows = connection.execute(
             query.where(stored.experiment_id == experiment_id, stored.day.between(first, last))
         )
-        days = {day: list(map(unpacked, kept)) for day, stamp, *kept in rows if stamps.get(day) == stamp}
+        behind = lagging(connection, experiment_id, first, last) if may_lag else {}
+        days = {
+            day: list(map(unpacked, kept))
+            for day, stamp, *kept in rows
+            if stamps.get(day) == stamp or day in behind
+        }
         for day in (stamps.keys() or {first}) - days.keys():
             days[day] = [tags := read_tags(connection, experiment_id, day)]
             days[day] += [read_verdicts(connection, experiment_id, day, tags)] if verdicts else []

@@ -21,7 +21,7 @@ FALSE_ALARMS = 0.05  # the most that a breakdown with no real difference calls o
 MAX_LABELS = 10  # of a scorer: the others are counted, and not compared
 _GOOD, _BAD = (Reading.BETTER, Reading.WORSE), (Reading.WORSE, Reading.BETTER)  # if higher, and if lower
 _NEITHER = (Reading.HIGHER, Reading.LOWER)
-_PASSED, _FAILED = (
+PASSED, FAILED = (
     np.array([*(each == status for each, _ in OUTCOMES), False]) for status in (Status.PASSED, Status.FAILED)
 )
 
@@ -114,10 +114,10 @@ class _Counter:
         for part, tally in zip(self.parts, tallies, strict=True):
             part.tallies[scorer] = tally
         has_rate = np.array([each.rate is not None for each in tallies])
-        decided = np.flatnonzero((_PASSED | _FAILED)[outcomes] & has_rate[group])
+        decided = np.flatnonzero((PASSED | FAILED)[outcomes] & has_rate[group])
         if len(decided) or not len(labelled):
             for part, rate in zip(
-                self.parts, self.figures(decided, _PASSED[outcomes[decided]], _GOOD, scorer), strict=True
+                self.parts, self.figures(decided, PASSED[outcomes[decided]], _GOOD, scorer), strict=True
             ):
                 part.rates[scorer] = rate
 

@@ -6,7 +6,7 @@ The tables are stored, so a release that changes them must empty `day_figures` i
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Any
 from zlib import crc32
@@ -40,11 +40,12 @@ def read_tags(connection: sa.Connection, experiment_id: str, day: date) -> pa.Ta
         "conversation": pa.array([crc32(each.encode()) for each in conversations], pa.uint32()),
     }
     columns |= {name: pa.array(map(bool, each), pa.bool_()) for name, each in zip(_FLAGS, flags, strict=True)}
-    by_name: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for trace_id, name, value in connection.execute(sa.select(trace_tags).join(traces).where(which)).all():
-        by_name[name][trace_id] = value
+    by_name: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    places = {trace_id: place for place, trace_id in enumerate(ids)}
+    for trace_id, name, value in _streamed(connection, sa.select(trace_tags).join(traces).where(which)):
+        by_name[name][places.get(trace_id, -1)] = value
     for name in sorted(by_name, key=lambda name: (-len(by_name[name]), name))[:MAX_TAGS]:
-        columns[TAG + name] = pa.array(list(map(by_name[name].get, ids)), _WORDS)
+        columns[TAG + name] = pa.array(list(map(by_name[name].get, range(len(ids)))), _WORDS)
     return pa.table(columns)
 
 
@@ -54,23 +55,26 @@ def read_verdicts(connection: sa.Connection, experiment_id: str, day: date, tags
     query = sa.select(
         *said["trace_id", "scorer", "kind", "version", "status", "value", "label", "judge_model"]
     )
-    found: Mapping[str, dict[str, dict[str, Any]]] = {
-        each: defaultdict(dict) for each in (OUTCOME, VALUE, LABEL)
+    # The last place takes the verdicts of traces that came after `tags` was read.
+    places = {trace_id: place for place, trace_id in enumerate(tags["id"].to_pylist())}
+    found: Mapping[str, dict[str, list[Any]]] = {
+        each: defaultdict(lambda: [None] * (len(places) + 1)) for each in (OUTCOME, VALUE, LABEL)
     }
     scorers = set()
-    rows = connection.execute(query.join(traces).where(production_on(experiment_id, day))).all()
+    rows = _streamed(connection, query.join(traces).where(production_on(experiment_id, day)))
     for trace_id, scorer, kind, version, status, value, label, judge in rows:
         scorers.add((scorer, kind, version))
+        place = places.get(trace_id, -1)
         if label is not None:
-            found[LABEL][scorer][trace_id] = label
+            found[LABEL][scorer][place] = label
             continue
-        found[OUTCOME][scorer][trace_id] = numbers[status, judge is not None]
+        found[OUTCOME][scorer][place] = numbers[status, judge is not None]
         if value is not None:
-            found[VALUE][scorer][trace_id] = value
-    ids, columns = tags["id"].to_pylist(), {"asked": tags["asked"]}  # no column would mean no rows
+            found[VALUE][scorer][place] = value
+    columns = {"asked": tags["asked"]}  # no column would mean no rows
     for prefix, kind in ((OUTCOME, pa.int8()), (VALUE, pa.float64()), (LABEL, _WORDS)):
-        for scorer, by_trace in found[prefix].items():
-            columns[prefix + scorer] = pa.array(list(map(by_trace.get, ids)), kind)
+        for scorer, by_place in found[prefix].items():
+            columns[prefix + scorer] = pa.array(by_place[:-1], kind)
     return pa.table(columns, metadata={"scorers": json.dumps(sorted(scorers))})
 
 
@@ -81,6 +85,11 @@ def as_stored(connection: sa.Connection, experiment_id: str, day: date) -> dict[
 
 def unpacked(stored: bytes) -> pa.Table:
     return pa.ipc.open_stream(stored).read_all()
+
+
+def _streamed(connection: sa.Connection, query: sa.Select[Any]) -> Iterator[Any]:
+    """A large day has millions of rows, which must not all be in memory at once."""
+    return iter(connection.execute(query.execution_options(yield_per=5_000)))
 
 
 def _packed(table: pa.Table) -> bytes:

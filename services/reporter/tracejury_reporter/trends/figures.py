@@ -19,6 +19,7 @@ from tracejury.db.tables.scoring import traces, verdicts
 from tracejury.db.versions import canonical
 from tracejury.tally import Tally, combine
 from tracejury.verdict import Status
+from tracejury_reporter.statistics.drops import Count
 from tracejury_reporter.trends.selection import Stream
 
 FEW = 12
@@ -46,6 +47,12 @@ class ToolUse:
     timed: int = 0
     total_ms: float = 0
     faulty_traces: int = 0
+    traces: int = 0  # that called it
+    failed: int = 0  # calls, by their span or their reply
+
+    @property
+    def answers(self) -> Count:
+        return Count(self.traces - self.faulty_traces, self.faulty_traces)
 
     @property
     def span_rate(self) -> float | None:
@@ -80,6 +87,7 @@ class DayFigures:
     # The failing traces of scorers and tools that have few. A page of them would otherwise search many days.
     few_by_scorer: dict[str, list[str]] = field(default_factory=dict)
     few_by_tool: dict[str, list[str]] = field(default_factory=dict)
+    counted_at: float | None = field(default=None, compare=False)  # set in a roll-up
 
 
 def count_day(connection: sa.Connection, experiment_id: str, stream: Stream, day: date) -> DayFigures:
@@ -114,7 +122,7 @@ def _count_verdicts(connection: sa.Connection, which: sa.ColumnElement[bool], fi
     ids: dict[str, list[str]] = defaultdict(list)
     sums: dict[tuple[str, str, str, str], list[float]] = defaultdict(lambda: [0, 0, 0, 0])
     values: dict[str, list[float]] = defaultdict(list)
-    rows = connection.execute(query.where(which).group_by(*groups)).all()
+    rows = connection.execute(query.where(which).group_by(*groups))
     for scorer, kind, status, version, value, label, count, by_judge, listed in rows:
         if listed:
             ids[scorer] += listed.split("\n")
@@ -150,12 +158,16 @@ def _count_tools(connection: sa.Connection, which: sa.ColumnElement[bool], figur
         count().filter(call.content_ok),
         count(call.duration_ms),
         sa.func.coalesce(sa.func.sum(call.duration_ms), 0),
+        count(call.trace_id.distinct()),
         sa.func.aggregate_strings(call.trace_id, "\n").filter(FAULTY_CALL),
     )
     rows = connection.execute(query.join(traces).where(which).group_by(call.tool))
-    for tool, calls, span_ok, replies, content_ok, timed, total_ms, listed in rows:
-        ids = set(listed.split("\n") if listed else ())
-        figures.tools[tool] = ToolUse(calls, span_ok, replies, content_ok, timed, total_ms, len(ids))
+    for tool, calls, span_ok, replies, content_ok, timed, total_ms, callers, listed in rows:
+        failed = listed.split("\n") if listed else []
+        ids = set(failed)
+        figures.tools[tool] = ToolUse(
+            calls, span_ok, replies, content_ok, timed, total_ms, len(ids), callers, len(failed)
+        )
         if 0 < len(ids) <= FEW:
             figures.few_by_tool[tool] = sorted(ids)
 

@@ -10,7 +10,9 @@ import sqlalchemy as sa
 from tracejury.db.queries.judge_spend import spend_by_day
 from tracejury.spend import Spend
 from tracejury.tally import Tally
+from tracejury_reporter.statistics.drops import EARLIER_DAYS
 from tracejury_reporter.thumbs import CURRENT, thumbs_between
+from tracejury_reporter.trends.drops import Drop, Subject, rate_drops
 from tracejury_reporter.trends.figures import DayFigures, ToolUse, tally_over, tools_over, versions_over
 from tracejury_reporter.trends.rollup import figures_by_day
 from tracejury_reporter.trends.selection import Selection, Stream
@@ -50,6 +52,8 @@ class Period:
     like_average: list[float | None]
     scorers: dict[str, RateTrend]
     tools: dict[str, ToolUse]  # most called first
+    drops: dict[Subject, dict[int, Drop]]  # by the number of the day
+    counted: dict[date, DayFigures]  # with the earlier days that the first are compared with
 
     @property
     def golden(self) -> list[int]:
@@ -60,11 +64,11 @@ class Period:
 
 
 def period(connection: sa.Connection, selection: Selection) -> Period:
-    # The first days' averages reach back before the period, so they do not depend on where it begins.
-    lead = WINDOW - 1
-    longer = selection.with_earlier(lead)
-    counted = list(figures_by_day(connection, longer).values())
-    figures, thumbs = counted[lead:], list(thumbs_by_day(connection, longer).values())
+    # Averages and drops reach back before the period, so they do not depend on where it begins.
+    longer, lead = selection.with_earlier(EARLIER_DAYS), WINDOW - 1
+    by_day, all_thumbs = figures_by_day(connection, longer), list(thumbs_by_day(connection, longer).values())
+    counted, thumbs = list(by_day.values())[EARLIER_DAYS - lead :], all_thumbs[EARLIER_DAYS - lead :]
+    figures = counted[lead:]
     spend = spend_by_day(
         connection, selection.experiment_id, selection.first, selection.last, selection.stream.of_runs
     )
@@ -84,6 +88,8 @@ def period(connection: sa.Connection, selection: Selection) -> Period:
         ],
         dict(sorted(scorers.items(), key=lambda each: (each[1].total.kind, each[0]))),
         dict(sorted(tools.items(), key=lambda each: (-each[1].calls, each[0]))),
+        rate_drops(list(by_day.values()), all_thumbs),
+        by_day,
     )
 
 

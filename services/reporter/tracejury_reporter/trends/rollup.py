@@ -1,10 +1,13 @@
-"""Keeping each day's figures, and using them only while they are exact.
+"""Keeping each day's figures, and knowing whether they are still exact.
 
 A day's stamp is read before the day is counted. Whatever is committed in between changes the stamp, so the
 figures are then counted again. Nothing needs a lock, and any number of reporters may do this at once.
+
+A large day takes seconds to count. While it is being scored, pages show its latest roll-up and say so.
 """
 
 import time
+from collections.abc import Callable
 from datetime import date
 from math import inf
 from typing import NamedTuple
@@ -14,6 +17,7 @@ from pydantic import TypeAdapter
 
 from tracejury.db.database import Database, upsert
 from tracejury.db.queries import experiments
+from tracejury.db.queries.accounting import on_day
 from tracejury.db.tables.scoring import traces
 from tracejury.db.tables.trends import day_answers, day_changes, day_figures
 from tracejury_reporter.tags.columns import as_stored
@@ -21,6 +25,8 @@ from tracejury_reporter.trends.figures import DayFigures, count_day
 from tracejury_reporter.trends.selection import Selection, Stream
 
 DAYS_AT_ONCE = 30
+LARGE = 3_000  # traces, which take about a tenth of a second to count
+_REST = 4  # times as long as large days took to roll up: the pages share the process
 _STORED = TypeAdapter(DayFigures)
 
 
@@ -32,21 +38,41 @@ class _Changed(NamedTuple):
 
 def figures_by_day(connection: sa.Connection, selection: Selection) -> dict[date, DayFigures]:
     """For every day of the selection, in order. A day that has changed since its roll-up is counted now."""
-    experiment_id, stream, first, last = vars(selection).values()
+    experiment_id, stream, first, last, may_lag = vars(selection).values()
     stamps = day_stamps(connection, experiment_id, first, last)
     kept = sa.select(day_figures.c.day, day_figures.c.stamp, day_figures.c.figures).where(
         day_figures.c.experiment_id == experiment_id,
         day_figures.c.stream == stream,
         day_figures.c.day.between(first, last),
     )
-    exact = {day: figures for day, stamp, figures in connection.execute(kept) if stamps.get(day) == stamp}
+    usable = {
+        day: figures
+        for day, stamp, figures in connection.execute(kept)
+        if stamps.get(day) == stamp or (may_lag and stream == Stream.PRODUCTION and figures["found"] >= LARGE)
+    }
     found = {day: DayFigures() for day in selection.days}
     for day in stamps:
-        if day in exact:
-            found[day] = _STORED.validate_python(exact[day])
+        if day in usable:
+            found[day] = _STORED.validate_python(usable[day])
         else:
             found[day] = count_day(connection, experiment_id, stream, day)
     return found
+
+
+def lagging(connection: sa.Connection, experiment_id: str, first: date, last: date) -> dict[date, float]:
+    """The large days of real traffic that have changed since their roll-up, with the time of that."""
+    stored, figures = day_figures.c, day_figures.c.figures
+    stamp = sa.select(sa.func.coalesce(sa.func.sum(day_changes.c.stamp), 0)).where(
+        day_changes.c.experiment_id == experiment_id, day_changes.c.day == stored.day
+    )
+    outdated = sa.select(stored.day, figures).where(
+        stored.experiment_id == experiment_id,
+        stored.stream == Stream.PRODUCTION,
+        stored.day.between(first, last),
+        stored.stamp != stamp.scalar_subquery(),
+    )
+    rows = connection.execute(outdated)
+    return {day: each.get("counted_at") or 0 for day, each in rows if each["found"] >= LARGE}
 
 
 def latest_day(connection: sa.Connection, experiment_id: str) -> date | None:
@@ -82,10 +108,11 @@ def catch_up(db: Database, seconds: float = inf) -> int:
 
 
 class Roller:
-    """Leaves a day alone while it is being scored: its roll-up would be outdated at once."""
+    """Leaves a small day alone while it is being scored, since pages count it afresh."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, clock: Callable[[], float] = time.monotonic) -> None:
         self._db, self._seen, self._has_news = db, set[_Changed](), True
+        self._clock, self._rests_until = clock, -inf
 
     def note_change(self) -> None:
         self._has_news = True
@@ -98,6 +125,17 @@ class Roller:
         # A few at a time, so that a long backlog does not hold a shutdown up.
         for changed in sorted(before & self._seen, reverse=True)[:DAYS_AT_ONCE]:
             _roll_up(self._db, changed)
+        if (began := self._clock()) >= self._rests_until:
+            for changed in sorted(self._seen - before, reverse=True)[:DAYS_AT_ONCE]:
+                if _is_large(self._db, changed):
+                    _roll_up(self._db, changed)
+            self._rests_until = self._clock() + _REST * (self._clock() - began)
+
+
+def _is_large(db: Database, changed: _Changed) -> bool:
+    beyond = sa.select(traces.c.day).where(on_day(changed.experiment_id, changed.day)).offset(LARGE - 1)
+    with db.read() as connection:
+        return connection.scalar(beyond.limit(1)) is not None
 
 
 def _outdated(db: Database) -> set[_Changed]:
@@ -112,9 +150,11 @@ def _outdated(db: Database) -> set[_Changed]:
 
 
 def _roll_up(db: Database, changed: _Changed) -> None:
+    began = time.time()
     with db.read() as connection:
         counted = {each: count_day(connection, changed.experiment_id, each, changed.day) for each in Stream}
         answers = {**changed._asdict(), **as_stored(connection, changed.experiment_id, changed.day)}
+    counted[Stream.PRODUCTION].counted_at = began
     rows = [
         {**changed._asdict(), "stream": stream, "figures": _STORED.dump_python(figures, mode="json")}
         for stream, figures in counted.items()

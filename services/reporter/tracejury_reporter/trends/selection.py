@@ -40,6 +40,7 @@ class Selection:
     stream: Stream
     first: date
     last: date  # included
+    may_lag: bool = False  # a large day that is being scored may be shown as it was last rolled up
 
     @property
     def days(self) -> list[date]:

@@ -24,7 +24,7 @@ from tracejury_reporter.web.page import NothingFetched
 from tracejury_reporter.web.problems import routes as problems
 from tracejury_reporter.web.rendering import templates
 from tracejury_reporter.web.tags import routes as tags
-from tracejury_reporter.web.trends import digests, experiments, golden, overview
+from tracejury_reporter.web.trends import digests, experiments, golden, overview, tools
 
 WARM_UP_SECONDS = 8  # probes wait too, so the rest is left to the timer
 
@@ -45,6 +45,7 @@ def pages_app(runtime: Runtime) -> FastAPI:
         audits,
         item,
         overview,
+        tools,
         tags,
         digests,
         golden,

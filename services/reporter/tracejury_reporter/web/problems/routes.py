@@ -29,7 +29,9 @@ def show_problems(
     page: Page, window: TraceWindow, closed_too: Annotated[bool, Query(alias="all")] = False
 ) -> Response:
     with page.db.read() as connection:
-        listing = list_problems(connection, page.scope, window.first, window.last, closed_too, LISTED)
+        listing = list_problems(
+            connection, page.scope, window.first, window.last, closed_too, LISTED, may_lag=True
+        )
     return page.render("problems/list.html", window=window, listing=listing, closed_too=closed_too)
 
 
@@ -41,7 +43,9 @@ def show_problem(page: Page, problem_id: int) -> Response:
             return page.redirect(f"/problems/{row.id}")
         detail, edits = _detail(connection, page, row), forms.kept(connection, page, f"/problems/{row.id}")
         last = detail.listing.last
-        others = list_problems(connection, detail.scope, last - timedelta(days=6), last, True, LISTED // 2)
+        others = list_problems(
+            connection, detail.scope, last - timedelta(days=6), last, True, LISTED // 2, may_lag=True
+        )
         sets = golden.set_names(connection)
     stored = _form(row)
     return page.render(

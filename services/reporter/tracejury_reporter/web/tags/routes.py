@@ -31,7 +31,7 @@ class _TagWindow(Window):
 def breakdown(page: Page, window: TraceWindow, tag: str | None = None) -> Response:
     period, counted, refusal = (page.experiment.id, window.first, window.last), None, None
     with page.db.read() as connection:
-        answers = Answers.read(connection, *period, verdicts=True)
+        answers = Answers.read(connection, *period, verdicts=True, may_lag=True)
         usable = divisions(answers)
         # Without a choice, the first that has something to compare.
         tag = tag or min(usable, key=lambda each: usable[each].distinct < 2, default=None)

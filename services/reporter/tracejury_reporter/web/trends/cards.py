@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tracejury.spend import Spend
@@ -9,6 +10,7 @@ from tracejury.tally import Tally
 from tracejury.verdict import Kind
 from tracejury_reporter.review.audit.results import Audit
 from tracejury_reporter.review.audit.wording import AuditWording
+from tracejury_reporter.trends.drops import Of, Subject
 from tracejury_reporter.trends.figures import EDGES, crashes_over, tools_over
 from tracejury_reporter.trends.period import WINDOW, Period, RateTrend, Thumbs
 from tracejury_reporter.web.trends.charts import Chart, Series
@@ -45,7 +47,10 @@ class Cards:
 
     def quality(self) -> list[Card]:
         rated = [each for each in self._verdicts if each.total.passed or each.total.failed]
-        return [*self._likes(), *self._crashes(), *map(self._rate, rated)]
+        cards = [*self._likes(), *self._crashes(), *map(self._rate, rated)]
+        floor = min((each.chart.scale[0] for each in cards if not each.chart.tick), default=0)
+        cards = [each._replace(chart=replace(each.chart, floor=floor)) for each in cards]
+        return sorted(cards, key=lambda each: not each.chart.dropped)
 
     def unrated(self) -> dict[str, str]:
         """Scorers that neither passed nor failed a trace, and what they said instead."""
@@ -96,6 +101,7 @@ class Cards:
             counts=counts,
             links=self._by_day([each.failed if each else 0 for each in trend.daily], scorer=scorer),
             marks=trend.new_version,
+            of=Subject(Of.SCORER, scorer),
         )
         notes = [self._t("passed_of", passed=total.passed, count=total.passed + total.failed)]
         if total.rate is None:
@@ -128,6 +134,7 @@ class Cards:
                 page.url("/review", day=day) if each.dislikes else None
                 for day, each in zip(self._labels, thumbs, strict=True)
             ],
+            of=Subject(Of.LIKES),
         )
         link = (self._t("to_review"), page.url("/review")) if total.dislikes else None
         return [Card(chart, percent(total.ratio), self._t("thumbs", **total._asdict()), link)]
@@ -143,6 +150,7 @@ class Cards:
             percent,
             counts={self._t("crashes"): [number(each.crashed if each.total else None) for each in days]},
             links=self._by_day([each.crashed for each in days], crashed="1"),
+            of=Subject(Of.CRASHES),
         )
         note = self._t("crashed_of", crashed=total.crashed, total=total.total)
         return [Card(chart, percent(total.rate), note, self._link("crash_count", total.crashed, crashed="1"))]
@@ -233,8 +241,17 @@ class Cards:
         ]
 
     def _chart(
-        self, title: str, series: Sequence[Series], show: Format, tick: Format | None = None, **more: Any
+        self,
+        title: str,
+        series: Sequence[Series],
+        show: Format,
+        tick: Format | None = None,
+        of: Subject | None = None,
+        **more: Any,
     ) -> Chart:
+        if of and (dropped := self._period.drops.get(of)):
+            marks = ["✓" if n in dropped else UNKNOWN for n in range(len(self._labels))]
+            more |= {"dropped": list(dropped), "counts": {**more["counts"], self._t("beyond_chance"): marks}}
         return Chart(title, self._t("day"), self._labels, series, show, tick, **more)
 
     def _undecided(self, tally: Tally) -> list[str]:

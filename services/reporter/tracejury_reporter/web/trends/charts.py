@@ -5,11 +5,21 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from math import floor, log10
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tracejury_reporter.web.trends.formats import Format
 
 _AXIS_CHARACTERS = 24
+_LABEL_WIDTH = 46  # percent of the plot
+
+
+class Flag(NamedTuple):
+    """`x` and `y` are percentages of the plot."""
+
+    place: int
+    x: float
+    y: float
+    label: str
 
 
 @dataclass(frozen=True)
@@ -32,12 +42,14 @@ class Chart:
     links: Sequence[str | None] = ()
     marks: Sequence[bool] = ()
     axis: Sequence[str] = ()  # shorter labels; without them the labels are dates, shown without the year
+    dropped: Sequence[int] = ()  # the places at which the first series is worse beyond chance
+    floor: float = 1  # a rate's axis reaches at least this low, so that charts can share a scale
 
     @cached_property
     def scale(self) -> tuple[float, float]:
         known = [value for each in self.series for value in each.values if value is not None]
         if self.tick is None:
-            return max(low for low in (0, 0.5, 0.8, 0.9) if low <= min(known, default=0)), 1
+            return max(low for low in (0, 0.5, 0.8, 0.9) if low <= min(self.floor, min(known, default=0))), 1
         most = max(known, default=0) or 1
         size = 10.0 ** floor(log10(most))
         return 0, next(
@@ -86,6 +98,17 @@ class Chart:
             return "".join(f"M{point}h0" for point in points if point)
         stretches = (list(filter(None, each)) for _, each in groupby(points, bool))
         return "".join(f"M{'L'.join(each)}h0" for each in stretches if each)
+
+    def flags(self) -> list[Flag]:
+        """One for each dropped place. The worst are labelled, as long as the labels do not touch."""
+        low, high = self.scale
+        values, found = self.series[0].values, list[Flag]()
+        for place in sorted(self.dropped, key=lambda each: (values[each] or 0) * (-1 if self.tick else 1)):
+            x, value = 100 * (place + 0.5) / len(self.labels), values[place] or 0
+            is_clear = all(abs(x - other.x) > _LABEL_WIDTH for other in found if other.label)
+            label = f"{self.labels[place][5:]} · {self.show(value)}" if is_clear else ""
+            found.append(Flag(place, round(x, 1), round(100 * (high - value) / (high - low), 1), label))
+        return found
 
     def lone_points(self, series: Series) -> str:
         """A line needs two neighbours. A day that stands alone is drawn as a dot."""

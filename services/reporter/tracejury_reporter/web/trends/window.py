@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 from fastapi import Depends, Query
 
 from tracejury.days import today
-from tracejury_reporter.trends.rollup import latest_day
+from tracejury_reporter.trends.rollup import lagging, latest_day
 from tracejury_reporter.trends.selection import Selection, Stream
 from tracejury_reporter.web.page import Page, Visit
 
@@ -32,7 +32,14 @@ class Window:
 
     @property
     def selection(self) -> Selection:
-        return Selection(self.page.experiment.id, self.stream, self.first, self.last)
+        return Selection(self.page.experiment.id, self.stream, self.first, self.last, may_lag=True)
+
+    @property
+    def counted_at(self) -> float | None:
+        """When the figures were counted, if a large day among them has changed since."""
+        with self.page.db.read() as connection:
+            behind = lagging(connection, self.page.experiment.id, self.first, self.last)
+        return min(behind.values()) if behind and self.stream == Stream.PRODUCTION else None
 
     @property
     def earlier(self) -> date:
