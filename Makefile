@@ -50,7 +50,7 @@ bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.live
 
 chaos: $(INSTALLED)
-	$(BIN)/python -m benchmarks.chaos
+	$(BIN)/python -m benchmarks.chaos --fetchers 2
 
 # AutoGen holds protobuf two major versions back, so it stays out of the lock, which the image is built from.
 $(EXAMPLE)/$(INSTALLED): $(EXAMPLE)/requirements.txt $(INSTALLED)

@@ -253,7 +253,7 @@ if __name__ == "__main__":
     parser.add_argument("--outage", type=float, default=20, help="seconds that a server stays down")
     parser.add_argument("--cluster", action="store_true", help="three NATS nodes, which lose their leader")
     parser.add_argument(
-        "--fetchers", type=int, choices=(1, 2), default=2, help="replicas of the live fetcher"
+        "--fetchers", type=int, choices=(1, 2), default=1, help="replicas of the live fetcher"
     )
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
