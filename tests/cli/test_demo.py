@@ -9,6 +9,7 @@ import httpx
 import psutil
 import pytest
 
+from tests.support.command import EXECUTABLE
 from tests.support.servers import free_port, wait_for
 from tracejury.errors import Unavailable
 from tracejury.settings import load_settings
@@ -22,7 +23,8 @@ DAY, NEXT_DAY = date(2026, 3, 9), date(2026, 3, 10)
 def home(tmp_path, monkeypatch):
     """The demo's home. The user's own settings lead nowhere."""
     nowhere = f"127.0.0.1:{free_port()}"
-    monkeypatch.setenv("PATH", str(Path(find_nats_server()).parent), prepend=os.pathsep)
+    for program in (find_nats_server(), EXECUTABLE):
+        monkeypatch.setenv("PATH", str(Path(program).parent), prepend=os.pathsep)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://{nowhere}")
     monkeypatch.setenv("TRACEJURY_DATABASE_URL", f"postgresql://{nowhere}/theirs")
@@ -46,7 +48,7 @@ def test_the_demo_finds_its_four_stories_with_no_key_and_leaves_no_process(cli, 
         assert re.search(story, printed), printed
     screen = [line for line in printed.splitlines() if "http:" not in line and str(home) not in line]
     assert len(screen) <= 35
-    assert max(len(line.rpartition("/")[2]) for line in screen) <= 100
+    assert max(map(len, screen)) <= 100
 
     report = json.loads(cli("demo", "report", "--by", "prompt_version", "--days", "5", "--json").stdout)
     assert report["by"]["v2"]["side_by_side"]

@@ -74,7 +74,7 @@ def test_the_history_shows_every_fault_whichever_weekday_it_ends_on(last):
     assert {prompt for _, prompt in +wrong} == {"v2"}
     assert wrong[0, "v2"] >= 5
     assert sum(wrong[ago, "v2"] for ago in range(1, 5)) >= 5  # the canary
-    assert down.total() == down[5] >= 3
+    assert down.total() == down[5] >= 8
     assert [ago for ago in range(15) if leaked[ago]] == [0, 1]
     weekend = {ago for ago in range(7) if (last - timedelta(ago)).weekday() >= 5}
     assert max(answers[ago] for ago in weekend) < min(answers[ago] for ago in set(range(7)) - weekend)

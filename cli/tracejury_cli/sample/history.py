@@ -16,15 +16,18 @@ from tracejury_cli.sample.tools import market
 
 DAYS = 21  # counted from 1, so this one is the last
 FIXED_ON = 7  # the day that began with the nicknames and the leak fixed
+_OUTAGE_ON = 16
 _CANARY_ON = 17  # the first day of prompt v2, which everybody gets on the last
 _FAULTY_ON: dict[Fault, Collection[int]] = {
     Fault.NICKNAMES: range(1, FIXED_ON),
     Fault.LEAK: [*range(1, FIXED_ON), DAYS - 1, DAYS],
-    Fault.OUTAGE: [16],
+    Fault.OUTAGE: [_OUTAGE_ON],
     Fault.LONG_NEWS: range(1, DAYS + 1),
 }
 # Dealt in turn and not drawn, so that even a quiet Sunday has some of each.
 _TOPICS = ("market_cap", "price", "customer", "market_cap", "nickname", "other", "market_cap", "news")
+# On these days one topic is in the news, and takes every second conversation.
+_IN_THE_NEWS = {_OUTAGE_ON: "price", DAYS: "market_cap"}
 _USERS = {"ko": range(1, 61), "en": range(61, 91)}
 _OPEN_HOURS, _HOUR_MS = (8, 20), 3_600_000
 
@@ -67,7 +70,8 @@ def history(last: date, zone: ZoneInfo) -> Iterator[Exchange]:
             started_ms = opens + int((closes - opens) * (place + users.random.random()) / count)
             in_canary = number >= _CANARY_ON and next(canary)
             prompt = "v2" if in_canary or number == DAYS else "v1"
-            yield from users.talk(f"chat-{number}-{place + 1}", next(topics), started_ms, prompt, number)
+            topic = _IN_THE_NEWS[number] if number in _IN_THE_NEWS and place % 2 else next(topics)
+            yield from users.talk(f"chat-{number}-{place + 1}", topic, started_ms, prompt, number)
 
 
 class _Users:
@@ -78,11 +82,7 @@ class _Users:
 
     def talk(self, chat: str, topic: str, started_ms: int, prompt: str, day: int) -> Iterator[Exchange]:
         language, faults, pick = next(self._languages), faults_on(day, prompt), self.random.choice
-        tags = {
-            "prompt_version": prompt,
-            "channel": pick(["mobile", "web"]),
-            "user_id": f"user-{pick(_USERS[language])}",
-        }
+        tags = {"prompt_version": prompt, "user_id": f"user-{pick(_USERS[language])}"}
         names, messages = self._names(language), []
         for place, question in enumerate(pick(self._words["questions"][topic][language])):
             messages.append({"role": "user", "content": question.format(**names)})
