@@ -9,7 +9,7 @@ from tracejury_cli.demo.findings import Findings
 from tracejury_cli.output import plain, say
 from tracejury_reporter.problems.model import Problem, State
 
-_BARS, _HEADING, _WIDTH = "·▁▂▃▄▅▆▇█", 44, 100
+_BARS, _HEADING, _WIDTH = "·▁▂▃▄▅▆▇█", 30, 100
 _RELEASE, _OUTAGE = "A release brought a fault", "A tool was down for a day"
 _HELD, _RETURNED = "A fix held", "A fix did not hold"
 
