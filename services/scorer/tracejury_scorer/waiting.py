@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from tracejury.db.queries import conversations
 from tracejury.db.queries.accounting import waiting_for_a_scorer
 from tracejury.db.queries.runs import IS_OPEN, holding
+from tracejury.db.tables.base import NOW
 from tracejury.db.tables.scoring import runs, traces, work
 from tracejury.errors import Unavailable
 from tracejury.messaging.bus import BusUnavailable
@@ -68,10 +69,7 @@ class Waiting:
         """Returns once the selected traces, but for others' work, are done, or when a server stays down."""
         runtime, assignment = self.runtime, Assignment(self.runtime, always_on=False)
         to_score, to_write = await in_thread(assignment.to_score), await in_thread(assignment.to_write)
-
-        async def count() -> Backlog:
-            return await runtime.db.reading(_backlog, which, run_ids, to_score, to_write)
-
+        count = partial(runtime.db.reading, _backlog(which, run_ids, to_score, to_write))
         if not any(left := await count()):
             return
         async with AsyncExitStack() as stack:
@@ -106,16 +104,16 @@ class Waiting:
 
 
 def _backlog(
-    connection: sa.Connection,
     which: sa.ColumnElement[bool],
     run_ids: Collection[str],
     to_score: Filter,
     to_write: Filter,
-) -> Backlog:
+) -> Callable[[sa.Connection], Backlog]:
+    """A function that counts it. Its statements take far longer to build than to run."""
     own, scoring = traces.c.run_id.in_(run_ids), (work.c.topic == TraceQueued.topic) | conversations.is_due()
     # A conversation's verdicts may be written to, or taken from, a turn on another day.
     related = conversations.related(which)
-    held = sa.exists().where(runs.c.id == traces.c.run_id, runs.c.held_until > time.time())
+    held = sa.exists().where(runs.c.id == traces.c.run_id, runs.c.held_until > NOW)
     takes = sa.case(
         (conversations.ITS_WORK, AllRead(to_score)(work.c.key)),
         (scoring, to_score(work.c.key)),
@@ -129,6 +127,10 @@ def _backlog(
     ours = runs.c.id.in_(run_ids) & (runs.c.summarised < runs.c.revision) & ~IS_OPEN
     reopened = (runs.c.summarised > 0) & run_figures.is_due()
     reopened &= runs.c.id.in_(sa.select(traces.c.run_id).where(related, ~which))
-    # First, since ending a run can add work.
-    open_runs = connection.execute(sa.select(sa.func.count()).where(ours | reopened)).scalar_one()
-    return Backlog(*connection.execute(owed).one(), open_runs)
+    unended = sa.select(sa.func.count()).where(ours | reopened)
+
+    def count(connection: sa.Connection) -> Backlog:
+        open_runs = connection.execute(unended).scalar_one()  # first, since ending a run can add work
+        return Backlog(*connection.execute(owed).one(), open_runs)
+
+    return count

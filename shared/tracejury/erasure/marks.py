@@ -117,21 +117,24 @@ def standing(connection: sa.Connection, subject: Subject) -> Standing:
     return Standing.ERASED if found - {Kind.HISTORY} else Standing.FOLLOWS if found else Standing.CLEAR
 
 
+_MARKS = sa.select(erasures.c.kind, erasures.c.key).where(
+    erasures.c.kind.in_(sa.bindparam("kinds", expanding=True)),
+    erasures.c.key.in_(sa.bindparam("keys", expanding=True)),
+    (erasures.c.experiment_id == "") | (erasures.c.experiment_id == sa.bindparam("of")),
+    erasures.c.since_ms <= sa.bindparam("at"),
+    erasures.c.until_ms >= sa.bindparam("at"),
+)
+
+
 def holding(
     connection: sa.Connection, subject: Subject, keys: Sequence[tuple[Kind, str]]
 ) -> set[tuple[str, str]]:
     """Those of the kinds and keys that have a mark for the subject's experiment and time."""
     if connection.dialect.name != "sqlite":
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock_shared(_LOCK)))
-    marked = erasures.c
-    query = sa.select(marked.kind, marked.key).where(
-        marked.kind.in_({kind for kind, _ in keys}),
-        marked.key.in_({key for _, key in keys}),
-        marked.experiment_id.in_(["", subject.experiment_id]),
-        marked.since_ms <= subject.started_ms,
-        marked.until_ms >= subject.started_ms,
-    )
-    return {(kind, key) for kind, key in connection.execute(query)} & set(keys)
+    wanted = {"kinds": [kind for kind, _ in keys], "keys": [key for _, key in keys]}
+    found = connection.execute(_MARKS, {**wanted, "of": subject.experiment_id, "at": subject.started_ms})
+    return {(kind, key) for kind, key in found} & set(keys)
 
 
 def forgotten_traces(connection: sa.Connection, ids: Sequence[str]) -> set[str]:

@@ -14,6 +14,7 @@ from typing import Any, Generic, TypeVar
 import sqlalchemy as sa
 
 from tracejury.db.database import upsert
+from tracejury.db.tables.base import NOW
 from tracejury.db.tables.scoring import work
 from tracejury.messaging.events import EVENTS, Event
 
@@ -25,6 +26,11 @@ Filter = Callable[[sa.ColumnElement[str]], sa.ColumnElement[bool]]
 
 _KEY = sa.tuple_(work.c.topic, work.c.key)
 _RELEASED = {"lease": None, "leased_until": 0, "published_at": None}
+# A queue's statistics are always stale. If they say that a topic is rare, PostgreSQL looks for one key by
+# reading all of that topic. No index has this expression, so it goes by the key.
+TOPIC_UNINDEXED = work.c.topic + ""
+_IS_PUBLISHED = sa.func.coalesce(work.c.published_at, -1) >= 0  # likewise
+_FINISH = work.delete().where(work.c.lease == sa.bindparam("of"), work.c.revision == sa.bindparam("at"))
 
 
 class Priority(IntEnum):
@@ -46,7 +52,7 @@ class Job(Generic[E]):
 
     def finish(self, connection: sa.Connection) -> bool:
         """False when the row was added again, cancelled or taken over meanwhile: this result is stale."""
-        if connection.execute(work.delete().where(self._current)).rowcount:
+        if connection.execute(_FINISH, {"of": self.lease, "at": self.revision}).rowcount:
             return True
         self._release(connection)
         return False
@@ -77,7 +83,7 @@ def add(
     fresh = {"attempts": 0, "error": None, "published_at": None}
     connection.execute(
         insert.on_conflict_do_update(
-            index_elements=["topic", "key"], set_={**renewed, **fresh, "revision": work.c.revision + 1}
+            index_elements=["key", "topic"], set_={**renewed, **fresh, "revision": work.c.revision + 1}
         ),
         [
             {
@@ -97,8 +103,14 @@ def add(
     )
 
 
+def _among(keys: Sequence[tuple[str, str]]) -> sa.ColumnElement[bool]:
+    """Selects rows by topic and key. A list of pairs would be compared with every row, pair by pair."""
+    named = (work.c.topic + " " + work.c.key).in_([f"{topic} {key}" for topic, key in keys])
+    return work.c.key.in_([key for _, key in keys]) & named
+
+
 def cancel(connection: sa.Connection, event: Event) -> None:
-    connection.execute(work.delete().where(work.c.topic == event.topic, work.c.key == event.key))
+    connection.execute(work.delete().where(_among([(event.topic, event.key)])))
 
 
 def _free(table: sa.FromClause, now: Any) -> sa.ColumnElement[bool]:
@@ -112,21 +124,24 @@ def everything(_key: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
 @lru_cache(maxsize=32)  # building it costs as much as running it
 def _claim(takes: Filter) -> sa.Executable:
     other, now = work.alias("other"), sa.bindparam("now", type_=sa.Double)
+    # Ordered, or stale statistics could make a scan of the table look quicker than the index.
+    more_urgent = (
+        sa.select(other.c.priority)
+        .where(other.c.topic == work.c.topic, other.c.priority < work.c.priority)
+        .where(_free(other, now), takes(other.c.key))
+        .order_by(other.c.priority, other.c.position)
+        .limit(1)
+    )
     return (
         work.update()
         .where(
-            work.c.topic == sa.bindparam("of_topic"),
+            sa.bindparam("of_topic") == TOPIC_UNINDEXED,
             work.c.key == sa.bindparam("of_key"),
             _free(work, now),
             takes(work.c.key),
             # The stream is first in, first out. Dropping the message lets more urgent work behind it through;
             # `offer_again` brings this row back afterwards.
-            ~sa.exists().where(
-                other.c.topic == work.c.topic,
-                other.c.priority < work.c.priority,
-                _free(other, now),
-                takes(other.c.key),
-            ),
+            more_urgent.scalar_subquery().is_(None),
         )
         .values(
             attempts=work.c.attempts + 1, lease=sa.bindparam("holder"), leased_until=sa.bindparam("until")
@@ -156,10 +171,17 @@ def renew(connection: sa.Connection, leases: Collection[str], seconds: float = L
     connection.execute(work.update().where(work.c.lease.in_(leases)).values(leased_until=until))
 
 
+_UNPUBLISHED = (
+    sa.select(work.c.topic, work.c.key)
+    .where(work.c.published_at.is_(None), _free(work, NOW))
+    .order_by(work.c.published_at, work.c.priority, work.c.position)  # as the index has them
+    .limit(sa.bindparam("most"))
+)
+
+
 def unpublished(connection: sa.Connection, limit: int) -> list[tuple[str, str]]:
     """Topic and key of rows that are ready to go out, most urgent first."""
-    ready = sa.select(work.c.topic, work.c.key).where(work.c.published_at.is_(None), _free(work, time.time()))
-    rows = connection.execute(ready.order_by(work.c.priority, work.c.position).limit(limit))
+    rows = connection.execute(_UNPUBLISHED, {"most": limit})
     return [(row.topic, row.key) for row in rows]
 
 
@@ -168,10 +190,10 @@ def take_for_publishing(
 ) -> list[tuple[str, dict[str, Any]]]:
     """Marks the rows first, so that only one relay sends each. `offer_again` covers a crash after this."""
     # Locked rows are skipped, so that two relays, or a relay and a fetch, cannot deadlock.
-    mine = sa.select(work.c.topic, work.c.key).where(_KEY.in_(keys), work.c.published_at.is_(None))
+    mine = sa.select(work.c.topic, work.c.key).where(_among(keys), ~_IS_PUBLISHED)
     rows = connection.execute(
         work.update()
-        .where(_KEY.in_(mine.with_for_update(skip_locked=True)))
+        .where(_among(keys), _KEY.in_(mine.with_for_update(skip_locked=True)))
         .values(published_at=time.time())
         .returning(work.c.priority, work.c.position, work.c.topic, work.c.event)
     )
@@ -179,8 +201,8 @@ def take_for_publishing(
 
 
 def drop_published_notices(connection: sa.Connection, keys: Sequence[tuple[str, str]]) -> None:
-    sent = work.c.topic.in_(NOTICES) & work.c.published_at.is_not(None)
-    connection.execute(work.delete().where(_KEY.in_(keys), sent))
+    notices = [(topic, key) for topic, key in keys if topic in NOTICES]
+    connection.execute(work.delete().where(_among(notices), _IS_PUBLISHED))
 
 
 def stranded(connection: sa.Connection, topic: str, before: float, takes: Filter) -> list[tuple[str, str]]:
@@ -193,6 +215,4 @@ def stranded(connection: sa.Connection, topic: str, before: float, takes: Filter
 
 
 def offer_again(connection: sa.Connection, keys: Sequence[tuple[str, str]]) -> None:
-    # With the pairs alone, SQLite would read the whole table while it holds the write lock.
-    indexed = work.c.topic.in_({topic for topic, _ in keys}) & work.c.key.in_([key for _, key in keys])
-    connection.execute(work.update().where(indexed, _KEY.in_(keys)).values(published_at=None))
+    connection.execute(work.update().where(_among(keys)).values(published_at=None))

@@ -31,8 +31,9 @@ class TracesOf:
     def __call__(self, key: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
         trace, run = traces.alias(), runs.alias()
         ours = trace.c.experiment_id.in_(self.experiment_ids) | run.c.setup_id.in_(self.setup_ids)
-        found = sa.select(1).select_from(trace.outerjoin(run)).where(trace.c.id == key, ours)
-        return found.correlate_except(trace, run).exists()
+        # A value and not EXISTS, which PostgreSQL may turn into a join that reads all of a run's traces.
+        found = sa.select(ours).select_from(trace.outerjoin(run)).where(trace.c.id == key)
+        return found.correlate_except(trace, run).scalar_subquery().is_(True)
 
 
 class Experiments:

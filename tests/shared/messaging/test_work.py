@@ -1,9 +1,10 @@
 from datetime import date
 
 import pytest
+import sqlalchemy as sa
 
 from tracejury.messaging import work
-from tracejury.messaging.events import TraceQueued
+from tracejury.messaging.events import TraceQueued, VerdictsStored
 from tracejury.messaging.work import Priority
 
 A, B, C = (TraceQueued(day=date(2026, 10, 26), trace_id=name) for name in "abc")
@@ -61,3 +62,16 @@ def test_rows_go_out_once_by_priority_and_then_in_the_order_given(connection):
     keys = work.unpublished(connection, 10)
     assert [event["trace_id"] for _, event in work.take_for_publishing(connection, keys)] == ["b", "c", "a"]
     assert work.take_for_publishing(connection, keys) == []
+
+
+def test_a_lease_reads_few_rows_of_a_backlog_that_the_statistics_do_not_know(connection):
+    if connection.dialect.name != "postgresql":
+        pytest.skip("SQLite keeps no statistics")
+    work.add(connection, [VerdictsStored(day=A.day, trace_id=str(each)) for each in range(300)])
+    connection.exec_driver_sql("ANALYZE work")
+    backlog = [TraceQueued(day=A.day, trace_id=str(each)) for each in range(2000)]
+    work.add(connection, backlog)
+    read = sa.text("SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'work'")
+    before = connection.scalar(read)
+    assert work.claim(connection, backlog[1000], "lease").finish(connection)
+    assert connection.scalar(read) - before < 10

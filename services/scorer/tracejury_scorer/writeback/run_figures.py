@@ -48,10 +48,13 @@ def is_due() -> sa.ColumnElement[bool]:
     return (runs.c.summarised < runs.c.revision) & ~IS_OPEN & ~queued & ~judging
 
 
+_ALL_DUE = runs.select().where(is_due())
+_ONE_DUE = _ALL_DUE.where(runs.c.id == sa.bindparam("run"))
+
+
 def _due(connection: sa.Connection, run_id: str | None) -> list[tuple[str, str, int]]:
-    which = runs.c.id == run_id if run_id else sa.true()
-    found = runs.select().where(which, is_due())
-    return [(row.id, row.experiment_id, row.revision) for row in connection.execute(found)]
+    found = connection.execute(_ONE_DUE, {"run": run_id}) if run_id else connection.execute(_ALL_DUE)
+    return [(row.id, row.experiment_id, row.revision) for row in found]
 
 
 def _figures(

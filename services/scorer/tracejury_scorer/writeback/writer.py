@@ -32,6 +32,7 @@ _BATCH = 10
 WRITING_AT_ONCE = 4
 
 _ROW = sa.select(traces, experiments.c.name).join(experiments).where(traces.c.id == sa.bindparam("id"))
+_WITHHELD = sa.select(stored.c.scorer).filter_by(trace_id=sa.bindparam("id"), withheld=True)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class _Current:
 
 def _load(connection: sa.Connection, trace_id: str) -> _Current:
     row = connection.execute(_ROW, {"id": trace_id}).one()
-    withheld = connection.scalars(sa.select(stored.c.scorer).filter_by(trace_id=trace_id, withheld=True))
+    withheld = connection.scalars(_WITHHELD, {"id": trace_id})
     return _Current(row, verdicts.current(connection, trace_id), set(withheld))
 
 
@@ -66,9 +67,7 @@ class Writer:
             self._linger,
             most=_BATCH,
         )
-        self._link: Batcher[str, None] = Batcher(
-            lambda run_id, ids: in_thread(self._store.link, run_id, ids), self._linger, most=_BATCH
-        )
+        self._link: Batcher[str, None] = Batcher(self._join_run, self._linger, most=_BATCH)
         self._writing = asyncio.Semaphore(WRITING_AT_ONCE)
 
     async def handle(self, job: Job[VerdictsStored]) -> None:
@@ -93,10 +92,14 @@ class Writer:
         if current.scores:
             await self._link.add(info.id, run_id)
         if current.reviewed and info.tags.get(REVIEW_TAG) != run_id:
-            await self._figures.log_finished(run_id)
             await in_thread(self._store.set_tag, info.id, REVIEW_TAG, run_id)
         elif not current.scores and run_id and info.tags.get(REVIEW_TAG) == run_id:
             await in_thread(self._store.delete_tag, info.id, REVIEW_TAG)
+
+    async def _join_run(self, run_id: str, trace_ids: list[str]) -> None:
+        """Also ends the run if nothing is left to score, so that the last review tag comes after that."""
+        await in_thread(self._store.link, run_id, trace_ids)
+        await self._figures.log_finished(run_id)
 
     def _shown(self, info: TraceInfo, current: _Current) -> list[Score]:
         mirrors = self._selection(current.row.name).mirrors

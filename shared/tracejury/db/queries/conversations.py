@@ -18,6 +18,7 @@ from tracejury.db.queries import turns, verdicts
 from tracejury.db.queries.verdicts import Stamp
 from tracejury.db.states import Redo, State, Traffic
 from tracejury.db.tables import scoring
+from tracejury.db.tables.base import NOW
 from tracejury.db.tables.scoring import traces, work
 from tracejury.messaging import work as owed_work
 from tracejury.messaging.events import ConversationPaused
@@ -27,6 +28,7 @@ from tracejury.verdict import Status
 
 Which = sa.ColumnElement[bool]
 ITS_WORK = work.c.topic == ConversationPaused.topic
+_ITS_WORK_BY_KEY = ConversationPaused.topic == owed_work.TOPIC_UNINDEXED
 ITS_VERDICTS = scoring.verdicts.c.conversation_hash.is_not(None)
 
 
@@ -123,7 +125,7 @@ def note_turn(
     """A turn was scored, so its conversation is to be looked at once it has been quiet for that long."""
     this = traces.c.id == event.trace_id
     connection.execute(
-        work.delete().where(ITS_WORK, work.c.key.in_(sa.select(traces.c.id).where(related(this))))
+        work.delete().where(_ITS_WORK_BY_KEY, work.c.key.in_(sa.select(traces.c.id).where(related(this))))
     )
     ended = (traces.c.started_ms + sa.case((this, int(took_ms)), else_=0)) / 1000.0
     # A trace cannot have ended after it was seen, whatever the agent's clock or an import says.
@@ -136,7 +138,9 @@ def owe(
     connection: sa.Connection, event: ConversationPaused, priority: int, at: float, error: str | None = None
 ) -> None:
     owed_work.add(connection, [event], priority)
-    connection.execute(work.update().where(ITS_WORK, work.c.key == event.key).values(due_at=at, error=error))
+    connection.execute(
+        work.update().where(_ITS_WORK_BY_KEY, work.c.key == event.key).values(due_at=at, error=error)
+    )
 
 
 def owing(
@@ -162,7 +166,7 @@ def owing(
 
 def is_due() -> Which:
     """Of work rows: quiet by now, and not yet tried."""
-    return ITS_WORK & (work.c.due_at <= time.time()) & work.c.error.is_(None)
+    return ITS_WORK & (work.c.due_at <= NOW) & work.c.error.is_(None)
 
 
 def to_be_judged(which: Which, deadline: float, now: float) -> Which:

@@ -48,9 +48,10 @@ def _shortened(turn: dict[str, Any], margin: int) -> dict[str, Any]:
 
 
 def save(connection: sa.Connection, trace_id: str, row: dict[str, Any]) -> None:
-    insert = upsert(connection, turns).values(trace_id=trace_id, **row)
+    insert = upsert(connection, turns)
     replaced = {name: insert.excluded[name] for name in row}
-    connection.execute(insert.on_conflict_do_update(index_elements=["trace_id"], set_=replaced))
+    replacing = insert.on_conflict_do_update(index_elements=["trace_id"], set_=replaced)
+    connection.execute(replacing, {"trace_id": trace_id, **row})
 
 
 def load(connection: sa.Connection, trace_id: str) -> Turn | None:

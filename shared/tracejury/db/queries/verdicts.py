@@ -18,6 +18,10 @@ UNJUDGED = sa.and_(
     verdicts.c.kind == Kind.JUDGE, *(verdicts.c[name].is_(None) for name in ("status", "value", "label"))
 )
 _KEPT = [column.name for column in verdict_history.c if column.name != "id"]
+_OF_TRACE = verdicts.c.trace_id == sa.bindparam("id")
+_CURRENT = verdicts.select().where(_OF_TRACE).order_by("scorer")
+_REMOVE_ALL = verdicts.delete().where(_OF_TRACE).returning(*verdicts.c[tuple(_KEPT)])
+_REMOVE = _REMOVE_ALL.where(verdicts.c.scorer.in_(sa.bindparam("names", expanding=True)))
 
 
 class Stamp(NamedTuple):
@@ -65,7 +69,7 @@ def owed(
 
 
 def current(connection: sa.Connection, trace_id: str) -> list[Score]:
-    rows = connection.execute(verdicts.select().where(verdicts.c.trace_id == trace_id).order_by("scorer"))
+    rows = connection.execute(_CURRENT, {"id": trace_id})
     return [
         Score(
             row.scorer,
@@ -95,8 +99,7 @@ def replace(
 
 def retract(connection: sa.Connection, trace_id: str, scorers: Sequence[str] | None = None) -> bool:
     """Moves current verdicts, by default all of them, into the history. Says whether there were any."""
-    which = [verdicts.c.trace_id == trace_id, *([verdicts.c.scorer.in_(scorers)] if scorers else [])]
-    removed = connection.execute(verdicts.delete().where(*which).returning(*verdicts.c[tuple(_KEPT)]))
+    removed = connection.execute(_REMOVE if scorers else _REMOVE_ALL, {"id": trace_id, "names": scorers})
     rows = [row._asdict() for row in removed]
     # An error says nothing of the trace, and a long outage would add one at every retry.
     if kept := [row for row in rows if row["status"] != Status.ERRORED]:

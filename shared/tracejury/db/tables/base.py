@@ -1,5 +1,7 @@
 """The schema's metadata, and column types that behave alike on SQLite and PostgreSQL."""
 
+import time
+
 import sqlalchemy as sa
 
 metadata = sa.MetaData(
@@ -29,5 +31,7 @@ class Text(sa.TypeDecorator[str]):
 
 # Seconds since the epoch, as from time.time(): the same on both databases, and free of zones.
 Instant = sa.Double
+# Read each time that a statement runs. Building one costs more than running it, so frequent ones are kept.
+NOW = sa.bindparam("this_instant", callable_=time.time, type_=Instant)
 Json = sa.JSON(none_as_null=True)
 Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")

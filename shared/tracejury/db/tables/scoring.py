@@ -196,8 +196,8 @@ verdict_history = sa.Table(
 work = sa.Table(
     "work",
     metadata,
+    sa.Column("key", Text, primary_key=True),  # first, so that no query reads a whole topic by this index
     sa.Column("topic", Text, primary_key=True),
-    sa.Column("key", Text, primary_key=True),
     sa.Column("event", Json, nullable=False),
     sa.Column("priority", sa.Integer, nullable=False),
     sa.Column("position", sa.BigInteger, nullable=False),  # publishing order within a priority
@@ -210,6 +210,6 @@ work = sa.Table(
     sa.Column("attempts", sa.Integer, nullable=False),
     sa.Column("error", Text),
     sa.Index(None, "topic", "priority", "position"),
-    sa.Index(None, "published_at"),
+    sa.Index("ix_work_unpublished", "published_at", "priority", "position"),
     sa.Index(None, "lease"),
 )
