@@ -84,6 +84,12 @@ async def test_a_plain_agent_is_priced_by_its_reply_and_told_why_its_prose_fails
     assert "Replies that fail format_valid (2)" in capsys.readouterr().out
 
 
+async def test_a_failed_case_is_shown_with_its_question_masked(run, case, agent, capsys):
+    agent.script = lambda _: chat("41")
+    show_golden(await run([case("a", question=f"Who has the number {PHONE}?")]))
+    assert "a: failed, 0 of 1 succeeded\n   Who has the number [phone:" in capsys.readouterr().out
+
+
 async def test_a_refusal_leaves_no_run_behind(run, case, agent, sqlite, store, experiment):
     agent.script = lambda _: fault(403)
     with pytest.raises(BadInput, match="TRACEJURY_AGENT_TOKEN"):

@@ -40,6 +40,7 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Show a day's digest: what went wrong, who owns it, and golden-set candidates."""
+    from tracejury_cli.empty_days import point_to_newest_day
     from tracejury_cli.reporting import open_reports
     from tracejury_cli.views.breakdown import show_breakdown
     from tracejury_cli.views.reporting import note_delivery, show_around, show_digest
@@ -76,6 +77,8 @@ def report(
     else:
         show_digest(outline(made.digest, settings.language))
     note_delivery(made.edition, made.sent)
+    if not (made.digest.accounting.found or date or made.sent):
+        point_to_newest_day(settings, made.digest.experiment, day)
     raise typer.Exit(not made.is_clean)
 
 

@@ -52,7 +52,7 @@ def score_a_day(
     context: typer.Context,
     experiment: Experiment = None,
     date: Date = None,
-    force: Annotated[bool, Option("--force", help="Score reviewed traces again.")] = False,
+    force: Annotated[bool, Option("--force", help="Score again what already has verdicts.")] = False,
     limit: Annotated[int | None, Option(min=1, help="Score only the newest N.", metavar="N")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show turns, counts and cost; write nothing.")] = False,
     rules: Rules = None,
@@ -68,6 +68,7 @@ def score_a_day(
     judge_credential: JudgeCredential = None,
     as_json: AsJson = False,
 ) -> None:
+    from tracejury_cli.empty_days import point_to_newest_day
     from tracejury_cli.scoring_days import chosen_rules, fetch_only, preview, score_days
     from tracejury_cli.views.summary import show_dry_run, show_fetches, show_runs
     from tracejury_cli.wiring import with_runtime
@@ -80,18 +81,26 @@ def score_a_day(
         warehouse=warehouse,
         judge_credential=judge_credential,
     )
-    settings.require_experiment()
+    name = settings.require_experiment()
     day = parse_day(date, settings.zone)
     chosen = chosen_rules(settings, rules, set_name, golden_version)
     order = DayOrder(day, force, limit, chosen, run_kind, recorded_trigger(trigger.value))
+    is_clean = True
     if dry_run:
-        (print_json if as_json else show_dry_run)(preview(settings, order))
+        previewed = preview(settings, order)
+        (print_json if as_json else show_dry_run)(previewed)
+        found = previewed["found"]
     elif context.info_name == "fetch":
-        show_fetches(with_runtime(settings, lambda runtime: fetch_only(runtime, order)), as_json)
+        results = with_runtime(settings, lambda runtime: fetch_only(runtime, order))
+        show_fetches(results, as_json)
+        found = results[0].accounting.found
     else:
         results = with_runtime(settings, lambda runtime: score_days(runtime, order))
         show_runs(results, as_json)
-        raise typer.Exit(not all(result.is_clean for result in results))
+        found, is_clean = results[0].accounting.found, all(result.is_clean for result in results)
+    if not found:
+        point_to_newest_day(settings, name, day)
+    raise typer.Exit(not is_clean)
 
 
 @app.command()

@@ -58,6 +58,7 @@ def _show_cases(outcome: Outcome) -> None:
         worst = min(made, key=lambda each: [False, None, True].index(each.success))
         word = "flaky" if case in report.flaky else "undecided" if worst.success is None else "failed"
         say(f"{plain(case, 80)}: {word}, {report.cases[case].successes} of {len(made)} succeeded")
+        say(f"   {plain(outcome.questions[case], 100)}")
         say(f"   {plain(worst.why, 300)}", "red")
         for trace_id in worst.trace_ids or []:
             say(f"   {outcome.experiment.trace_link(trace_id) or trace_id}", "dim")

@@ -8,7 +8,7 @@ from typing import Any
 
 from rich.table import Table
 
-from tracejury.db.queries.golden import Publication
+from tracejury.db.queries.golden import NO_SET, Publication
 from tracejury.golden.cases import Diff, GoldenVersion
 from tracejury_cli.output import console, note, plain, print_json, say
 from tracejury_runner.sets.versions import Comparison
@@ -43,7 +43,7 @@ def show_catalogue(sets: list[dict[str, Any]], zone: tzinfo, as_json: bool) -> N
         print_json({"sets": sets})
         return
     if not sets:
-        print("There is no golden set yet: make one with `tracejury golden import FILE --set NAME`.")
+        print(NO_SET)
         return
     listed = Table(
         "set", "version", "cases", "rows", "rules", "published", "from", "by", box=None, pad_edge=False

@@ -83,6 +83,8 @@ def show_state(item: Item, as_json: bool) -> None:
         where = "in the draft of" if filed.drafted else "published in"
         length = f", a conversation of {len(filed.turns)} turns," if filed.turns[1:] else ""
         print(f"Case {filed.case.id}{length} is {where} {filed.set_name}.")
+        if filed.drafted:
+            print("No run asks it until the draft is published: `tracejury review draft` shows how.")
 
 
 def _record(item: Item) -> dict[str, Any]:

@@ -39,6 +39,7 @@ class Outcome:
     gate: Objections  # empty without a gate
     untraced: int  # answers for which no trace of the agent's own was found
     expects_traces: bool
+    questions: dict[str, str]  # the last of each case, masked
 
     @property
     def objections(self) -> list[str]:
@@ -85,7 +86,8 @@ async def finish(runtime: Runtime, experiment: Experiment, plan: Plan, lease: Le
     tallies, accounting = await db.reading(tally, in_run(run_id)), await db.reading(of_run, run_id)
     objections = plan.gate.of_run(report, tallies, accounting.pending + accounting.failed)
     untraced, waited = await db.reading(_untraced, run_id), runtime.settings.agent_trace_wait > 0
-    return Outcome(experiment, report, tallies, accounting, objections, untraced, waited)
+    questions = {each.id: runtime.masker.text(each.turns[-1].question) for each in plan.scenarios}
+    return Outcome(experiment, report, tallies, accounting, objections, untraced, waited, questions)
 
 
 def _untraced(connection: sa.Connection, run_id: str) -> int:

@@ -33,7 +33,8 @@ def test_commands_take_a_dislike_to_a_published_case(record):
     assert data("turn-down", other)["status"] == "turned_down"
     assert data("reopen", other)["status"] == "open"
 
-    review("accept", trace_id, "--question", "주가는?", "--expected-answer", "71,500원", "--set", "core")
+    case = ("--question", "주가는?", "--expected-answer", "71,500원", "--set", "core")
+    assert "`tracejury review draft`" in review("accept", trace_id, *case)
     assert "a conversation of 3 turns" in review(
         "accept", trace_id, "--earlier", "안녕", "--earlier", "삼성전자"
     )

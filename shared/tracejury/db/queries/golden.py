@@ -14,6 +14,10 @@ from tracejury.errors import BadInput
 from tracejury.golden.cases import BadCase, Case, Change, Diff, GoldenVersion, check, diff, group
 from tracejury.settings.spelling import nearest
 
+NO_SET = (
+    "There is no golden set yet: accept a failed answer on the review page or with `tracejury review accept`,"
+    " or load a file with `tracejury golden import FILE --set NAME`."
+)
 _NAME = re.compile(r"\w(?:[\w .-]{0,62}\w)?")
 
 
@@ -31,7 +35,7 @@ def resolve_set(connection: sa.Connection, set_name: str | None) -> str:
     """None stands for the only set."""
     names = set_names(connection)
     if not names:
-        raise BadInput("There is no golden set yet: make one with `tracejury golden import FILE --set NAME`.")
+        raise BadInput(NO_SET)
     if set_name is None and len(names) > 1:
         raise BadInput(f"There are several golden sets: choose one of {', '.join(names)} with --set.")
     if set_name is not None and set_name not in names:
