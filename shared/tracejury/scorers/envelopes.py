@@ -16,6 +16,7 @@ from tracejury.scorers.envelope_fields import (
     ERRORS,
     HTTP_CODES,
     MESSAGES,
+    REMARKS,
     STATES,
     SUCCESS_FLAGS,
     WRAPPERS,
@@ -30,11 +31,12 @@ _SUBJECT = re.compile(
     r"|(?:작업|주문|결제|거래|이체)(?:id|번호)?"
 )
 _NO_SUCH_THING = re.compile(r"not found|does not exist|찾을 수 없|존재하지 않", re.IGNORECASE)
+_ECHOED = ("ticker", "symbol", "query", "city", "location", "file", "filename", "종목코드")
 _RECORD_FIELDS = 5  # an error reply may echo a few of its arguments, but not this many
-_ERROR_STATE = re.compile(r"(?:\w+[_-])?(?:error|err|exception)|오류|에러", re.IGNORECASE)
+_ERROR_STATE = re.compile(r"\w*(?:error|exception)|(?:\w+[_-])?err|오류|에러", re.IGNORECASE)
 _FAILED_STATE = re.compile(
     r"fail(?:ed|ure)?|timeout|timed_out|실패|(?:\w+_)?(?:not_?found|denied|unauthori[sz]ed|unauthenticated|forbidden"
-    r"|unavailable|exceeded|exhausted|fail(?:ed)?)|invalid_\w+|over_\w+_limit|rate_limited|bad_request",
+    r"|unavailable|exceeded|exhausted|fail(?:ed)?)|invalid_?\w+|not_?(?:ok|authori[sz]ed)|over_\w+_limit|rate_limited|bad_request",
     re.IGNORECASE,
 )
 _ALL_IS_WELL = re.compile(
@@ -56,6 +58,7 @@ _BLOCKS = ("text", "image", "resource", "tool_result", "input_text", "output_tex
 _SEPARATORS = re.compile(r"[ _-]")
 _PRINTED_EXCEPTION = re.compile(r"[\w.]+(?:Error|Exception)\(")
 _DEEPEST = 12
+_LOWEST_DRIVER_CODE = 1000
 
 Fields = dict[str, Any]
 
@@ -93,6 +96,32 @@ def failure_in(reply: Any, depth: int = 0, *, in_data: bool = False) -> str | No
     return None
 
 
+def sole_text(reply: Any, depth: int = 0) -> str | None:
+    """The words of a reply that holds no data, out of whatever wraps them."""
+    reply = decoded(reply)
+    if depth > _DEEPEST or isinstance(reply, str):
+        return reply if isinstance(reply, str) else None
+    match reply:
+        case [dict() as block, *_] if block.get("type") == "text":
+            return sole_text(block, depth + 1)
+        case [str() | list() as content, None]:  # LangChain's pair of content and artifact
+            return sole_text(content, depth + 1)
+        case dict():
+            fields = {name: value for name, value in _fields(reply).items() if _is_filled(value)}
+            is_record = "level" in fields or ("id" in fields and "content" not in fields)
+            if is_record or fields.keys() - ENVELOPE - {*REMARKS, *_ECHOED} or fields.get("data"):
+                return None
+            if any(_word(fields.get(name)) == "true" for name in SUCCESS_FLAGS) or "exitcode" in fields:
+                return None
+            said = (
+                fields[name]
+                for name in (*WRAPPERS, *MESSAGES, *REMARKS)
+                if name in fields and name != "status"
+            )
+            return sole_text(next(said, None), depth + 1)
+    return None
+
+
 def decoded(reply: Any) -> Any:
     """JSON inside a string, or a printed Python value, as the value that it spells."""
     if not isinstance(reply, str):
@@ -114,12 +143,16 @@ def _failure_in_list(items: list[Any], depth: int, in_data: bool) -> str | None:
             return _failure_in_list(content, depth, in_data)
         case [str() as text, None]:
             return failure_in(text, depth, in_data=in_data)
+        case [int() as code, str() as text] if code >= _LOWEST_DRIVER_CODE:  # as MySQL's drivers print it
+            return error_in_text(text)
     return failure_in(items[0], depth, in_data=True) if len(items) == 1 else None
 
 
 def _failure_under_one_key(name: str, value: Any, depth: int) -> str | None:
     """Market data services name the envelope after the endpoint, or send a notice in place of the data."""
     if isinstance(value, dict) and value.keys() == {"result", "error"} and not _is_filled(value["result"]):
+        return failure_in(value, depth)
+    if isinstance(value, dict) and name.endswith(("response", "header")):
         return failure_in(value, depth)
     is_notice = name in ("note", "notice", "information") and isinstance(value, str)
     return value if is_notice and _OVER_THE_PLAN.search(value, 0, 500) else None
@@ -143,7 +176,9 @@ def _flagged(fields: Fields) -> str | None:
         for name in names:
             if _word(fields.get(name)) == bad:
                 return f"{name}: {bad}"
-    return "success: 0" if fields.get("success") == 0 and _message(fields) else None
+    # With a message, these say how the call went. With none, they may be the answer to a yes-or-no question.
+    denied = fields.get("status") is False and fields.keys() <= ENVELOPE
+    return "success: false" if (denied or fields.get("success") == 0) and _message(fields) else None
 
 
 def _reported(fields: Fields, payload: list[str], in_data: bool) -> str | None:

@@ -2,6 +2,8 @@
 
 import re
 
+from tracejury.scorers.refusals import only_reports
+
 _HTTP_REASON = (
     r"bad request|unauthori[sz]ed|forbidden|(?:page )?not found|method not allowed|request time-?out"
     r"|too many requests|unprocessable (?:entity|content)|internal server error|bad gateway"
@@ -22,7 +24,7 @@ _OPENING = re.compile(
     | (?-i:(?:[a-z_][\w]*\.){{0,6}}[A-Z]\w*(?:Error|Exception|Timeout))(?:[:(]|\)\ |$)
     | (?-i:(?:[a-z_]\w*\.){{1,4}}(?:errors?|exceptions?|exc)\.[A-Z]\w*)[:(] | upstream\ connect\ error
     | (?-i:E[A-Z]{{4,11}}):\ (?:no\ such|permission|operation|illegal|not\ a|file)|errno\ -?\d+\]
-    | traceback\ \(most\ recent | \d+\ validation\ errors?\b
+    | (?:status|result):\ (?:error|failure)\n | traceback\ \(most\ recent | \d+\ validation\ errors?\b
     | (?:sorry,\ )?(?:(?:an?\ |i\ encountered\ an?\ )(?:\w+\ )?(?:error|exception)\ (?:has\ )?(?:{_DOING})
         |there\ was\ an\ error|something\ went\ wrong)
     | (?:failed|unable)\ to\ (?!\w+,) | could(?:\ not|n't)\b | cannot\ (?:get|post)\ /
@@ -43,7 +45,8 @@ _OPENING = re.compile(
 # What a call is made of. A complaint about one of these is about the call, and not about the world.
 _PART_OF_A_CALL = (
     r"(?:api[ _-]?key|token|tool|endpoint|parameters?|params?|arguments?|field|property|input|request|query"
-    r"|credentials|symbol|ticker|id|format|date|url|path|file|directory|value|syntax|json|method|action|api)"
+    r"|column|table|credentials|symbol|ticker|id|format|date|url|path|file|directory|value|syntax|json"
+    r"|method|action|api)"
 )
 # These speak of the call itself, wherever they stand in a reply of one short line.
 _COMPLAINT = re.compile(
@@ -75,12 +78,21 @@ _COMPLAINT = re.compile(
     r"|(?:인증|API) ?키[가는]? ?(?:필요|없)",
     re.IGNORECASE,
 )
-# A first sentence that says what an error means, or what to do about one, reports none.
-_EXPLANATION = re.compile(
-    r"(?:if|in case) |[^.!:\n]{0,200}(?:\b(?:means|indicates) "
-    r"|뜻[합입]|의미[합입]|(?:[으하되]면|경우에?는?),? )",
-    re.IGNORECASE,
+# What interpreters, databases, shells and browsers print, at the start of a short reply.
+_PROGRAM = re.compile(
+    r"(?:ORA|PLS|SP2)-\d{4,5}:|SQLSTATE\b|Msg \d+, Level \d+|near \"[^\"]*\": syntax|npm (?:ERR!|error)"
+    r"|make(?:\[\d+\])?: \*\*\*|curl: \(\d+\)|panic: |Segmentation fault|Killed$|(?:\S+ ){0,3}net::ERR_"
+    r"|(?:\w+ ){0,2}(?:division|modulo) by zero|Expecting [^:]{1,50}: line \d|math domain error"
+    r"|maximum recursion"
+    r"|'\w+' object (?:is not|has no|cannot|does not)|No module named|Just a moment\.\.\.|Attention Required!"
+    r"|(?:Please )?[Vv]erify (?:that )?you are (?:a )?human|This site can.t be reached"
+    r"|[\w ,]{0,30}(?:page|browser|connection) (?:has been|was) closed|Element \S* ?is not \w+"
 )
+_LAST_LINE = re.compile(
+    r"\n\W*(?:process |command )?(?:exit(?:ed with)?|return) ?(?:code|status):? -?[1-9]\d*\W*\Z", re.I
+)
+_LAST_WORD = re.compile(r"\n((?:error|fatal): .*)\Z")  # as git and compilers end
+_LOG_LINE = re.compile(r"^\W?(?:INFO|DEBUG)\b|^\W?(?:ERROR|WARN\w*|FATAL)\W{1,3}\d+[-:/]\d\d", re.MULTILINE)
 # A service that sends a message in place of data needs to say less to be understood.
 _REFUSAL = re.compile(
     r"\b(?:invalid|unknown|unrecogni[sz]ed|unsupported|unexpected|malformed|illegal|incorrect|wrong|bad"
@@ -102,6 +114,7 @@ _ONE_LINE = 200
 # Markup, where the error has an element of its own.
 _MARKED = re.compile(
     r"<(?:\w+:)?(?:faultstring|returnAuthMsg|errMsg|errorMessage|Error><Code)>(?P<field>[^<]+)"
+    r"|<status>(?:error|fail)</status>\s*<message>(?P<said>[^<]+)"
     r"|<resultCode>(?!0+<|200<)\w+</resultCode>\s*<resultMsg>(?P<result>[^<]+)"
     rf"|<(?:title|pre)>(?P<title>(?:[45]\d\d\W{{1,3}})?(?:{_HTTP_REASON})|(?:application )?error(?=<))",
     re.IGNORECASE,
@@ -112,7 +125,7 @@ _PRINTED_FLAG = re.compile(
 )
 # A program that crashed ends with where it was.
 _CRASH = re.compile(
-    r"^Traceback \(most recent call last\):\n(?: .*\n)+(?P<python>\w.*)\Z"
+    r"^(?:Traceback \(most recent call last\):| *File \".*\", line \d+)\n(?: .*\n)+(?P<python>\w.*)\Z"
     r"|^(?P<stack>[\w.]*(?:Error|Exception)\b.*)(?:\n\s+at .*)+\Z",
     re.MULTILINE,
 )
@@ -127,13 +140,21 @@ def error_in_text(text: str) -> str | None:
     if text.startswith("Traceback (most recent"):
         return text.rpartition("\n")[2]
     if text.startswith("<") and (marked := _MARKED.search(text, 0, _HEAD)):
-        return marked["field"] or marked["result"] or marked["title"]
+        return marked["field"] or marked["said"] or marked["result"] or marked["title"]
+    if len(_LOG_LINE.findall(text, 0, _HEAD)) > 1 and not _LAST_LINE.search(text[-_ONE_LINE:]):
+        return None  # a log that was asked for
+    if len(text) < _HEAD and _PROGRAM.match(text):
+        return text
     if _OPENING.match(text, 0, _HEAD) or _PRINTED_FLAG.search(text[-_HEAD:]):
         return text
     if crash := _CRASH.search(text[-2 * _HEAD :]):
         return crash["python"] or crash["stack"]
+    if len(text) < _HEAD and (last := _LAST_WORD.search(text)):
+        return last[1]
+    if ending := _LAST_LINE.search(text[-_ONE_LINE:]):
+        return text if len(text) <= _ONE_LINE else ending[0].strip()
     if len(text) <= _ONE_LINE and "\n" not in text and _COMPLAINT.search(text):
-        return None if _EXPLANATION.match(text) else text
+        return None if only_reports(text) else text
     first_line = text[:_HEAD].partition("\n")[0]
     if len(text) < _HEAD and len(first_line) <= _ONE_LINE and _COMPLAINT.match(first_line.lstrip("❌⚠️ ")):
         return text  # a complaint, and then its details

@@ -8,7 +8,8 @@ from typing import Any
 from tracejury.catalog import Catalog
 from tracejury.errors import BadInput
 from tracejury.scorers.base import Scorer
-from tracejury.scorers.envelopes import decoded, failure_in
+from tracejury.scorers.envelopes import decoded, failure_in, sole_text
+from tracejury.scorers.refusals import is_a_state, refusal_in
 from tracejury.turn import Step, ToolUse, Turn
 from tracejury.verdict import Kind, Status, Verdict
 
@@ -21,10 +22,16 @@ def problem_in(result: Step, patterns: tuple[str, ...] = ()) -> str | None:
     """What went wrong in a tool's result, in the tool's own words, or None."""
     problem = result.error
     # A retriever returns documents, and a document may well be about an error.
-    if not problem and not result.retrieval:
-        problem = failure_in(result.content)
+    is_state = isinstance(result.content, str) and is_a_state(result.content, result.name)
+    if not (problem or result.retrieval or is_state):
+        problem = failure_in(result.content) or _refusal(result)
     problem = problem or _first_match(result.content, patterns)
     return _shortened(problem) if problem else None
+
+
+def _refusal(result: Step) -> str | None:
+    text = None if result.from_model else sole_text(result.content)
+    return text if text and refusal_in(text, result.name) else None
 
 
 def _found_nothing(call: Step, result: Step) -> bool:
@@ -62,7 +69,7 @@ def _shortened(problem: str) -> str:
 class ToolResponseOk(Scorer):
     name = "tool_response_ok"
     kind = Kind.CODE
-    revision = 2
+    revision = 3
 
     patterns: tuple[str, ...] = ()
     language: str = "en"

@@ -111,6 +111,24 @@ FAILURES = [
     ("세션이 만료되었습니다. 계속되면 문의하세요.", "세션"),
     ({"결과": "실패", "사유": "비밀번호 불일치"}, "비밀번호"),
     ({"오류": "종목 없음"}, "종목"),
+    ("Account is locked", "locked"),
+    ("Speech synthesis failed: no voice", "voice"),
+    ("User not found for phone number: 3", "phone"),
+    ("TAVILY_API_KEY environment variable is not set", "TAVILY"),
+    ("start_date must be before end_date", "start_date"),
+    ("No prompt provided", "prompt"),
+    ("RATE_LIMIT_EXCEEDED", "RATE"),
+    ("환율 정보를 가져오지 못했습니다.", "환율"),
+    ("❌ 종목 없음: 삼숭전자", "삼숭"),
+    ({"symbol": "X", "price": None, "note": "Failed to fetch price"}, "fetch"),
+    ({"resCd": "9999", "resMsg": "시스템 오류"}, "9999"),
+    ({"Service_Response": {"msgHeader": {"errMsg": "SERVICE ERROR"}}}, "SERVICE"),
+    ({"status": False, "message": "Something is off"}, "off"),
+    ("ORA-00942: table or view does not exist", "ORA"),
+    ("(1054, \"Unknown column 'x'\")", "column"),
+    ("To origin\nerror: failed to push some refs", "push"),
+    ("STDERR:\ncat: a: Is a directory\nExit code: 1", "directory"),
+    ("net::ERR_NAME_NOT_RESOLVED at https://a.example", "RESOLVED"),
 ]
 
 ANSWERS = [
@@ -176,6 +194,16 @@ ANSWERS = [
     {"성공": "120건", "오류": "3건"},
     {"txn_id": "t1", "status": "declined", "error_code": "51"},
     {"status": "013", "message": "조회된 데이타가 없습니다."},
+    "Refunds are not available after 30 days.",
+    "Saved note: fix the connection refused bug",
+    "Shipment 77: delivery attempted, recipient not available",
+    "ERROR 10:00:01 db down\nINFO 10:00:09 recovered",
+    "KOSPI is down 1.2%",
+    "No action required.",
+    "연체 내역이 존재하지 않습니다.",
+    "어제 증권사 앱에서 접속 오류가 발생했다고 금감원이 밝혔다.",
+    {"symbol": "X", "price": 3, "note": "Could not adjust for splits"},
+    {"result": False, "message": "The number is odd"},
     "404",
     "",
     [],
@@ -209,6 +237,27 @@ def test_a_failure_is_reported_in_the_tools_words_however_it_is_serialised(reply
 @pytest.mark.parametrize("reply", ANSWERS, ids=str)
 def test_data_that_mentions_failure_is_an_answer(reply):
     assert {problem_in(result(spelling)) for spelling in spellings(reply)} == {None}
+
+
+@pytest.mark.parametrize(
+    ("reply", "refusing", "answering"),
+    [
+        ("Payment failed", "pay_bill", "get_payment_status"),
+        ("FAILED", "pay_bill", "paymentStatus"),
+        ("Card is locked.", "get_balance", "lock_card"),
+        ("Invitation declined.", "send_invitation", "decline_invitation"),
+        ("Basic fares cannot be changed.", "changeFlight", "faq"),
+        ("The file could not be opened.", "read_file", "translate"),
+        ("주문이 거부되었습니다.", "place_order", "주문상태"),
+    ],
+)
+def test_the_same_words_are_a_refusal_from_one_tool_and_an_answer_from_another(reply, refusing, answering):
+    assert problem_in(Step(kind="tool_result", name=refusing, content=reply)) == reply
+    assert problem_in(Step(kind="tool_result", name=answering, content=reply)) is None
+
+
+def test_a_sub_agent_that_says_no_has_answered():
+    assert problem_in(result("That fare cannot be changed.", from_model=True)) is None
 
 
 def as_python_prints_it(text, is_error=False):
