@@ -6,6 +6,7 @@ The judge only writes an expression over numbered evidence. Code evaluates it, s
 import math
 import re
 from collections import Counter
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, model_validator
@@ -25,7 +26,7 @@ RUBRIC = prompt("numeric_grounding")
 
 _MOST_FIGURES, _MOST_NUMBERS, _MOST_SOURCES = 12, 120, 8
 _MOST_OPERANDS, _MOST_CONSTANTS = 8, 4
-_TOKEN = re.compile(r"N\d{1,4}|\d{1,13}(?:\.\d{1,6})?|\S")
+_TOKEN = re.compile(r"N\d{1,4}|\d{1,13}(?:,\d{3}){0,4}(?:\.\d{1,6})?|\S")
 _CALENDAR = (4, 12, 24, 52, 60, 360, 365)
 
 
@@ -96,7 +97,7 @@ class Question:
         return {start: formula for start, formula in formulas.items() if formula}
 
     def _formula(self, claim: Amount, expression: str) -> str | None:
-        words = _TOKEN.findall(expression[:400].translate(str.maketrans("×÷−", "*/-")))
+        words = self._words(expression)
         tokens: list[Token] = []
         for place, word in enumerate(words):
             if number := self._numbers.get(word):
@@ -106,9 +107,25 @@ class Question:
                 tokens.append(Amount(place, place, float(word), 1) if word[0] in "0123456789" else word)
         if not (tree := parse(tokens)) or not _is_modest(tree, words, claim):
             return None
+        if _only_rescales(tree, words, claim, self._scales):
+            return None
         if not Worked([tree], {}, self._scales).match(claim):
             return None
         return " ".join(self._numbers[word].shown if word in self._numbers else word for word in words)
+
+    def _words(self, expression: str) -> list[str]:
+        """Models write "F1 = … = 42" around it, ** for a power, and a number in place of its name."""
+        sides = expression[:400].replace("**", "^").translate(str.maketrans("×÷−", "*/-")).split("=")
+        side = next((each for each in sides if re.search(r"\w.*[-+*/^]", each)), "")
+        names = {number.value / number.scale: name for name, number in self._numbers.items()}
+
+        def named(word: str) -> str:
+            if word[0] not in "0123456789":
+                return word
+            size = float(word := word.replace(",", ""))
+            return word if size == 1 or is_constant(Amount(0, 0, size, 1)) else names.get(size, word)
+
+        return [named(word) for word in _TOKEN.findall(side)]
 
 
 def _is_modest(tree: Node, words: list[str], claim: Amount) -> bool:
@@ -118,7 +135,8 @@ def _is_modest(tree: Node, words: list[str], claim: Amount) -> bool:
     digits = len(f"{claim.size / claim.step:.0f}".rstrip("0"))
     if len(used) > min(digits + 1, _MOST_OPERANDS) or max(used.values(), default=3) > 2:
         return False
-    if used.total() > len(used) + 1 or len(constants) > min(digits, _MOST_CONSTANTS):
+    kinds = {each.size for each in constants}  # a loan's payment has its monthly rate twice
+    if used.total() > len(used) + 1 or len(constants) > digits or len(kinds) > _MOST_CONSTANTS:
         return False
     if not all(is_constant(each, divides=words[each.start - 1] in "/^") for each in constants):
         return False
@@ -132,6 +150,20 @@ def _is_modest(tree: Node, words: list[str], claim: Amount) -> bool:
         return tree.value(lambda each: each.size * (1.1 if words[each.start] == nudged else 1))
 
     return tree.is_calculation and not any(math.isclose(value(word), value()) for word in used)
+
+
+def _only_rescales(tree: Node, words: list[str], claim: Amount, scales: Collection[float]) -> bool:
+    """A sum times 1,000 is that sum at the wrong scale, unless the evidence or the figure has that scale."""
+    products = [node for node in tree.walk() if node.op in ("*", "/", "^")]
+    factors = [
+        [part for part in node.parts if all(words[each.start][0] != "N" for each in part.amounts)]
+        for node in products
+    ]
+    if claim.unit == PERCENT or not all(factors):
+        return False  # a percentage needs its 100, and so does a product with one
+    sizes = (each.size for parts in factors for part in parts for each in part.amounts)
+    known = {claim.scale, *scales, *(1 / each for each in scales)}
+    return any(size >= 100 and math.log10(size).is_integer() and size not in known for size in sizes)
 
 
 def _changes_period(constant: Amount, claim: Amount) -> bool:

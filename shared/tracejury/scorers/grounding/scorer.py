@@ -28,7 +28,7 @@ _one_large_turn = threading.Lock()
 class NumericGrounding(Scorer):
     name: ClassVar[str] = "numeric_grounding"
     kind: ClassVar[Kind] = Kind.CODE
-    revision: ClassVar[int] = 3
+    revision: ClassVar[int] = 4
 
     language: str = "en"
     has_judge: bool = False

@@ -44,6 +44,10 @@ async def test_a_verified_expression_passes_the_figure_and_what_follows_from_it(
         (VOLUME, "N99 * {width}"),
         ("It holds 30,005.", "{width} * {height} + 2"),
         ("It holds 137,000.", "{width} * 1000"),
+        ("It holds 356,000.", "({width} + {height}) * 1000"),
+        ("It holds 35,600.", "{width} * 100 + {height} * 100"),
+        ("It holds 3.56.", "({width} + {height}) / 100"),
+        (VOLUME, "F1 = 1,290,129 * 137 / 137 = 1290129"),
         ("It holds 138.", "{width} + {depth} / {depth}"),
         ("It holds 7.", "{width} * {height} / {depth} / 100"),
     ],
@@ -54,6 +58,21 @@ async def test_an_expression_that_is_wrong_or_could_explain_anything_passes_noth
     judge.script = proposing(expression)
     verdict = await verdict_on(replica(), about(answer), NAME)
     assert (verdict.status, verdict.details["judge"]) == ("failed", "no_expression")
+
+
+@pytest.mark.parametrize(
+    ("answer", "expression"),
+    [
+        (VOLUME, "F1 = {width} * {height} * {depth} = 1,290,129"),
+        (VOLUME, "137 × 219 × 43"),
+        ("It holds 807,067.", "{width} ** 2 * {depth}"),
+        ("It costs 7.91111 a month.", "{height} * ({depth}/100/12) / (1 - (1 + {depth}/100/12) ^ -{width})"),
+    ],
+)
+async def test_a_right_expression_counts_however_the_judge_writes_it(judge, answer, expression):
+    judge.script = proposing(expression)
+    verdict = await verdict_on(replica(), about(answer), NAME)
+    assert (verdict.status, verdict.details["judge"]) == ("passed", "verified")
 
 
 async def test_the_judge_s_yes_passes_nothing_and_is_paid_for_once(judge):
