@@ -85,12 +85,11 @@ def main(audits=10_000):
     print(f"Width against rulings alone: {min(ratios):.2f} to {max(ratios):.2f}, mean {np.mean(ratios):.2f}.")
     for title, options in {
         "30 of the 100 ruled": {"ruled": 30},
+        "a period of 150 answers": {"answers": 150},
         "a period of 250 answers": {"answers": 250},
         "a third of the bad answers skipped": {"skipped": 1 / 3},
     }.items():
-        covered = [
-            simulate(*each, audits // 5, **options).covered for each in product((0.6, 0.9, 0.96), SCORERS)
-        ]
+        covered = [simulate(*each, audits // 5, **options).covered for each in product(TRUE_RATES, SCORERS)]
         print(f"With {title}: covered {min(covered):.1%} to {max(covered):.1%}.")
     return bool(under)
 

@@ -53,3 +53,9 @@ def test_the_rarer_verdict_gets_more_than_its_share_and_no_more_than_it_has():
     assert sum(islice(turns([9_500, 500]), 100)) == 9
     assert sum(islice(turns([10**6, 1]), 2)) == 1
     assert sorted(turns([2, 0, 1])) == [0, 0, 2]
+
+
+@pytest.mark.parametrize("scorer", ["good", "noisy", "near-perfect"])
+@pytest.mark.parametrize("answers", [150, 250])
+def test_a_short_period_is_covered_though_its_rate_moves_in_whole_answers(scorer, answers):
+    assert min(simulate(rate, scorer, 1_000, answers).covered for rate in (0.8, 0.96, 0.985)) >= 0.93

@@ -115,7 +115,9 @@ def _lowest(strata: Sequence[tuple[int, float, float]]) -> float:
             rejected = pull
         else:
             accepted, share = pull, pulled
-    return max(known + share, sum(hits for _, _, hits in strata) / total)
+    # The truth moves in whole answers. Without half of one to spare, a short period's interval misses often.
+    spare = 0.5 / total if sampled else 0
+    return max(known + share - spare, sum(hits for _, _, hits in strata) / total)
 
 
 def _pulled(rate: float, pull: float) -> float:
