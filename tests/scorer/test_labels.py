@@ -2,6 +2,7 @@
 
 import json
 import re
+from enum import Enum
 from pathlib import Path
 
 import pytest
@@ -128,7 +129,9 @@ async def test_a_functions_label_is_masked():
 
 def test_text_that_names_no_status_is_a_label():
     assert as_verdict((" card\nloss ", "Why.")) == Verdict(reason="Why.", label="card loss")
-    assert (as_verdict("Yes").status, as_verdict(Verdict(label="yes")).label) == (Status.PASSED, "yes")
+    assert as_verdict(Enum("Topic", {"CARDS": "cards"}).CARDS).label == "cards"
+    assert as_verdict(Enum("Topic", "loans").loans).label == "loans"
+    assert (as_verdict("Yes.").status, as_verdict(Verdict(label="yes")).label) == (Status.PASSED, "yes")
     for wrong in ("", "x" * 61, "a\0", Verdict(Status.PASSED, label="a")):
         with pytest.raises(ValueError, match="label"):
             as_verdict(wrong)

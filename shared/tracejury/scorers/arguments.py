@@ -26,6 +26,7 @@ _HASH = re.compile(r"[0-9a-f]{7,}")
 class ArgumentsGrounded(Scorer):
     name = "arguments_grounded"
     kind = Kind.CODE
+    revision = 2
 
     language: str = "en"
 

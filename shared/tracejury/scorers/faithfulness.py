@@ -56,6 +56,7 @@ class Claims(Reply):
 @dataclass(frozen=True)
 class Faithfulness(JudgeScorer):
     name = "faithfulness"
+    revision = 2
 
     language: str = "en"
 

@@ -8,7 +8,7 @@ from tracejury.scorers.envelopes import decoded
 from tracejury.turn import Step
 
 # All of these are read against the words of an argument's or a tool's name.
-_SAYS_ID = re.compile(r"\b(?:id|uuid|guid|uid|pid|identifier|sku|pnr|iban)s?$|아이디$")
+_SAYS_ID = re.compile(r"\b(?:id|uuid|guid|uid|pid|identifier|sku|pnr|iban|cano)s?$|아이디$")
 _SAYS_NUMBER = re.compile(r"\b(?:no|num|nbr|number|code|ref|reference|key)s?$|(?:번호|코드)$")
 # Records that belong to one business or person. Any value that stands for one must have been given.
 _PRIVATE = (
@@ -43,6 +43,8 @@ _SECURITY = re.compile(r"[A-Z]{2}[A-Z0-9]{9}\d|BBG[A-Z0-9]{9}")  # an ISIN or a 
 _DATE = re.compile(r"\d{4}-\d\d(?:-\d\d.*)?")
 _OPAQUE = re.compile(r"\d{3}|\d[A-Za-z]+\d|[A-Z]\d+[A-Z]|^\d[A-Z]{4}|^[A-Z]{4,}\d\d?$")  # not "slide_2"
 _TOKEN = re.compile(r"[!-~]{2,200}")
+_SPACED = re.compile(r"[A-Z\d]+(?: [A-Z\d]+)+")  # an account number in groups, or YOUR ORDER ID
+_ISSUE_KEY = re.compile(r"[A-Z]{2,10}-\d+")
 _DEEPEST = 8
 
 
@@ -69,12 +71,16 @@ def identifiers(call: Step) -> Iterator[Identifier]:
 
 
 def _is_id(name: str, about: str, value: str) -> bool:
+    if _SPACED.fullmatch(value):
+        value = value.replace(" ", "")
     if not _TOKEN.fullmatch(value) or _STANDS_IN.fullmatch(value) or _DATE.fullmatch(value):
         return False
     if _UUID.fullmatch(value) or _EMAIL.fullmatch(value):
         return True
     says_id, private = _SAYS_ID.search(name), _IS_PRIVATE.search(about)
     if private and (says_id or _SAYS_NUMBER.search(name)):
+        return True
+    if about == "issue" and _ISSUE_KEY.fullmatch(value):
         return True
     if _PUBLIC.search(about) or (_SECURITY.fullmatch(value) and _HOLDS_SECURITY.search(about)):
         return False

@@ -9,6 +9,7 @@ _WORD = re.compile(r"(?:(?<![\w.-])-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?|[a-z]+|[^\W
 _ESCAPE = re.compile(r"\\+[nrt]")
 _GAP = re.compile(r"\.{3}|…|\[cut\]")
 _LIST_NUMBER = re.compile(r"^\W*\d{1,2}[.)] ")
+_DENIAL = re.compile(r"(?:\w+ ){0,2}(?:not|no|never|t|안|못|않|없)(?: \w+){0,2}")
 _SHORTEST = 8  # bytes, so about two English words or three Hangul syllables
 
 
@@ -35,12 +36,15 @@ class Quotable:
         self._values = set(map(_spaced, _parts(value, keys=False)))
 
     def holds(self, quote: str) -> bool:
-        """A quote may skip with "…". One too short to show anything counts only if it is a whole value."""
+        """A quote may skip with "…", but not just a "not". A very short one must be a whole value."""
         pieces = [spaced for each in _GAP.split(quote) if (spaced := _spaced(each)) != " "]
-        position = 0
+        end = 0
         for piece in pieces:
-            if (position := self._text.find(piece, position)) < 0:
+            if (start := self._text.find(piece, max(end - 1, 0))) < 0:
                 return False
+            if end and _DENIAL.fullmatch(self._text, end, start):
+                return False
+            end = start + len(piece)
         return any(
             each in self._values or len(each.replace(" ", "").encode()) >= _SHORTEST for each in pieces
         )

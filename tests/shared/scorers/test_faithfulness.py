@@ -122,3 +122,12 @@ def test_a_quote_may_differ_in_spacing_and_signs_but_not_in_words_or_numbers():
     for quote in ("중도 상환 수수료는 15%", "change: 3", "open: false", "1.5%입니다 … 중도 상환", "중도"):
         assert not evidence.holds(quote), quote
     assert span_of("1. 수수료는 없습니다.", "안내\n1. **수수료**는 없습니다.") == (8, 19)
+
+
+def test_a_quote_may_skip_words_but_not_just_the_denial():
+    terms = Quotable(
+        ["The principal is not guaranteed by the bank.", "The fee, set in May, is waived online."]
+    )
+    assert not terms.holds("The principal is … guaranteed by the bank")
+    assert terms.holds("The principal … not guaranteed")
+    assert terms.holds("The fee … is waived online")

@@ -3,6 +3,7 @@
 import json
 import math
 from decimal import Decimal
+from enum import Enum
 from numbers import Real
 from typing import Any
 
@@ -33,6 +34,8 @@ def as_verdict(result: Any) -> Verdict:
     reason = ""
     if isinstance(result, tuple) and len(result) == 2:
         result, reason = result[0], str(result[1] or "")
+    if isinstance(result, Enum) and not isinstance(result, Real):  # an IntEnum is a number
+        result = result.value if isinstance(result.value, str) else result.name
     if hasattr(result, "item"):  # NumPy's bool is no bool
         result = result.item()
     if result is None:
@@ -42,7 +45,7 @@ def as_verdict(result: Any) -> Verdict:
     if isinstance(result, Real | Decimal):
         return Verdict(value=_number(result), reason=reason)
     if isinstance(result, str):
-        status = _WORDS.get(result.strip().lower())
+        status = _WORDS.get(result.strip().lower().rstrip("."))
         return Verdict(status, reason=reason) if status else Verdict(reason=reason, label=as_label(result))
     raise ValueError(
         f"it returned a {type(result).__name__} that is no verdict: return a bool, None, a number or a label"
