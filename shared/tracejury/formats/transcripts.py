@@ -20,6 +20,7 @@ MAX_TURNS = 2000  # each turn holds all that came before it
 MAX_ID_LENGTH = 250
 PROMPT_FIELD = "system field"  # names a system prompt that stands beside the messages, and not among them
 _MESSAGES = ("messages", "conversations", "conversation", "contents")
+_CONTINUES = ("previous_response_id", "previous_interaction_id", "cached_content")  # kept by the provider
 _IDS = ("id", "conversation_id", "session_id", "thread_id", "chat_id")
 
 
@@ -115,7 +116,11 @@ def _conversation(record: Any, position: int) -> Transcript:
     name = (label(fields, *_IDS) or "").strip() or _made_id(position, chats)
     if len(name) > MAX_ID_LENGTH or "\0" in name:
         raise BadInput(f'its "id" must be plain text of at most {MAX_ID_LENGTH} characters')
-    return replace(_transcript(chats, name, definitions_in(fields)), tags=_tags(fields))
+    transcript = replace(_transcript(chats, name, definitions_in(fields)), tags=_tags(fields))
+    if any(map(fields.get, _CONTINUES)):
+        turns = [turn.model_copy(update={"history_missing": True}) for turn in transcript.turns]
+        return replace(transcript, turns=turns)
+    return transcript
 
 
 def _tags(fields: dict[str, Any]) -> dict[str, str]:

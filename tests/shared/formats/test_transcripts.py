@@ -285,6 +285,12 @@ def test_a_part_that_is_not_understood_is_named_and_no_figure_fails_for_lack_of_
     assert "'chart' (1), '{widget}' (1), first in conversation a" in gaps.unread_note
 
 
+@pytest.mark.parametrize("earlier", ["resp_1", None])
+def test_a_logged_request_that_continues_a_response_lacks_its_history(read, earlier):
+    [transcript] = read(json.dumps({"previous_response_id": earlier, "messages": [ASK, REPLY]}))
+    assert transcript.turns[0].history_missing == bool(earlier)
+
+
 def test_a_system_prompt_beside_the_messages_is_history(read):
     [transcript] = read(json.dumps({"system": "The fee is 0.015%.", "messages": [ASK, REPLY]}))
     assert [(each.role, each.content) for each in transcript.turns[0].history] == [
