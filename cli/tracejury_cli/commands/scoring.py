@@ -31,7 +31,7 @@ app = typer.Typer()
 def demo(
     context: typer.Context,
     command: Annotated[
-        list[str] | None, Argument(help="Any command, to run on the demo's data.", metavar="[COMMAND]...")
+        list[str] | None, Argument(help="Any command, to run on the demo's data.", metavar="COMMAND")
     ] = None,
     serve: Annotated[bool, Option("--serve", help="Keep the pages and MLflow up, to browse.")] = False,
 ) -> None:

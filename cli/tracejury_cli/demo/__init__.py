@@ -24,23 +24,19 @@ def run_demo(user: Settings, serve: bool, command: Callable[[], object] | None =
     last = parse_day("yesterday", user.zone)
     program = "tracejury" if shutil.which("tracejury") else sys.argv[0]
 
-    def start_mlflow(settings: Settings) -> None:
-        imports = Thread(target=lambda: list(map(import_module, _SLOW)), daemon=True)  # while it starts
+    def fill(settings: Settings) -> None:
+        note("Running a sample agent for three weeks and scoring its answers. This takes about a minute.")
+        imports = Thread(target=lambda: list(map(import_module, _SLOW)), daemon=True)  # while MLflow starts
         imports.start()
         servers.enter_context(own_mlflow(settings))
         imports.join()
-
-    def fill(settings: Settings) -> None:
-        note("Running a sample agent for three weeks and scoring its answers. This takes about a minute.")
-        start_mlflow(settings)
         from tracejury_cli.demo.weeks import play
         from tracejury_cli.wiring import with_runtime
 
         with_runtime(settings, lambda runtime: play(runtime, last))
 
     with ExitStack() as servers, demo_home(user, last, fill) as settings:
-        if command or serve:
-            servers.enter_context(own_mlflow(settings))
+        servers.enter_context(own_mlflow(settings))
         if command:
             command()
             return
@@ -56,13 +52,11 @@ def run_demo(user: Settings, serve: bool, command: Callable[[], object] | None =
 
 
 async def _stay_up(runtime: "Runtime") -> None:
-    from tracejury.db.queries import experiments
     from tracejury.service.serving import listen, stop_signal
     from tracejury.threads import in_thread
     from tracejury_cli.services import serving_on, show_entry_link
 
     experiment = await in_thread(runtime.store.experiment, runtime.settings.require_experiment())
-    await runtime.db.writing(experiments.remember, experiment)  # links follow MLflow to its new port
     listeners = {name: listen("127.0.0.1", 0) for name in ("scorer", "feedback", "reporter")}
     async with serving_on(runtime, listeners):
         print(f"\nMLflow: {experiment.traces_link()}")

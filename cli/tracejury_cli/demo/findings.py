@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from datetime import date
 
-from tracejury.db.queries import experiments
 from tracejury.settings import Settings
+from tracejury.tracking.store import open_store
+from tracejury_cli.reporting import open_reports
 from tracejury_cli.sample.history import day_numbered
 from tracejury_cli.wiring import open_database, open_masker
-from tracejury_reporter.digest.scope import Scope
-from tracejury_reporter.problems.decisions import Decisions
-from tracejury_reporter.problems.detail import Detail, load_detail
-from tracejury_reporter.problems.listing import Listing, list_problems
+from tracejury_reporter.problems.actions import ProblemActions
+from tracejury_reporter.problems.detail import Detail
+from tracejury_reporter.problems.listing import Listing
 from tracejury_reporter.trends.figures import DayFigures
 from tracejury_reporter.trends.period import Thumbs, thumbs_by_day
 from tracejury_reporter.trends.rollup import figures_by_day
@@ -26,15 +26,11 @@ class Findings:
 
 
 def findings(settings: Settings, last: date) -> Findings:
-    masker, first = open_masker(settings), day_numbered(1, last)
+    first, actions = day_numbered(1, last), ProblemActions(settings, open_masker(settings))
+    listing = open_reports(settings).of_problems(first, last, closed_too=True)
+    details = {each.id: actions.show(each.id) for each in listing.problems}
+    experiment = open_store(settings).experiment(settings.require_experiment())
     with open_database(settings).read() as connection:
-        experiment = experiments.find(connection, settings.experiment)
-        decisions = Decisions(connection, masker, "")
-        listing = list_problems(connection, Scope(experiment, settings, masker), first, last, closed_too=True)
-        details = {
-            each.id: load_detail(connection, settings, masker, decisions.find(each.id))
-            for each in listing.problems
-        }
         weeks = Selection(experiment.id, Stream.PRODUCTION, first, last)
         days, thumbs = figures_by_day(connection, weeks), thumbs_by_day(connection, weeks).values()
     likes, dislikes = sum(each.likes for each in thumbs), sum(each.dislikes for each in thumbs)
