@@ -1,5 +1,6 @@
 """The `tracejury` command."""
 
+import gc
 import os
 import signal
 import sys
@@ -48,6 +49,7 @@ app.add_typer(experiments.app)
 
 def main() -> NoReturn:
     set_process_defaults()
+    gc.set_threshold(20_000)  # at Python's 700, collecting takes a fifth of the start-up
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` starts us with it ignored
     # A scheduler's SIGTERM then ends a command as cleanly as Ctrl-C does.

@@ -15,7 +15,9 @@ Experiment = Annotated[str | None, Option(help="MLflow experiment, by name or id
 Date = Annotated[str | None, Option(help="YYYY-MM-DD, today or yesterday (the default).", metavar="DAY")]
 Rules = Annotated[Path | None, Option(help="Compliance rules to judge by.", metavar="FILE")]
 FetchParallel = Annotated[int | None, Option(help="Traces read at once, per replica (default 8).")]
-JudgeParallel = Annotated[int | None, Option(help="Traces judged at once, per replica (default 3).")]
+JudgeParallel = Annotated[
+    int | None, Option(help="Traces judged at once, per replica (default 3, or judge_max_in_flight).")
+]
 Warehouse = Annotated[
     str | None, Option(help="Databricks: the SQL warehouse that reads traces.", metavar="ID")
 ]

@@ -29,7 +29,7 @@ def scorer_service(runtime: Runtime, always_on: bool = True) -> Service:
     @service.subscriber(
         "scorer",
         TraceQueued,
-        slots=settings.fetch_parallel + settings.judge_parallel,
+        slots=settings.fetch_parallel + settings.judged_at_once,
         takes=assignment.to_score,
         set_aside=partial(set_aside, Reason.UNREADABLE, runtime.masker),
     )

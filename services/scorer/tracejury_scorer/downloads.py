@@ -17,9 +17,9 @@ class Downloader:
             lambda group, ids: in_thread(store.traces, group, ids), linger=lambda: 0.2, most=min(at_once, 10)
         )
 
-    async def get(self, experiment_id: str, trace_id: str, size_bytes: int | None) -> Trace:
+    async def get(self, experiment_id: str, trace_id: str, size_bytes: int) -> Trace:
         """A large trace goes alone, to hold up no other. So does one that failed, to learn its cause."""
-        if (size_bytes or 0) < _LARGE_BYTES:
+        if size_bytes < _LARGE_BYTES:
             with suppress(MlflowRefused):
                 if trace := (await self._together.add(trace_id, experiment_id)).get(trace_id):
                     return trace

@@ -4,7 +4,7 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -39,6 +39,7 @@ from tracejury_scorer.golden_turns import call_of, golden_turn
 from tracejury_scorer.judge import open_judge
 from tracejury_scorer.outcome import Outcome, after_scoring
 from tracejury_scorer.prices import PinnedPrices
+from tracejury_scorer.room import Place, Room
 
 _GOLDEN_TRIES = 3  # somebody waits for a golden run, so it gives late spans seconds and not half an hour
 _Read = tuple[Turn | Crashed, dict[str, Any], dict[str, str] | None]  # with the trace's facts and tags
@@ -55,7 +56,14 @@ class Order:
 
 
 def load_order(connection: sa.Connection, trace_id: str) -> Order:
-    this = traces.c.id == trace_id
+    row = connection.execute(_order_row(), {"id": trace_id}).one()
+    call = call_of(connection, trace_id) if row.traffic == Traffic.GOLDEN else None
+    stamps = verdicts.stamps(connection, traces.c.id == trace_id)[trace_id]
+    return Order(row, stamps, call, adopted_examples(connection, row.owner))
+
+
+@cache
+def _order_row() -> sa.Executable:
     order = runs.alias()
     of_run = (
         order.c.redo,
@@ -66,11 +74,7 @@ def load_order(connection: sa.Connection, trace_id: str) -> Order:
     )
     joined = traces.join(runs).join(experiments, experiments.c.id == runs.c.experiment_id)
     joined = joined.join(order, order.c.id == queueing.ORDER_ID)
-    row = connection.execute(sa.select(traces, *of_run).select_from(joined).where(this)).one()
-    call = call_of(connection, trace_id) if row.traffic == Traffic.GOLDEN else None
-    return Order(
-        row, verdicts.stamps(connection, this)[trace_id], call, adopted_examples(connection, row.owner)
-    )
+    return sa.select(traces, *of_run).select_from(joined).where(traces.c.id == sa.bindparam("id"))
 
 
 class Tools:
@@ -99,16 +103,18 @@ class Scoring:
         self._by_settings = {id(each): Tools(each, runtime) for each in settings.variations}
         self._downloader = Downloader(runtime.store, settings.fetch_parallel)
         self._fetching = asyncio.Semaphore(settings.fetch_parallel)
-        self.judging = asyncio.Semaphore(settings.judge_parallel)
+        self.judging = asyncio.Semaphore(settings.judged_at_once)
+        self._room = Room()
 
     async def handle(self, job: Job[TraceQueued]) -> None:
         order = await self._runtime.db.reading(load_order, job.event.trace_id)
         structlog.contextvars.bind_contextvars(run_id=order.row.run_id)
         guard = Guard(self._runtime, order.row)
-        async with self._fetching:
-            read = await self._fetch(order, job.attempts, guard)
-        outcome = read if isinstance(read, Outcome) else await self._score(order, *read)
-        await guard.commit(job, outcome)
+        async with self._room.place(order.row.experiment_id, order.row.size_bytes) as place:
+            async with self._fetching:
+                read = await self._fetch(order, job.attempts, guard, place)
+            outcome = read if isinstance(read, Outcome) else await self._score(order, *read)
+            await guard.commit(job, outcome)
 
     def warm_up(self) -> None:
         """Importing litellm takes seconds, which the first traces need not wait for."""
@@ -119,13 +125,13 @@ class Scoring:
     def judge_is_down(self, experiment: str) -> bool:
         return self.tools(experiment).judge_is_down
 
-    async def _fetch(self, order: Order, attempt: int, guard: Guard) -> _Read | Outcome:
+    async def _fetch(self, order: Order, attempt: int, guard: Guard, place: Place) -> _Read | Outcome:
         """The turn and facts to keep about its trace, or why there is none. The spans go no further."""
         row = order.row
         if refusal := self.tools(row.name).too_large(row.size_bytes):
             return refusal
         try:
-            trace = await self._downloader.get(row.experiment_id, row.id, row.size_bytes)
+            trace = await self._downloader.get(row.experiment_id, row.id, place.size_bytes)
         except NotInMlflow:
             return Outcome(State.SKIPPED, Reason.DELETED, "MLflow no longer has this trace.")
         except SpansMissing:
@@ -134,14 +140,15 @@ class Scoring:
             return _unfinished(row.first_seen_at)
         if order.call and trace.lacks_spans and attempt < _GOLDEN_TRIES:
             raise MlflowRefused(f"Some spans of trace {row.id} have not arrived yet.")
+        self._room.measured(place, trace.info.size_bytes or await in_thread(lambda: trace.size_bytes))
+        if refusal := self.tools(row.name).too_large(place.size_bytes):
+            return refusal
         return await in_thread(self._read, trace, row, order.call, guard)
 
     def _read(
         self, trace: Trace, row: sa.Row[Any], call: sa.Row[Any] | None, guard: Guard
     ) -> _Read | Outcome:
         tools = self.tools(row.name)
-        if refusal := tools.too_large(trace.size_bytes):
-            return refusal
         if GOLDEN_TAG in trace.info.tags and row.traffic == Traffic.PRODUCTION:
             return Outcome(State.SKIPPED, Reason.GOLDEN)
         facts = {"source_state": trace.info.state, "reader_version": tools.reader.version}

@@ -52,6 +52,7 @@ class Judge:
         self._limiter = limiter(settings, self._breaker)
         self._model: Model | None = None
         self._loading = threading.Lock()
+        self._awaiting_model = asyncio.Lock()
 
     @classmethod
     def open(cls, settings: Settings) -> "Judge | None":
@@ -77,7 +78,9 @@ class Judge:
         fresh_since: float | None = None,
     ) -> Verdict:
         """Asks for a verdict, which is errored if the request fails. A judge that is down raises."""
-        model = self._model or await in_thread(self.model)
+        if (model := self._model) is None:
+            async with self._awaiting_model:  # or every waiting call would start a thread
+                model = await in_thread(self.model)
         call = Call(request.key(version), time.time(), fresh_since=fresh_since or 0)
         fitted = request if request.size <= model.room else await in_thread(model.fit, request)
         tries: Counter[Cause] = Counter()

@@ -73,6 +73,13 @@ class Settings(
         return [self, *(each for each in self._resolved.values() if each is not self)]
 
     @property
+    def judged_at_once(self) -> int:
+        """How many traces a scorer has at the judge."""
+        if "judge_parallel" in self.model_fields_set:
+            return self.judge_parallel
+        return max(self.judge_parallel, *(min(each.judge_max_in_flight or 0, 64) for each in self.variations))
+
+    @property
     def is_fleet(self) -> bool:
         """A database server means other machines, which cannot read secrets generated on this one."""
         return bool(self.database_url and not self.database_url.get_secret_value().startswith("sqlite"))

@@ -27,7 +27,8 @@ class CoreSettings(BaseModel):
     fetch_parallel: int = Field(8, ge=1, le=128)
     """How many traces one process downloads from MLflow at once."""
     judge_parallel: int = Field(3, ge=1, le=512)
-    """How many traces one process has the judge work on at once."""
+    """How many traces one process has the judge work on at once. If only `judge_max_in_flight` is set, a
+    scorer takes that many, from 3 to 64, so that it can reach the limit."""
     max_trace_mb: int = Field(100, ge=1)
     """A trace of more megabytes than this is refused. That happens before the download if the trace declares
     its size, and otherwise after it."""

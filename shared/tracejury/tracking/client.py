@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from mlflow.entities import AssessmentSource, Feedback, Metric, RunTag
@@ -13,7 +14,8 @@ from tracejury.errors import BadInput
 from tracejury.settings.spelling import nearest
 from tracejury.tracking.connection import Connection, Version, dotted
 from tracejury.tracking.entities import to_info, to_trace
-from tracejury.tracking.mlflow_internals import partial_trace
+from tracejury.tracking.frequent_writes import FrequentWrites
+from tracejury.tracking.mlflow_internals import partial_trace, plain_server
 from tracejury.tracking.store import (
     PAGE,
     MlflowRefused,
@@ -22,7 +24,7 @@ from tracejury.tracking.store import (
     SpansMissing,
     TraceStore,
 )
-from tracejury.tracking.trace import Assessment, Experiment, Span, Trace, TraceInfo
+from tracejury.tracking.trace import REVIEW_TAG, Assessment, Experiment, Span, Trace, TraceInfo
 from tracejury.tracking.writing import OTLP_NEEDS, READS_OTLP, batches, write_traces
 
 _RECORDS_AT_ONCE, _IDS_AT_ONCE = 200, 100
@@ -178,6 +180,9 @@ class MlflowStore(Connection, TraceStore):
 
     def add_assessment(self, trace_id: str, assessment: Assessment) -> None:
         action = f"store {assessment.name} on trace {trace_id}"
+        if self._frequent:
+            self.call(action, self._frequent.add_assessment, trace_id, assessment)
+            return
         feedback = _to_feedback(assessment)
         if assessment.updated_ms:
             feedback.create_time_ms = feedback.last_update_time_ms = assessment.updated_ms
@@ -192,12 +197,14 @@ class MlflowStore(Connection, TraceStore):
         self.call(action, self.tracing.delete_assessment, trace_id, assessment_id)
 
     def set_tag(self, trace_id: str, key: str, value: str) -> None:
+        # Only a finished trace is reviewed. Any other may still be open in this process's client.
+        writer = (key == REVIEW_TAG and self._frequent) or self.client
         try:
-            self.call(f"tag trace {trace_id}", self.client.set_trace_tag, trace_id, key, value)
+            self.call(f"tag trace {trace_id}", writer.set_trace_tag, trace_id, key, value)
         except MlflowRefused:
             # Of two writers that add one tag at once, MLflow refuses one. A Python agent's exporter is such
             # a writer: the client keeps a tag on a trace that is still open in this process, and sends it on.
-            self.call(f"tag trace {trace_id}", self.client.set_trace_tag, trace_id, key, value)
+            self.call(f"tag trace {trace_id}", writer.set_trace_tag, trace_id, key, value)
 
     def delete_tag(self, trace_id: str, key: str) -> None:
         self.call(f"remove a tag from trace {trace_id}", self.client.delete_trace_tag, trace_id, key)
@@ -241,6 +248,10 @@ class MlflowStore(Connection, TraceStore):
         for start in range(0, len(records), _RECORDS_AT_ONCE):
             self.call(action, dataset.merge_records, list(records[start : start + _RECORDS_AT_ONCE]))
         return str(dataset.dataset_id)
+
+    @cached_property
+    def _frequent(self) -> FrequentWrites | None:
+        return FrequentWrites(store) if (store := plain_server(self.tracing)) else None
 
     def _version_for_recording(self) -> Version:
         if not (version := self.version()):

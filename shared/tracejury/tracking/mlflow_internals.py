@@ -5,6 +5,7 @@ from traceback import walk_tb
 from typing import Any
 
 from mlflow import MlflowClient, __version__
+from mlflow.environment_variables import MLFLOW_ALLOW_HTTP_REDIRECTS, MLFLOW_HTTP_REQUEST_TIMEOUT
 from mlflow.store.tracking.databricks_rest_store import DatabricksTracingRestStore
 from mlflow.store.tracking.rest_store import RestStore
 
@@ -16,7 +17,13 @@ from mlflow.tracing.utils.truncation import set_request_response_preview as add_
 from mlflow.utils.databricks_tracing_utils import parse_uc_location
 from mlflow.utils.mlflow_tags import MLFLOW_EXPERIMENT_DATABRICKS_TRACE_DESTINATION_PATH as LOCATION_TAG
 from mlflow.utils.mlflow_tags import MLFLOW_EXPERIMENT_DATABRICKS_TRACE_SPAN_STORAGE_TABLE as SPANS_TAG
-from mlflow.utils.rest_utils import MlflowHostCreds, http_request, http_request_safe, verify_rest_response
+from mlflow.utils.rest_utils import (
+    MlflowHostCreds,
+    _resolve_http_request_headers_and_auth,
+    http_request,
+    http_request_safe,
+    verify_rest_response,
+)
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 __all__ = [
@@ -27,6 +34,7 @@ __all__ = [
     "add_previews",
     "parse_trace_id_v4",
     "parse_uc_location",
+    "verify_rest_response",
 ]
 
 _AT_ONCE = {"max_retries": 1, "backoff_factor": 0}  # whatever retries the user has set
@@ -50,6 +58,25 @@ def workspace_clients(uri: str, credentials: Callable[[], Any], warehouse: str |
     client = MlflowClient(uri)
     client._tracking_client._store_override, client._tracing_client = Tracing.store, Tracing(uri)
     return client, client._tracing_client
+
+
+def plain_server(tracing: Any) -> Any:
+    """The client's store if it is an MLflow server. None for a workspace, a database or a plugin."""
+    return store if type(store := tracing.store) is RestStore else None
+
+
+def request_options(store: Any, path: str) -> dict[str, Any]:
+    """What the client gives `requests` for this path: every way to sign in, TLS and the time-out."""
+    credentials = store.get_host_creds()
+    headers, auth = _resolve_http_request_headers_and_auth(credentials, path)
+    return {
+        "headers": headers,
+        "auth": auth,
+        "verify": credentials.verify,
+        "cert": credentials.client_cert_path,
+        "timeout": MLFLOW_HTTP_REQUEST_TIMEOUT.get(),
+        "allow_redirects": MLFLOW_ALLOW_HTTP_REDIRECTS.get(),
+    }
 
 
 def upload_spans(tracing: Any, info: Any, data: Any) -> None:

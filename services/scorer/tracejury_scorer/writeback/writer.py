@@ -80,7 +80,7 @@ class Writer:
 
     def _linger(self) -> float:
         """While traces queue for writing anyway, waiting for a full batch delays nothing."""
-        return 2 if self._writing.locked() else 0.05
+        return 1 if self._writing.locked() else 0.05
 
     async def _mirror(self, info: TraceInfo, current: _Current) -> None:
         run_id = current.row.run_id
