@@ -15,15 +15,16 @@ PARTS = {part.__name__: part for part in USUAL + FURTHER}
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", help="the folder with agents-ko.jsonl, for judge_cost")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=[part.__name__ for part in USUAL])
+    parser.add_argument("--only", nargs="+", choices=PARTS)
     parser.add_argument("--traces", type=int, default=500)
     parser.add_argument("--large-traces", type=int, default=100)
     parser.add_argument("--workers", type=int, help="the script's; by default the best of 3, 6 and 10")
     parser.add_argument("--mlflow-on", choices=("sqlite", "postgresql"), default="sqlite")
     options, all_met = parser.parse_args(), True
+    usual = [part.__name__ for part in USUAL] + ["judge_cost"] * bool(options.data)
     with Servers(options.mlflow_on, options) as servers:
         print("| Figure | Target | Measured |\n|---|---|---|")
-        for name in options.only:
+        for name in options.only or usual:
             for figure, target, measured, is_met in PARTS[name](servers, options):
                 print(
                     f"| {figure} | {target} | {measured if is_met else f'**{measured}, missed**'} |",

@@ -129,3 +129,9 @@ def test_the_general_judges_key_and_address_go_to_no_other_judge(monkeypatch):
         (None, None),
         ("http://outside", "its own"),
     ]
+
+
+def test_a_scorer_takes_enough_traces_to_reach_the_judges_limit_unless_it_is_told_how_many():
+    limits = (None, 1, 32, 500)
+    assert [load_settings(judge_max_in_flight=each).judged_at_once for each in limits] == [3, 3, 32, 64]
+    assert load_settings(judge_max_in_flight=32, judge_parallel=3).judged_at_once == 3

@@ -69,8 +69,8 @@ class Waiting:
         """Returns once the selected traces, but for others' work, are done, or when a server stays down."""
         runtime, assignment = self.runtime, Assignment(self.runtime, always_on=False)
         to_score, to_write = await in_thread(assignment.to_score), await in_thread(assignment.to_write)
-        count = partial(runtime.db.reading, _backlog(which, run_ids, to_score, to_write))
-        if not any(left := await count()):
+        count = _backlog(which, run_ids, to_score, to_write)
+        if not any(left := await runtime.db.reading(count)):
             return
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(holding(runtime.db, run_ids))
@@ -82,7 +82,7 @@ class Waiting:
                 show(total - left.to_score - left.to_write)
                 await asyncio.sleep(0.25 + left.to_write / 5000)  # counting a large backlog is work too
                 try:
-                    before, left = left, await count()
+                    before, left = left, await runtime.db.reading(count)
                     if left != before:
                         moved_at, strikes = time.monotonic(), 0
                     elif time.monotonic() - moved_at > self.stall_seconds:

@@ -28,7 +28,7 @@ _KEY = sa.tuple_(work.c.topic, work.c.key)
 _RELEASED = {"lease": None, "leased_until": 0, "published_at": None}
 # A queue's statistics are always stale. If they say that a topic is rare, PostgreSQL looks for one key by
 # reading all of that topic. No index has this expression, so it goes by the key.
-TOPIC_UNINDEXED = work.c.topic + ""
+TOPIC_UNINDEXED: sa.ColumnElement[str] = work.c.topic + ""
 _IS_PUBLISHED = sa.func.coalesce(work.c.published_at, -1) >= 0  # likewise
 _FINISH = work.delete().where(work.c.lease == sa.bindparam("of"), work.c.revision == sa.bindparam("at"))
 
