@@ -6,6 +6,7 @@ On SQLite. Each step runs in a process of its own, just after a trace of the day
 """
 
 import argparse
+import gc
 import multiprocessing
 import os
 import resource
@@ -37,7 +38,9 @@ STEPS = {
     "Problems page": lambda _, client: client.get(f"/problems?until={DAY}").raise_for_status(),
     "Tools page": lambda _, client: client.get(f"/tools?until={DAY}").raise_for_status(),
     "`tracejury problems`": lambda record, _: record.read(list_problems, record.scope(), DAY, DAY).as_json(),
-    "Digest": lambda record, _: to_slack(outline(record.digest(), "en"), {}),
+    "Digest, of a day that has changed since its roll-up": lambda record, _: to_slack(
+        outline(record.digest(), "en"), {}
+    ),
 }
 
 
@@ -55,6 +58,7 @@ def step(path, name):
     client = signed_in(record.db)
     one = traces.select().with_only_columns(traces.c.id).limit(1).scalar_subquery()
     record.write(lambda connection: connection.execute(traces.update().filter_by(id=one).values(detail=name)))
+    gc.freeze()  # as a reporter does once it has started
     before, began = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
     STEPS[name](record, client)
     return time.process_time() - began, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024

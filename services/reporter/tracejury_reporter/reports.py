@@ -23,6 +23,7 @@ from tracejury_reporter.problems.upkeep import update_problems
 from tracejury_reporter.tags.answers import Answers
 from tracejury_reporter.tags.breakdown import Breakdown, break_down
 from tracejury_reporter.tags.choosing import division_by
+from tracejury_reporter.trends.rollup import catch_up_for_digest
 
 _WITHOUT_MLFLOW = "Reporting from the database alone, so feedback that only MLflow has is missing."
 
@@ -117,6 +118,7 @@ class Reports:
         self, db: Database, scope: Scope, day: date, send: bool = False, resend: bool = False
     ) -> DayReport:
         update_problems(db, scope)
+        catch_up_for_digest(db, scope.experiment.id, day)
         sent = self.send(db, scope, day, resend) if send else None
         with db.read() as connection:
             edition = editions.latest(connection, scope.experiment.id, day)

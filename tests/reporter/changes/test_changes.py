@@ -20,7 +20,7 @@ from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.outline import outline
 from tracejury_reporter.digest.slack import to_slack
 from tracejury_reporter.problems.upkeep import update_problems
-from tracejury_reporter.trends.rollup import LARGE, Roller
+from tracejury_reporter.trends.rollup import LARGE, Roller, catch_up_for_digest
 
 
 def ago(days):
@@ -112,6 +112,13 @@ def test_a_new_value_of_a_tag_is_named_only_if_it_does_worse_itself(record, prom
     ] * blamed
 
 
+def test_a_canary_too_small_to_tell_is_judged_with_its_release(record):
+    tagged(record, mixed(record, ago(2), 150, lambda n: n == 0), prompt="v1")
+    tagged(record, mixed(record, ago(1), 60, lambda n: n % 9 == 0), prompt=lambda n: "v1" if n % 3 else "v2")
+    tagged(record, mixed(record, DAY, 15, lambda n: n % 2), prompt="v2")
+    assert [each.value for each in found(record, "tag")] == ["v2"]
+
+
 def test_a_value_that_has_always_done_worse_is_no_news(record):
     for day in (ago(1), DAY):
         tagged(record, mixed(record, day, 120, lambda n: n % 4 == 1), segment=lambda n: f"s{n % 2}")
@@ -168,7 +175,7 @@ def test_a_large_day_that_is_being_scored_is_shown_as_last_counted_but_its_diges
     assert f"{LARGE:,} traces" in page
     assert "as counted at" in page
     assert either.digest().scorers["numeric_grounding"].day.passed == LARGE + 1
-    roller.roll_up_rested()
+    catch_up_for_digest(either.db, "7", DAY)
     page = client.get("/").text
     assert f"{LARGE + 1:,} traces" in page
     assert "as counted at" not in page

@@ -22,8 +22,7 @@ from tracejury_reporter.problems.model import Problem, State
 from tracejury_reporter.statistics.drops import EARLIER_DAYS, Count
 from tracejury_reporter.trends.drops import Drop, Observed, Of, Subject, drops, rate_drops, version_of
 from tracejury_reporter.trends.figures import DayFigures
-from tracejury_reporter.trends.period import Thumbs, thumbs_by_day
-from tracejury_reporter.trends.rollup import figures_by_day
+from tracejury_reporter.trends.period import Thumbs
 from tracejury_reporter.trends.selection import Selection
 
 FEWEST = 3  # answers that make a new problem news
@@ -45,14 +44,12 @@ def find_changes(
     scope: Scope,
     selection: Selection,
     counted: Mapping[date, DayFigures],
+    rated: Mapping[date, Thumbs],
     alerts_until: date | None = None,
 ) -> Findings:
-    """`counted` has the days that the caller has already, so that none is counted twice."""
+    """`counted` and `rated` have at least the selection's days and the `EARLIER_DAYS` before them."""
     longer, days = selection.with_earlier(EARLIER_DAYS), selection.days
-    if lacking := [day for day in longer.days if day not in counted]:
-        counted = {**figures_by_day(connection, replace(longer, last=lacking[-1])), **counted}
-    figures = {day: counted[day] for day in longer.days}
-    thumbs = thumbs_by_day(connection, longer)
+    figures, thumbs = {day: counted[day] for day in longer.days}, {day: rated[day] for day in longer.days}
 
     answers, scorers = _answers_by_day(connection, longer)
     surges = _surges(answers, scorers, figures)

@@ -5,6 +5,7 @@ A value that has always done worse, such as a difficult segment, is no change: a
 
 from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
+from math import prod
 
 import numpy as np
 import sqlalchemy as sa
@@ -18,12 +19,14 @@ from tracejury_reporter.problems.concentration import is_outcome
 from tracejury_reporter.problems.listing import WEEK
 from tracejury_reporter.statistics.drops import Count, chance_of_drop, limit, may_be_drop, ordinary
 from tracejury_reporter.statistics.groups import Array, is_step
-from tracejury_reporter.tags.answers import RESERVED, Answers, Division, affordable_since
+from tracejury_reporter.tags.answers import NONE, RESERVED, Answers, Division, affordable_since
 from tracejury_reporter.tags.breakdown import FAILED, PASSED
-from tracejury_reporter.tags.columns import OUTCOME, TAG
+from tracejury_reporter.tags.columns import OUTCOME
 from tracejury_reporter.trends.drops import Of, Subject, version_of
 from tracejury_reporter.trends.figures import DayFigures
 from tracejury_reporter.trends.selection import Selection
+
+_SUGGESTIVE = 0.05  # a small canary that looks this bad may be judged with its release
 
 
 def worse_values(
@@ -46,13 +49,19 @@ def worse_values(
     values = list(_new_values(answers, day_of_row, *since))
     outcomes = dict(_outcomes(answers, day_of_row, list(figures.values())))
     level = limit(len(values) * len(outcomes))
+    by_day = {
+        (tag, subject): _by_day(division, day_of_row, *outcome)
+        for tag, division in {each.tag: each for each, _, _ in values}.items()
+        for subject, outcome in outcomes.items()
+        # A call that failed shows no model, or not the one that would have replied.
+        if (tag, subject.of) != (MODEL, Of.CRASHES)
+    }
     for division, number, began in values:
         behind = [
             (subject, *counts)
-            for subject, (rows, failed) in outcomes.items()
-            # A call that failed shows no model, or not the one that would have replied.
-            if (division.tag, subject.of) != (MODEL, Of.CRASHES)
-            and (counts := _compared(division, number, began, rows, failed, day_of_row, level))
+            for (tag, subject), table in by_day.items()
+            if tag == division.tag
+            and (counts := _compared(division, number, began, *outcomes[subject], table, level))
         ]
         if behind:
             subject, own, rest = max(behind, key=lambda each: each[2].rate - each[1].rate)
@@ -72,10 +81,10 @@ def _new_values(
     answers: Answers, day_of_row: Array, week: int, first: int
 ) -> Iterator[tuple[Division, int, int]]:
     """With the row of its first answer. Another came before it, and it is in use from day `first` on."""
-    for tag in answers.tags:
-        if is_outcome(tag) or not (division := answers.divided_by(tag)).has_few_values:
+    for tag in (each for each in answers.tags if not is_outcome(each)):
+        if not (division := answers.divided_by(tag)).has_few_values:
             continue
-        tagged = np.flatnonzero(answers.words(TAG + tag)[1] >= 0)
+        tagged = np.flatnonzero(division.groups.group < division.names.index(NONE))
         for number, name in enumerate(division.names[: -len(RESERVED)]):
             own = np.flatnonzero(division.groups.group == number)
             if not len(own) or name in GONE or is_outcome(name):
@@ -108,34 +117,32 @@ def _outcomes(
         yield Subject(Of.SCORER, scorer), (rows, FAILED[said[rows]])
 
 
+def _by_day(division: Division, day_of_row: Array, rows: Array, failed: Array) -> Array:
+    """Answers that passed and that failed, by value and day."""
+    shape = (division.groups.size, int(day_of_row.max()) + 1, 2)
+    cells = (division.groups.group[rows] * shape[1] + day_of_row[rows]) * 2 + failed
+    return np.bincount(cells, minlength=prod(shape)).reshape(shape)
+
+
 def _compared(
-    division: Division, number: int, began: int, rows: Array, failed: Array, day_of_row: Array, level: float
+    division: Division, number: int, began: int, rows: Array, failed: Array, by_day: Array, level: float
 ) -> tuple[Count, Count] | None:
     """The value's count and the rest's, if it is behind beyond chance."""
+    own = Count(*by_day[number].sum(0).tolist())
+    others = [Count(*each) for each in (by_day.sum(0) - by_day[number]).tolist() if any(each)]
+    if not (own.failed and others and may_be_drop(own, others)):
+        return None
     groups, since = division.groups, rows >= began
     inside = groups.group[rows] == number
-
-    def count(which: Array) -> Count:
-        return Count(int((which & ~failed).sum()), int((which & failed).sum()))
-
-    own, beside = count(inside), count(since & ~inside)
-    if not own.failed:
-        return None
-    if beside.total and groups.side_by_side(rows[since])[number] and _overlaps(inside[since]):
+    if _overlaps(inside[since]) and groups.side_by_side(rows[since])[number]:
         # A canary is compared with the answers of the same minutes, which no outage can sway.
-        is_behind = (
-            may_be_drop(own, [beside])
-            and groups.chances(rows[since], failed[since], True).higher[number] <= level
-        )
-        return (own, beside) if is_behind else None
+        chance = groups.chances(rows[since], failed[since], True).higher[number]
+        if chance <= level:
+            return own, Count(*np.bincount(failed[since & ~inside], minlength=2).tolist())
+        if chance > _SUGGESTIVE:
+            return None
     # A release is compared with the days before it, as one day would be, and must be worse throughout.
-    totals, failures = (np.bincount(day_of_row[rows[~inside]], each) for each in (None, failed[~inside]))
-    earlier = [
-        Count(int(total - bad), int(bad)) for total, bad in zip(totals, failures, strict=True) if total
-    ]
-    if not (earlier and may_be_drop(own, earlier)):
-        return None
-    usual = ordinary(earlier)
+    usual = ordinary(others)
     is_behind = chance_of_drop(own, usual) <= level and is_step(inside, failed)
     return (own, Count.over(usual)) if is_behind else None
 

@@ -14,6 +14,7 @@ from tracejury_reporter.problems.listing import WEEK
 from tracejury_reporter.trends.drops import Of
 
 _FAILING = (Of.CRASHES, Of.TOOL, "problem")  # these are told by the share that fails, and not that passes
+_AT_A_GLANCE = 6
 _NAME = 200  # characters
 
 
@@ -54,7 +55,29 @@ def worded(change: Change, language: str, with_days: bool = False) -> Worded:
         details.append(say("latest", rate=shown(change.latest)))
     if problem:
         details.append(say("owner", owner=problem.owner))
-    return Worded(say(f"label_{change.kind}"), one_line(headline), [one_line(each) for each in details])
+    is_rise = change.kind == News.DROP and change.of in _FAILING
+    return Worded(
+        say("label_rise" if is_rise else f"label_{change.kind}"),
+        one_line(headline),
+        [one_line(each) for each in details],
+    )
+
+
+def at_a_glance(found: Sequence[Change]) -> tuple[list[Change], list[Change]]:
+    """The first few, and the rest. A drop that another change tells with its cause is among the rest."""
+    first = [each for each in found if not _is_told(each, found)][:_AT_A_GLANCE]
+    return first, [each for each in found if each not in first]
+
+
+def _is_told(drop: Change, found: Sequence[Change]) -> bool:
+    told: set[date] = set()
+    for other in found if drop.kind == News.DROP else ():
+        if other.kind == News.TAG and (other.of, other.name) == (drop.of, drop.name):
+            told |= {day for day in drop.days if day >= other.days[0]}
+        elif other.kind != News.ALERT and (problem := other.problem):
+            cause = (Of.TOOL, problem.origin) if problem.kind == "tool" else None
+            told |= set(other.days if (drop.of, drop.name) in (cause, (Of.SCORER, problem.scorer)) else ())
+    return told >= set(drop.days)
 
 
 def heading(language: str) -> str:

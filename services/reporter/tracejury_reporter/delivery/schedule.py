@@ -21,6 +21,7 @@ from tracejury.tracking.trace import Experiment
 from tracejury_reporter.delivery import editions
 from tracejury_reporter.digest.scope import Scope
 from tracejury_reporter.problems.upkeep import update_problems
+from tracejury_reporter.trends.rollup import catch_up_for_digest
 
 OWED_DAYS = 7  # how far back the digests that an outage held up are still sent
 FIRST_DAY_GRACE = 3600  # seconds for scoring, when the reporter first started after the deadline
@@ -41,6 +42,7 @@ def issue_due(runtime: Runtime, now: float | None = None) -> None:
         if found:
             update_problems(db, scope)
         for day, allow_partial in found:
+            catch_up_for_digest(db, experiment.id, day)
             with db.write() as connection:
                 editions.issue(connection, scope, day, allow_partial=allow_partial)
 

@@ -1,6 +1,7 @@
 """Makes a day's digest from the record. It changes nothing."""
 
 from collections import Counter
+from dataclasses import replace
 from datetime import date, timedelta
 
 import sqlalchemy as sa
@@ -22,7 +23,7 @@ from tracejury_reporter.review.audit.results import audits_for
 from tracejury_reporter.statistics.drops import EARLIER_DAYS
 from tracejury_reporter.thumbs import CURRENT, ratings_on, thumbs_between
 from tracejury_reporter.trends.figures import crashes_over
-from tracejury_reporter.trends.period import Thumbs
+from tracejury_reporter.trends.period import Thumbs, thumbs_by_day
 from tracejury_reporter.trends.rollup import figures_by_day
 from tracejury_reporter.trends.selection import Selection, Stream
 
@@ -37,9 +38,11 @@ def build_digest(connection: sa.Connection, scope: Scope, day: date, issuing: bo
     accounting = of_day(connection, experiment_id, day)
     judge = judge_state(connection, production_on(experiment_id, day))
     selection = Selection(experiment_id, Stream.PRODUCTION, day, day)
-    counted = figures_by_day(connection, selection.with_earlier(EARLIER_DAYS))
+    longer = selection.with_earlier(EARLIER_DAYS)
+    counted, rated = figures_by_day(connection, longer), thumbs_by_day(connection, longer)
     *earlier, figures = counted.values()
-    changes, top, _ = find_changes(connection, scope, selection, counted)
+    # The counts are exact. Only the comparisons by tag may lag, and not after `catch_up_for_digest`.
+    changes, top, _ = find_changes(connection, scope, replace(selection, may_lag=True), counted, rated)
 
     thumbs = thumbs_between(experiment_id, day, day)
     liked = list(connection.scalars(sa.select(CURRENT.c.trace_id).where(thumbs, CURRENT.c.liked)))

@@ -70,7 +70,9 @@ class Detail:
         }
 
 
-def load_detail(connection: sa.Connection, settings: Settings, masker: Masker, row: sa.Row[Any]) -> Detail:
+def load_detail(
+    connection: sa.Connection, settings: Settings, masker: Masker, row: sa.Row[Any], may_lag: bool = False
+) -> Detail:
     """Counts the latest 30 days, or the 30 up to its last answer if that is earlier than they."""
     experiment = next(each for each in experiments.known(connection) if each.id == row.experiment_id)
     scope = Scope(experiment, settings, masker)
@@ -95,7 +97,7 @@ def load_detail(connection: sa.Connection, settings: Settings, masker: Masker, r
     again = again.where(own, _ANSWERS.started_ms > (row.resolved_at or 0) * 1000)
     return Detail(
         scope,
-        list_problems(connection, scope, first, last, only=row.id),
+        list_problems(connection, scope, first, last, only=row.id, may_lag=may_lag),
         list(examples.values())[:_EXAMPLES],
         [case for each in accepted if (case := _golden_case(connection, each))],
         [each for each in parts if each != row.id],

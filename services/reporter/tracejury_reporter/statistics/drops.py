@@ -16,6 +16,7 @@ _FALSE_MARKS, _IN_DAYS = 0.05, 30
 # How much days may differ, as the deviation of their log odds, and how likely each is before any is seen.
 _SWINGS = np.array([0.03, 0.06, 0.1, 0.14, 0.2, 0.27, 0.36, 0.5, 0.75])
 _PRIOR = np.log([0.16, 0.2, 0.2, 0.17, 0.13, 0.08, 0.04, 0.018, 0.002])
+_MANY = 2_000  # answers, passes and failures, among which Fisher's test is slow and decides nothing
 _INCIDENT = log(3)  # an earlier day with three times the odds of failing was no ordinary one
 
 
@@ -82,6 +83,8 @@ def chance_of_drop(day: Count, earlier: Sequence[Count]) -> float:
     before = Count.over(earlier)
     if day.rate >= before.rate:
         return 1.0
+    if min(day.total, *Count.over([day, before])) > _MANY:
+        return _among_days(day, earlier)
     return max(_fisher(day, before), _among_days(day, earlier))
 
 

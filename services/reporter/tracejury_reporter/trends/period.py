@@ -54,6 +54,7 @@ class Period:
     tools: dict[str, ToolUse]  # most called first
     drops: dict[Subject, dict[int, Drop]]  # by the number of the day
     counted: dict[date, DayFigures]  # with the earlier days that the first are compared with
+    rated: dict[date, Thumbs]  # likewise
 
     @property
     def golden(self) -> list[int]:
@@ -66,7 +67,8 @@ class Period:
 def period(connection: sa.Connection, selection: Selection) -> Period:
     # Averages and drops reach back before the period, so they do not depend on where it begins.
     longer, lead = selection.with_earlier(EARLIER_DAYS), WINDOW - 1
-    by_day, all_thumbs = figures_by_day(connection, longer), list(thumbs_by_day(connection, longer).values())
+    by_day, rated = figures_by_day(connection, longer), thumbs_by_day(connection, longer)
+    all_thumbs = list(rated.values())
     counted, thumbs = list(by_day.values())[EARLIER_DAYS - lead :], all_thumbs[EARLIER_DAYS - lead :]
     figures = counted[lead:]
     spend = spend_by_day(
@@ -90,6 +92,7 @@ def period(connection: sa.Connection, selection: Selection) -> Period:
         dict(sorted(tools.items(), key=lambda each: (-each[1].calls, each[0]))),
         rate_drops(list(by_day.values()), all_thumbs),
         by_day,
+        rated,
     )
 
 

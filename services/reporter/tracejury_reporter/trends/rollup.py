@@ -8,7 +8,7 @@ A large day takes seconds to count. While it is being scored, pages show its lat
 
 import time
 from collections.abc import Callable
-from datetime import date
+from datetime import date, timedelta
 from math import inf
 from typing import NamedTuple
 
@@ -20,12 +20,13 @@ from tracejury.db.queries import experiments
 from tracejury.db.queries.accounting import on_day
 from tracejury.db.tables.scoring import traces
 from tracejury.db.tables.trends import day_answers, day_changes, day_figures
+from tracejury_reporter.statistics.drops import EARLIER_DAYS
 from tracejury_reporter.tags.columns import as_stored
 from tracejury_reporter.trends.figures import DayFigures, count_day
 from tracejury_reporter.trends.selection import Selection, Stream
 
 DAYS_AT_ONCE = 30
-LARGE = 3_000  # traces, which take about a tenth of a second to count
+LARGE = 1_000  # traces, which take about a tenth of a second to count
 _REST = 4  # times as long as large days took to roll up: the pages share the process
 _STORED = TypeAdapter(DayFigures)
 
@@ -75,8 +76,10 @@ def lagging(connection: sa.Connection, experiment_id: str, first: date, last: da
     return {day: each.get("counted_at") or 0 for day, each in rows if each["found"] >= LARGE}
 
 
-def latest_day(connection: sa.Connection, experiment_id: str) -> date | None:
-    mine = traces.c.experiment_id == experiment_id
+def latest_day(
+    connection: sa.Connection, experiment_id: str, *conditions: sa.ColumnElement[bool]
+) -> date | None:
+    mine = sa.and_(traces.c.experiment_id == experiment_id, *conditions)
     latest: date | None = connection.scalar(sa.select(sa.func.max(traces.c.day)).where(mine))
     return latest
 
@@ -105,6 +108,14 @@ def catch_up(db: Database, seconds: float = inf) -> int:
         _roll_up(db, changed)
         done += 1
     return done
+
+
+def catch_up_for_digest(db: Database, experiment_id: str, day: date) -> None:
+    """Rolls up the large days that a digest reads, so that it does not count them while it holds a lock."""
+    first = day - timedelta(days=EARLIER_DAYS)
+    for changed in _outdated(db):
+        if changed.experiment_id == experiment_id and first <= changed.day <= day and _is_large(db, changed):
+            _roll_up(db, changed)
 
 
 class Roller:

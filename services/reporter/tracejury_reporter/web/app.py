@@ -1,5 +1,6 @@
 """Puts the pages together."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib import import_module
@@ -8,12 +9,13 @@ from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from tracejury.catalog import LANGUAGES, Catalog
 from tracejury.db.database import DatabaseUnavailable
 from tracejury.errors import TracejuryError
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 from tracejury_reporter.trends.rollup import catch_up
-from tracejury_reporter.web import entrance
+from tracejury_reporter.web import entrance, page
 from tracejury_reporter.web.access import Access
 from tracejury_reporter.web.alerts import routes as alerts
 from tracejury_reporter.web.desk import calibration, drafts, item, queue
@@ -59,12 +61,16 @@ def pages_app(runtime: Runtime) -> FastAPI:
 
 @asynccontextmanager
 async def _warmed_up(app: FastAPI) -> AsyncIterator[None]:
-    """No visitor waits for imports, templates, or days scored while no reporter ran."""
+    """No visitor waits for imports, templates, texts, or days scored while no reporter ran."""
     # pyarrow imports pandas when it first makes an array.
     for module in ("pandas", "scipy.stats", "tracejury_reporter.experiments.comparison"):
         import_module(module)
     for name in templates().list_templates():
         templates().get_template(name)
+    for language in LANGUAGES:
+        Catalog(page.__file__, language)
     with suppress(DatabaseUnavailable):
         await in_thread(catch_up, app.state.runtime.db, WARM_UP_SECONDS)
+    gc.freeze()  # or a page would now and then wait 0.2 s while all that was imported is searched for garbage
     yield
+    gc.unfreeze()

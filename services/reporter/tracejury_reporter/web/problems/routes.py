@@ -118,6 +118,6 @@ def _decisions(connection: sa.Connection, page: Visit) -> Decisions:
 
 
 def _detail(connection: sa.Connection, page: Visit, row: sa.Row[Any]) -> Detail:
-    detail = load_detail(connection, page.runtime.settings, page.runtime.masker, row)
+    detail = load_detail(connection, page.runtime.settings, page.runtime.masker, row, may_lag=True)
     page.choose(detail.scope.experiment)
     return detail

@@ -33,7 +33,7 @@ def trends(page: Page, window: TraceWindow) -> Response:
         latest = latest_day(connection, page.experiment.id)
         week = _latest_week(window, counted)
         until = window.last if window.fixed else today(page.settings.zone)
-        findings = week and find_changes(connection, page.scope, week, counted.counted, until)
+        findings = week and find_changes(connection, page.scope, week, counted.counted, counted.rated, until)
         totals = {name: each.total for name, each in counted.scorers.items()}
         audits = audits_for(connection, window.selection, totals)
     return page.render(

@@ -67,7 +67,9 @@ def _of_traces(
     experiment_id, last = page.experiment.id, page.day(until or None)
     if not until:
         with page.db.read() as connection:
-            latest = latest_day(connection, experiment_id)
+            # Last night's golden run does not begin a new day of production.
+            real = [traffic.of_traces] if traffic == Stream.PRODUCTION else []
+            latest = latest_day(connection, experiment_id, *real)
         if latest and not last - timedelta(days=days) < latest <= last:
             last = min(latest, today(page.settings.zone))
     return Window(page, days, last, bool(until), traffic)
