@@ -122,7 +122,7 @@ class Installation:
             schema.reflect(connection)
             return {
                 name: {
-                    " ".join(str(row[key.name]) for key in table.primary_key): row
+                    " ".join(str(row[key]) for key in sorted(table.primary_key.columns.keys())): row
                     for row in _plain(connection.execute(table.select()))
                 }
                 for name, table in schema.tables.items()

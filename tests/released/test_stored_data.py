@@ -141,11 +141,15 @@ def view_losses(site):
         yield from computed_losses(by_key(rows), by_key(site.view(name)), name)
 
 
+TICKS = {"75%", "80%", "90%", "95%"}  # of a chart's axis, which is no data: a rate has a decimal
+
+
 def page_losses(site):
     with site.reporter() as client:
         for path, shown in EXPECTED["pages"].items():
             text = page_text(client, path)
-            yield from (f"{path} lacks {each}" for each in Counter(shown["figures"]) - figures_in(text))
+            lacking = Counter(shown["figures"]) - figures_in(text)
+            yield from (f"{path} lacks {each}" for each in lacking if each not in TICKS)
             yield from (f"{path} lacks {each!r}" for each in shown["texts"] if each not in text)
 
 
