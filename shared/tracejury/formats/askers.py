@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from tracejury.formats import guessing
 from tracejury.formats.chat.answers import last_answer, last_question
-from tracejury.formats.chat.message import Chat, prose
+from tracejury.formats.chat.message import prose
 from tracejury.formats.reviewers import reply_by, review_by
+from tracejury.formats.sessions import starts_a_turn
 from tracejury.formats.tree import Node, Tree
 
-_REQUEST = re.compile(r"(GET|POST|PUT|HTTP)\b")
 _OBSERVATION = re.compile(r"\W*(observation|function output|tool (result|response|output))", re.IGNORECASE)
 
 
@@ -52,7 +52,7 @@ def askers_in(tree: Tree) -> list[Asker]:
     found = _without_reviews(sorted(found, key=lambda each: each.node.span.start_ns))
     if found and found[0].question == found[-1].question:  # what was asked in between was asked of a helper
         return [each for each in found if each.question == found[0].question]
-    if len(found) > 1 and not _REQUEST.match(tree.tops[0].span.name) and (last := _last_turn(found)):
+    if last := _last_turn(found, tree):
         return last
     # A tool loop repeats the question. A guard before it, or a title writer after it, asks another.
     common, times = next(iter(Counter(each.question for each in found).most_common(1)), ("", 0))
@@ -123,37 +123,13 @@ def _of_model(node: Node, before: str | None) -> str | None:
     return before if by_loop and any(chat.text == before for chat in asked) else own
 
 
-def _last_turn(found: list[Asker]) -> list[Asker]:
-    """Empty unless a script put several turns, or unrelated exchanges, into one trace."""
-    last = found[-1]
+def _last_turn(found: list[Asker], tree: Tree) -> list[Asker]:
+    """Empty unless several turns, or unrelated exchanges, were put into one trace."""
     start = len(found) - 1
-    while start and found[start - 1].question == last.question:
+    while start > 0 and found[start - 1].question == found[-1].question:
         start -= 1
-    earlier = found[:start]
-    if not earlier or any(each.question == last.question for each in earlier):
+    earlier = [(each.node, each.question) for each in found[:start]]
+    if not earlier or any(question == found[-1].question for _, question in earlier):
         return []
-    heard, before = _heard(found[start].node), _heard(earlier[-1].node)
-    goes_on = (
-        (_prompt(heard) == _prompt(before) or _is_relay(found))
-        and any(chat.text == earlier[-1].question for chat in heard)
-        and any(chat.role == "assistant" for chat in heard)  # a team passes its members' words on as a user's
-    )
-    words = _words(" ".join([last.question, *(chat.text for chat in heard)]))
-    replies = (guessing.reply_of(each.node.last_model) for each in earlier if each.node.last_model)
-    texts = [*(each.question for each in earlier), *(reply.text for reply in replies if reply)]
-    builds_on = any(2 * len(_words(text) & words) >= len(_words(text)) for text in texts)
-    same_agent = _prompt(heard) == _prompt(before) and last.node.span.name == earlier[-1].node.span.name
-    is_own_turn = goes_on or (same_agent and not builds_on)
-    return [each._replace(after_others=True) for each in found[start:]] if is_own_turn else []
-
-
-def _heard(node: Node) -> list[Chat]:
-    return node.first_model.heard if node.first_model else node.heard
-
-
-def _prompt(chats: list[Chat]) -> str | None:
-    return next((chat.text for chat in chats if chat.role == "system"), None)
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w{2,}", text.casefold()))
+    is_own = starts_a_turn(found[start].node, found[start].question, earlier, _is_relay(found), tree)
+    return [each._replace(after_others=True) for each in found[start:]] if is_own else []

@@ -29,16 +29,29 @@ _NAME = re.compile(
 )
 _GUARD = re.compile(r"guardrail|moderat(or|ion)|jailbreak|prompt injection|\bunsafe\b|\btoxic", re.IGNORECASE)
 _VERDICT = re.compile(r"\W*((un)?safe|pass(ed)?|approved|allow(ed)?|compliant|clean)\W*", re.IGNORECASE)
+_BLOCKS = re.compile(
+    r"""\W*(unsafe|block(ed)?|flagged)(\W*\Z|\s*[\n:])
+    | \{.*"((is_)?(flagged|blocked|unsafe)":\s*true | (is_)?(safe|allowed)":\s*false)""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+_WRITES = re.compile(r"(\btitles?\b|제목)|summar|요약", re.IGNORECASE)
+_OF_THE_CHAT = re.compile(rf"\b{_CHAT}s?\b|대화|채팅", re.IGNORECASE)
+_OF_A_WORK = re.compile(r"\b(post|article|story|essay|report|product|video|book|paper|listing)\b", re.I)
 _LABEL = re.compile(r"([^\s.!?]+ ){1,7}[^\s.!?]+")
 _SPEAKER = re.compile(r"^\W{0,3}(user|human|assistant|ai)\W{0,3}:", re.IGNORECASE | re.MULTILINE)
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
+BLOCKED = "a guardrail blocked it, and what the user was told instead is not in the trace"
 _OPENING = 200  # characters of a prompt that say what it is for; an agent's later rules mention anything
 
 
 def set_aside(tree: Tree) -> bool:
     """Marks them, and the spans that hold nothing else, unless they are all there is. True if it did."""
     speakers = [node for node in tree.nodes if _speaks(node)]
+    if speakers and _blocks(speakers[-1]):
+        speakers[-1].advice = BLOCKED
     chores = _chores_among(speakers) if len(speakers) > 1 else set()
+    if len(speakers) > 1 and not speakers[-1].is_critic and _is_the_job(speakers):
+        chores.discard(speakers[-1])
     if len(chores) in (0, len(speakers)):
         return False
     working = {each for node in speakers if node not in chores for each in (node, *node.above())}
@@ -57,6 +70,33 @@ def _speaks(node: Node) -> bool:
     """A model call, or an agent that was traced without its calls."""
     is_lowest = node.is_model or (node.kind == "agent" and not node.first_model)
     return is_lowest and not node.in_tool and bool(node.heard)
+
+
+def _blocks(node: Node) -> bool:
+    """A classifier that is traced alone may be the whole application."""
+    reply = guessing.reply_of(node)
+    is_guard = _GUARD.search(f"{_opening([node])} {words_of(node)}")
+    return bool(node.parent and reply and _BLOCKS.match(reply.text) and (is_guard or len(reply.text) < 20))
+
+
+def _is_the_job(speakers: list[Node]) -> bool:
+    """Whether the last call titles or sums up the user's material, and not the exchange before it."""
+    *others, node = speakers
+    opening, reply = _opening([node], last_question(node.heard)), guessing.reply_of(others[-1])
+    if not (reply and (writes := _WRITES.search(opening))) or _GUARD.search(opening):
+        return False
+    request, question = (last_question(each.heard) or "" for each in (node, others[0]))
+    told = " ".join(chat.text for chat in node.heard)
+    is_handed_on = reply.text.strip() in told and question not in told
+    is_alone = not any(chat.role == "assistant" for chat in node.heard)
+    if writes[1]:
+        return not _OF_THE_CHAT.search(opening) and (is_handed_on or bool(_OF_A_WORK.search(opening)))
+    return is_handed_on or (request == question and is_alone and len(request) > 3 * len(reply.text))
+
+
+def _opening(own: list[Node], request: str | None = None) -> str:
+    prompt = next((chat.text for each in own for chat in each.heard if chat.role == "system"), None)
+    return (prompt or request or "").strip()[:_OPENING]
 
 
 def _chores_among(speakers: list[Node]) -> set[Node]:
@@ -84,8 +124,7 @@ def _is_chore(own: list[Node], request: str | None) -> bool:
     node = own[0]
     if node.heard[-1].role == "tool" or any(chat.calls for chat in node.said):
         return False
-    prompt = next((chat.text for each in own for chat in each.heard if chat.role == "system"), None)
-    opening = (prompt or request or "").strip()[:_OPENING]
+    opening = _opening(own, request)
     reply = answer.text if (answer := guessing.reply_of(node)) else ""
     is_brief = len(reply) < 20 or isinstance(decoded(reply), dict)
     if _TASK.search(opening) or _VERDICT.fullmatch(reply) or (is_brief and _GUARD.search(opening)):

@@ -1,13 +1,13 @@
 """What the user asked, and what the user was told."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
-from tracejury.formats import guessing, paths
+from tracejury.formats import guessing, limits, paths
 from tracejury.formats.askers import Asker, askers_in, question_of
-from tracejury.formats.chat.answers import answer_of, delivered, delivers_answer, last_answer, last_question
+from tracejury.formats.chat.answers import answer_of, delivered, delivers_answer, last_answer
 from tracejury.formats.chat.message import Chat, decoded, first, prose
+from tracejury.formats.chores import BLOCKED
 from tracejury.formats.tree import Node, Tree
 from tracejury.settings.extraction import SpanPath
 
@@ -19,6 +19,7 @@ class Exchange:
     asked_at: Node
     answered_at: Node
     since_ns: int = 0  # what started earlier belongs to another turn
+    doubt: str = ""  # why what looks like an answer is not taken
 
 
 def find_exchange(tree: Tree, question_path: SpanPath | None, answer_path: SpanPath | None) -> Exchange:
@@ -31,9 +32,9 @@ def find_exchange(tree: Tree, question_path: SpanPath | None, answer_path: SpanP
         return Exchange("", None, tree.root or tree.tops[0], tree.root or tree.tops[0])
     answered = paths.answer_at(tree, answer_path) if answer_path else _usual_answer(tree, askers or [asked])
     node, answer = answered or (asked.node, None)
-    return Exchange(
-        asked.question, answer, asked.node, node, asked.node.span.start_ns if asked.after_others else 0
-    )
+    doubt = _doubt(tree, asked, node, answer) if answered and not answer_path else ""
+    since_ns = asked.node.span.start_ns if asked.after_others else 0
+    return Exchange(asked.question, None if doubt else answer, asked.node, node, since_ns, doubt)
 
 
 def _usual_answer(tree: Tree, askers: list[Asker]) -> tuple[Node, Chat] | None:
@@ -46,30 +47,35 @@ def _usual_answer(tree: Tree, askers: list[Asker]) -> tuple[Node, Chat] | None:
     node, question, _ = askers[-1]
     if tree.root is None and not _stands_alone(tree, node):
         return None
-    if any(each.error for each in node.above()) or _goes_on_unread(tree, node):
+    if any(each.error for each in node.above()):
         return None
     if node.is_model:
         answer = _delivered_after(node, node.in_agent or node) or guessing.reply_of(node)
         return (node, answer) if answer and _was_returned(node, answer) else None
     answer = (node.run.answer if node.run else guessing.answer_in(node)) or _from_within(node, question)
-    return (node, answer) if answer else None
+    return (node, _without_preamble(node, answer)) if answer else None
 
 
-def _goes_on_unread(tree: Tree, node: Node) -> bool:
-    """Whether a later agent or model call, which may have the answer, lost its request to a length limit."""
-    later = (
-        each for each in tree.nodes if each.span.start_ns >= (node.span.end_ns or 0) and each is not node
-    )
-    return any(
-        each.kind in ("agent", "model")
-        and not (each.in_tool or last_question(each.heard))
-        and _is_cut_short(each.inputs)
-        for each in later
-    )
+def _doubt(tree: Tree, asked: Asker, node: Node, answer: Chat | None) -> str:
+    """Why the question or the answer that was found may not be the user's, or not all of it."""
+    if limits.hides_another(tree, node):
+        return limits.CUT_SHORT
+    cut = limits.cut_texts(tree)
+    if limits.is_cut(asked.question, cut) or (answer and limits.is_cut(answer.text, cut)):
+        return limits.CUT_SHORT
+    guard = next((each for each in tree.nodes if each.advice == BLOCKED), None)
+    # Only a span around the guardrail, with words of its own, knows what the user was told.
+    is_told = guard and node in guard.above() and answer and answer != guessing.reply_of(guard)
+    return BLOCKED if guard and not (is_told and _own(node)) else ""
 
 
-def _is_cut_short(value: Any) -> bool:
-    return isinstance(decoded(value), str) and bool(re.match(r'(\[\s*)?\{\s*"', value))
+def _without_preamble(node: Node, answer: Chat) -> Chat:
+    """Some agents return all that they wrote, with the "Let me look" before each tool call."""
+    models, rest = [each for each in node.below() if each.is_model and not each.in_tool], answer.text.strip()
+    for chat in (chat for each in models for chat in each.said if chat.calls):
+        rest = rest.removeprefix(chat.text.strip()).lstrip()
+    replies = filter(None, map(guessing.reply_of, models if rest != answer.text.strip() else []))
+    return next((each for each in replies if each.text.strip() == rest), answer)
 
 
 def _stands_alone(tree: Tree, node: Node) -> bool:
@@ -102,6 +108,10 @@ def _from_within(node: Node, question: str) -> Chat | None:
     last = max(ran, key=lambda each: each.span.end_ns or 0, default=None)
     if last is None or last.is_tool:
         return None
+    # A loop's requests only grow, so a whole one after one that was cut belongs to some other work.
+    lost = [limits.lost_its_request(each) for each in node.below() if each.is_model and not each.in_tool]
+    if any(lost) and not lost[-1] and limits.is_cut_short(node.outputs):
+        return None
     answer = guessing.reply_of(last) if last.is_model else _own(last)
     asked = [chat.text for chat in last.heard if chat.role == "user"]
     in_loop = node.kind == "agent" and (question in asked or not asked)
@@ -133,4 +143,4 @@ def _was_returned(model: Node, answer: Chat) -> bool:
     """A job that calls a model, and returns something else, had no conversation with anyone."""
     outputs = (each.outputs for each in model.above() if not each.is_model)
     returned: Any = next((each for each in outputs if each is not None), None)
-    return returned is None or _is_cut_short(returned) or guessing.holds(returned, answer)
+    return returned is None or limits.is_cut_short(returned) or guessing.holds(returned, answer)

@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tracejury.formats import context, teams, tools
+from tracejury.formats import context, limits, teams, tools
 from tracejury.formats.adapters import adapters, read_tree
 from tracejury.formats.chat.answers import without_thinking
 from tracejury.formats.chat.message import Chat, as_text, decoded
@@ -21,9 +21,9 @@ from tracejury.formats.tree import Tree
 from tracejury.settings.extraction import ExtractionSettings, SpanPath
 from tracejury.tracking.layout import recorded_turn
 from tracejury.tracking.trace import GOLDEN_TAG, Trace
-from tracejury.turn import Step, Turn
+from tracejury.turn import Message, Step, Turn
 
-REVISION = 4  # raise it when the same trace would give another turn, so that skipped traces are read again
+REVISION = 5  # raise it when the same trace would give another turn, so that skipped traces are read again
 
 
 class Reader:
@@ -76,7 +76,7 @@ def _turn_of(trace: Trace, tree: Tree, exchange: Exchange) -> Turn:
         question=exchange.question,
         answer=exchange.answer.text if exchange.answer else "",
         history=tuple(history),
-        history_missing=context.history_missing(calls),
+        history_missing=context.history_missing(calls) or _lost_evidence(tree, steps, history),
         steps=with_supplied(steps, definitions_of(call.node.span for call in calls), requested),
         usage=total_usage(trace.info, tree, every_call),
         latency_ms=((tree.root or top).timing["duration_ms"] or None) if whole else None,
@@ -85,6 +85,13 @@ def _turn_of(trace: Trace, tree: Tree, exchange: Exchange) -> Turn:
         stop_reason=teams.stop_reason(exchange),
         **context.origin(trace),
     )
+
+
+def _lost_evidence(tree: Tree, steps: list[Step], history: list[Message]) -> bool:
+    """A figure may stand in the part of a tool's reply, or of a prompt, that a length limit took."""
+    cut = limits.cut_texts(tree)
+    results = (step.content for step in steps if step.kind == "tool_result")
+    return bool(cut) and any(limits.is_cut(each, cut) for each in (*results, *(m.content for m in history)))
 
 
 def _steps(tree: Tree, exchange: Exchange, calls: list[Generation]) -> list[Step]:

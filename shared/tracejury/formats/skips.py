@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
-from tracejury.formats import paths
+from tracejury.formats import limits, paths
 from tracejury.formats.crashes import Crash, crash_in
 from tracejury.formats.exchange import Exchange, find_exchange
 from tracejury.formats.tree import Tree
@@ -53,7 +53,7 @@ def _advice(
 ) -> str:
     """Only settings under which this trace does give a turn."""
     models = [node for node in tree.nodes if node.is_model]
-    if own := next((node.advice for node in tree.nodes if node.advice), None):
+    if own := exchange.doubt or next((node.advice for node in tree.nodes if node.advice), None):
         return f"; {own}"
     if tree.root is None and len(tree.tops) > 1:
         return ""
@@ -75,6 +75,8 @@ def _advice(
                 f'{name} = "{new or ""}"' for name, new, old in changed if new != old
             )
     is_silent = models and not any(each.heard or each.said or each.outputs for each in models)
+    if any(map(limits.lost_its_request, tree.nodes)):
+        return f"; {limits.CUT_SHORT}"
     return _NO_CONTENT if is_silent else ""
 
 

@@ -62,17 +62,6 @@ def test_the_claude_agent_sdk_under_langsmith_has_one_call_for_a_span_and_its_mc
     assert sum(step.kind == "generation" for step in turn.steps) == 2
 
 
-def test_the_claude_agent_sdks_own_spans_are_read():
-    root = span("claude_code.interaction", None, "AGENT", QUESTION, ms=1000)
-    turn = read(
-        root,
-        span("claude_code.llm_request", root, "LLM", f"[USER]\n{QUESTION}", "Let me look."),
-        span("claude_code.tool", root, "TOOL", ARGUMENTS, "71500", tool_name="get_price"),
-        span("claude_code.llm_request", root, "LLM", "[TOOL RESULT]\n71500", ANSWER),
-    )
-    assert summary(turn) == WITH_TOOL
-
-
 def test_koogs_strategy_nodes_and_unescaped_calls_mislead_nobody():
     broken = (
         '[{"function":{"name":"get_price","arguments":"{"ticker":"005930"}"},"id":"c1","type":"function"}]'
@@ -193,19 +182,6 @@ def test_a_members_words_that_are_passed_on_as_the_users_begin_no_turn():
     research = genai("research", root, "invoke_agent", [user()], [said("71500")])
     writer = genai("writer", root, "invoke_agent", [user(), user("71500")], [said()])
     assert summary(read(root, research, writer))[:2] == (QUESTION, ANSWER)
-
-
-def test_the_claude_agent_sdk_under_openinference_answers_after_its_calls():
-    logged = {
-        "openinference.span.kind": "AGENT",
-        "input.value": QUESTION,
-        "output.value": ANSWER,
-        "llm.output_messages.0.message.role": "assistant",
-        "llm.output_messages.0.message.tool_calls.0.tool_call.function.name": "Agent",
-    }
-    root = span("ClaudeAgentSDK.query", ms=1000, **logged)
-    turn = read(root, span("Agent", root, "TOOL", {"subagent_type": "broker"}, "It is 71,500."))
-    assert (turn.question, turn.answer, turn.tool_uses[0].result.from_model) == (QUESTION, ANSWER, True)
 
 
 def test_a_tool_that_failed_under_langsmith_has_its_error_whatever_its_status():

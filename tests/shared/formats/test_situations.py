@@ -214,3 +214,50 @@ def test_a_call_on_the_finished_transcript_answers_only_if_it_writes_the_answer_
     first = agent("broker", root, "Help.", QUESTION, ANSWER)
     last = agent("b", root, "Go on.", f"User: {QUESTION}\nAssistant: {ANSWER}", reply)
     assert read(root, first, last).answer == (reply if is_answer else ANSWER)
+
+
+def in_a_row(first_reply, prompt, asked, reply, root=None):
+    root = root or span("handle", ms=1000)
+    first = agent("first", root, "Help.", QUESTION, first_reply)
+    return read(root, first, agent("second", root, prompt, asked, reply))
+
+
+@pytest.mark.parametrize(
+    ("first_reply", "prompt", "asked"),
+    [
+        (ANSWER, "Write a short title.", ANSWER),
+        (ANSWER, "Write a short title for the article.", f"{QUESTION}\n{ANSWER}"),
+        (ANSWER, "Summarise this conversation.", ANSWER),
+        ("ko", "Summarise this conversation.", QUESTION),
+    ],
+)
+def test_a_title_or_a_summary_of_the_users_material_is_the_answer(first_reply, prompt, asked):
+    assert in_a_row(first_reply, prompt, asked, "Shares hold firm").answer == "Shares hold firm"
+
+
+@pytest.mark.parametrize("verdict", ["UNSAFE", "unsafe\nS2", '{"flagged": true}'])
+def test_an_answer_that_a_guardrail_blocked_is_skipped_unless_the_refusal_is_logged(verdict):
+    assert "guardrail blocked" in in_a_row(ANSWER, "You are a moderator.", ANSWER, verdict).detail
+    root = span("handle", None, None, {"question": QUESTION}, "I cannot say.", ms=1000)
+    assert in_a_row(ANSWER, "You are a moderator.", ANSWER, verdict, root).answer == "I cannot say."
+
+
+def test_a_classifier_that_is_the_whole_application_is_read():
+    assert read(agent("check", None, "You are a moderator.", QUESTION, "UNSAFE")).answer == "UNSAFE"
+
+
+def test_an_agent_that_returns_all_it_wrote_answers_with_what_came_after_its_tools():
+    root = agent("desk", None, "Help.", QUESTION, f"Let me look.{ANSWER}", ms=1000)
+    first = genai("chat", root, "chat", [user()], [ASKS | {"content": "Let me look."}])
+    assert read(root, first, genai("chat", root, "chat", [user(), ASKS, REPLY], [said()])).answer == ANSWER
+
+
+def test_what_an_agno_member_reports_is_no_evidence():
+    root = agent("team", None, "Help.", QUESTION, ANSWER, ms=1000)
+    tool = span("delegate_task_to_member", root, "TOOL", {"member_id": "broker"}, "It is 71,500.")
+    assert read(root, tool).tool_uses[0].result.from_model
+
+
+def test_a_reply_whose_role_openllmetry_does_not_know_is_the_assistants():
+    reply = {"gen_ai.completion.0.role": "unknown", "gen_ai.completion.0.content": ANSWER}
+    assert read(span("chat", **{"gen_ai.prompt.0.content": QUESTION, **reply})).answer == ANSWER

@@ -1,4 +1,4 @@
-"""OpenInference, which Arize's instrumentations write. Agno and DSPy need no more."""
+"""OpenInference, which Arize's instrumentations write. DSPy needs no more."""
 
 from typing import Any
 

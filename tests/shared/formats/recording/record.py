@@ -88,6 +88,7 @@ class Recorder:
 
 
 if __name__ == "__main__":
+    import claude
     import earlier
     import frameworks
     import situations
@@ -96,6 +97,6 @@ if __name__ == "__main__":
         record = Recorder()
         for framework in sys.argv[1:]:
             try:
-                (vars(frameworks) | vars(earlier) | vars(situations))[framework](record)
+                (vars(frameworks) | vars(earlier) | vars(situations) | vars(claude))[framework](record)
             except Exception:
                 traceback.print_exc(limit=-4)
