@@ -80,7 +80,7 @@ def test_a_judge_that_did_not_serve_is_named(record, trace, said):
 def test_only_a_fully_fetched_day_is_called_empty(record):
     assert "The fetch did not run" in outline(record.digest(), "en").alerts[0]
     record.fetched(complete=False)
-    assert "No full fetch" in outline(record.digest(), "en").alerts[0]
+    assert "fetched in full" in outline(record.digest(), "en").alerts[0]
     record.fetched()
     empty = outline(record.digest(), "en")
     assert "no traces on 2026-10-26" in empty.title
