@@ -69,8 +69,7 @@ class Reader:
 
     def click(self, label):
         assert f"**{label}**" in self.page, "The page does not tell the reader to click this."
-        named = re.compile(rf"^{re.escape(label)}( \d+)?$")  # a tab ends in its count
-        self.tab.get_by_role("link", name=named).or_(self.tab.get_by_role("button", name=named)).first.click()
+        self.tab.locator("a, button").filter(has_text=label).first.click()
 
     def see(self, text, picture=None):
         self.tab.get_by_text(text).first.wait_for()
@@ -89,8 +88,8 @@ class Reader:
         self.see("Examples", "problem")
 
     def on_draft(self):
-        for label in ("Accept the ticked examples into the draft", "Review", "Draft"):
-            self.click(label)
+        self.click("Accept the ticked examples into the draft")
+        self.click("See the draft")
         self.see("refund for order A-102", "draft")
         self.click("Publish as version 1")
         self.see("Published reviewed version 1")

@@ -39,10 +39,12 @@ def test_a_reviewer_takes_a_problem_from_the_front_page_to_a_passing_case(record
     assert (late.status_code, 'value="Mine"' in late.text) == (409, True)
     assert "Problem 2 was merged" in post(client, "/problems/2", action="merge", into="1").text
 
-    assert "in the draft" in post(client, path, action="accept", **{f"example.{ids[0]}": "on"}).text
+    accepted = post(client, path, action="accept", **{f"example.{ids[0]}": "on"}).text
+    assert ("in the draft" in accepted, "See the draft" in accepted) == (True, True)
     (case,) = record.read(golden.draft_cases, "reviewed")
     assert (case.question, case.grader) == ("Price of stock 0?", "tool_response_ok")
     record.write(golden.publish, "reviewed", "kim")
+    assert "See the draft" not in client.get(path).text
     for night, (results, state) in enumerate([([True, False], "fails"), ([True], "passes")]):
         golden_run(record, {case_id(ids[0]): results}, set_name="reviewed", night=DAY + timedelta(night))
         assert f">{state}<" in client.get(path).text
