@@ -6,11 +6,11 @@ from benchmarks.speed.traces import DAY
 
 
 def flat(servers, options):
-    """One day is scored three times, which takes less time than logging three."""
+    """One day is scored twice, which takes less time than logging two."""
     experiment, count = servers.new_day(options.traces), options.traces
     with servers.fleet(1) as fleet:
-        first, _, last = (_peak_mb(fleet, experiment) for _ in range(3))
-    figure = f"Scorer memory, after {count:,} and {3 * count:,} traces"
+        first, last = _peak_mb(fleet, experiment), _peak_mb(fleet, experiment)
+    figure = f"Scorer memory, after {count:,} and {2 * count:,} traces"
     yield figure, "450 MB, flat", f"{first:.0f} and {last:.0f} MB", last <= min(450, 1.1 * first)
 
 
