@@ -237,3 +237,21 @@ async def test_spans_that_follow_our_traceparent_too_late_still_decide_the_case(
         store, experiment, [span("get_price", parent, "TOOL", {}, {}, at_ms=now_ms())], trace_id=f"tr-{trace}"
     )
     assert ((await run(cases)).report.attempts[0].success, len(agent.requests)) == (True, 1)
+
+
+async def test_a_functions_trace_is_found_though_it_names_a_user_and_a_session(
+    run, case, store, experiment, tmp_path
+):
+    (tmp_path / "traced_agent.py").write_text(
+        "import mlflow\n"
+        "from mlflow.entities.trace_location import MlflowExperimentLocation as Location\n"
+        f"@mlflow.trace(trace_destination=Location({experiment.id!r}))\n"
+        "def answer(messages):\n"
+        "    mlflow.update_current_trace(user='kim', session_id='its own')\n"
+        "    return '42'\n"
+    )
+    function = f"{tmp_path}/traced_agent.py:answer"
+    outcome = await run([case("a")], agent_url=None, agent_callable=function, agent_trace_wait=60)
+    (info,) = store.infos_between(experiment.id, 0, now_ms())
+    assert (outcome.untraced, info.tags["agent.eval"]) == (0, outcome.report.run.id)
+    assert info.metadata["mlflow.trace.user"] == "kim"

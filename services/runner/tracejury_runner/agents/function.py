@@ -8,6 +8,7 @@ from collections.abc import AsyncIterable, Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import mlflow
 from pydantic import BaseModel
 
 from tracejury.errors import BadInput, first_line
@@ -67,10 +68,12 @@ class Function:
         known = {"conversation_id": request.conversation_id, "request_id": request.id}
         messages = [dict(each) for each in request.messages]  # agents append to what they are given
         try:
-            result = await in_thread(self._function, messages, **{name: known[name] for name in self._ids})
-            if inspect.isawaitable(result):
-                result = await result
-            pieces = await _drained(result)
+            # By this its traces are known for ours, whichever user or session they name.
+            with mlflow.tracing.context(metadata={"tracejury.request_id": request.id}):
+                result = await in_thread(self._function, messages, **{key: known[key] for key in self._ids})
+                if inspect.isawaitable(result):
+                    result = await result
+                pieces = await _drained(result)
         except (Exception, SystemExit) as error:
             raise meaning_of(error, self._name) from None
         if pieces is not None:
