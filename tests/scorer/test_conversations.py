@@ -125,6 +125,21 @@ async def test_scorers_switched_on_later_judge_whole_sampled_conversations(run, 
     assert told(sqlite, ids[2], sample_rates={GOAL: 0.5})["state"] == "not_sampled"
 
 
+async def test_an_id_that_thousands_of_traces_share_makes_no_more_work(run, log, judge, db):
+    first = log("default", "one", -200)
+    await run(db=db, **ON)
+    (row,) = rows(db, traces)
+    copies = [{**row._asdict(), "id": f"tr-{n}", "day": DAY - timedelta(9)} for n in range(1_999)]
+    with db.write() as connection:
+        connection.execute(traces.insert(), copies)
+        assert not conversations.crowded(connection, traces.c.id == first)
+    late, other = log("default", "two", -100), log("its own", "three", -100)
+    assert (await run(db=db, **ON)).is_clean
+    assert (set(ruled(db)), judge.calls) == ({first, other}, 2)
+    assert "Over 2,000 traces have this id" in told(db, late)["sentence"]
+    assert (await run(db=db, **ON)).run_id is None
+
+
 async def test_an_errored_verdict_leaves_the_conversation_pending_until_it_is_retried(
     run, log, judge, sqlite, nats, store, experiment
 ):

@@ -56,6 +56,9 @@ def _state(
         return "pending", "It has gone quiet: `tracejury serve scorer` or `tracejury run` will judge it."
     if any(each.verdict.status == Status.ERRORED for each in scores):
         return "failed", "A scorer kept giving no verdict; `tracejury retry` asks again."
+    if conversations.crowded(connection, traces.c.id == found.last.id):
+        many = f"Over {conversations.MOST_TRACES:,} traces have this id, so it is judged no further"
+        return "not_judged", f"{many}: give each conversation an id of its own."
     current = {each.scorer for each in scores if each.conversation == found.hash}
     if lacking := [name for name in wanted if name not in current]:
         advice = f"`tracejury run --date {found.last.day}` adds it, unless the last turn was erased."

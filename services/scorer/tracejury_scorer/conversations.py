@@ -137,7 +137,13 @@ def _commit(
     conversations.lock(connection, row.conversation_id or "")
     if erased := marks.latest(connection) != record.erased_at:
         erasing.drop_replies(connection, began)
-    now = conversations.stored(connection, traces.c.id == row.id)
+    this = traces.c.id == row.id
+    # New turns under a crowded id could overtake this look, which is its last, for ever.
+    now = (
+        record.under_its_id
+        if conversations.crowded(connection, this)
+        else conversations.stored(connection, this)
+    )
     if erased or [each.hash for each in now] != [each.hash for each in record.under_its_id]:
         job.postpone(connection)
         return erased

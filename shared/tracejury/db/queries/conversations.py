@@ -30,6 +30,9 @@ Which = sa.ColumnElement[bool]
 ITS_WORK = work.c.topic == ConversationPaused.topic
 _ITS_WORK_BY_KEY = ConversationPaused.topic == owed_work.TOPIC_UNINDEXED
 ITS_VERDICTS = scoring.verdicts.c.conversation_hash.is_not(None)
+MOST_TRACES = (
+    2_000  # under one id. Beyond that it is a constant such as "default", and names no conversation.
+)
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,16 @@ def related(which: Which) -> Which:
     key = (traces.c.experiment_id, traces.c.conversation_id)
     named = sa.select(*key).where(which, traces.c.conversation_id.is_not(None)).correlate(None)
     return sa.tuple_(*key).in_(named) & (traces.c.traffic == Traffic.PRODUCTION)
+
+
+def crowded(connection: sa.Connection, which: Which) -> list[str]:
+    """Those ids of the selected traces that too many share. Reading all for each new one is quadratic."""
+    named = sa.select(*traces.c["experiment_id", "conversation_id"]).where(which).distinct().subquery()
+    beyond = sa.select(traces.c.id).where(
+        traces.c.conversation_id == named.c.conversation_id, traces.c.experiment_id == named.c.experiment_id
+    )
+    too_many = beyond.offset(MOST_TRACES).limit(1).scalar_subquery().is_not(None)
+    return list(connection.scalars(sa.select(named.c.conversation_id).where(too_many)))
 
 
 def stored(connection: sa.Connection, which: Which) -> list[Stored]:
@@ -124,6 +137,8 @@ def note_turn(
 ) -> None:
     """A turn was scored, so its conversation is to be looked at once it has been quiet for that long."""
     this = traces.c.id == event.trace_id
+    if crowded(connection, this):
+        return
     connection.execute(
         work.delete().where(_ITS_WORK_BY_KEY, work.c.key.in_(sa.select(traces.c.id).where(related(this))))
     )
@@ -147,6 +162,7 @@ def owing(
     connection: sa.Connection, which: Which, wanted: Callable[[str], Mapping[str, str | None]], redo: Redo
 ) -> Iterator[str]:
     """Traces to queue again, so that conversations which lack verdicts are looked at under a new run."""
+    which &= traces.c.conversation_id.not_in(crowded(connection, which))
     stamps = verdicts.stamps(connection, related(which), of_conversations=True)
     rows = sa.select(work.c.key, _is_waiting()).where(ITS_WORK, work.c.key == traces.c.id, related(which))
     waiting = dict(connection.execute(rows).all())
