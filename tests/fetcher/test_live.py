@@ -12,6 +12,7 @@ from tracejury.db.queries.live import live_lag
 from tracejury.db.queries.runs import IS_OPEN
 from tracejury.db.tables import scoring as tables
 from tracejury.messaging.work import Priority
+from tracejury.tracking.importing import import_turns
 from tracejury.tracking.store import MlflowRefused, MlflowUnavailable
 from tracejury_cli.scoring_days import score_days
 from tracejury_cli.views.summary import live_line
@@ -79,6 +80,15 @@ def test_status_tells_how_far_the_listing_and_the_scorers_are_behind(live, db, s
     assert live_line(lag(START + HOUR)._replace(longest_wait_seconds=8)) == (
         "Live: listed up to 59 min ago; 1 waiting for a scorer, for up to 8 s. No live fetcher is at work."
     )
+
+
+def test_transcripts_that_are_imported_into_today_are_no_live_traffic(live, db, store, experiment, tmp_path):
+    file = tmp_path / "old.jsonl"
+    file.write_text('[{"role": "user", "content": "Why?"}, {"role": "assistant", "content": "No."}]')
+    assert import_turns(store, experiment.id, file, START, print) == 1
+    real = log_turn(store, experiment, START)
+    live.poll(START + MINUTE)
+    assert list(owed(db)) == [real]
 
 
 def test_a_long_trace_is_queued_as_soon_as_it_ends(live, db, store, experiment):

@@ -16,7 +16,7 @@ from tracejury.db.states import LIVE, Reason, Redo, State, Traffic
 from tracejury.db.tables.scoring import cursors, runs, traces
 from tracejury.messaging.work import Priority
 from tracejury.service.runtime import Runtime
-from tracejury.tracking.trace import GOLDEN_TAG, TraceInfo
+from tracejury.tracking.trace import GOLDEN_TAG, IMPORTED_TAG, TraceInfo
 from tracejury_fetcher import cursor, recording
 from tracejury_fetcher.filing import file_experiment
 from tracejury_fetcher.selection import FetchOrder, choose, pages, plain_order
@@ -126,7 +126,7 @@ def _news(connection: sa.Connection, infos: list[TraceInfo]) -> list[TraceInfo]:
 
     def is_news(info: TraceInfo) -> bool:
         if (row := known.get(info.id)) is None:
-            return True
+            return IMPORTED_TAG not in info.tags  # its time is made up, so it is no news of the agent
         waits = row.run_id is None and row.reason in (Reason.IN_PROGRESS, Reason.OVER_LIMIT)
         return row.traffic == Traffic.PRODUCTION and (waits or GOLDEN_TAG in info.tags)
 

@@ -11,6 +11,7 @@ from tracejury.formats.transcripts import PROMPT_FIELD, Gaps, read_transcripts
 from tracejury.tags import MAX_TAGS, is_reserved
 from tracejury.tracking.recording import Recording, record_turns, trace_id_for
 from tracejury.tracking.store import TraceStore
+from tracejury.tracking.trace import IMPORTED_TAG
 from tracejury.turn import Turn
 
 MAX_FILE_MB = 2000
@@ -64,7 +65,8 @@ def _batches(path: Path, experiment_id: str, day_start_ms: int) -> Iterator[list
     for position, (turn, tags) in enumerate(turns):
         content = _content(turn)
         trace_id = trace_id_for("import", experiment_id, hashlib.sha256(content.encode()).hexdigest())
-        batch.append(Recording(trace_id, turn, day_start_ms + position * SPACING_MS, _fitting(tags)))
+        started_ms = day_start_ms + position * SPACING_MS
+        batch.append(Recording(trace_id, turn, started_ms, {**_fitting(tags), IMPORTED_TAG: "true"}))
         characters += len(content)
         if len(batch) == _BATCH_TURNS or characters > _BATCH_CHARACTERS:
             yield batch

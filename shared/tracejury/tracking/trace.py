@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 GOLDEN_TAG = "agent.eval"
 REVIEW_TAG = "agent.review"
+IMPORTED_TAG = "tracejury.imported"
 SESSION_KEY = "mlflow.trace.session"  # in the metadata of a trace, and of an assessment of a whole session
 VERSION_KEY = "tracejury.scorerVersion"  # in the metadata of our verdicts
 OVERRIDES_KEY = "tracejury.overrides"  # in the metadata of our overrides: the id that they override
