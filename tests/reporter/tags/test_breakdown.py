@@ -195,3 +195,10 @@ def test_with_repeated_users_a_p_value_is_small_no_more_often_than_it_says(scena
         higher, lower = groups.chances(np.arange(600), BY_CHANCE[scenario](day), same_time=True)
         called.append(min(*higher, *lower) <= 0.05 / 8)
     assert np.mean(called) <= 0.05
+
+
+def test_a_finding_does_not_call_the_smaller_mean_higher(record):
+    tagged(record, record.answers(20, latency_ms=900), prompt="v2")
+    tagged(record, [*record.answers(60, latency_ms=100), *record.answers(1, latency_ms=116_000)], prompt="v1")
+    (finding,) = Worded(broken_down(record, "prompt")).findings
+    assert "900 ms against 2 s, but most answers are higher" in finding

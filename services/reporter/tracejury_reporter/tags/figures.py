@@ -38,6 +38,11 @@ class Figure:
     def mean(self) -> float | None:
         return self.total / self.count if self.count else None
 
+    @property
+    def mean_disagrees(self) -> bool:
+        """A measurement is read by rank, and a few extreme values can pull its mean the other way."""
+        return self.reading == (Reading.LOWER if (self.mean or 0) > (self.rest or 0) else Reading.HIGHER)
+
     def as_json(self) -> dict[str, Any]:
         names = ("interval", "rest", "p_value", "reading")
         return {**self.percentiles, **{name: getattr(self, name) for name in names}}

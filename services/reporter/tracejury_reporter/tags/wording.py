@@ -109,7 +109,8 @@ class Worded:
                 Cell(figure, interval, details + (others[number] if others else []), each.reading, said)
             )
             if each.reading and each.reading.differs:
+                key = "finding_by_rank" if each.mean_disagrees else "finding"
                 self._findings[number].append(
-                    say("finding", title=title, reading=said, own=figure, rest=show(each.rest))
+                    say(key, title=title, reading=said, own=figure, rest=show(each.rest))
                 )
         self.rows.append(Row(title, cells))
