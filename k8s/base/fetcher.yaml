@@ -1,4 +1,5 @@
-# The live fetcher. components/live starts it. It stands here so that it gets every patch for a Deployment.
+# The live fetcher, which components/live starts. Added by the component, it would miss the image and the
+# patches of this base, and the NATS credentials of an overlay beneath it.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: fetcher}

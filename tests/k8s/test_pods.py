@@ -221,6 +221,17 @@ def test_the_live_component_starts_fetchers_that_may_reach_the_servers(overlay, 
         assert "fetcher" in allowed["podSelector"]["matchExpressions"][0]["values"]
 
 
+def test_a_fetcher_on_top_of_an_overlay_gets_its_image_and_its_credentials(tmp_path):
+    (tmp_path / "kustomization.yaml").write_text(
+        "resources: [k8s/overlays/bring-your-own]\ncomponents: [k8s/components/live]\n"
+    )
+    made = yaml.safe_load_all(cluster.shell(f"cp -r k8s {tmp_path} && kustomize build {tmp_path}"))
+    specs = {each["metadata"]["name"]: each["spec"] for each in made if each["kind"] == "Deployment"}
+    fetcher, scorer = (specs[name]["template"]["spec"]["containers"][0] for name in ("fetcher", "scorer"))
+    assert (specs["fetcher"]["replicas"], fetcher["image"]) == (2, scorer["image"])
+    assert "TRACEJURY_NATS_CREDENTIALS" in [each["name"] for each in fetcher["env"]]
+
+
 def test_the_schedules_follow_the_time_zone_in_the_settings(tmp_path):
     edited = cluster.shell(
         f"cp -r k8s {tmp_path} && cd {tmp_path}/k8s && "
