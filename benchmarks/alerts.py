@@ -75,8 +75,9 @@ def run(watch: Watch, answers: Iterator[Answer], now: float) -> Iterator[tuple[f
     filed, coming = deque[Answer](), next(answers)
     while True:
         now += LOOK_SECONDS
-        if not (filed or watch.incidents):  # nothing can happen before the next answer
-            now += max(coming.at - now, 0) // LOOK_SECONDS * LOOK_SECONDS
+        if all(each.alert_id for each in watch.incidents):  # nothing is sent before more is counted
+            due = min(coming.at, filed[0].at + FILING_SECONDS) if filed else coming.at
+            now += max(due - now, 0) // LOOK_SECONDS * LOOK_SECONDS
         new = []
         while coming.at <= now:
             watch.see(coming)

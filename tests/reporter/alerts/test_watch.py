@@ -150,6 +150,27 @@ def test_an_outage_that_comes_and_goes_does_not_flap(agent):
     assert [state for _, state in agent.told] == ["open", "recovered", "open"]
 
 
+def drops():
+    """New installations whose rate falls from 94% to 80%, and stays there."""
+    for seed in range(25):
+        agent = Agent(seed)
+        for share in [0.06] * 400 + [0.2] * 600:
+            agent.rated(1, share, kind=str(agent.rng.randrange(20)), gap=60)
+        yield agent.told
+
+
+def test_a_drop_on_the_first_day_is_neither_learned_as_usual_nor_called_over():
+    told = list(drops())
+    assert told.count([]) <= 1
+    assert all(each == [("figures", "open")] for each in told if each)
+
+
+def test_a_lucky_start_does_not_make_the_true_rate_an_alert(agent):
+    for number in range(1_500):
+        agent.answer({FIGURES: number > 250 and number % 30 == 0}, gap=60)
+    assert agent.told == []
+
+
 def test_the_benchmarks_traffic_is_quiet_and_its_faults_are_found():
     rng, watch, end = random.Random(7), benchmark.installation(), benchmark.START + 3 * DAY
     assert benchmark.quiet(watch, rng, 1_000, [], benchmark.START, end) == 0

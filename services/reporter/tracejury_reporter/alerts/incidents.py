@@ -65,7 +65,7 @@ class Incident:
             return max(explained, _share(lead.first, signal)) >= 1 / 3
         # A tool that breaks while a rate is down is news. A rate that falls while a tool is broken is not.
         follows = _RANK(signal.subject.kind) >= _RANK(lead.subject.kind)
-        return follows and lead.subject.kind != Kind.REGRESSION and explained >= 1 / 2
+        return follows and lead.subject.kind != Kind.REGRESSION and explained >= 1 / 3
 
     def add(self, signal: Signal) -> None:
         lead = self.signals[0]

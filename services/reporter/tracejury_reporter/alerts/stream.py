@@ -18,7 +18,7 @@ DAY = 86_400
 TOLERANCE = 1.3  # odds up to this many times the usual ones are no change: real rates wander
 _RAREST = 0.005  # nor is any rate below this
 _HOPELESS = 0.8  # what usually fails this often cannot get worse in a way that is news
-_PULL = 25
+_PULL = 50
 _YOUTH = 100  # answers over which a new stream spends the stakes of one more day
 _SUSPECTS, _LAST_FAILURES, _BURST_SECONDS = 100, 8, 1_800
 _RECOVERY_ODDS, _IMPROVEMENT_ODDS = 150, 20_000
@@ -37,7 +37,8 @@ class Kind(StrEnum):
 
 
 # A tool or an agent that mostly fails is broken, even with no past. A strict scorer may just be so.
-_PRIORS, _NO_IDEA = dict.fromkeys([Kind.TOOL, Kind.CRASHES], (20, 1)), (2, 0.5)
+# The imagined failures also keep a lucky first few hours from passing for the usual level.
+_PRIORS, _NO_IDEA = dict.fromkeys([Kind.TOOL, Kind.CRASHES], (20, 1)), (5, 2.5)
 
 
 class Subject(NamedTuple):
@@ -75,9 +76,9 @@ class Stream:
     failed: int = 0
     last_at: float = 0
     failed_at: float = 0
-    # On the odds having risen 3.5 times beyond the tolerance, on 15 times, and on nearly all failing.
+    # On the odds having risen 3 times beyond the tolerance, on 15 times, and on nearly all failing.
     wealth: tuple[float, float, float] = (0, 0, 0)
-    suspicion: float = 1  # a CUSUM of the first bet. When it falls back to 1, all was well.
+    suspicion: float = 1  # a CUSUM of the odds having doubled. When it falls back to 1, all was well.
     doubted: Counts = field(default_factory=Counts)  # the answers since then
     suspects: list[Failure] = field(default_factory=list)
     last_failures: list[tuple[int | None, float]] = field(default_factory=list)  # whose, and when
@@ -107,10 +108,10 @@ class Stream:
             return False
 
         age = self.seen + _YOUTH
-        stake = budget * (min(max(at - previous, 0.1), DAY) + DAY * _YOUTH / (age * age))
-        mild, strong, total = 1 / (1 + 2.5 * normal), 1 / (1 + 14 * normal), max(normal, 0.97)
+        stake = budget * (min(max(at - previous, 0.1), DAY) + DAY * _YOUTH / (age * age)) / 8
+        mild, strong, total = 1 / (1 + 2 * normal), 1 / (1 + 14 * normal), max(normal, 0.97)
         if failure:
-            mild, strong, total = 3.5 * mild, 15 * strong, total / normal
+            mild, strong, total = 3 * mild, 15 * strong, total / normal
             suspect = Failure(
                 failure.trace_id, at, failure.also, kind, previous, self.seen - 1, self.failed - 1
             )
@@ -118,8 +119,9 @@ class Stream:
         else:
             total = (1 - total) / (1 - normal)
         one, two, three = self.wealth
-        self.wealth = (one + stake / 2) * mild, (two + stake / 4) * strong, (three + stake / 4) * total
-        self.suspicion *= mild
+        self.wealth = (one + stake * 6) * mild, (two + stake) * strong, (three + stake) * total
+        # Milder than any bet, or a lucky run within a change would make that change the usual level.
+        self.suspicion *= (2 if failure else 1) / (1 + normal)
         (self.doubted if self.suspicion > 1 else self.usual).add(kind, 1, bool(failure))
         if self.suspicion <= 1:
             self.suspicion = 1
@@ -168,7 +170,9 @@ class Stream:
 
     def _recover(self, trouble: Trouble, kind: str, failed: bool, normal: float) -> None:
         """A CUSUM of normal against the trouble's level. A longer trouble has more lucky runs to rule out."""
-        level = max(normal, min(trouble.level.chance(kind, (1, normal), 3, Counts()), 0.5))
+        # A level that is put too high would make the trouble itself look like relief.
+        at_most = min(max(trouble.level.least_share(), 2.5 * normal), 0.5)
+        level = max(normal, min(trouble.level.chance(kind, (1, normal), 3, Counts()), at_most))
         trouble.relief += log(normal / level if failed else (1 - normal) / (1 - level))
         trouble.run.add(kind, 1, failed)
         trouble.expected += normal
