@@ -129,10 +129,11 @@ async def test_an_id_that_thousands_of_traces_share_makes_no_more_work(run, log,
     first = log("default", "one", -200)
     await run(db=db, **ON)
     (row,) = rows(db, traces)
-    copies = [{**row._asdict(), "id": f"tr-{n}", "day": DAY - timedelta(9)} for n in range(1_999)]
+    copies = [{**row._asdict(), "id": f"tr-{n}", "day": DAY - timedelta(9)} for n in range(2_000)]
     with db.write() as connection:
-        connection.execute(traces.insert(), copies)
+        connection.execute(traces.insert(), copies[1:])
         assert not conversations.crowded(connection, traces.c.id == first)
+        connection.execute(traces.insert(), copies[0])
     late, other = log("default", "two", -100), log("its own", "three", -100)
     assert (await run(db=db, **ON)).is_clean
     assert (set(ruled(db)), judge.calls) == ({first, other}, 2)
