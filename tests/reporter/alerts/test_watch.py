@@ -165,9 +165,10 @@ def test_a_drop_on_the_first_day_is_neither_learned_as_usual_nor_called_over():
     assert all(each == [("figures", "open")] for each in told if each)
 
 
-def test_a_lucky_start_does_not_make_the_true_rate_an_alert(agent):
+@pytest.mark.parametrize("subject", [FIGURES, PRICE])
+def test_a_lucky_start_does_not_make_the_true_rate_an_alert(agent, subject):
     for number in range(1_500):
-        agent.answer({FIGURES: number > 250 and number % 30 == 0}, gap=60)
+        agent.answer({subject: number > 250 and number % 30 == 0}, gap=60)
     assert agent.told == []
 
 

@@ -1,7 +1,6 @@
 """How often something fails, for each kind of answer."""
 
 from dataclasses import dataclass, field
-from math import sqrt
 
 _KINDS = 40  # more are counted as one
 _NONE = (0.0, 0.0)
@@ -33,18 +32,13 @@ class Counts:
     def place(self, kind: str) -> str:
         return kind if kind in self.kinds or len(self.kinds) < _KINDS else ""
 
-    def least_share(self) -> float:
-        """Wilson's lower bound at three standard errors, since an alarm picks out an unlucky stretch."""
-        spread = sqrt(max(self.failed * (1 - self.failed / (self.total or 1)), 0) + 9 / 4)
-        return (self.failed + 9 / 2 - 3 * spread) / (self.total + 9)
-
     def chance(self, kind: str, prior: tuple[float, float], pull: float, doubted: "Counts") -> float:
         """That the next answer of this kind fails. A rare kind is drawn to the rest by `pull` answers.
 
         `prior` is imagined answers and their failures. `doubted` answers may be of a change, which would hide
-        itself if they counted in full. They do only while there is little else to go by.
+        itself if they counted in full. They do only while there are few answers or failures to go by.
         """
-        weight = max(0.25, 100 / max(self.total, 100)) ** 2
+        weight = max(0.25, 100 / max(self.total, 100), 4 / max(self.failed, 4)) ** 2
         failed = self.failed + weight * doubted.failed + prior[1]
         overall = failed / (self.total + weight * doubted.total + prior[0])
         own, new = self.kinds.get(kind, _NONE), doubted.kinds.get(kind, _NONE)

@@ -13,6 +13,7 @@ from math import log
 from typing import NamedTuple
 
 from tracejury_reporter.alerts.baseline import Counts
+from tracejury_reporter.statistics.intervals import wilson
 
 DAY = 86_400
 TOLERANCE = 1.3  # odds up to this many times the usual ones are no change: real rates wander
@@ -170,8 +171,9 @@ class Stream:
 
     def _recover(self, trouble: Trouble, kind: str, failed: bool, normal: float) -> None:
         """A CUSUM of normal against the trouble's level. A longer trouble has more lucky runs to rule out."""
-        # A level that is put too high would make the trouble itself look like relief.
-        at_most = min(max(trouble.level.least_share(), 2.5 * normal), 0.5)
+        # An alarm picks out the worst stretch. Beside that, the trouble itself would look like relief.
+        surely, _ = wilson(trouble.level.failed, trouble.level.total, z=3)
+        at_most = min(max(surely, 2.5 * normal), 0.5)
         level = max(normal, min(trouble.level.chance(kind, (1, normal), 3, Counts()), at_most))
         trouble.relief += log(normal / level if failed else (1 - normal) / (1 - level))
         trouble.run.add(kind, 1, failed)

@@ -6,12 +6,12 @@ from statistics import NormalDist
 _Z = NormalDist().inv_cdf(0.975)
 
 
-def wilson(successes: float, trials: float) -> tuple[float, float]:
+def wilson(successes: float, trials: float, z: float = _Z) -> tuple[float, float]:
     """Wilson (1927). With no trials, the rate may be anything."""
     if not trials:
         return 0.0, 1.0
-    centre = (successes + _Z**2 / 2) / (trials + _Z**2)
-    reach = _Z * sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
+    centre = (successes + z**2 / 2) / (trials + z**2)
+    reach = z * sqrt(successes * (trials - successes) / trials + z**2 / 4) / (trials + z**2)
     # The ends are exact: rounding must not leave 0% or 100% outside its own interval.
     return centre - reach if successes else 0.0, centre + reach if successes < trials else 1.0
 
