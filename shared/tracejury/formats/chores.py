@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from tracejury.formats import guessing
 from tracejury.formats.chat.answers import last_question
 from tracejury.formats.chat.message import decoded, label, prose
+from tracejury.formats.reviewers import review_by
 from tracejury.formats.tree import Node, Run, Tree
 
 _CHAT = r"(conversation|chat|thread|session|dialog(ue)?|exchange)"
@@ -52,6 +53,8 @@ def set_aside(tree: Tree) -> bool:
     chores = _chores_among(speakers) if len(speakers) > 1 else set()
     if len(speakers) > 1 and not speakers[-1].is_critic and _is_the_job(speakers):
         chores.discard(speakers[-1])
+    if len(speakers) > 1 and review_by(speakers[-1], speakers[-2]) is not None:
+        chores.add(speakers[-1])
     if len(chores) in (0, len(speakers)):
         return False
     working = {each for node in speakers if node not in chores for each in (node, *node.above())}

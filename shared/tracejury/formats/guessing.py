@@ -116,7 +116,10 @@ def _returned(node: Node, outputs: Any) -> Chat | None:
     if calls and any(each == calls[0].name for _, each in leaves(outputs)):
         return None  # the call itself is returned, for someone else to make
     # A longer text beside it may be the answer, and the model's only a label. Lists hold sources.
-    given = {each for _, each in leaves(node.inputs)}
+    noted = [
+        note.text for each in node.below() if each.is_model and each.is_chore and (note := reply_of(each))
+    ]
+    given = {each for _, each in leaves([node.inputs, noted])}
     texts = [
         each
         for keys, each in leaves(outputs)

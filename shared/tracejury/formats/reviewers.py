@@ -16,7 +16,8 @@ def review_by(node: Node, author: Node) -> list[str] | None:
     fields = decoded(reply.text) if reply else None
     if not isinstance(fields, dict) or not node.first_model:
         return None
-    if not any(_GRADE.fullmatch(key) and str(value).lower() in _MARKS for key, value in fields.items()):
+    grades = [str(value).lower() for key, value in fields.items() if _GRADE.fullmatch(key)]
+    if not (grades and ("feedback" in fields or _MARKS.intersection(grades))):
         return None
     draft = reply_by(author)
     if draft is None or not _is_shown(draft, node.first_model.heard):

@@ -261,3 +261,29 @@ def test_what_an_agno_member_reports_is_no_evidence():
 def test_a_reply_whose_role_openllmetry_does_not_know_is_the_assistants():
     reply = {"gen_ai.completion.0.role": "unknown", "gen_ai.completion.0.content": ANSWER}
     assert read(span("chat", **{"gen_ai.prompt.0.content": QUESTION, **reply})).answer == ANSWER
+
+
+def test_a_graph_that_ends_on_a_grade_answers_with_what_was_graded():
+    grade = {"grade": "clear", "feedback": "It names the price, and it is short enough to read at a glance."}
+    root = span("graph", None, "CHAIN", {"question": QUESTION}, {"draft": ANSWER, **grade}, ms=1000)
+    writer = genai("chat", root, "chat", [user()], [said()])
+    grader = genai("chat", root, "chat", [user(f"Grade: {ANSWER}")], [said(json.dumps(grade))])
+    assert read(root, writer, grader).answer == ANSWER
+
+
+def test_an_adk_run_that_ends_on_an_agent_tool_answers_with_its_reply():
+    root = span("agent_run [desk]", at_ms=0, ms=1000)
+    first = genai("call_llm", root, "chat", [user()], [ASKS], at_ms=1)
+    reply = {"gcp.vertex.agent.tool_response": {"result": ANSWER}}
+    tool = span("execute_tool broker", root, at_ms=100, ms=100, **reply)
+    assert read(root, first, tool, span("agent_run [broker]", tool, at_ms=110)).answer == ANSWER
+
+
+def test_a_streamed_chain_under_openllmetry_has_its_input_in_its_output():
+    sides = {
+        "input": {"inputs": {"input": ""}, "kwargs": {}},
+        "output": {"outputs": ANSWER, "kwargs": {"inputs": QUESTION}},
+    }
+    logged = {f"traceloop.entity.{side}": value for side, value in sides.items()}
+    root = span("RunnableSequence.workflow", ms=1000, **{"traceloop.span.kind": "workflow", **logged})
+    assert read(root, genai("chat", root, "chat", [user(f"Docs. {QUESTION}")], [said()])).question == QUESTION

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from tracejury.formats.chat.answers import last_answer, last_question
+from tracejury.formats.chat.answers import answer_of, last_answer, last_question
 from tracejury.formats.chat.message import Chat, decoded, first
 from tracejury.formats.chat.reading import messages_in
 from tracejury.formats.chores import words_of
@@ -39,6 +39,7 @@ def read(node: Node) -> None:
         if isinstance(reply := decoded(node.outputs), dict) and {"name", "response"} <= reply.keys():
             node.outputs = reply["response"]
         node.from_model = node.name in ("transfer_to_agent", "exit_loop")
+        _answer_by(node)
     elif node.is_model or node.span.name == "call_llm":
         node.kind = "model"
         if not node.heard:
@@ -50,6 +51,21 @@ def read(node: Node) -> None:
         if counted.total_tokens and counted.total_tokens == node.usage.output_tokens:
             node.usage, node.overstates_usage = counted, True
         node.heard = [_retold(chat) if chat.text.startswith("For context:") else chat for chat in node.heard]
+
+
+def _answer_by(tool: Node) -> None:
+    """With `skip_summarization`, a run ends on the reply of an agent that is called as a tool."""
+    around, end = list(tool.above()), tool.span.end_ns or 0
+    if not any(
+        each.span.name.startswith(("invocation", "agent_run", "invoke_agent")) for each in tool.children
+    ):
+        return
+    if not around or any(each.error for each in (tool, *around)):
+        return
+    if not any(each.span.start_ns >= end for each in around[-1].below()):
+        agent = next((each for each in around if each.kind == "agent"), None)
+        if agent and (answer := answer_of(first(decoded(tool.outputs), "result"))):
+            agent.ran(None, answer)
 
 
 def _is_exit(node: Node) -> bool:
