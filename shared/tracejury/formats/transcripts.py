@@ -96,7 +96,7 @@ def _records(path: Path | str) -> Iterator[tuple[str, Any]]:
         elif value and first(value[0], "role", "from", "type") and not first(value[0], *_MESSAGES):
             yield f"line {line}", {"messages": value}
         else:
-            for number, item in enumerate(value, 1):
+            for number, item in enumerate(map(decoded, value), 1):  # `to_json()` gives a text
                 yield f"item {number} of the list", {"messages": item} if isinstance(item, list) else item
 
 
@@ -106,6 +106,10 @@ def _conversation(record: Any, position: int) -> Transcript:
     fields = {key.strip().lower(): value for key, value in record.items()} | record
     lists = ((key, decoded(fields.get(key))) for key in _MESSAGES)
     key, messages = next(((key, each) for key, each in lists if isinstance(each, list)), ("", None))
+    if "resourcespans" in fields:
+        raise BadInput(
+            "it holds OpenTelemetry spans: post it to MLflow's /v1/traces, and use `tracejury run`"
+        )
     if messages is None:
         raise BadInput(f'it has no list named "messages": {SHAPE}')
     if key == "contents":  # Gemini's user needs no role

@@ -302,3 +302,15 @@ def test_a_system_prompt_beside_the_messages_does_not_make_an_imported_turn_a_ne
     record = {"id": "chat-1", "messages": [ASK, REPLY]}
     bare, prompted = read(json.dumps([record, record | {"system": "The fee is 0.015%."}]))
     assert _content(bare.turns[0]) == _content(prompted.turns[0])
+
+
+def test_a_list_may_hold_each_record_as_json_text(tmp_path):
+    record = {"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello."}]}
+    (path := tmp_path / "saved.json").write_text(json.dumps([json.dumps(record)]))
+    assert [turn.answer for each in read_transcripts(path) for turn in each.turns] == ["Hello."]
+
+
+def test_a_file_of_opentelemetry_spans_is_refused_with_where_to_send_it(tmp_path):
+    (path := tmp_path / "spans.json").write_text('{"resourceSpans": []}')
+    with pytest.raises(BadInput, match="/v1/traces"):
+        list(read_transcripts(path))
