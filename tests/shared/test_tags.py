@@ -37,6 +37,33 @@ def test_versions_dates_and_segments_are_not_taken_for_personal_data():
     assert kept({unicodedata.normalize("NFD", "등급 "): " 골드"}) == {"등급": "골드"}
 
 
+@pytest.mark.parametrize(
+    "tag",
+    [
+        *("client_name=android", "clientName=iOS", "client_name=AndroidApp", "client_name=python-requests"),
+        *(
+            "client_name=안드로이드",
+            "client_name=Slack",
+            "mcp.client.name=Claude Desktop",
+            "client=Google Chrome",
+        ),
+        *("owner=Data Platform", "account_name=Prod East", "model_family_name=llama"),
+    ],
+)
+def test_a_program_is_not_taken_for_a_person(tag):
+    name, value = tag.split("=")
+    turn = Turn(question=f"It fails on {value}", answer="Sorry.", tags={name: value})
+    assert kept(turn.tags, turn=turn) == turn.tags
+    assert Masker("k" * 32).for_turn(turn).text(turn.question) == turn.question
+
+
+def test_a_client_who_is_a_person_is_masked():
+    people = ("Okonkwo", "john smith", "김민수", "Amani Safari", "Mia Webb", "Dev Patel", "John Server")
+    masked = [kept({"client_name": each})["client_name"] for each in people]
+    masked += kept({"last_name": "Slack", "customer_name": "Edge", "first_name": "Dev"}).values()
+    assert [TOKEN.sub("", each).strip() for each in masked] == [""] * 10
+
+
 def test_personal_data_and_secrets_are_masked_and_who_asked_is_left_out():
     tags = {"customer": "김민수", "contact": "kim@example.com", "x-api-key": "abcd1234efgh", "note": "박서준"}
     masked = kept(tags, turn=Turn(question="제 이름은 박서준입니다", answer="네"))

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 from tracejury.masking.credentials import SECRET_FIELD
 from tracejury.masking.cues import Cue, field_cue, field_name
+from tracejury.masking.given_names import GIVEN_NAMES
+from tracejury.masking.vocabulary import CLIENTS, SOFTWARE
 
 Owner = Literal["person", "public"] | None
 # A "name" is one whatever it looks like. A "party" may also be a firm, so it must look like a name, and a
@@ -108,6 +110,7 @@ _HOLDS: dict[Holds, str] = {
 }
 _HELD = re.compile("|".join(rf"(?<![^ ])(?P<{holds}>{words})$" for holds, words in _HOLDS.items()))
 _JUST_NAME = re.compile(r"(?:(?:display|kor|eng|korean|english) )?(?:names?|nm)(?: (?:ko|kr|en))?|이름")
+_FAMILY_OF_THINGS = re.compile(r"\b(?:model|product|device|font|os|browser|fund|instance) family name$")
 _INNER_KEY = re.compile(r"(?i)first|last|given|family|middle|line_?\d|detail")
 
 
@@ -127,9 +130,21 @@ def field_named(name: str, owner: Owner = None, plain_name: Holds | None = "titl
         holds = "secret"
     elif _JUST_NAME.fullmatch(words):
         holds = plain_name
-    elif held := _HELD.search(words):
+    elif (held := _HELD.search(words)) and not _FAMILY_OF_THINGS.search(words):
         holds = next(each for each in _HOLDS if each == held.lastgroup)
     return Field(name, owner, field_cue(name), holds)
+
+
+def names_software(field: Field, text: str) -> bool:
+    """Whether a field that could name a person names a program, as `client_name` does with "android"."""
+    name = _words(field.name)
+    if len(text) > 80 or _BIOGRAPHY.search(name):
+        return False
+    words = _WORD_START.sub(" ", text).lower().split()
+    words += text.lower().split()  # iOS is one word
+    if not GIVEN_NAMES.isdisjoint(words) or (not text.isascii() and not SOFTWARE.issuperset(words)):
+        return False  # "Mia Li web" and "김민수 모바일" still hold a name
+    return not SOFTWARE.isdisjoint(words) or ("client" in name and text.lower() in CLIENTS)
 
 
 @lru_cache(maxsize=1024)

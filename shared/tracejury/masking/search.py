@@ -9,7 +9,7 @@ from tracejury.masking.columns import cells
 from tracejury.masking.credentials import code_field, codes, credentials, fills_secret_field
 from tracejury.masking.documents import document_field, documents
 from tracejury.masking.emails import emails
-from tracejury.masking.fields import Field, field_named
+from tracejury.masking.fields import Field, field_named, names_software
 from tracejury.masking.korean_names import korean_name_field, korean_names
 from tracejury.masking.names import name_field, names
 from tracejury.masking.numbers import ibans, labelled_phones, mobiles, numbers, whole_field
@@ -57,6 +57,8 @@ def search(text: str, field: Field) -> Sequence[SensitiveValue]:
     """As `find`, with published names and addresses too. The record's owner settles what is only likely."""
     if not field.holds and (len(text) < _SHORTEST or (not field.cue and _HARMLESS.fullmatch(text))):
         return ()
+    if field.holds in ("name", "party", "title") and names_software(field, text):
+        field = field._replace(holds=None)
     found = _recent.search(text, field)
     if not found:
         return found

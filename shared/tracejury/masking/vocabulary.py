@@ -42,6 +42,19 @@ NOT_PEOPLE = _words("""
     systems tech technologies trust united university utilities visa wallet
 """)
 
+# A "client", a "driver" or an "owner" may be a program. These name one, or where it runs, and no person.
+SOFTWARE = _words("""
+    aiohttp android aos api app axios backend batch bot browser chatbot chrome chromium cli console cron curl
+    dashboard desktop discord extension firefox frontend gateway http httpx ios ipad ipados iphone
+    javascript jdbc kakaotalk kiosk linux macos mcp mobile nodejs okhttp pc platform plugin postman prod
+    production pwa python router sandbox scheduler sdk server staging tablet telegram typescript vscode
+    web webapp webview website whatsapp widget windows
+    안드로이드 아이폰 아이패드 모바일 웹 앱 모바일앱 모바일웹 태블릿 데스크톱 데스크탑 키오스크 카카오톡 챗봇
+    브라우저 크롬 사파리 윈도우 홈페이지
+""")
+# These are surnames too, so they are programs only when they are all that a client is called.
+CLIENTS = _words("cursor edge flutter java line node opera react safari slack teams")
+
 # Words of headings, fees and products, which stand after "customer" or "booking for" as a name would.
 TRADE_WORDS = re.compile(
     r"\w{3,}(?:tions?|sions?|ments?|ity|ities|ances?|ences?|ness|ship|ible|able|ing|ives?|ics)|"
