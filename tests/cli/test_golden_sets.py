@@ -49,13 +49,13 @@ def test_a_bad_file_imports_nothing(cli):
 
 
 def test_run_judges_by_the_rules_of_the_named_version(monkeypatch):
-    monkeypatch.setattr(scoring_days, "preview", lambda settings, order: order.rules)
+    monkeypatch.setattr(scoring_days, "preview", lambda settings, order: {"found": 1, "rules": order.rules})
     for rule in ("Be kind.", "Be brief."):
         Path("rules.txt").write_text(rule)
         golden("import", EXAMPLE, "--set", "core", "--rules", "rules.txt")
     command = ("run", "--experiment", "e", "--dry-run", "--json")
-    assert json.loads(run(*command, "--golden-version", 1)) == ["Be kind."]
-    assert json.loads(run(*command, "--set", "core")) == ["Be brief."]
-    assert json.loads(run(*command)) is None
+    assert json.loads(run(*command, "--golden-version", 1))["rules"] == ["Be kind."]
+    assert json.loads(run(*command, "--set", "core"))["rules"] == ["Be brief."]
+    assert json.loads(run(*command))["rules"] is None
     with pytest.raises(BadInput, match="only one"):
         run(*command, "--golden-version", 1, "--rules", "rules.txt")
