@@ -113,6 +113,12 @@ def _returned(node: Node, outputs: Any) -> Chat | None:
     reply = reply_of(model) or (answer_of(calls[0].arguments) if len(calls) == 1 and not ran else None)
     if reply is None or not holds(outputs, reply):
         return None
+    fields = outputs.items() if isinstance(outputs, dict) else ()
+    finals = [each for key, each in fields if key.startswith("final_") and prose(each) and holds(each, reply)]
+    if finals:  # such as a report that joins the sections of several calls
+        return answer_of(finals[-1])
+    if outputs == decoded(_FENCE.sub("", reply.text)):  # a parser took it out of its code block
+        return answer_of(outputs)
     if calls and any(each == calls[0].name for _, each in leaves(outputs)):
         return None  # the call itself is returned, for someone else to make
     # A longer text beside it may be the answer, and the model's only a label. Lists hold sources.

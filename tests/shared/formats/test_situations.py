@@ -287,3 +287,15 @@ def test_a_streamed_chain_under_openllmetry_has_its_input_in_its_output():
     logged = {f"traceloop.entity.{side}": value for side, value in sides.items()}
     root = span("RunnableSequence.workflow", ms=1000, **{"traceloop.span.kind": "workflow", **logged})
     assert read(root, genai("chat", root, "chat", [user(f"Docs. {QUESTION}")], [said()])).question == QUESTION
+
+
+@pytest.mark.parametrize(
+    ("reply", "state", "answer"),
+    [
+        ("Last.", {"parts": ["First.", "Last."], "final_report": "First, and Last."}, "First, and Last."),
+        ('```json\n{"price": 71500}\n```', {"price": 71500}, '{"price": 71500}'),
+    ],
+)
+def test_what_a_chain_made_of_its_last_reply_is_the_answer(reply, state, answer):
+    root = span("chain", None, "CHAIN", {"question": QUESTION}, state, ms=1000)
+    assert read(root, genai("chat", root, "chat", [user()], [said(reply)])).answer == answer

@@ -64,12 +64,13 @@ class Process:
                 await self.answered.get()
 
     async def _turn(self, replies):
+        is_last = not self.turns
         await self._send("system", subtype="init", model="claude")
         result, failed = await self._agent(replies, None), self.ending != "success"
         usage = {key: each * len(replies) for key, each in USAGE.items()}
         fields = {"duration_ms": 900, "duration_api_ms": 800, "num_turns": len(replies), "usage": usage}
         await self._send("result", subtype=self.ending, is_error=failed, result=result or None, **fields)
-        if not self.turns:
+        if is_last:
             self.sent.put_nowait(None)
 
     async def _agent(self, replies, parent):
