@@ -28,7 +28,7 @@ from tracejury.verdict import Status
 
 Which = sa.ColumnElement[bool]
 ITS_WORK = work.c.topic == ConversationPaused.topic
-_ITS_WORK_BY_KEY = ConversationPaused.topic == owed_work.TOPIC_UNINDEXED
+_ITS_WORK_BY_KEY = sa.literal(ConversationPaused.topic) == owed_work.TOPIC_UNINDEXED
 ITS_VERDICTS = scoring.verdicts.c.conversation_hash.is_not(None)
 MOST_TRACES = (
     2_000  # under one id. Beyond that it is a constant such as "default", and names no conversation.
