@@ -67,6 +67,17 @@ def test_every_figure_is_broken_down_and_the_parts_add_up_to_the_day(either):
     assert parts["(not recorded)"]["scorers"][GROUNDING]["reading"] is None
 
 
+@pytest.mark.parametrize("tag", ["model", "prompt"])
+def test_crashes_that_came_before_a_tag_was_set_make_no_value_better(record, tag):
+    for value in ("a", "b"):
+        tagged(record, record.answers(60), **{tag: value})
+    for trace_id in tagged(record, record.answers(30), other="x"):
+        record.write(crashes.save, trace_id, Crash("KeyError", "price", None, None))
+    parts = by(record, tag)
+    assert (parts["(none)"]["crashed"], parts["(none)"]["crash_rate"]["reading"]) == (30, None)
+    assert (parts["a"]["crash_rate"]["rest"], parts["a"]["crash_rate"]["reading"]) == (0, "within chance")
+
+
 def test_the_views_give_the_same_figures(either):
     canary(either)
     parts = by(either, "prompt")

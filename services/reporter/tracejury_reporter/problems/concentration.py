@@ -12,10 +12,9 @@ from functools import cached_property
 import numpy as np
 
 from tracejury.erasure import GONE
-from tracejury.tags import MODEL
 from tracejury_reporter.problems.model import Concentration
 from tracejury_reporter.statistics.groups import Array, chance_of_coinciding, is_step
-from tracejury_reporter.tags.answers import NONE, RESERVED, Answers, Division
+from tracejury_reporter.tags.answers import RESERVED, Answers, Division
 from tracejury_reporter.tags.choosing import divisions
 
 FALSE_ALARMS = 0.05
@@ -55,16 +54,7 @@ class _Tag:
 
     def __init__(self, answers: Answers, division: Division) -> None:
         self.division, names, group = division, division.names, division.groups.group
-        self.counted = answers.known & answers.column("asked")
-        if division.tag == MODEL:
-            # A call that failed shows no model, or the name that was asked for and not the one that replied.
-            answering = np.bincount(group[~answers.column("crashed")], minlength=len(names)) > 0
-            replied = [name for name, does in zip(names, answering, strict=True) if does]
-            stand_ins = [
-                name == NONE or (name not in replied and any(each.startswith(name) for each in replied))
-                for name in names
-            ]
-            self.counted &= ~np.array(stand_ins)[group]
+        self.counted = answers.known & answers.column("asked") & ~answers.left_by_crashes(division)[group]
         self.rows = np.flatnonzero(self.counted)
         self.sizes = np.bincount(group[self.rows], minlength=len(names))
         self.values = [

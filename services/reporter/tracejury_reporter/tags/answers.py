@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from tracejury.db.tables.scoring import traces
 from tracejury.db.tables.trends import day_answers
 from tracejury.db.versions import canonical
+from tracejury.tags import MODEL
 from tracejury.verdict import Kind
 from tracejury_reporter.statistics.groups import Array, Groups, stretches
 from tracejury_reporter.tags.columns import TAG, read_tags, read_verdicts, unpacked
@@ -128,6 +129,23 @@ class Answers:
         group = np.where(self.known, renumbered[numbers], names.index(NOT_RECORDED))
         groups = Groups(group, len(names), self._users, self.stretches)
         return Division(tag, names, np.bincount(group, minlength=len(names)), groups, len(values))
+
+    def left_by_crashes(self, division: Division) -> Array:
+        """For each group, whether a trace may be in it because it crashed, and not the other way round."""
+        names, group = division.names, division.groups.group
+        answering = (
+            np.bincount(group[self.column("asked") & ~self.column("crashed")], minlength=len(names)) > 0
+        )
+        if division.tag != MODEL:  # a tag that is set at the end is missing from every crash
+            return np.array([name == NONE for name in names]) & ~answering
+        # A call that failed shows no model, or the name that was asked for and not the one that replied.
+        replied = [name for name, does in zip(names, answering, strict=True) if does]
+        return np.array(
+            [
+                name == NONE or (name not in replied and any(each.startswith(name) for each in replied))
+                for name in names
+            ]
+        )
 
     @cached_property
     def known(self) -> Array:

@@ -52,7 +52,9 @@ def break_down(
 ) -> Breakdown:
     counter = _Counter(answers, division)
     asked = np.flatnonzero(answers.column("asked"))
-    crashes = counter.figures(asked, answers.column("crashed")[asked], _BAD)
+    crashes = counter.figures(
+        asked, answers.column("crashed")[asked], _BAD, apart=answers.left_by_crashes(division)
+    )
 
     given = sa.select(CURRENT.c.trace_id, CURRENT.c.liked).where(thumbs_between(experiment_id, first, last))
     thumbs = connection.execute(given).all()
@@ -122,9 +124,17 @@ class _Counter:
                 part.rates[scorer] = rate
 
     def figures(
-        self, rows: Array, outcome: Array, readings: tuple[Reading, Reading], scorer: str = ""
+        self,
+        rows: Array,
+        outcome: Array,
+        readings: tuple[Reading, Reading],
+        scorer: str = "",
+        apart: Array | None = None,
     ) -> list[Figure]:
-        """One for each part. Until `_correct`, a reading says only on which side of the rest it lies."""
+        """One for each part. Until `_correct`, a reading says only on which side of the rest it lies.
+
+        The parts that are `apart` are counted, and neither compared nor among the rest.
+        """
         groups, group = self._groups, self._groups.group[rows]
         counts, totals = (np.bincount(group, each, groups.size).tolist() for each in (None, outcome))
         figures = [Figure(*each) for each in zip(counts, totals, strict=True)]
@@ -137,6 +147,9 @@ class _Counter:
         else:
             outcome = _describe(figures, effects, group, outcome)
         known = self._answers.known[rows]
+        if apart is not None:
+            known = known & ~apart[group]
+            counts, totals = (np.where(apart, 0, each).tolist() for each in (counts, totals))
         compared = [number for number, count in enumerate(counts[:-1]) if 0 < count < sum(counts[:-1])]
         tests = {
             same_time: groups.chances(rows[known], outcome[known], same_time)
