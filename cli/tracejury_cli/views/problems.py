@@ -33,10 +33,14 @@ def show_heading(detail: Detail, language: str) -> None:
 def show_detail(detail: Detail, language: str) -> None:
     show_heading(detail, language)
     daily = {day: count for day, count in detail.listing.daily(detail.problem).items() if count}
-    say(f"\nAnswers from {detail.listing.first} to {detail.listing.last}", "bold")
+    say(
+        f"\n{'Answers' if daily else 'No answers'} from {detail.listing.first} to {detail.listing.last}",
+        "bold",
+    )
     for day, count in daily.items():
         say(f"  {day} {count:6,} {'█' * max(1, 40 * count // max(daily.values()))}")
-    say("\nExamples", "bold")
+    if detail.examples:
+        say("\nExamples", "bold")
     for example in detail.examples:
         say(f"  {example.day} {example.trace_id}", "dim")
         for text in filter(None, [example.question, example.reason]):

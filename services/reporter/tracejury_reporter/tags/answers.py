@@ -137,7 +137,7 @@ class Answers:
             np.bincount(group[self.column("asked") & ~self.column("crashed")], minlength=len(names)) > 0
         )
         if division.tag != MODEL:  # a tag that is set at the end is missing from every crash
-            return np.array([name == NONE for name in names]) & ~answering
+            return np.array([name == NONE and not does for name, does in zip(names, answering, strict=True)])
         # A call that failed shows no model, or the name that was asked for and not the one that replied.
         replied = [name for name, does in zip(names, answering, strict=True) if does]
         return np.array(
