@@ -60,7 +60,7 @@ def metric_scorers(settings: Settings) -> tuple[Scorer, ...]:
         number("agent_count", lambda of: of.agent_count),
         number("parallel_worker_count", lambda of: of.parallel_worker_count),
         number("role_adherence", lambda of: of.role_adherence.share, agent_tools=settings.agent_tools),
-        number("information_fidelity", lambda of: of.information_fidelity.share),
+        number("information_fidelity", lambda of: of.information_fidelity.share, revision=2),
     )
 
 

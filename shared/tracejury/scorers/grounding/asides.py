@@ -18,7 +18,7 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 _IN_GENERAL = _words(
     r"general(?:ly|,| rule)|typical|usually|often|commonly|normally|considered|regarded|rule of thumb"
-    r"|benchmark|threshold|ideal|healthy|acceptable|desirable|guideline|recommended|like to see"
+    r"|benchmark|\d%? mark\b|threshold|ideal|healthy|acceptable|desirable|guideline|recommended|like to see"
     r"|industry (?:norm|standard|average)|statutory|\btends? to|\b(?:seen|viewed|views?)\b.{0,40}\bas\b"
     r"|(?<!both )(?<!the )(?<!two )(?<!these )\b(?:companies|businesses|firms|lenders)\b|cut-?off"
     r"|(?:\ba (?:\w+ ){0,2}ratio|ratios) (?:of|above|below|under|over|between)|prefer|\bcommon\b"
@@ -48,6 +48,7 @@ _UNIT_FACT = _words(r"\b1 (?:[mb]illion|thousand)|(?:days|weeks|months|quarters)
 _OF_THE_ANSWER = _words(
     r"(?:-\d+)?[ +-]{0,2}(?:decimal|significant|words?\b|characters|sentences|slides|pixels|px\b)"
 )
+_RANGE = re.compile(r"\d%?[-–~]\d")  # "stayed at 29-31%" is rounded outwards
 _REMARK = _words(r", (?:which|but|so|well|far|above|below)\b|;")
 _JUDGES = _words(r"good|healthy|efficient|favou?rable|ideal|acceptable|양호|적정|좋")
 _TRADE = _words(r"payment terms|industry|companies|retailers|업계")
@@ -112,6 +113,8 @@ def is_aside(text: str, claim: Amount, supported: Iterable[Amount]) -> bool:
     remark = _REMARK.search(text, claim.end, end)  # "It is 16%, which is usually a risk" asserts its figure
     if is_level and is_round and _IN_GENERAL.search(text[start : remark.start() if remark else end]):
         return True
+    if is_level and claim.step == 1 and _RANGE.search(text, max(claim.start - 5, 0), claim.end + 5):
+        return any(each.unit == claim.unit and 0 < abs(each.size - claim.size) < 1 for each in supported)
     if not bound or not is_level or not is_round:
         return False
     if number in (0, 1) or (number == 100 and kind == PERCENT):  # where a ratio tips over

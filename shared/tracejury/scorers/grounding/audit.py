@@ -19,9 +19,9 @@ from tracejury.scorers.grounding.known import MOST_SOURCES, Known, with_scales
 from tracejury.scorers.grounding.owners import Owners
 from tracejury.scorers.grounding.shown.equations import Expression
 from tracejury.scorers.grounding.shown.steps import ShownWork
-from tracejury.scorers.grounding.units import COUNT, DAY, SECONDS
+from tracejury.scorers.grounding.units import COUNT, DAY, MONTHS, PERCENT, SECONDS
 from tracejury.scorers.grounding.unshown.chance import search, search_unrounded
-from tracejury.scorers.grounding.unshown.measures import Measures
+from tracejury.scorers.grounding.unshown.measures import Measures, speaks_of
 from tracejury.scorers.grounding.unshown.operands import Context, Operands
 from tracejury.scorers.grounding.unshown.precedents import Precedents
 from tracejury.turn import Turn
@@ -37,11 +37,18 @@ _FOLLOWS = re.compile(
     r"(?: us| about| roughly| approximately)*\s*\Z"
 )
 _PER_DOLLAR = re.compile(r"\$1(?:\.00)? (?:of|in)|(?:every|each|per) dollar")  # a ratio, said in dollars
-_LABEL_ENDS = re.compile(r"\n|\. |, (?:and|but|while) |(?<=[\d%)]),? (?:and )?(?=\D{8})|illion,? (?:and )?")
+_LABEL_ENDS = re.compile(r"\n|\. |, (?:and|but|while) |(?<=[\d%)x]),? (?:and )?(?=\D{8})|illion,? (?:and )?")
+_CLAUSE_ENDS = re.compile(r"[\n;]|[.,] | (?:and|but|while) ")
 
 
 def audit(turn: Turn, answer: Answer) -> list[CheckedFigure]:
     return Audit.of(turn, answer).findings
+
+
+def _is_rounded_cell(fact: Fact, claim: Amount) -> bool:
+    scale = claim.scale if fact.record.source.scales else 1
+    is_as_written = abs(fact.value) * scale == claim.size and (claim.unit != PERCENT or fact.unit)
+    return fact.record.is_row and not is_as_written
 
 
 class Audit:
@@ -122,9 +129,9 @@ class Audit:
         before = self.answer.text[max(claim.start - 60, 0) : claim.start]
         is_step = claim.start in self.answer.operands or bool(_FOLLOWS.search(before))
         passage = f"{self.answer.passage_before(claim)}\n{question}"
-        return Context(
-            words, passage, _LABEL_ENDS.split(before)[-1], is_step, distinct[:24], self.answer.list_lengths
-        )
+        label = _LABEL_ENDS.split(before)[-1]
+        clause = label + _CLAUSE_ENDS.split(self.answer.text[claim.start : claim.end + 60])[0]
+        return Context(words, passage, label, clause, is_step, distinct[:24], self.answer.list_lengths)
 
     def _run(self, verified: Mapping[int, str]) -> None:
         owners = Owners(self.known.evidence, self.answer, self.known.question)
@@ -155,10 +162,14 @@ class Audit:
         finding.supported = finding.source is not None
 
     def _quote(self, claim: Amount, owners: Owners) -> None:
-        unsaid = (
-            _SCALES if claim.start in self.answer.operands else self.answer.scales | self.known.asked_scales
-        )
-        if not (facts := self.known.sources_of(claim, unsaid)):
+        answer = self.answer
+        unsaid = _SCALES if claim.start in answer.operands else answer.scales | self.known.asked_scales
+        facts = self.known.sources_of(claim, unsaid)
+        if facts and claim.is_short and claim.start not in self.answer.operands:
+            # Some row rounds to any two digits, so the words must lead to it.
+            words = " ".join([answer.words_around(claim), answer.passage_before(claim), self.known.question])
+            facts = [fact for fact in facts if not _is_rounded_cell(fact, claim) or speaks_of(words, fact)]
+        if not facts:
             is_day = claim.scale == DAY and self.answer.text[claim.end - 1] == "일"
             day = is_day and self.known.calendar.day_of_month_source(claim.size / DAY)
             if source := day or self.known.amounts.mention(claim):
@@ -271,6 +282,8 @@ class Audit:
         beside = self._supported_beside(claim)
         if claim.unit == SECONDS and (formula := known.time_between(claim, beside)):
             return self._support(claim, claim.size, "times", formula)
+        if claim.unit == MONTHS and claim.scale == 12 and (formula := known.years_covered(claim, beside)):
+            return self._support(claim, claim.size, "times", formula)
         if formula := known.temperature(claim, self.answer.text[claim.end : claim.end + 12]):
             return self._support(claim, claim.size, "conversion", formula)
         if is_supposed(self.answer.text, claim):
@@ -294,7 +307,8 @@ class Audit:
         is_worded = bool(worded_sign(self.answer.text, claim))
         context = self.context_of(claim)
         meanings = [claim, *with_scales(claim, () if claim.is_short else self.known.asked_scales)]
-        if claim.unit == "USD" and claim.step < 1 and _PER_DOLLAR.search(context.words):
+        is_ratio = claim.unit == COUNT or (claim.unit == "USD" and _PER_DOLLAR.search(context.words))  # 4.5회
+        if is_ratio and claim.step < 1:
             meanings.append(replace(claim, unit=""))
         for meant in meanings:
             if measure := self._measures.giving(meant, context):

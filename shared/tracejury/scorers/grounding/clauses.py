@@ -9,8 +9,9 @@ from tracejury.scorers.grounding.figures import Amount
 from tracejury.scorers.grounding.reader import sentence_span
 
 _JOINT = re.compile(
-    r"(?<!\b\d)(?<!\b\d\d),|[;|=+→]|\((?![^(]*\))|\b(?:to|from|and|or|but|while|whereas|vs|versus|compared|than)\b"
-    r"|(?<=[고며와과]) |에서"
+    r"(?!(?:(?<=\d{4}),|(?<=\d{4} )(?:and|to)) (?:and )?(?:FY ?)?20\d\d)"  # years in a list stay together
+    r"(?:(?<!\b\d)(?<!\b\d\d),|\b(?:to|from|and|or|but|while|whereas|vs|versus|compared|than)\b)"
+    r"|[;|=+→]|\((?![^(]*\))|(?<=[고며와과]) |에서"
 )
 _BASELINE = re.compile(
     r"\b(?:from|than|versus|vs\.?|against|compared (?:to|with))(?: about| approximately)? \Z"

@@ -9,6 +9,7 @@ from tracejury.scorers.grounding.figures import Amount
 from tracejury.scorers.grounding.units import (
     COUNT,
     CURRENCIES,
+    DAY,
     GRAMS,
     METRES,
     MONEY,
@@ -115,12 +116,15 @@ def _scales_agree(fact: Fact, factor: float, amount: Amount) -> bool:
         return True
     # With no scale declared at all, the answer may know the one that the tool leaves unsaid.
     unsaid = not fact.record.source.scales or not fact.record.is_row
+    if factor == amount.scale == 0.01 and "cents" in fact.record.source.text:
+        return not amount.is_short
     if factor == amount.scale:
         if fact.in_prose or fact.record.is_row:
             return unsaid and not (amount.is_short and fact.in_prose)
         return fact.field.is_large or amount.size >= 1000 * amount.step
-    if fact.record.is_row and not fact.record.source.scales and amount.scale == 1000 * factor > 1e3:
-        return not amount.is_short  # a page of accounts, cut off below its "in millions"
+    if fact.record.is_row and not fact.record.source.scales and factor in (1e3, 1e6):
+        # A page of accounts, cut off below its "in millions".
+        return abs(fact.value) >= 1000 and (amount.scale > factor or not amount.is_short)
     # It may even restate it: 6,728,500 (millions) as 6조 7,285억. Five digits do not agree by chance.
     restated = amount.scale > 1 and amount.size >= 10_000 * amount.step and abs(fact.value) < 1e8
     return restated and factor in (1e3, 1e6, 1e8) and not fact.record.source.scales and not fact.in_prose
@@ -138,11 +142,12 @@ def has_digits_of(amount: Amount, other: Amount) -> bool:
 def restates(amount: Amount, other: Amount, exact: float) -> float | None:
     """Its unrounded size, if the amount is another figure in other units or with fewer digits."""
     kinds = {dimension(amount.unit), dimension(other.unit)}
-    if not signs_agree(other.sign, amount) or (
-        len({amount.unit, other.unit} - {""}) > 1 and kinds != {PERCENT}
-    ):
+    is_convertible = len({amount.unit, other.unit} - {""}) < 2 or kinds in ({PERCENT}, {SECONDS, MONTHS})
+    if not signs_agree(other.sign, amount) or not is_convertible:
         return None
     factors = [1.0] if len(kinds) == 1 or amount.step < 1 or not amount.is_short else []
+    if (other.unit, amount.unit) == (SECONDS, MONTHS):
+        factors = [1 / (30 * DAY), 12 / (365 * DAY)]
     if kinds == {PERCENT, ""} and (amount if amount.is_bare else other).step < 1:
         factors.append(0.01 if amount.is_bare else 100)
     if amount.scale == 1 < other.scale and not amount.is_short:  # "$1,577 million", then "1,577" or "1.577"

@@ -8,6 +8,7 @@ from typing import Any
 from tracejury.scorers.grounding.facts import Fact, Record, Source
 from tracejury.scorers.grounding.fields import UNNAMED, Field
 from tracejury.scorers.grounding.figures import Amount, Clock, Date
+from tracejury.scorers.grounding.moments import MONTH_NAME
 from tracejury.scorers.grounding.reader import plain, read
 from tracejury.scorers.grounding.tables import cell_amount, headings, is_table, split_tables
 from tracejury.scorers.grounding.told import decoded, told
@@ -37,6 +38,7 @@ _SAMPLED_ROWS = 100
 _KOREA = timedelta(hours=9)
 _KEY = Field("", "id")  # a number that keys a record
 _BRACKETED_PERCENT = re.compile(r"\(([\d.]{1,8})\)\s{0,3}%")
+_SQUASHED_DATE = re.compile(rf"({MONTH_NAME}) ?(\d\d?), ?(?=(?:19|20)\d\d)")
 _BROKEN = re.compile(r"(?<=\d)\s*\n\s*(?=[mb]illion|%)|(?<=\S)[ \t]{2,}(?=[mb]illion|%|\d\d?,\s)")
 
 
@@ -177,7 +179,9 @@ class Evidence:
 
 def _mended(text: str) -> str:
     """Without the markup, line breaks and brackets that part a number from its unit."""
-    text = plain(_HIGHLIGHT.sub("", text))
+    text = plain(_HIGHLIGHT.sub("", text)).replace("\f", "\n")
+    if ",20" in text or ",19" in text:  # some PDF readers drop the spaces
+        text = _SQUASHED_DATE.sub(r" \1 \2, ", text)
     if "\n" in text or "  " in text:
         text = _BROKEN.sub(" ", text)
     return _BRACKETED_PERCENT.sub(r"(\1%)", text) if ")" in text else text

@@ -17,7 +17,8 @@ _YEAR = (
     + r"|(?:(?:[A-Z][a-zA-Z]{2,8}\.?\s{1,3}\d\d?,?|Fiscal|FY|Q[1-4])\s{0,4})?(?:19|20)\d\d년?(?![\d,.]\d)"
 )
 _RUN = re.compile(
-    rf"(?<!\S)(?:(?P<years>(?:{_YEAR})(?:\s{{1,60}}(?:{_YEAR})){{1,11}})(?!\S)|{_CELL}(?:\s{{0,80}}{_CELL}){{0,23}})"
+    rf"(?<!\S)(?:(?P<years>(?:{_YEAR})(?:\s{{1,60}}(?:{_YEAR})){{1,11}})(?!\S)"
+    rf"|{_CELL}(?:\s{{0,80}}(?!20\d\d\s{{1,9}}20\d\d\b){_CELL}){{0,23}})"
 )
 _CELLS, _YEARS = re.compile(_CELL), re.compile(_YEAR)
 _ENDS_IN_CELLS = re.compile(r"[\d)%]\s{1,80}[$(\d][\d,.$() %]{0,30}\n")
@@ -25,6 +26,7 @@ _EARLY_MONTH = re.compile(r"\b(?:Jan|Feb)[a-z]*", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]{2}")
 _MONTH = re.compile(rf"\b{MONTH_NAME}\.? *\Z")
 _GOES_ON = re.compile(r" [a-z]{3}")  # as a sentence does
+_PAGE = re.compile(r"[,.$)].*(\n\s*\d{1,3})\Z", re.DOTALL)  # its number, below the last row
 _NOTE = re.compile(r"\(\d\)")
 _CHANGE = re.compile(
     r"[\s$%]{1,60}(?:percent(?:age)?\s+)?(?:change|incr|growth|variance|증감)", re.IGNORECASE
@@ -39,7 +41,7 @@ def split_flattened(text: str) -> Iterator[str | list[list[str]]]:
         return
     tables: dict[tuple[int, int], list[list[str]]] = {}
     years: list[str] = []
-    prose, done, heading_end, has_changes = [], 0, 0, False
+    prose, done, heading_end, has_changes, width = [], 0, 0, False, 0
     for run in _RUN.finditer(text):
         above = text[max(done, run.start() - 2 * _LONGEST_LABEL) : run.start()]
         if run["years"]:
@@ -51,7 +53,7 @@ def split_flattened(text: str) -> Iterator[str | list[list[str]]]:
             ]
             if above.endswith(" and ") and len(years) > 2:  # a title: "December 31, 2022 and 2021"
                 del years[0]
-            heading_end, has_changes = run.end(), bool(_CHANGE.match(text, run.end()))
+            heading_end, has_changes, width = run.end(), bool(_CHANGE.match(text, run.end())), 0
             continue
         higher, _, label = above.rstrip().rpartition("\n")
         stands_alone = (
@@ -60,9 +62,12 @@ def split_flattened(text: str) -> Iterator[str | list[list[str]]]:
         if len(label) > _LONGEST_LABEL or not _LETTER.search(label) or _GOES_ON.match(text, run.end()):
             continue
         wrapped = higher.rpartition("\n")[2] if label.lstrip()[:1].islower() else ""
-        row = _row(
-            f"{wrapped} {label}", ["".join(cell.split()) for cell in _CELLS.findall(run[0])], len(years)
-        )
+        cells, end = ["".join(cell.split()) for cell in _CELLS.findall(run[0])], run.end()
+        is_overlong = width and len(cells) in (width + 1, 2 * width + 1)
+        if is_overlong and len(cells[0]) > 3 and (page := _PAGE.search(run[0])):
+            cells, end = cells[:-1], end - len(page[1])
+        has_total = 2 < 2 * width == len(cells) and "$" in cells[width] and "\n" in run[0]  # unlabelled
+        row = _row(f"{wrapped} {label}", cells[:width] if has_total else cells, len(years))
         if len(row) < (2 if stands_alone else 3) or (_YEARS.fullmatch(row[-1]) and len(row) <= 3):
             continue
         gap = text[max(done, heading_end) : run.start()].rstrip().removesuffix(label)
@@ -70,9 +75,12 @@ def split_flattened(text: str) -> Iterator[str | list[list[str]]]:
             years, heading_end = [], run.start()
         extra = len(row) - 1 - len(years)
         heading = [*years, *[""] * extra] if not extra or (has_changes and extra in (1, 2)) else []
-        tables.setdefault((heading_end, len(row)), [["", *heading]]).append(row)
+        if extra == len(years) and ["%" in cell for cell in row[1:]] == [False, True] * extra:
+            heading = [name for year in years for name in (year, f"{year} %")]  # each amount with its share
+        table = tables.setdefault((heading_end, len(row)), [["", *heading]])
+        table += [row, ["Total", *cells[width:]]] if has_total else [row]
         prose.append(text[done : run.start()])
-        done = run.end()
+        done, width = end, len(row) - 1
     yield from tables.values()
     yield "\n".join([*prose, text[done:]])
 

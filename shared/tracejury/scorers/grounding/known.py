@@ -18,20 +18,23 @@ from tracejury.turn import Turn
 
 MOST_SOURCES = 20  # a value that stands in more places is anybody's
 _MOST_FACTS = 1000
-_QUESTION_START, _QUESTION_END = 400, 600  # characters; what lies between is a pasted document
+_QUESTION_LENGTH = 1000  # characters at either end of a message; what lies between is a pasted document
 _DEGREES = re.compile(r" ?(?:[°º] ?|degrees )([CF])| ?([℃℉])")
 _TEMPERATURE = re.compile(r"temp(?!l)|celsius|fahrenheit|feels|기온|온도", re.IGNORECASE)
 _ASKS = re.compile(
-    r"^(?:.*\?|\W*(?:question|질문|calculate|compute|what|how)\b|.*(?:줘|주세요)).*",
+    r"^(?:.*\?|.{0,30}(?:question|질문) ?:"
+    r"|\W*(?:question|질문|calculate|compute|what|how)\b|.*(?:줘|주세요)).*",
     re.IGNORECASE | re.MULTILINE,
 )
 
 
 def _asked(message: str) -> str:
     """Without a document that was pasted into it, whose words would name every row."""
-    if len(message) > _QUESTION_START + _QUESTION_END:
-        message = f"{message[:_QUESTION_START]}\n{message[-_QUESTION_END:]}"
-    return "\n".join(_ASKS.findall(message) if message.count("\n") > 5 else ()) or message
+    ends = f"{message[:_QUESTION_LENGTH]}\n{message[_QUESTION_LENGTH:][-_QUESTION_LENGTH:]}"
+    asked = "\n".join(_ASKS.findall(ends) if ends.count("\n") > 6 else ())
+    if asked or len(message) <= _QUESTION_LENGTH:
+        return asked or message
+    return "\n".join([message[:400].partition("\n")[0], message.rstrip()[-600:].rpartition("\n")[2]])
 
 
 def with_scales(claim: Amount, scales: Iterable[float]) -> Iterator[Amount]:
@@ -93,6 +96,17 @@ class Known:
         pairs = [*combinations(moments, 2), *self.calendar.timed]
         spans = (span for first, second in pairs for span in spans_between(first, second))
         return next((formula for seconds, formula in spans if low <= seconds <= high), None)
+
+    def years_covered(self, claim: Amount, beside: Sequence[Figure]) -> str | None:
+        """ "Over 3 years", from the years that the answer names or that a table has columns for."""
+        named = {each.year for each in beside if isinstance(each, Date) and each.year}
+        filed = {f.period[0] for f in self.evidence.facts[:_MOST_FACTS] if f.record.is_row and f.period}
+        spans = [
+            (min(years), max(years))
+            for years in (named, filed, named | {*sorted(filed)[-1:]})
+            if len(years) > 1
+        ]
+        return next((f"{a}–{b}" for a, b in spans if claim.size / 12 - (b - a) in (0, 1)), None)
 
     def temperature(self, claim: Amount, after: str) -> str | None:
         """The conversion from the other scale, if the words `after` the claim make it a temperature."""

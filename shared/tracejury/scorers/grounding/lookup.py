@@ -12,11 +12,12 @@ from tracejury.scorers.grounding.evidence import Evidence
 from tracejury.scorers.grounding.facts import Fact
 from tracejury.scorers.grounding.fields import CODE, Field
 from tracejury.scorers.grounding.figures import Amount
-from tracejury.scorers.grounding.spelled import WORDS, spelled_numbers
+from tracejury.scorers.grounding.spelled import spelled_numbers
 from tracejury.scorers.grounding.units import MONEY, PERCENT, SECONDS, dimension
 
 _MOST_TRIED = 100  # facts of nearly one size; in a huge result there can be any number of them
 _MOST_ALIKE = 25
+_ORDINAL = re.compile(r"\b(\d\d?)(?:st|nd|rd|th) (?:consecutive|straight|year|anniversary)")
 _NUMERAL = re.compile(r"\d+(?:[,.]\d+)*")
 
 
@@ -53,7 +54,7 @@ class Lookup:
             return self._numerals.get(f"{number:.5f}") if amount.is_bare and amount.step < 1e-4 else None
         if amount.is_bare and number >= 100:
             return self._evidence.identifiers.get(number) or self._numerals.get(f"{number:.0f}")
-        may_be_spelled = number in WORDS.values() and dimension(amount.unit) not in (PERCENT, MONEY)
+        may_be_spelled = number < 100 and dimension(amount.unit) not in (PERCENT, MONEY)
         return self._spelled.get(number) if may_be_spelled else None
 
     def count(self, number: float) -> str | None:
@@ -102,7 +103,7 @@ class Lookup:
         return {
             number: source.name
             for source in reversed(self._evidence.sources)
-            for number in spelled_numbers(source.text)
+            for number in (*spelled_numbers(source.text), *map(float, _ORDINAL.findall(source.text)))
         }
 
     @cached_property

@@ -36,11 +36,11 @@ _NAMES = [
     r"(?:(?i:S&P|KOSPI|KOSDAQ|KRX|KODEX|TIGER|Nasdaq|Nikkei|Fortune|Stoxx|FTSE|CSI|DAX|CAC)"
     r"|코스피|코스닥|나스닥|[닛니]케이)[ -]?(?:[345]0|1[05]0|2[05]0|225|[3-6]00)(?![\d선]|[.,]\d| ?포인트)",
     r"\b(?i:(?<!bottom )line|step|note|item|page|row|column|section|table|option|tier|level|phase|part)s?"
-    r" \d{1,3}(?:(?:,| and|-) ?\d\d?\b)?(?![\d%]|[.,]\d| ?(?:[mb]illion|[×*/+=]))",
-    r"\b(?:ASC|ASU|IFRS|IAS|Topic|SFAS|Rule) \d[\d-]{0,7}",
+    r" \d{1,3}(?:(?:,| and| or| to|[-–]) ?\d{1,3}\b){0,3}(?![\d%]|[.,]\d| ?(?:[mb]illion|[×*/+=]))",
+    r"\b(?:ASC|ASU|IFRS|IAS|Topic|SFAS|Rule|Act of|Form) \d[\d-]{0,7}(?:[KQF]\b)?",
     r"\b[a-z]?[A-Z][A-Za-z]+ \d\d?/(?!5\b|10)\d\d?\b(?![/.]?\d)|\b\d{1,4}x\d{1,4}\b",  # Pixel 8/8 Pro, 32x32
     r"\b[1-5]\d\d(?= (?:JSON )?(?:error|response|status|Unauthorized|Forbidden|Not Found)\b)",
-    r"(?:Russell|러셀) ?[123]000",
+    r"(?:Russell|러셀) ?[123]000|\b(?:FY|Q[1-4]|H[12])['’]\d\d\b|knowledge cut-?off\D{1,20}\d{4}",
     r"(?<![\d,])\d{4,6}\.(?:K[SQ]|T|HK|S[SZ]|TW)\b",  # a ticker with its exchange
     r"(?:\b[Vv]ersion|버전|Python|iOS|Android|GPT|Claude|Gemini) \d{1,2}\.\d{1,2}",
     r"(?<![\d$.,])(?:24/7|401\(?k\)?|(?:10|8|20)-[KQF]\b|10[KQ]\b(?= (?:filing|report|form)|[.,])|"
@@ -48,7 +48,7 @@ _NAMES = [
 ]
 # What a statistic is taken over, or a price is quoted for.
 _WINDOWS = [
-    r"52[ -]?(?:주(?![를입]| ?보유| ?매[수도])|(?i:weeks?))",
+    r"5[23][ -]?(?:주(?![를입]| ?보유| ?매[수도])|(?i:weeks?))",
     r"24 ?시간(?! ?(?:이내|안에|전|후))|24[ -]?(?i:h|hour)\b|7 days a week",
     r"\d{1,3} ?[분일주]봉|\d{1,3}일 ?(?:이동|이평|선|평균)",
     r"\d{1,3}-(?:day|week|month|year) (?:moving|[SE]?MA|average|avg|high|low|CAGR)",

@@ -155,7 +155,14 @@ class Owners:
             if is_named(fact, periods) or (is_early and (fact.period[0] - 1,) in periods):
                 return False
             both = is_named(fact, _periods_in(self._text[slice(*clause.span)], fact.period[0]))
-            return is_named(rival, periods) and (not self._is_stated(rival, clause) or (level == 0 and both))
+            # A row may give a year twice, for its quarter and its half.
+            twins = [
+                each for each in self._lines.get(rival.record, ()) if each.period[:1] == rival.period[:1]
+            ]
+            is_stated = any(
+                self._is_stated(each, clause) for each in (twins if rival.record.is_row else [rival])
+            )
+            return is_named(rival, periods) and (not is_stated or (level == 0 and both))
         return False
 
     def _is_stated(self, rival: Fact, clause: Clause) -> bool:

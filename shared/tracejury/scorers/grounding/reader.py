@@ -142,7 +142,8 @@ def _close_range(text: str, figures: list[Figure], second: Figure) -> Figure:
 
 
 def _share_unit(first: Amount, second: Amount) -> None:
-    if first.unit in ("", second.unit) and first.scale == 1 and first.size <= second.size / second.scale:
+    is_one_unit = len({first.unit, second.unit} - {""}) < 2
+    if is_one_unit and first.scale == 1 and first.size <= second.size / second.scale:
         # "5,000원~3만원" is complete as it stands.
         rescale(first, second.scale if not first.unit or first.size * second.scale > second.size / 100 else 1)
     first.unit = first.unit or second.unit

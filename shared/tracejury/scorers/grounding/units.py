@@ -53,7 +53,7 @@ KOREAN_SCALES = {"십": 10.0, "백": 1e2, "천": 1e3, "만": 1e4, "억": 1e8, "�
 
 # A scale word with no number before it speaks for other numbers: "in millions", "£m", "$'000", "단위: 억원".
 _DECLARED = re.compile(
-    r"(?=[tmbuekg$€£¥₩십백천만억조0])(?<![\d.])(?<!\d )(?:(?<![a-z])(?P<word>thousand|million"
+    r"(?=[tmbuekg$€£¥₩십백천만억조0])(?<![\d.])(?<!\d )(?:(?:(?<![a-z])|(?<=in))(?P<word>thousand|million"
     r"|billion|trillion)"
     r"|(?:[$€£¥₩]|usd|eur|krw|gbp)[ _]?(?P<letter>mn|mm|bn|[kmb])(?![a-z])"
     r"|(?<![가-힣])(?P<korean>[십백천]?[만억조]|천)(?: ?(?:원|달러|주)(?![가-힣])|(?=\)))"

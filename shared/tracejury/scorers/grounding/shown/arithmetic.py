@@ -14,7 +14,7 @@ MOST_TOKENS = 150
 _RANK = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
 _APPLY = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "^": math.pow}
 # What formulas hold whatever their subject: percent, halves, and the calendar's and the clock's counts.
-_CONSTANTS = frozenset([0, 0.5, 2, 4, 12, 24, 52, 60, 360, 365, 366, *(10**power for power in range(13))])
+_CONSTANTS = frozenset([0, 0.001, 0.5, 2, 4, 12, 24, 52, 60, 360, 365, 366, *(10**n for n in range(13))])
 _MOST_AVERAGED = 12
 
 

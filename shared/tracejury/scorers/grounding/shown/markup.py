@@ -26,6 +26,7 @@ _SYMBOLS = {
     "&": "&",
     "*": "*",
 }
+_LONE = re.compile(r"⟨([$\d.,%]+)⟩")  # braces around one number group nothing
 _FIXED = {"times": " × ", "power": "^", "comma": ",", "dropped": ""}
 _TIGHT = {"-": " − ", "/": " / ", "x": " × "}
 
@@ -41,12 +42,15 @@ def unmarked(written: str) -> tuple[str, Sequence[int]]:
         characters += text[done : found.start()]
         places += range(done, found.start())
         replacement, done = _replacement(found, closers), found.end()
+        if found[0] == "\\left" and characters[-1:] == ["⟩"]:  # a fraction before a bracket multiplies it
+            replacement = "×"
         if characters[-1:] in ([" "], ["$"]):
             replacement = replacement.lstrip(" ")
         characters += replacement
         is_same = replacement == found[0]
         places += range(*found.span()) if is_same else [done - 1] * len(replacement)
-    return "".join(characters) + text[done:], [*places, *range(done, len(text))]
+    text, end = _LONE.sub(r" \1 ", "".join(characters)) + text[done:], len(text)
+    return text, [*places, *range(done, end)]
 
 
 def _replacement(found: re.Match[str], closers: list[str]) -> str:

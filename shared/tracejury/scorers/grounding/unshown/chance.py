@@ -51,9 +51,10 @@ _FALLS = ops.cue(
     r"|차이|하[락회]|감소|할인|절[약감]|인하|손실|내[렸린]|떨어|줄|낮|밑|저렴"
 )
 # "from 7.1% to 7.5%" are no changes.
-_LEVEL = ops.cue(r"(?:\bfrom|(?<!comes )\bto|\bvs\.?|versus) \Z")
+LEVEL = ops.cue(r"(?:\bfrom|(?<!comes )(?<!unts )\bto|\bvs\.?|versus) \Z")
 _MOMENT = ops.cue(r"balance|begin|\bend|opening|closing|\d|기[초말]")  # rows that are one item over time
 _ASKS_CHANGE = ops.cue(r"percent(?:age)? (?:chang|incr|decr)|growth|증[감가]율|성장률")
+_LOOKS_AHEAD = ops.cue(r"\b(?:if|would|will)\b|expect|project|forecast|impl[iy]|estimat|예상|전망|[하되]면")
 _COMPARES = ops.cue(r"\bthan\b|higher|lower|above|below|보다|[높낮]")
 
 
@@ -70,7 +71,7 @@ def search(amount: Amount, context: Context, operands: Operands, sign_is_worded:
     low, high = window(amount, 1)
     slack = last_digit_slack(amount)
     room = _room(amount)
-    most = max(room * (_CHANCE_AT_HAND if context.stated else _CHANCE_ANNOUNCED), _FEW_RIVALS)
+    most = most_rivals_at_hand(amount) if context.stated else max(room * _CHANCE_ANNOUNCED, _FEW_RIVALS)
     # Sums of figures with one decimal all end in 0, so "103.20" is hit ten times as often as "103.27".
     padding = (
         10 if amount.step < 1 and round(amount.size / amount.step) % 10 == 0 and amount.unit != PERCENT else 1
@@ -110,7 +111,7 @@ def search_unrounded(amount: Amount, context: Context, operands: Operands, is_wo
     low, high = window(amount, 1)
     groups = ((0.0, pair) for pair in combinations(operands.stated(context)[:_UNROUNDED], 2))
     for tried, (_, result, size, is_announced) in enumerate(_near(amount, context, groups)):
-        if tried > most_rivals_at_hand(amount) / 3 or not is_announced:
+        if tried > most_rivals_at_hand(amount) / 2 or not is_announced:
             break
         if low <= size <= high and not _fault(result, amount, context, is_worded):
             return Found(result, size)
@@ -118,7 +119,9 @@ def search_unrounded(amount: Amount, context: Context, operands: Operands, is_wo
 
 
 def most_rivals_at_hand(amount: Amount) -> float:
-    return max(_room(amount) * _CHANCE_AT_HAND, _FEW_RIVALS)
+    """Beside its operands a true result is among the first tried, however many digits it has."""
+    room = _room(amount)
+    return max(min(room * _CHANCE_AT_HAND, room ** (2 / 3) / 3), _FEW_RIVALS)
 
 
 def _room(amount: Amount) -> float:
@@ -184,12 +187,13 @@ def _near(
     """Results near the amount, by cost: each with its size in the amount's terms, and if it was announced."""
     possible = _BY_UNIT.get(amount.unit, _OTHERWISE) + [ops.RATIO] * (not amount.unit)
     possible += [ops.CHANGE] * (amount.is_bare and amount.step <= 0.01 and not context.stated)  # 0.14
-    signed = (ops.DIFFERENCE, ops.CHANGE) if amount.sign or amount.unit == POINTS else ()
+    signed = [ops.DIFFERENCE, ops.CHANGE] if amount.sign or amount.unit == POINTS else []
+    implied = signed or [ops.SHARE] * context.label.endswith("(")  # "$18 million (15%)"
     announced = [
-        each for each in possible if context.is_step or each in signed or each.cue.search(context.words)
+        each for each in possible if context.is_step or each in implied or each.cue.search(context.words)
     ]
     is_ratio = not amount.sign and (amount.unit in (PERCENT, TIMES) or amount.size < 10)
-    if is_ratio and context.stated and _LEVEL.search(context.label):
+    if is_ratio and context.stated and LEVEL.search(context.label):
         announced = [each for each in announced if each in (ops.SHARE, ops.RATIO)] or announced
     others = [each for each in possible if each not in announced and each not in _NEVER_UNANNOUNCED]
     first, second = tee(groups)
@@ -203,11 +207,11 @@ def _near(
     for cost, group, operations in islice(tries, _MOST_TRIES * (3 if context.stated else 1)):
         overlaps = len(group) == 2 and group[1] in group[0].parts  # (a + b) - b would be a
         for operation in operations if group else ():
-            if (overlaps and operation is not ops.SHARE) or _is_senseless(
-                operation, group, amount, context.words
-            ):
+            if (overlaps and operation is not ops.SHARE) or _is_senseless(operation, group, amount, context):
                 continue
             for result in operation.results(*group) if operation.takes_many or len(group) == 2 else ():
+                if operation is ops.PRODUCT and "(1 " in result.template and _is_reported(result, context):
+                    continue
                 is_announced = operations is announced or len(group) == 1
                 own = 0.01 if operation.gives == PERCENT and amount.is_bare else 1.0
                 for factor in [own] if operation.gives else factors:
@@ -220,24 +224,32 @@ def _near(
                         yield cost, result, size, is_announced
 
 
-def _is_senseless(operation: Operation, group: Group, amount: Amount, words: str) -> bool:
+def _is_reported(product: Operand, context: Context) -> bool:
+    """A price is taxed or discounted, but a year's result is raised by a percentage only to look ahead."""
+    fact = product.parts[0].origin or product.parts[0].fact
+    is_large = fact.unit == "USD" and fact.value >= 1e7
+    return bool((is_large or (fact.record.is_row and fact.period)) and not _LOOKS_AHEAD.search(context.words))
+
+
+def _is_senseless(operation: Operation, group: Group, amount: Amount, context: Context) -> bool:
     """The answer's percentages are seldom divided again, and its revenue does not change into its profit."""
+    rows = [each.origin for each in group if each.origin and each.origin.record.is_row and each.origin.period]
+    if context.stated and len(rows) == len(group) == 2:
+        is_across = rows[0].record.name != rows[1].record.name and not _MOMENT.search(rows[0].record.name)
+        if is_across and (operation is ops.CHANGE or ops.order_in_time(*rows)):
+            return not _COMPARES.search(context.words)
+        if operation is ops.DIFFERENCE and ops.order_in_time(*rows) and not amount.sign:
+            return bool(LEVEL.search(context.label))
     if operation not in (ops.SHARE, ops.CHANGE, ops.RATIO):
         return False
     if len(group) == 2 and all(each.parts for each in group):  # nor is a share taken of shares, or of gaps
         return group[0].kind in (PERCENT, TIMES) or (operation is ops.CHANGE and "−" in group[0].template)
     if operation is ops.CHANGE and min(sizes := [abs(each.value) for each in group]) * 1000 < max(sizes):
         return True
-    stated = [each for each in group if each.fact.record.source.name == "answer"]
     is_of_percents = operation is ops.SHARE or (operation is ops.CHANGE and not amount.sign)
-    if is_of_percents and any(each.kind == PERCENT for each in stated):
-        return True
-    rows = [each.origin for each in group if each.origin and each.origin.record.is_row and each.origin.period]
-    if not stated or len(rows) != 2 or _COMPARES.search(words):
-        return False
-    first, second = (row.record for row in rows)
-    is_across = first.name != second.name and not _MOMENT.search(first.name)
-    return is_across and (operation is ops.CHANGE or bool(ops.order_in_time(*rows)))
+    return is_of_percents and any(
+        each.kind == PERCENT and each.fact.record.source.name == "answer" for each in group
+    )
 
 
 def _fits(amount: Amount) -> Callable[[Fact, str, Operation, float], bool]:
@@ -253,6 +265,8 @@ def _fits(amount: Amount) -> Callable[[Fact, str, Operation, float], bool]:
                 return False
             if fact.written:  # it may have changed currency
                 fact = replace(fact, written=replace(fact.written, unit=amount.unit))
+        if kind == PERCENT != wanted and amount.step >= 1:  # "33 stores" are no gap between two margins
+            return False
         return not (wanted == PERCENT and kind in (MONEY, COUNT)) and converts(fact, factor, amount)
 
     return fits

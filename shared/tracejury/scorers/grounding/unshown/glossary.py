@@ -3,10 +3,12 @@
 from tracejury.scorers.grounding.unshown.operations import cue
 
 ROWS = {
-    name: cue(rf"[\Wㆍ]*(?:[Ⅰ-ⅩIVX\d]+\. ?)?(?:total )?(?:{heading})")
+    # Some PDF readers drop the spaces.
+    name: cue(rf"[\Wㆍ]*(?:[Ⅰ-ⅩIVX\d]+\. )?(?:total |consolidated )?(?:{heading})".replace(" ", " ?"))
     for name, heading in {
         "sales": r"(?:net |operating )*(?:sales|revenues?)\b|매출액?$|영업수익|수익\(매출",
-        "cost": r"costs? of (?:sales|revenue|goods|products|merchandise)|merchandise costs|매출원가",
+        "cost": r"costs? of (?:sales|revenue|goods|products|merchandise)|merchandise costs"
+        r"|costs and exp|매출원가",
         "gross": r"gross (?:profit|margin)|매출총이익",
         "ebit": r"operating (?:\(loss\) )?(?:income|profit|earnings|loss)"
         r"|(?:income|earnings|loss).{0,9} from operations|영업이익",
@@ -28,14 +30,15 @@ ROWS = {
         "payables": r"(?:trade |accounts )+payable|매입채무",
         "current_liabilities": r"current liabilities|유동부채",
         "short_debt": r"(?:short.term|current (?:portion|maturities) of).{0,12} (?:debt|borrowings)"
-        r"|commercial paper|notes payable|단기차입금|유동성",
-        "debt": r"(?:long.term )?(?:debt|borrowings)\b|장기차입금|사채",
+        r"|commercial paper|(?:loans and )?notes payable|단기차입금|유동성",
+        "debt": r"(?:(?:long.)?term )?(?:debt|borrowings)\b|장기차입금|사채",
         "liabilities": r"liabilities$|부채총계",
-        "equity": r"(?:(?:\S+ ){0,3}(?:stock|share)holders.? )?equity$|자본총계",
+        "equity": r"(?:.{0,40}(?:stock|share)holders.? )?equity$|자본총계",
         "operations": r"(?:net )?cash.{0,30} (?:operating activities|operations)|영업활동.*현금",
         "capex": r"capital (?:expenditures|spending)|유형자산의? ?취득"
         r"|(?:purchases? of|additions to|payments for).{0,24} (?:property|equipment)",
-        "dividends": r"(?:cash |payments? of )?dividends(?!.*per )|배당금",
+        "dividends": r"(?:cash |payments? (?:of|for) )?dividends(?!.*per )|배당금",
+        "shares": r"(?:weighted.average|diluted|(?:common )?shares).{0,30}(?:shares|outstanding)|diluted$",
         "buybacks": r"(?:re)?purchases? of.{0,12} (?:stock|shares)|(?:share|stock) repurchases|자기주식",
     }.items()
 }
@@ -62,6 +65,11 @@ MEASURES = [
         (r"\bROA(?![a-z])|return on (?:average |total )?assets|총자산순?이익률", "profit / held(assets)"),
         (r"\bROE(?![a-z])|return on (?:average )?equity|자기자본순?이익률", "profit / held(equity)"),
         (r"debt.to.equity|D/E|부채비율", *(f"({each}) / equity" for each in _OWED)),
+        (
+            r"debt.{0,30} capital\b",
+            "(debt + short_debt) / (debt + short_debt + equity)",
+            "debt / (debt + equity)",
+        ),
         (r"equity ratio|자기자본비율", "equity / assets"),
         (r"(?<!fixed.)asset turnover|총자산회전", "sales / held(assets)"),
         (r"capital.intensi", "assets / sales", "capex / sales", "property / assets"),
@@ -69,14 +77,14 @@ MEASURES = [
         (r"inventory turn|turn\w* (?:\w+ ){0,2}inventory|재고자산 ?회전", "cost / held(inventory)"),
         (r"receivables? turn|매출채권 ?회전", "sales / held(receivables)"),
         (r"payables? turn", "cost / held(payables)"),
-        (r"\bDIO\b|days (?:of |in )?inventory|inventory days", _DIO),
-        (r"\bDSO\b|days sales", _DSO),
-        (r"\bDPO\b|days payable", *_DPO),
+        (r"\bDIO\b|days (?:of |in )?inventory|inventory days|재고.*일수|\A(?=.*\d days).*inventory", _DIO),
+        (r"\bDSO\b|days sales|\A(?=.*\d days).*(?:collect|receivable)", _DSO),
+        (r"\bDPO\b|days payable|\A(?=.*\d days).*(?:supplier|payable)", *_DPO),
         (r"\bCCC\b|conversion cycle", *(f"{_DIO} + {_DSO} - {each}" for each in _DPO)),
         (r"interest cover|이자보상", "ebit / interest"),
         (r"tax rate|세율", "tax / pretax"),
         (r"payout|배당성향", "dividends / profit"),
-        (r"retention|retain", "(profit - dividends) / profit"),
+        (r"retention|retain", "(profit - dividends) / profit", "profit - dividends"),
         (r"(?:FCF|cash ?flow) conversion", "(operations - capex) / profit"),
         (r"gross (?:profit|margin)|매출총이익", "gross", "sales - cost"),
         (r"operating (?:income|profit|margin)|\bEBIT(?![a-z])|영업이익", "ebit"),
@@ -86,7 +94,9 @@ MEASURES = [
             r"net (?:income|profit|margin|earnings|loss)|lost money|(?<!gross )(?<!ing )profit margin|순이익",
             "profit",
         ),
+        (r"pre.?tax (?:income|profit|earnings)", "pretax"),
         (r"COGS|cost of (?:goods|sales)|원가", "cost"),
+        (r"change in inventor", "change(inventory)", "cost + change(inventory)"),
         (r"SG&A|판관비", "overheads"),
         (r"interest", "interest"),
         (r"capex|capital (?:expenditure|spending)|설비 ?투자", "capex"),
@@ -110,8 +120,15 @@ MEASURES = [
             "dividends + buybacks",
         ),
         (r"tangible (?:book|equity|net)", "equity - intangibles"),
-        (r"equity", "equity"),
-        (r"total assets|of assets|총자산", "assets"),
+        (r"equity|book value", "equity"),
+        (r"intangibles", "intangibles"),
+        (r"(?-i:\bA/?R\b)", "receivables"),
+        (r"(?-i:\bA/?P\b)", "payables"),
+        (r"dividend|배당금", "dividends"),
+        (r"buyback|repurchas", "buybacks"),
+        (r"PP&?N?E|fixed assets", "property"),
+        (r"share count|shares outstanding|diluted shares", "shares"),
+        (r"(?:total|of|of the|of its) assets|총자산", "assets"),
         (r"revenue|sales|top.?line|매출", "sales"),
     ]
 ]

@@ -14,7 +14,7 @@ from tracejury.scorers.grounding.facts import Fact, Record, Source
 from tracejury.scorers.grounding.fields import CODE, UNNAMED, initials_of, stems_of
 from tracejury.scorers.grounding.figures import Amount
 from tracejury.scorers.grounding.spelled import spelled_numbers
-from tracejury.scorers.grounding.units import COUNT, PERCENT, dimension
+from tracejury.scorers.grounding.units import COUNT, MONTHS, PERCENT, dimension
 from tracejury.scorers.grounding.unshown.operations import Operand, cue
 
 _MOST_FACTS = 1200  # the newest; beyond them, only records that the answer quotes from give operands
@@ -33,15 +33,17 @@ _SYNONYMS = [
 ]
 _TOTAL = cue(r"total|합계|총|^\[\d+\]$")
 _PER_HEAD = cue(r"\d (?:each|apiece|per (?:passenger|person|ticket|item))|[인개]당")
-_YEARLY = r"(?s)\A(?=.*(?:annual|yearly|(?:\ba|per|/) ?year|연[간봉 ]|매년|(?<!\d)1년))"
+_EACH_YEAR = cue(r"(?:\ba|per|each|/) ?year|annually|매년")
+_YEARLY = r"\A(?=(?s:.*)(?:annual|yearly|연[간봉 ]|매년|(?<!\d)1년))"
 # Numbers that only the words give.
 _IMPLIED = [
     (
         12,
         COUNT,
-        cue(_YEARLY + r"(?=.*(?:monthly|(?:\ba|per|/) ?month|(?<![\d개])월[ 급세간평]|매[월달]|한 달))"),
+        cue(rf"monthly|(?:\ba|per|/) ?month|{_YEARLY}(?=(?s:.*)(?:(?<![\d개])월[ 급세간평]|매[월달]|한 달))"),
     ),
-    (4, COUNT, cue(_YEARLY + r"(?=.*(?:quarterly|(?:\ba|per|/) ?quarter|(?<!\d)분기))")),
+    (4, COUNT, cue(rf"quarterly|annuali[sz]ed|(?:\ba|per|/) ?quarter|{_YEARLY}(?=(?s:.*)(?<!\d)분기)")),
+    (2, COUNT, cue(r"(?<!first )(?<!second )\bhalf|twice|doubling|절반")),
     (365, COUNT, cue(r"days|\bD[PSI]O\b|일수")),
     (100, PERCENT, cue(r"remain|\brest\b|\bleft\b|leav[ei]|\bother|retention|나머지|제외|그 ?외")),
 ]
@@ -54,6 +56,7 @@ class Context:
     words: str  # its sentence, the heading above it, and for a short answer the question
     passage: str  # the paragraph that it closes, and the question
     label: str  # the few words right before it
+    clause: str  # those, and the few words after it
     is_step: bool  # of a calculation, so that no word need announce arithmetic
     stated: list[tuple[Fact, Fact | None]]  # supported figures, the nearest first, with what each quotes
     counts: Collection[int]  # of the items that the answer lists
@@ -93,6 +96,9 @@ class Operands:
     def given(self, context: Context) -> list[Operand]:
         """What the user said last, such as a budget or a number of shares, and what the words imply."""
         implied = [_number(number, unit) for number, unit, words in _IMPLIED if words.search(context.words)]
+        if _EACH_YEAR.search(context.words):  # "$40 million a year for 10 years"
+            terms = (fact for fact, _ in context.stated[:3] if fact.unit == MONTHS and fact.value > 12)
+            implied += [_number(fact.value / 12, COUNT) for fact in terms]
         if _PER_HEAD.search(" ".join(fact.sentence for fact, _ in context.stated[:3])):
             implied += [_number(count, COUNT) for count in sorted(context.counts)[:3] if count > 1]
         return [Operand(fact.value, fact, _kind(fact), _GIVEN, fact) for fact in [*implied, *self._given]]

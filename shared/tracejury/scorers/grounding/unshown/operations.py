@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from tracejury.scorers.grounding.facts import Fact
@@ -106,10 +107,18 @@ def _differences(a: Operand, b: Operand) -> Iterator[Operand]:
 def _sums(*parts: Operand) -> Iterator[Operand]:
     if (len(parts) > 1 or parts[0].parts) and all(_alike(parts[0], part) for part in parts[1:]):
         yield total(*parts)
+        if len(parts) > 2 and any(map(_is_outflow, parts)):  # "used $500" is (500) in the accounts
+            signs = (f"{'−' if _is_outflow(part) else '+'} {{{at}}}" for at, part in enumerate(parts[:6]))
+            net = sum(-part.value if _is_outflow(part) else part.value for part in parts)
+            yield from [result(net, " ".join(signs).removeprefix("+ "), *parts)] * (len(parts) <= 6)
+
+
+def _is_outflow(operand: Operand) -> bool:
+    return bool(operand.origin and operand.origin.value < 0 < operand.value)
 
 
 def _means(*parts: Operand) -> Iterator[Operand]:
-    for whole in _sums(*parts) if len(parts) > 1 else ():
+    for whole in islice(_sums(*parts), len(parts) > 1):
         yield result(whole.value / len(parts), "({all}) / {count}", *parts)
 
 
@@ -180,7 +189,7 @@ def _products(a: Operand, b: Operand) -> Iterator[Operand]:
             yield result(price.value * by.value, "{0} × {1}", price, by)
             if price.fact.unit == "JPY":  # Korean banks quote 100 yen
                 yield result(price.value * by.value / 100, "{0} × {1} / 100", price, by)
-        if by.kind == PERCENT and abs(by.value) <= 100 and not any(p.kind == PERCENT for p in price.parts):
+        if by.kind == PERCENT and abs(by.value) < 100 and not any(p.kind == PERCENT for p in price.parts):
             is_fraction = not by.fact.unit and abs(by.value) < 1
             rate, shown = (
                 abs(by.value) / (1 if is_fraction else 100),
@@ -231,7 +240,8 @@ DIFFERENCE = Operation(
     cue(
         MOVED.pattern + r"|repa[iy]|remain|\bleft\b|leaves|additional|extra|refund"
         r"|\bnet (?!inc|earn|sales|rev|cash)|spread|gap|available|\bback\b"
-        r"|previous close|subtract|minus|without|exclud|\brest\b|\bpay|charge|\bfree\b|working capital"
+        r"|previous close|subtract|minus|without|exclud|\brest\b|the other"
+        r"|\bpay|charge|\bfree\b|working capital"
         r"|남|잔|추가|환불|폭|전일 ?종가|나머지|제외|빼|뺀|차감"
     ),
 )
@@ -239,17 +249,20 @@ SUM = Operation(
     _sums,
     cue(
         r"total|\bsum|fare|combin|together|\bboth\b|overall|in all|refund|\bpaid\b|\bplus\b|\badd"
-        r"|includ|cumulat|총|합|모두|전체|누적|더[하해한]"
+        r"|includ|cumulat|\bnet (?:effect|change|cash flow|[id][ne]crease)|총|합|모두|전체|누적|더[하해한]"
     ),
     takes_many=True,
 )
-MEAN = Operation(_means, cue(r"average|\bmean\b|\bavg|midpoint|중간값|divided by \d|평균"), takes_many=True)
+MEAN = Operation(_means, cue(r"averag|\bmean\b|\bavg|midpoint|중간값|divided by \d|평균"), takes_many=True)
 CHANGE = Operation(_changes, MOVED, PERCENT)
-YEARLY_GROWTH = Operation(_yearly_growth, cue(r"CAGR|compound|annuali[sz]ed|연 ?평균"), PERCENT)
+YEARLY_GROWTH = Operation(
+    _yearly_growth, cue(r"CAGR|compound|annual|(?:per|\ba) year(?! [aeb])|연 ?평균"), PERCENT
+)
 SHARE = Operation(
     _shares,
     cue(
-        _DIVIDES + r"|percent(?!(?:age)? (?:chang|incr|decr|point))|%(?: [a-z]+)? of|out of|contribut|share"
+        _DIVIDES
+        + r"|percent(?!(?:age)? (?:chang|incr|decr|point))|%\)?(?: [a-z]+)? of|out of|contribut|share"
         r"|margin|yield|account|weight|allocat|ma[kd]es? up|utili[sz]ation|\brate\b|(?-i:RO[EAI]|LTV|DSR|DTI)"
         r"|의 (?:약 )?[\d.]+%|비중|차지|[률율]|수준|성향"
     ),
@@ -268,13 +281,13 @@ PRODUCT = Operation(
     cue(
         _EXCHANGES + r"|total|cost(?!s? of (?:sales|rev|goods))"
         r"|worth|value|\bfor (?:\d|both|all|two|three|four)|\btax|\bfee|interest|refund"
-        r"|% of|how much|discount|\boff\b|multipl|times|[×*] ?\d|annual|a year|days"
+        r"|% of|how much|discount|\boff\b|multipl|times|twice|doubl|[×*] ?\d|annual|a year|days"
         r"|총|[금가]액|필요|사려|사면|매[수도]"
         r"|이자|세[금후]|수수료|할인|배당|손익|이익|얼마|연간"
     ),
 )
 QUOTIENT = Operation(
     _quotients,
-    cue(_EXCHANGES + r"|\beach\b|\bper\b|average|divid|days|month|quarter|[인주개]당|평균|단가|월|분기"),
+    cue(_EXCHANGES + r"|\beach\b|\bper\b|average|divid|half|days|month|quarter|[인주개]당|평균|단가|월|분기"),
 )
 AFFORDABLE = Operation(_affordable, cue(r"\bbuy|afford|살 수|매수|구매"), COUNT)

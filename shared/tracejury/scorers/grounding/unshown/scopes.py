@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from heapq import merge
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from operator import attrgetter, itemgetter
 
 from tracejury.scorers.grounding.units import MONEY, MONTHS, PERCENT
@@ -31,6 +31,7 @@ _APART, _RUN, _SUBSET, _SECOND_STEP = 2.0, 0.6, 3.0, 2.8  # costs
 _MOST_GROUPS = 700  # more would explain any figure by chance, and take long
 _ANY_TWO, _SHORT_LINE, _PAIRED_LINE, _FIRST_STEPS = 20, 12, 24, 16
 _BY_COST = attrgetter("cost")
+_ITEM = cue(r" *(?:[-*•]|\d+[.)] )")
 _INTEREST = cue(
     r"interest|compound|mortgage|\bloan|deposit|instal+ment|할부|이자|복리|원리?금|만기|상환|[예적]금"
 )
@@ -42,7 +43,7 @@ def groups_for(operands: Operands, context: Context) -> Iterator[Costed]:
     cheapest = sorted(filed.values(), key=_BY_COST)[: 2 * _ANY_TWO]
     at_hand = sorted([*stated, *given], key=_BY_COST)[:16]
     groups: dict[Group, float] = {}
-    for line in [*_by_unit(stated[:12]), *_by_unit(_listed(stated[:12])), *lines]:
+    for line in [*_by_unit(stated[:12]), *_listed(stated[:16]), *lines]:
         if len(groups) < _MOST_GROUPS * (2 if len(line) <= 4 else 1):
             groups.update(_along(line))
     pairs = [*combinations(at_hand, 2), *product(at_hand[:3], cheapest), *product(at_hand[3:], cheapest[:10])]
@@ -71,10 +72,14 @@ def _by_unit(stated: list[Operand]) -> list[list[Operand]]:
     return [line for unit in units if len(line := [each for each in in_order if each.fact.unit == unit]) > 1]
 
 
-def _listed(stated: list[Operand]) -> list[Operand]:
-    """The first figure of each list item: what follows it is a remark, and no part of the list's total."""
-    items = [each for line in _by_unit(stated) for each in line if each.fact.sentence.lstrip()[:1] in "-*•"]
-    return list({each.fact.sentence: each for each in reversed(items)}.values())
+def _listed(stated: list[Operand]) -> list[list[Operand]]:
+    """Each list item's first figure of a kind: what follows is a remark, and no part of the list's total."""
+    kinds: dict[tuple[str, bool], dict[int, Operand]] = {}
+    for each in chain(*_by_unit(stated)):
+        text, written = each.fact.record.content, each.fact.written
+        if written and _ITEM.match(text, line := text.rfind("\n", 0, written.start) + 1):
+            kinds.setdefault((written.unit, written.scale >= 1e6), {}).setdefault(line, each)
+    return [list(items.values()) for items in kinds.values() if len(items) > 1]
 
 
 def _along(line: Group) -> Iterator[tuple[Group, float]]:
