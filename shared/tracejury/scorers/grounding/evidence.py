@@ -18,7 +18,7 @@ from tracejury.turn import Turn
 _HAS_DIGIT = re.compile(r"\d")
 _FIGURE_IN_KEY = re.compile(r"(?<![A-Za-z\d])\d|\d[hdwmy]")
 _NUMBER = re.compile(r"-?(?:[1-9]\d{0,29}|0)(?:\.\d{1,30})?(?:[eE][-+]?\d\d?)?", re.ASCII)
-_HIGHLIGHT = re.compile(r"</?(?:b|em|strong|mark)>")
+_MARKUP = re.compile(r"</?(?:b|em|strong|mark)>|\n- \d{1,3} -(?![^\n\f])")  # a highlight, or a page's number
 _ISO_DATE = re.compile(r"([12]\d{3})-([01]\d)-([0-3]\d)")
 _ISO_DURATION = re.compile(r"PT(?=\d)(?:(\d{1,4})H)?(?:(\d{1,4})M)?(?:(\d{1,6})S)?")
 _SPAN = re.compile(r"(\d{1,3}):([0-5]\d):([0-5]\d)")
@@ -179,7 +179,7 @@ class Evidence:
 
 def _mended(text: str) -> str:
     """Without the markup, line breaks and brackets that part a number from its unit."""
-    text = plain(_HIGHLIGHT.sub("", text)).replace("\f", "\n")
+    text = plain(_MARKUP.sub("", text)).replace("\f", "\n")
     if ",20" in text or ",19" in text:  # some PDF readers drop the spaces
         text = _SQUASHED_DATE.sub(r" \1 \2, ", text)
     if "\n" in text or "  " in text:

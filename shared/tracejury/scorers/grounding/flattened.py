@@ -51,6 +51,7 @@ def split_flattened(text: str) -> Iterator[str | list[list[str]]]:
                 " ".join([*year.split(), month, _year_of(year, text)]).strip()
                 for year in _YEARS.findall(run[0])
             ]
+            years = [year for year in years if year[0] == "2"] if "기" in run[0] and "년" in run[0] else years
             if above.endswith(" and ") and len(years) > 2:  # a title: "December 31, 2022 and 2021"
                 del years[0]
             heading_end, has_changes, width = run.end(), bool(_CHANGE.match(text, run.end())), 0

@@ -54,7 +54,7 @@ class Lookup:
             return self._numerals.get(f"{number:.5f}") if amount.is_bare and amount.step < 1e-4 else None
         if amount.is_bare and number >= 100:
             return self._evidence.identifiers.get(number) or self._numerals.get(f"{number:.0f}")
-        may_be_spelled = number < 100 and dimension(amount.unit) not in (PERCENT, MONEY)
+        may_be_spelled = number <= 100 and dimension(amount.unit) not in (PERCENT, MONEY)
         return self._spelled.get(number) if may_be_spelled else None
 
     def count(self, number: float) -> str | None:

@@ -35,8 +35,8 @@ _UNITS = [
     (SECONDS, 60, "분|分钟|minutes|minute|mins|min"),
     (SECONDS, 3600, "시간|小时|hours|hour|hrs|hr|h"),
     (SECONDS, DAY, "일|영업일|거래일|days|day|business days|trading days"),
-    (SECONDS, 7 * DAY, "주일|주간|weeks|week"),
-    (MONTHS, 1, "개월|달|months|month"),
+    (SECONDS, 7 * DAY, "주일|주간|weeks|week|Weeks|Week"),
+    (MONTHS, 1, "개월|달|months|month|Months"),
     (MONTHS, 12, "년|years|year"),
     (COUNT, 1, "개|명|건|주|권|곳|회|가지|편|장|종목|좌|계약|마리|군데|people"),
 ]

@@ -38,6 +38,7 @@ $ 3,148,630 $ 2,586,549
 SHARES = "2023 2022\nNet sales $ 9,208,580 100.0% $ 7,630,889 100.0%\n"
 SQUASHED = "$inmillions\nFebruary2,2019 February3,2018\nCashandcashequivalents $ 1,780 $ 1,101\n"
 QUARTERS = "(In millions)\n2023 2022 2023 2022\nNet income (loss) 989 (341) 1,744 168\nSales 69 65 137 126\n"
+TERMS = "(단위: 백만원)\n구분 제41기 제40기\n2024년 2023년\n부채 902 955\n매출액 2,876 2,541\n- 14 -"
 CENTS = "($ million, EPS in cents)\n2023 2022\nAdjusted EPS 73.3 80.5\nNet income 1,089 1,224\n"
 
 
@@ -49,6 +50,10 @@ CENTS = "($ million, EPS in cents)\n2023 2022\nAdjusted EPS 73.3 80.5\nNet incom
         (SEGMENTS, "Resorts are {} of the total.", "70%", "74%"),
         (SHARES, "Net sales were ${} billion in 2023.", "9.21", "7.63"),
         (SQUASHED, "Cash was $1.8 billion on February {}, 2019.", "2", "9"),
+        ("Sales for the 24 Weeks Ended June 17 rose.", "Sales rose over {} weeks.", "24", "26"),
+        (TERMS, "2023년 매출액은 {}백만원입니다.", "2,541", "2,876"),
+        ("We pay a quarterly dividend of $0.55.", "A quarterly $0.55 is ${} for the year.", "2.20", "2.40"),
+        ("Forty-five states joined.", "{} states joined.", "45", "40"),
         (CENTS, "Adjusted EPS was {} cents.", "73.3", "75.3"),
         ("It is the 65th consecutive year of increases.", "It has risen for {} years.", "65", "56"),
     ],

@@ -227,7 +227,7 @@ def _near(
 def _is_reported(product: Operand, context: Context) -> bool:
     """A price is taxed or discounted, but a year's result is raised by a percentage only to look ahead."""
     fact = product.parts[0].origin or product.parts[0].fact
-    is_large = fact.unit == "USD" and fact.value >= 1e7
+    is_large = product.fact.unit == "USD" and product.fact.value >= 1e7
     return bool((is_large or (fact.record.is_row and fact.period)) and not _LOOKS_AHEAD.search(context.words))
 
 

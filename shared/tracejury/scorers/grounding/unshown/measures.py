@@ -183,7 +183,7 @@ def _near(measure: Series, claim: Amount, context: Context) -> Iterator[tuple[fl
 def _over_time(series: Series, claim: Amount, context: Context) -> Iterator[tuple[Series, bool]]:
     """The measure, and what the words say was done with it over the years, with whether that is a change."""
     words, span = context.words, _SPAN.search(context.words)
-    said = context.passage if series.heading else context.clause if series.fact else context.label[-24:]
+    said = context.passage if series.heading else words if series.fact else context.label[-24:]
     is_growth = series.fact and claim.unit == PERCENT  # which may itself be "up from 5%"
     is_move = claim.sign or (ops.MOVED.search(said) and (is_growth or not LEVEL.search(context.label)))
     if claim.unit != POINTS and not series.heading:  # a row as it stands is a quote

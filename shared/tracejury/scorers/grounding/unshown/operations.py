@@ -281,7 +281,7 @@ PRODUCT = Operation(
     cue(
         _EXCHANGES + r"|total|cost(?!s? of (?:sales|rev|goods))"
         r"|worth|value|\bfor (?:\d|both|all|two|three|four)|\btax|\bfee|interest|refund"
-        r"|% of|how much|discount|\boff\b|multipl|times|twice|doubl|[×*] ?\d|annual|a year|days"
+        r"|% of|how much|discount|\boff\b|multipl|times|twice|doubl|[×*] ?\d|annual|(?:a|the|full) year|days"
         r"|총|[금가]액|필요|사려|사면|매[수도]"
         r"|이자|세[금후]|수수료|할인|배당|손익|이익|얼마|연간"
     ),
