@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from tracejury.categories import Categories
 from tracejury.db.queries.calibration import ExampleState
+from tracejury.db.queries.tags import MANY, is_shared
 from tracejury.db.tables.attempts import attempts
 from tracejury.db.tables.calibration import judge_examples
 from tracejury.db.tables.digests import digests
@@ -121,10 +122,21 @@ def blank_digests(connection: sa.Connection, which: Which, clearing: Clearing) -
     for key in connection.execute(sa.select(*digests.primary_key).where(which)).all():
         this = sa.tuple_(*digests.primary_key) == tuple(key)
         content = connection.execute(sa.select(digests.c.content).where(this)).scalar_one()
-        if blank_quotes(content, clearing, key.experiment_id) or clearing.marker == EXPIRED:
+        named = _blank_tag_values(connection, content, clearing.marker)
+        if blank_quotes(content, clearing, key.experiment_id) or named or clearing.marker == EXPIRED:
             content = {"expired": True, **content} if clearing.marker == EXPIRED else content
             connection.execute(digests.update().where(this).values(content=content))
             changed += 1
+    return changed
+
+
+def _blank_tag_values(connection: sa.Connection, digest: dict[str, Any], marker: str) -> bool:
+    """A value that the digest names goes with the last trace that has it, or once it is old and rare."""
+    changed, least = False, MANY if marker == EXPIRED else 1
+    for named in _having("tag", digest):
+        tag, value = named["tag"], named.get("value")
+        if isinstance(value, str) and value not in GONE and not is_shared(connection, tag, value, least):
+            named["value"], changed = marker, True
     return changed
 
 
@@ -132,7 +144,7 @@ def blank_quotes(digest: dict[str, Any], clearing: Clearing, experiment_id: str 
     """Changes the digest in place, and says whether it quoted any of what is cleared."""
     here = not (clearing.experiment_id and experiment_id) or clearing.experiment_id == experiment_id
     changed = False
-    for answer in _answers(digest):
+    for answer in _having("trace_id", digest):
         before, trace_id = dict(answer), answer["trace_id"]
         whole = clearing.marker == EXPIRED or trace_id in clearing.traces
         quoted = answer.keys() - _NOT_QUOTED if whole else set()
@@ -149,15 +161,17 @@ def blank_quotes(digest: dict[str, Any], clearing: Clearing, experiment_id: str 
 def mentions(digest: dict[str, Any], clearing: Clearing) -> bool:
     """Whether it lists any of what is cleared, with its text or by now without."""
     users = {*clearing.pseudonyms, *clearing.pseudonyms.values()}
-    return any(each["trace_id"] in clearing.quoting or each.get("user") in users for each in _answers(digest))
+    answers = _having("trace_id", digest)
+    return any(each["trace_id"] in clearing.quoting or each.get("user") in users for each in answers)
 
 
-def _answers(value: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(value, dict) and "trace_id" in value:
+def _having(name: str, value: Any) -> Iterator[dict[str, Any]]:
+    """The outermost objects of a JSON value that have a text under this name."""
+    if isinstance(value, dict) and isinstance(value.get(name), str):
         yield value
     elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
-            yield from _answers(each)
+            yield from _having(name, each)
 
 
 def _blanked(value: Any, marker: str) -> Any:

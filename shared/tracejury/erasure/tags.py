@@ -2,13 +2,11 @@
 
 import sqlalchemy as sa
 
+from tracejury.db.queries.tags import is_shared
 from tracejury.db.tables.scoring import trace_tags, traces
 from tracejury.db.tables.trends import day_answers
 from tracejury.erasure import EXPIRED
 from tracejury.erasure.rewriting import Clearing, Which
-
-MANY = 5
-WHOSE = sa.func.coalesce(sa.func.nullif(traces.c.user_hash, ""), traces.c.conversation_id, traces.c.id)
 
 
 def clear_tags(connection: sa.Connection, which: Which, clearing: Clearing) -> int:
@@ -22,9 +20,8 @@ def clear_tags(connection: sa.Connection, which: Which, clearing: Clearing) -> i
         return connection.execute(trace_tags.delete().where(which)).rowcount
     cleared, pairs = 0, sa.select(trace_tags.c.name, trace_tags.c.value).where(which).distinct()
     for name, value in connection.execute(pairs).all():
-        same = (trace_tags.c.name == name) & (trace_tags.c.value == value)
-        sharing = sa.select(WHOSE.label("whose")).join_from(trace_tags, traces).where(same)
-        if len(connection.execute(sharing.distinct().limit(MANY)).all()) < MANY:
+        if not is_shared(connection, name, value):
+            same = (trace_tags.c.name == name) & (trace_tags.c.value == value)
             cleared += connection.execute(
                 trace_tags.update().where(which, same).values(value=EXPIRED)
             ).rowcount

@@ -4,10 +4,13 @@ from datetime import date
 from tests.support.record import Record
 from tests.support.runtime import rows, unconnected
 from tests.support.tags import by, tagged
+from tracejury.db.tables.digests import digests
 from tracejury.db.tables.trends import day_answers
-from tracejury.erasure import EXPIRED
+from tracejury.erasure import ERASED, EXPIRED
 from tracejury.erasure.forget import forget
 from tracejury.erasure.retention import expire_text
+from tracejury_reporter.changes.model import Change, News
+from tracejury_reporter.problems.model import Concentration
 from tracejury_reporter.trends.rollup import catch_up
 
 
@@ -38,3 +41,29 @@ def test_a_forgotten_trace_loses_its_tags_and_still_counts(db):
     assert forget(db, runtime.settings, runtime.masker, "trace", first).erased["tags"] == 1
     assert b"zebra" not in rolled_up(db)
     assert counts(record, "segment") == {"retail": 2, "(not recorded)": 1}
+
+
+async def test_a_stored_digest_names_a_value_no_longer_than_the_traces_keep_it(db):
+    record, runtime, day = Record(db), unconnected(db), date(2026, 1, 1)
+    accounts = ["zebra", "okapi", *["common"] * 5]
+    first, *_ = tagged(record, record.answers(7), account=accounts.__getitem__)
+    counts = {"answers": 3, "of": 3, "other_answers": 0, "other_of": 9}
+    content = {
+        "changes": [
+            Change(kind=News.TAG, of="crashes", days=[day], tag="account", value=each).model_dump(mode="json")
+            for each in accounts[:3]
+        ],
+        "concentrated_in": Concentration(tag="account", value="zebra", **counts).model_dump(),
+    }
+    issued = {"experiment_id": record.scope().experiment.id, "day": day, "final": True, "slack": "off"}
+    with db.write() as connection:
+        connection.execute(digests.insert().values(**issued, content=content, issued_at=time.time()))
+
+    def named():
+        (stored,) = (row.content for row in rows(db, digests))
+        return [each["value"] for each in (*stored["changes"], stored["concentrated_in"])]
+
+    assert forget(db, runtime.settings, runtime.masker, "trace", first).erased["digests"] == 1
+    assert named() == [ERASED, "okapi", "common", ERASED]
+    await expire_text(runtime, lambda: time.time() + 400 * 86_400)
+    assert named() == [ERASED, EXPIRED, "common", ERASED]

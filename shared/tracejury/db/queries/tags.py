@@ -7,6 +7,9 @@ import sqlalchemy as sa
 
 from tracejury.db.tables.scoring import trace_tags, traces
 
+MANY = 5  # users. A value that fewer share could identify one of them.
+_WHOSE = sa.func.coalesce(sa.func.nullif(traces.c.user_hash, ""), traces.c.conversation_id, traces.c.id)
+
 
 def save(connection: sa.Connection, trace_id: str, tags: Mapping[str, str]) -> None:
     """Replaces them. Touching the trace's row outdates its day's roll-ups."""
@@ -22,3 +25,10 @@ def load(connection: sa.Connection, which: sa.ColumnElement[bool]) -> defaultdic
     for trace_id, name, value in connection.execute(sa.select(trace_tags).join(traces).where(which)):
         found[trace_id][name] = value
     return found
+
+
+def is_shared(connection: sa.Connection, name: str, value: str, by: int = MANY) -> bool:
+    """Whether the traces of at least that many users have this value."""
+    sharing = sa.select(_WHOSE.label("whose")).join_from(trace_tags, traces)
+    sharing = sharing.where(trace_tags.c.name == name, trace_tags.c.value == value)
+    return len(connection.execute(sharing.distinct().limit(by)).all()) == by
