@@ -1,6 +1,5 @@
 """Carries an alert's two messages to NATS and to Slack. Trouble with one does not repeat the other."""
 
-import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -11,19 +10,17 @@ from prometheus_client import Counter
 
 from tracejury.db.queries import experiments
 from tracejury.db.tables.alerts import alerts
-from tracejury.errors import first_line
-from tracejury.messaging.bus import NATS_ERRORS, Bus
+from tracejury.messaging.bus import Bus
 from tracejury.messaging.events import AlertChanged, AlertPublished
 from tracejury.messaging.work import Job
 from tracejury.service.runtime import Runtime
-from tracejury.threads import in_thread
 from tracejury_reporter.alerts.listing import Alert, load_alert
 from tracejury_reporter.alerts.slack import to_slack
-from tracejury_reporter.delivery import webhook
+from tracejury_reporter.delivery import carrying, webhook
 from tracejury_reporter.digest.scope import Scope
 
 POSTS = Counter("tracejury_alert_posts", "Attempts to post an alert to Slack, by result.", ["result"])
-_SHORTEST_PAUSE, _LONGEST_PAUSE = 1, 60  # seconds
+_LONGEST_PAUSE = 60  # seconds
 
 log = structlog.get_logger()
 
@@ -41,11 +38,7 @@ class AlertSender:
             await self._publish(job.event, scope, alert, range(row.published + 1, due + 1)),
             await self._post(scope, alert, row.posted, due) if row.posted not in (None, due) else None,
         ]
-        if owed := [wait for wait in waits if wait is not None]:
-            pause = (time.time() - (alert.closed_at or alert.opened_at)) / 4
-            await db.writing(job.postpone, max(min(pause, _LONGEST_PAUSE), _SHORTEST_PAUSE, *owed))
-        else:
-            await db.writing(job.finish)
+        await carrying.finish_or_postpone(db, job, waits, alert.closed_at or alert.opened_at, _LONGEST_PAUSE)
 
     def set_aside(self, connection: sa.Connection, event: AlertChanged, cause: str) -> None:
         error = f"The alert could not be delivered: {self.runtime.masker.text(cause)}"
@@ -57,8 +50,9 @@ class AlertSender:
         row = connection.execute(alerts.select().filter_by(id=event.alert_id)).one()
         return scope, row, load_alert(connection, scope, row)
 
-    async def _publish(self, event: AlertChanged, scope: Scope, alert: Alert, numbers: range) -> float | None:
-        """None when done, else the least number of seconds to wait. The same goes for `_post`."""
+    async def _publish(
+        self, event: AlertChanged, scope: Scope, alert: Alert, numbers: range
+    ) -> carrying.Wait:
         for number in numbers:
             if not self.bus.connected:
                 return 0
@@ -72,35 +66,22 @@ class AlertSender:
                 closed_at=datetime.fromtimestamp(closed_at, UTC) if closed_at else None,
                 problem_id=alert.problem.id if alert.problem else None,
             )
-            # The stream drops a repeat of this id, as after a crash between publishing and noting it.
-            headers = {"Nats-Msg-Id": f"alert-{alert.id}-{alert.opened_at}-{number}"}
-            try:
-                await self.bus.publish(f"{AlertPublished.topic}.{event.day}", message, headers)
-            except NATS_ERRORS as error:
-                log.warning("NATS did not take the alert; will keep trying", cause=first_line(error))
+            subject = f"{AlertPublished.topic}.{event.day}"
+            identity = f"alert-{alert.id}-{alert.opened_at}-{number}"
+            if not await carrying.publish(self.bus, subject, message, identity, "alert"):
                 return 0
             await self.runtime.db.writing(_note, alert.id, published=number)
             log.info("Alert", state=message.state, signals=[each.kind for each in alert.signals])
         return None
 
-    async def _post(self, scope: Scope, alert: Alert, posted: int, due: int) -> float | None:
+    async def _post(self, scope: Scope, alert: Alert, posted: int, due: int) -> carrying.Wait:
         """An alert that was over before Slack could be told makes one message."""
         db, url = self.runtime.db, scope.settings.slack_webhook_url
         if not url:
             return 0  # it is for a process with other settings
-        try:
-            await in_thread(webhook.post, url, to_slack(alert, scope, is_first=not posted), "alert")
-        except webhook.SlackUnavailable as outage:
-            POSTS.labels("delayed").inc()
-            log.info("Waiting", cause=str(outage))
-            await db.writing(_note, alert.id, slack_error=str(outage))
-            return outage.retry_after
-        except webhook.SlackRefused as refusal:
-            POSTS.labels("refused").inc()
-            log.warning(str(refusal))
-            await db.writing(_note, alert.id, slack_error=str(refusal))
-            return None
-        POSTS.labels("posted").inc()
+        if error := await carrying.post(url, to_slack(alert, scope, is_first=not posted), "alert", POSTS):
+            await db.writing(_note, alert.id, slack_error=str(error))
+            return error.retry_after if isinstance(error, webhook.SlackUnavailable) else None
         await db.writing(_note, alert.id, posted=due, slack_error=None)
         return None
 

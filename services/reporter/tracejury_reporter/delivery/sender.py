@@ -10,20 +10,19 @@ import structlog
 from prometheus_client import Counter
 
 from tracejury.db.queries import experiments
-from tracejury.errors import first_line
-from tracejury.messaging.bus import NATS_ERRORS, Bus
+from tracejury.messaging.bus import Bus
 from tracejury.messaging.events import DigestIssued, DigestPublished
 from tracejury.messaging.work import Filter, Job
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
-from tracejury_reporter.delivery import editions, webhook
+from tracejury_reporter.delivery import carrying, editions, webhook
 from tracejury_reporter.delivery.editions import Edition, Slack
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.outline import outline
 from tracejury_reporter.digest.slack import to_slack
 
 POSTS = Counter("tracejury_digest_posts", "Attempts to post a digest to Slack, by result.", ["result"])
-_SHORTEST_PAUSE, _LONGEST_PAUSE = 1, 300  # seconds
+_LONGEST_PAUSE = 300  # seconds
 HEADER_ROOM = 512  # bytes: the server's limit includes headers
 _LISTS = ("dislikes", "judge_missed", "judge_doubted", "candidates", "crashes", "priority", "golden")
 _IDS_OF_A_CANDIDATE = 20
@@ -58,31 +57,21 @@ class Sender:
             await self._publish(edition, digest) if edition.published_at is None else None,
             await self._post(edition, digest) if edition.slack == Slack.OWED else None,
         ]
-        if owed := [wait for wait in waits if wait is not None]:
-            # The longer the outage has lasted, the longer the pause.
-            pause = min(max((time.time() - edition.issued_at) / 4, _SHORTEST_PAUSE), _LONGEST_PAUSE)
-            await db.writing(job.postpone, max(pause, *owed))
-        else:
-            await db.writing(job.finish)
+        await carrying.finish_or_postpone(db, job, waits, edition.issued_at, _LONGEST_PAUSE)
 
-    async def _publish(self, edition: Edition, digest: Digest) -> float | None:
-        """None when done, else the least number of seconds to wait. The same goes for `_post`."""
+    async def _publish(self, edition: Edition, digest: Digest) -> carrying.Wait:
         bus = self.bus
         if not bus.connected:
             return 0
         payload = await in_thread(to_message, digest, bus.max_payload)
-        # The stream drops a repeat of this id, as after a crash between publishing and noting it.
         identity = hashlib.sha256(f"{edition.experiment_id} {edition.day} {edition.issued_at}".encode())
-        headers = {"Nats-Msg-Id": identity.hexdigest()}
-        try:
-            await bus.publish(f"{DigestPublished.topic}.{edition.day}", payload, headers)
-        except NATS_ERRORS as error:
-            log.warning("NATS did not take the digest; will keep trying", cause=first_line(error))
+        subject = f"{DigestPublished.topic}.{edition.day}"
+        if not await carrying.publish(bus, subject, payload, identity.hexdigest(), "digest"):
             return 0
         await self.runtime.db.writing(editions.note, edition, published_at=time.time())
         return None
 
-    async def _post(self, edition: Edition, digest: Digest) -> float | None:
+    async def _post(self, edition: Edition, digest: Digest) -> carrying.Wait:
         db = self.runtime.db
         known = await db.reading(experiments.known)
         name = next(each.name for each in known if each.id == edition.experiment_id)
@@ -92,19 +81,13 @@ class Sender:
         ):
             return 0  # it is for a process with other settings, and must not reach this one's channel
         payload = to_slack(await in_thread(outline, digest, settings.language), settings.slack_mentions)
-        try:
-            await in_thread(webhook.post, settings.slack_webhook_url, payload)
-        except webhook.SlackUnavailable as outage:
-            POSTS.labels("delayed").inc()
-            log.info("Waiting", cause=str(outage))
-            await db.writing(editions.note, edition, slack_error=str(outage))
-            return outage.retry_after
-        except webhook.SlackRefused as refusal:
-            POSTS.labels("refused").inc()
-            log.warning(str(refusal))
-            await db.writing(editions.note, edition, slack=Slack.REFUSED, slack_error=str(refusal))
+        error = await carrying.post(settings.slack_webhook_url, payload, "digest", POSTS)
+        if isinstance(error, webhook.SlackUnavailable):
+            await db.writing(editions.note, edition, slack_error=str(error))
+            return error.retry_after
+        if error:
+            await db.writing(editions.note, edition, slack=Slack.REFUSED, slack_error=str(error))
             return None
-        POSTS.labels("posted").inc()
         await db.writing(editions.note, edition, slack=Slack.POSTED, slack_error=None, posted_at=time.time())
         log.info("Posted the digest", experiment=name, final=edition.final)
         return None
