@@ -114,6 +114,8 @@ def test_a_crash_is_its_exception_and_its_step():
     ("reason", "shown"),
     [
         ("Nobody rang [phone:abcdefghij] back", "Nobody rang … back"),
+        ("Nobody rang [phone:abcdefghij].", "Nobody rang …"),
+        ("I gave [phone:abcdefghij]. Nobody rang.", "I gave … Nobody rang."),
         ("It is late. " * 7 + "And " * 30, "It is late. " * 6 + "It is late."),
         ("wrongly " * 30, "wrongly " * 14 + "wrongly…"),
     ],

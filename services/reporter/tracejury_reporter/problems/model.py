@@ -1,5 +1,6 @@
 """A problem as it is shown, in a list, on a page or in a digest."""
 
+import re
 from datetime import date
 from enum import StrEnum
 from typing import Any
@@ -14,11 +15,17 @@ from tracejury_reporter.problems.causes import DISLIKE, GROUP
 from tracejury_reporter.problems.templates import BLANK
 
 _QUOTED = 120  # characters of a title
+_STOP_AFTER_BLANK = re.compile(rf"{BLANK}[.{BLANK}]+(?!\w)")
 
 
 def _readable(quoted: str) -> str:
-    """Without the hashes of masked values, and cut after a sentence or else a word."""
+    """Without the hashes of masked values. A blank that ends a sentence needs no full stop."""
     text = " ".join(TOKEN.sub(BLANK, "" if quoted in GONE else quoted).split())
+    return _STOP_AFTER_BLANK.sub(BLANK, _cut(text))
+
+
+def _cut(text: str) -> str:
+    """After a sentence, or else after a word."""
     if len(text) <= _QUOTED:
         return text
     start, half = text[: _QUOTED + 1], _QUOTED // 2
