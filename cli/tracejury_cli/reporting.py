@@ -6,13 +6,13 @@ from typing import cast
 
 from tracejury.db.database import Database
 from tracejury.errors import first_line
-from tracejury.messaging.bus import Bus, BusUnavailable
+from tracejury.messaging.bus import BusUnavailable
 from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
 from tracejury.tracking.store import TraceStore
 from tracejury_cli.local.private_nats import nats_url
 from tracejury_cli.output import note
-from tracejury_cli.wiring import open_masker
+from tracejury_cli.wiring import open_masker, runtime_of
 from tracejury_feedback.catch_up import catch_up
 from tracejury_reporter.delivery import by_hand
 from tracejury_reporter.digest.scope import Scope
@@ -23,18 +23,15 @@ def open_reports(settings: Settings) -> Reports:
     return Reports(settings, open_masker(settings), _catch_up, _send, note)
 
 
-def _runtime(db: Database, scope: Scope, store: TraceStore | None, url: str = "") -> Runtime:
-    # Sending never touches the store, and catching up never the bus.
-    return Runtime(scope.settings, db, Bus(url, scope.settings), cast(TraceStore, store), scope.masker)
-
-
 def _catch_up(db: Database, scope: Scope, store: TraceStore, day: date) -> None:
-    asyncio.run(catch_up(_runtime(db, scope, store), scope.experiment, day))
+    asyncio.run(catch_up(runtime_of(scope.settings, scope.masker, db, store), scope.experiment, day))
 
 
 def _send(db: Database, scope: Scope, day: date, resend: bool) -> by_hand.Sent:
     with nats_url(scope.settings) as url:
-        return asyncio.run(_deliver(_runtime(db, scope, None, url), scope, day, resend))
+        no_store = cast(TraceStore, None)  # sending never touches it
+        runtime = runtime_of(scope.settings, scope.masker, db, no_store, url)
+        return asyncio.run(_deliver(runtime, scope, day, resend))
 
 
 async def _deliver(runtime: Runtime, scope: Scope, day: date, resend: bool) -> by_hand.Sent:

@@ -14,7 +14,7 @@ from tracejury.messaging.bus import Bus
 from tracejury.service.logs import configure_logging
 from tracejury.service.runtime import Runtime
 from tracejury.settings import Settings
-from tracejury.tracking.store import open_store
+from tracejury.tracking.store import TraceStore, open_store
 from tracejury_cli.local.private_nats import nats_url
 
 T = TypeVar("T")
@@ -28,10 +28,13 @@ def open_masker(settings: Settings, log_level: str = "warning") -> Masker:
     return masker
 
 
+def runtime_of(settings: Settings, masker: Masker, db: Database, store: TraceStore, url: str = "") -> Runtime:
+    """Its bus is not connected yet. Work that needs no NATS gives no `url`."""
+    return Runtime(settings, db, Bus(url, settings), store, masker)
+
+
 def open_runtime(settings: Settings) -> Runtime:
-    """For work that needs no NATS."""
-    masker = open_masker(settings)
-    return Runtime(settings, Database.open(settings), Bus("", settings), open_store(settings), masker)
+    return runtime_of(settings, open_masker(settings), Database.open(settings), open_store(settings))
 
 
 def open_database(settings: Settings) -> Database:
@@ -42,29 +45,34 @@ def with_runtime(settings: Settings, main: Callable[[Runtime], Awaitable[T]], al
     """A command needs NATS to be up, and gives up on a lost database. A service waits for both."""
     masker = open_masker(settings, "info" if always_on else "warning")
     store = open_store(settings)
-    db = _database_once_up(settings) if always_on else open_database(settings)
+    db = database_once_up(settings) if always_on else open_database(settings)
     gc.freeze()  # a full collection of MLflow's modules takes 0.2 s, which may fall into a transaction
 
     async def connected(url: str) -> T:
-        bus = Bus(url, settings)
+        runtime = runtime_of(settings, masker, db, store, url)
         try:
             if not always_on:
-                await bus.connect()
-            return await main(Runtime(settings, db, bus, store, masker))
+                await runtime.bus.connect()
+            return await main(runtime)
         finally:
-            await bus.close()
+            await runtime.bus.close()
 
     with nats_url(settings) as url:
         return asyncio.run(connected(url))
 
 
-def _database_once_up(settings: Settings) -> Database:
-    deadline = time.monotonic() + _START_PATIENCE
+def database_once_up(
+    settings: Settings,
+    seconds: float = _START_PATIENCE,
+    clock: Callable[[], float] = time.monotonic,
+    sleep: Callable[[float], None] = time.sleep,
+) -> Database:
+    deadline = clock() + seconds
     while True:
         try:
             return Database.open(settings, patience=600)
         except DatabaseUnavailable as outage:
-            if time.monotonic() > deadline:
+            if clock() > deadline:
                 raise
             structlog.get_logger().warning("Waiting", cause=str(outage))
-            time.sleep(2)
+            sleep(2)
