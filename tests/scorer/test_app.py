@@ -1,7 +1,6 @@
 """A day's traces through a real NATS, a real MLflow and the stand-in judge."""
 
 import json
-from functools import partial
 
 from mlflow.entities import TraceInfo, TraceLocation, TraceState
 
@@ -22,14 +21,14 @@ from tests.support.traces import (
 )
 from tracejury.db.queries.accounting import of_day
 from tracejury.db.tables import scoring as tables
+from tracejury.service.runtime import Patience
 from tracejury.settings import load_settings
 from tracejury.tracking.client import MlflowStore
 from tracejury.tracking.trace import Assessment
-from tracejury_cli import waiting
 from tracejury_cli.scoring_days import fetch_only, retry_traces
 from tracejury_fetcher.app import DayOrder
 from tracejury_reporter.explanation import explain
-from tracejury_scorer import outcome, scoring
+from tracejury_scorer import outcome
 from tracejury_scorer.app import scorer_service
 
 BY_CODE = {"tool_response_ok", "numeric_grounding", "pii_leak", "tool_calls", "llm_calls"}
@@ -194,9 +193,8 @@ async def test_an_unreadable_trace_is_listed_and_lost_replies_leave_no_duplicate
 
 
 async def test_when_mlflow_goes_down_the_run_stops_and_the_next_one_finishes(
-    run, store, experiment, mlflow_url, monkeypatch
+    run, store, experiment, mlflow_url
 ):
-    monkeypatch.setattr(waiting, "Waiting", partial(waiting.Waiting, stall_seconds=0.2))
     ids, down = questions(store, experiment, 2), []
 
     def fault(_method, path):
@@ -204,15 +202,13 @@ async def test_when_mlflow_goes_down_the_run_stops_and_the_next_one_finishes(
         return "refuse" if down else None
 
     with Proxy(mlflow_url, fault) as proxy:
-        summary = await run(store=MlflowStore(proxy.url))
+        summary = await run(store=MlflowStore(proxy.url), patience=Patience(stall_seconds=0.2))
     assert (summary.is_clean, summary.accounting.failed) == (False, 0)
     assert (await run()).is_clean
     assert [set(shown(store, each)) for each in ids] == [BY_CODE] * 2
 
 
-async def test_an_unfinished_trace_is_scored_only_with_an_answer_and_after_silence(
-    run, store, experiment, monkeypatch
-):
+async def test_an_unfinished_trace_is_scored_only_with_an_answer_and_after_silence(run, store, experiment):
     log_remote_parent(store, experiment, START)
     chat = [{"role": "user", "content": "가격?"}], [{"role": "assistant", "content": "모릅니다."}]
     agent = span("agent", "0000000000003039", "AGENT", *chat, START + 1)
@@ -222,8 +218,7 @@ async def test_an_unfinished_trace_is_scored_only_with_an_answer_and_after_silen
     accounting = (await run()).accounting
     assert (accounting.scored, accounting.pending) == (1, 3)
     finish()
-    monkeypatch.setattr(scoring, "QUIET_SECONDS", 0)
-    accounting = (await run()).accounting
+    accounting = (await run(patience=Patience(quiet_seconds=0))).accounting
     assert (accounting.scored, accounting.skipped["never_finished"], accounting.pending) == (2, 1, 0)
 
 

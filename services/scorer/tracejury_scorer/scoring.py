@@ -29,7 +29,7 @@ from tracejury.settings import Settings
 from tracejury.tags import tags_of
 from tracejury.threads import in_thread
 from tracejury.tracking.store import MlflowRefused, NotInMlflow, SpansMissing
-from tracejury.tracking.trace import GOLDEN_TAG, QUIET_SECONDS, RECHECK_SECONDS, Trace
+from tracejury.tracking.trace import GOLDEN_TAG, RECHECK_SECONDS, Trace
 from tracejury.turn import Turn
 from tracejury_scorer import crashed
 from tracejury_scorer.crashed import Crashed
@@ -99,7 +99,7 @@ class Tools:
 class Scoring:
     def __init__(self, runtime: Runtime) -> None:
         settings = runtime.settings
-        self._runtime = runtime
+        self._runtime, self._quiet_seconds = runtime, runtime.patience.quiet_seconds
         self._by_settings = {id(each): Tools(each, runtime) for each in settings.variations}
         self._downloader = Downloader(runtime.store, settings.fetch_parallel)
         self._fetching = asyncio.Semaphore(settings.fetch_parallel)
@@ -135,7 +135,7 @@ class Scoring:
         except NotInMlflow:
             return Outcome(State.SKIPPED, Reason.DELETED, "MLflow no longer has this trace.")
         except SpansMissing:
-            if order.call or time.time() - row.first_seen_at >= QUIET_SECONDS:
+            if order.call or time.time() - row.first_seen_at >= self._quiet_seconds:
                 raise
             return _unfinished(row.first_seen_at)
         if order.call and trace.lacks_spans and attempt < _GOLDEN_TRIES:
@@ -156,7 +156,8 @@ class Scoring:
             return Outcome(State.SKIPPED, Reason.FORGOTTEN)
         if call:  # the agent has answered, so there is no end to wait for
             return golden_turn(self._runtime.store, call, trace, turn), facts, None
-        if (trace.info.in_progress or trace.lacks_spans) and not _is_quiet(trace, turn, row.first_seen_at):
+        lacks_its_end = trace.info.in_progress or trace.lacks_spans
+        if lacks_its_end and _silent_seconds(trace, turn, row.first_seen_at) < self._quiet_seconds:
             return replace(_unfinished(row.first_seen_at), facts=facts)
         masker = self._runtime.masker
         if not isinstance(turn, NoTurn):
@@ -230,9 +231,9 @@ def _unfinished(first_seen_at: float) -> Outcome:
     return Outcome(State.PENDING, Reason.IN_PROGRESS, retry_at=now + pause)
 
 
-def _is_quiet(trace: Trace, turn: Turn | NoTurn, first_seen_at: float) -> bool:
-    """Whether a trace that still runs, or lacks spans, has been silent long enough to be read as it is."""
+def _silent_seconds(trace: Trace, turn: Turn | NoTurn, first_seen_at: float) -> float:
+    """Since the last sign of a trace that still runs, or lacks spans."""
     last_sign = max((span.end_ns or span.start_ns for span in trace.spans), default=0) / 1e9
     if isinstance(turn, NoTurn):
         last_sign = max(last_sign, first_seen_at)  # old spans can mean a slow export, not a dead agent
-    return time.time() - last_sign >= QUIET_SECONDS
+    return time.time() - last_sign

@@ -63,7 +63,6 @@ class Waiting:
     scoring: bool  # else the replicas do it
     warn: Callable[[str], object]
     progress_bar: Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
-    stall_seconds: float = 10
 
     async def work_off(self, which: sa.ColumnElement[bool], run_ids: Collection[str]) -> None:
         """Returns once the selected traces, but for others' work, are done, or when a server stays down."""
@@ -85,7 +84,7 @@ class Waiting:
                     before, left = left, await runtime.db.reading(count)
                     if left != before:
                         moved_at, strikes = time.monotonic(), 0
-                    elif time.monotonic() - moved_at > self.stall_seconds:
+                    elif time.monotonic() - moved_at > runtime.patience.stall_seconds:
                         moved_at = time.monotonic()
                         await self._find_cause(run_ids)
                 except Unavailable as outage:

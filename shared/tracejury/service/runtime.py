@@ -10,10 +10,18 @@ from tracejury.messaging.bus import Bus
 from tracejury.service.experiments import Experiments
 from tracejury.settings import Settings
 from tracejury.tracking.store import TraceStore
-from tracejury.tracking.trace import Experiment
+from tracejury.tracking.trace import QUIET_SECONDS, Experiment
 
 if TYPE_CHECKING:
     from tracejury.service.setups import Setup
+
+
+@dataclass(frozen=True)
+class Patience:
+    """How long a scorer waits."""
+
+    quiet_seconds: float = QUIET_SECONDS  # for more of an unfinished trace, before it is read as it is
+    stall_seconds: float = 10  # for a command's work to move, before it looks for the cause
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,7 @@ class Runtime:
     bus: Bus
     store: TraceStore
     masker: Masker
+    patience: Patience = field(default_factory=Patience)
     setups: dict[Experiment, "Setup"] = field(default_factory=dict, init=False)  # filled by `Setup.of`
 
     @cached_property
