@@ -172,7 +172,10 @@ async def test_replicas_wait_for_quiet_and_drop_a_verdict_that_a_new_turn_overta
 
     async def fetch_and_wait_for(trace_id):
         await fetch_days(runtime, today, waited_for=False)
-        await eventually(lambda: rows(db, work, conversations.ITS_WORK, work.c.key == trace_id))
+        # A fetch may queue the earlier turn again, and each turn that is scored starts the wait anew.
+        await eventually(lambda: not rows(db, traces, traces.c.state == "queued"))
+        assert rows(db, traces, traces.c.id == trace_id)
+        assert len(rows(db, work, conversations.ITS_WORK)) == 1
 
     def go_quiet():
         with db.write() as connection:
