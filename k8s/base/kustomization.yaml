@@ -16,7 +16,7 @@ resources:
 images:
   - name: tracejury
     newName: tracejury
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 configMapGenerator:
   - name: settings
