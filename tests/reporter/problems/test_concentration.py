@@ -8,6 +8,7 @@ from tests.support.browser import signed_in
 from tests.support.problems import listed, tool_failures
 from tests.support.record import DAY
 from tests.support.tags import tagged
+from tracejury.days import bounds_ms
 from tracejury.db.queries import crashes
 from tracejury.formats.crashes import Crash
 from tracejury_reporter.digest.markdown import to_markdown
@@ -28,6 +29,20 @@ def test_with_no_real_concentration_a_value_is_named_at_most_once_in_twenty():
 @pytest.mark.parametrize("cause", [("prompt", "canary"), ("release", "new")])
 def test_a_bad_canary_and_a_bad_release_are_named(cause):
     assert list(named(caused_by(*cause, 0.3, 0.01), 15)).count(cause) >= 12
+
+
+def test_a_bad_release_is_named_on_a_small_day_with_few_users():
+    assert list(named(caused_by("release", "new", 0.5, 0), 20, 150)).count(("release", "new")) >= 17
+
+
+@pytest.mark.parametrize(("clean_at_first", "is_named"), [(1, True), (2, True), (20, False)])
+def test_a_release_is_named_unless_the_problem_clearly_began_later(record, clean_at_first, is_named):
+    for n in range(100 + clean_at_first):
+        row = {"started_ms": bounds_ms(DAY, record.scope().settings.zone)[0] + n * 300_000}
+        fails = n >= 40 + clean_at_first and n % 2
+        ids = tool_failures(record, "timed out", row=row) if fails else record.answers(1, row=row)
+        tagged(record, ids, prompt="v1" if n < 40 else "v2")
+    assert bool(listed(record).problems[0].concentrated_in) == is_named
 
 
 def test_the_value_shows_in_the_command_the_pages_and_the_digest(either):

@@ -1,8 +1,8 @@
 """The tag value in which a problem is concentrated, if that is beyond chance.
 
 A value that ran beside others, as a canary does, is compared with the answers of the same minutes. One that
-replaced another, as a release does, has no such answers, so the problem must come and go with it more closely
-than an outage would by coincidence. `benchmarks/concentration.py` measures both.
+replaced another, as a release does, has no such answers, so the problem must begin with it, and last while it
+runs. `benchmarks/concentration.py` measures both.
 """
 
 import re
@@ -13,7 +13,7 @@ import numpy as np
 
 from tracejury.erasure import GONE
 from tracejury_reporter.problems.model import Concentration
-from tracejury_reporter.statistics.groups import Array, chance_of_coinciding, is_step
+from tracejury_reporter.statistics.groups import Array, is_on_time, is_step
 from tracejury_reporter.tags.answers import RESERVED, Answers, Division
 from tracejury_reporter.tags.choosing import divisions
 
@@ -64,13 +64,11 @@ class _Tag:
         ]
 
     @cached_property
-    def releases(self) -> set[int]:
-        """The rows at which a value took the place of another."""
+    def has_release(self) -> bool:
+        """Whether a value took the place of another."""
         groups = self.division.groups
-        group, beside = groups.group[self.rows], groups.side_by_side(self.rows)
-        return {int(self.rows[(group == each).argmax()]) for each in self.values if not beside[each]} - {
-            self.rows[0]
-        }
+        first, beside = groups.group[self.rows[0]], groups.side_by_side(self.rows)
+        return any(each != first and not beside[each] for each in self.values)
 
     def suspects(self, failed: Array) -> Iterator[tuple[float, int, Concentration]]:
         """The values with too many of the failures, by a quick test that allows for nothing."""
@@ -115,12 +113,12 @@ def _strongest(tried: list[_Tag], failed: Array) -> Concentration | None:
         groups, outcome = tag.division.groups, has_problem[tag.rows]
         if groups.chances(tag.rows, outcome, same_time=True).higher[number] <= level:
             return found
-        if tag.releases and groups.chances(tag.rows, outcome, same_time=False).higher[number] <= level:
-            releases = len(set().union(*(each.releases for each in tried)))
-            inside = groups.group[tag.rows] == number
-            if (
-                is_step(inside, outcome)
-                and chance_of_coinciding(inside, outcome) <= FALSE_ALARMS / 2 / releases
-            ):
-                return found
+        inside = groups.group[tag.rows] == number
+        if (
+            tag.has_release
+            and groups.chances(tag.rows, outcome, same_time=False, within=True).higher[number] <= level
+            and is_step(inside, outcome)
+            and is_on_time(inside, outcome)
+        ):
+            return found
     return None

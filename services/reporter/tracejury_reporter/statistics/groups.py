@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 _STRETCH_MS, _STRETCH_ANSWERS, _MOST_STRETCHES = 600_000, 8, 2_000
+_BETTER_FIT = 5.3  # a log-likelihood ratio that the true time of a change loses by once in a hundred
 
 
 class Chances(NamedTuple):
@@ -46,13 +47,17 @@ class Groups:
         cells = self._cells(self._stretch[rows], self.group[rows])
         return np.asarray(2 * _contrast(cells) >= _contrast(cells.sum(0, keepdims=True)))
 
-    def chances(self, rows: Array, outcome: Array, same_time: bool) -> Chances:
-        """Outcomes that are not booleans should be ranks, since their sum is taken to be normal."""
+    def chances(self, rows: Array, outcome: Array, same_time: bool, within: bool = False) -> Chances:
+        """Outcomes that are not booleans should be ranks, since their sum is taken to be normal.
+
+        A real difference makes a user's answers look alike too, which hides it among few users. `within`
+        judges their likeness inside each group. That errs the other way, so it needs a second test beside it.
+        """
         from scipy.special import ndtr
 
         is_count = outcome.dtype == bool
         if is_count and 2 * outcome.sum() > len(outcome):  # the binomial fits the rarer outcome
-            return Chances(*reversed(self.chances(rows, ~outcome, same_time)))
+            return Chances(*reversed(self.chances(rows, ~outcome, same_time, within)))
         group, stretch = self.group[rows], self._stretch[rows] * same_time
         cells = self._cells(stretch, group)
         sizes = cells.sum(1)
@@ -70,6 +75,8 @@ class Groups:
             return np.asarray((1 - share) ** 2 * squares + share**2 * (squares.sum() - squares))
 
         effect = np.maximum(_over(against_rest(together), against_rest(apart)), 1)
+        if within:
+            effect = np.minimum(effect, self.design_effects(rows, outcome))
         if is_count:
             expected = (cells * telling * usual[:, None]).sum(0)
             found = _binomial(expected + excess, expected, variance, effect)
@@ -109,22 +116,26 @@ class Groups:
         return np.bincount(stretch * self.size + group, minlength=length).reshape(-1, self.size)
 
 
-def chance_of_coinciding(inside: Array, outcome: Array) -> float:
-    """Had the group's time come earlier or later, how often would it have matched the outcomes as well?
+def is_on_time(inside: Array, outcome: Array) -> bool:
+    """Whether the outcomes changed when the group's time began, and not clearly before or after.
 
-    The outcomes stay where they are, so an outage or a slow drift is as likely to match at any other time.
+    That time is moved to every other place, and none may explain the outcomes much better.
     """
     from scipy.fft import irfft, next_fast_len, rfft
+    from scipy.special import xlogy
 
-    count, residual = len(inside), outcome - outcome.mean()
+    def likelihood(hits: Array, size: Array) -> Array:
+        return np.asarray(xlogy(hits, hits) + xlogy(size - hits, size - hits) - xlogy(size, size))
+
+    count = len(inside)
     # What ran at either end is taken to have run before and after.
     before, after = (np.full(count, 2 * each.sum() > len(each)) for each in (inside[:9], inside[-9:]))
     longer, length = np.concatenate([before, inside, after]), next_fast_len(3 * count, real=True)
-    matches = irfft(rfft(longer, length) * rfft(residual, length).conj(), length)[: 2 * count + 1]
+    hits = irfft(rfft(longer, length) * rfft(outcome, length).conj(), length)[: 2 * count + 1].round()
     so_far = np.concatenate([[0], longer.cumsum()])
     sizes = so_far[count:] - so_far[:-count]
-    fits = _over(matches, np.sqrt(sizes * (count - sizes)))
-    return float((fits[(sizes > 0) & (sizes < count)] >= fits[count] - 1e-12).mean())
+    fits = likelihood(hits, sizes) + likelihood(outcome.sum() - hits, count - sizes)
+    return bool(fits.max() - fits[count] <= _BETTER_FIT)
 
 
 def is_step(inside: Array, outcome: Array) -> bool:
@@ -134,7 +145,7 @@ def is_step(inside: Array, outcome: Array) -> bool:
     time = np.linspace(-1, 1, len(inside))
     unexplained = inside - inside.mean() - time * (time * inside).sum() / (time**2).sum()
     deviation = outcome.std() * np.sqrt((unexplained**2).sum())
-    return bool((unexplained * outcome).sum() > 1.645 * deviation)  # p < 0.05
+    return bool((unexplained * outcome).sum() > 1.96 * deviation)  # p < 0.025
 
 
 def _binomial(seen: Array, expected: Array, variance: Array, effect: Array) -> Chances:
