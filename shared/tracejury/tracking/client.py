@@ -15,7 +15,7 @@ from tracejury.settings.spelling import nearest
 from tracejury.tracking.connection import Connection, Version, dotted
 from tracejury.tracking.entities import to_info, to_trace
 from tracejury.tracking.frequent_writes import FrequentWrites
-from tracejury.tracking.mlflow_internals import partial_trace, plain_server
+from tracejury.tracking.mlflow_internals import partial_trace, plain_server, stored_info
 from tracejury.tracking.store import (
     PAGE,
     MlflowRefused,
@@ -148,7 +148,7 @@ class MlflowStore(Connection, TraceStore):
     def info(self, trace_id: str) -> TraceInfo:
         if not _TRACE_ID.fullmatch(trace_id) or ".." in trace_id:  # it becomes part of a URL
             raise NotInMlflow(f"{trace_id!r} is not a trace id")
-        return to_info(self.call(f"find trace {trace_id}", self.tracing.get_trace_info, trace_id))
+        return to_info(self.call(f"find trace {trace_id}", stored_info, self.tracing, trace_id))
 
     def trace(self, trace_id: str) -> Trace:
         action = f"read the spans of trace {trace_id}"

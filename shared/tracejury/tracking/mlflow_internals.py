@@ -127,6 +127,11 @@ def post_spans(tracing: Any, experiment_id: str, spans: list[Any], text_as_json:
     )
 
 
+def stored_info(tracing: Any, trace_id: str) -> Any:
+    """From the server. The client also answers for a Python agent's trace that is yet to be sent."""
+    return tracing.store.get_trace_info(trace_id)
+
+
 def partial_trace(tracing: Any, trace_id: str) -> Any:
     """A trace with the spans that have arrived. The client itself returns only whole ones."""
     return tracing.store.get_trace(trace_id, allow_partial=True)

@@ -2,7 +2,9 @@ import socket
 from dataclasses import replace
 
 import pytest
+from mlflow.entities import TraceInfo, TraceLocation, TraceState
 from mlflow.exceptions import MlflowException
+from mlflow.tracing.trace_manager import InMemoryTraceManager
 
 from tests.support.servers import free_port
 from tests.support.traces import log_turn, log_turns
@@ -80,6 +82,16 @@ def test_a_tag_that_another_writer_adds_at_the_same_moment_is_no_failure(store, 
     monkeypatch.setattr(store.client, "set_trace_tag", loses_the_race)
     store.set_tag(trace_id, "agent.eval", "ours")
     assert store.info(trace_id).tags["agent.eval"] == "ours"
+
+
+def test_a_trace_that_this_process_has_yet_to_send_is_not_in_mlflow(store, experiment):
+    place, unsent = TraceLocation.from_experiment_id(experiment.id), InMemoryTraceManager.get_instance()
+    unsent.register_trace(7, TraceInfo(f"tr-{7:032x}", place, T, TraceState.IN_PROGRESS))
+    try:
+        with pytest.raises(NotInMlflow):
+            store.info(f"tr-{7:032x}")
+    finally:
+        unsent.pop_trace(7)
 
 
 def test_an_address_copied_from_the_browser_is_corrected():
