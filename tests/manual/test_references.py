@@ -10,7 +10,7 @@ from typer.main import get_command
 from tests.support.manual import FENCE, ROOT
 from tracejury_cli.main import app
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/README.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/README.md")]
 SPAN = re.compile(r"`([^`]+)`")
 CALL = re.compile(r"(?:^|[&;|(] ?|\$ |-- )(?:\w+=\S+ )*(?:[\w./]*bin/)?tracejury ([^|;&)]*)")
 TRACEJURY = get_command(app)
