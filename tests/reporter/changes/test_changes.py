@@ -154,8 +154,8 @@ def test_the_digest_the_front_page_and_the_charts_mark_the_same_day(either):
     client = signed_in(either.db)
     page = client.get(f"/?until={DAY}").text
     assert (
-        "numeric_grounding dropped to 57.1% from 95.2% 10-25 · 15 of 35 failed · 95.2% on the last day"
-        in words(page)
+        "numeric_grounding dropped to 57.1%, from 95.2% on ordinary days of the two weeks before "
+        "10-25 · 15 of 35 failed · 95.2% on the last day" in words(page)
     )
     assert "10-25 · 57.1%" in card(page, "numeric_grounding")
     assert "beyond chance" not in card(page, "relevance_to_query")

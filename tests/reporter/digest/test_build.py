@@ -150,7 +150,9 @@ def test_a_drop_is_called_out_only_beyond_chance(record):
     rates = record.digest().scorers
     assert [name for name, each in rates.items() if each.dropped] == ["numeric_grounding"]
     assert rates["tool_response_ok"].p_value < 0.05  # alone, it would count
-    assert outline(record.digest(), "en").news == "numeric_grounding dropped to 70.0% from 95.0%"
+    assert outline(record.digest(), "en").news == (
+        "numeric_grounding dropped to 70.0%, from 95.0% on ordinary days of the two weeks before"
+    )
 
 
 def test_a_stricter_scorer_is_not_a_drop(record):
