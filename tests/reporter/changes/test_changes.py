@@ -87,6 +87,19 @@ def test_problems_are_news_when_new_surging_or_regressed(either):
     assert digest.as_json()["changes"][0]["problem"]["title"].startswith("Tool error")
 
 
+@pytest.mark.parametrize(("earlier", "folded"), [(0, True), (1, False)])
+def test_a_drop_is_folded_under_a_new_problem_only_if_they_began_together(record, earlier, folded):
+    for back in (3, 2, 1, 0):
+        record.answers(40, day=ago(back), tool_response_ok="passed")
+    tool_failures(record, *["refused"] * 20)
+    if earlier:
+        tool_failures(record, "refused", day=ago(2))
+    update_problems(record.db, record.scope())
+    page = words(signed_in(record.db).get(f"/?until={DAY}").text)
+    assert "New problem" in page
+    assert ("and 1 more" in page[: page.index("tool_response_ok dropped to 66.7%")]) == folded
+
+
 def test_what_a_new_version_of_a_scorer_finds_is_no_news(record):
     record.answers(100, day=ago(1), tool_response_ok="passed")
     tool_failures(record, "slow", day=ago(1))

@@ -75,6 +75,8 @@ def _is_told(drop: Change, found: Sequence[Change]) -> bool:
         if other.kind == News.TAG and (other.of, other.name) == (drop.of, drop.name):
             told |= {day for day in drop.days if day >= other.days[0]}
         elif other.kind != News.ALERT and (problem := other.problem):
+            if not other.share and other.days[0] not in drop.days:
+                continue  # it began earlier, and its line does not say which days were bad
             cause = (Of.TOOL, problem.origin) if problem.kind == "tool" else None
             told |= set(other.days if (drop.of, drop.name) in (cause, (Of.SCORER, problem.scorer)) else ())
     return told >= set(drop.days)
