@@ -19,6 +19,7 @@ from tracejury.erasure import erasing, files, marks
 from tracejury.erasure.finding import Finder
 from tracejury.erasure.marks import Kind, Mark, Subject
 from tracejury.erasure.rewriting import Clearing, among, mentions
+from tracejury.erasure.tags import sole_values
 from tracejury.errors import BadInput, TracejuryError
 from tracejury.masking import Masker
 from tracejury.settings import Settings
@@ -86,6 +87,7 @@ def forget(
             clearing = replace(clearing, conversations=frozenset(spellings), experiment_id=only)
         elif not only:  # it may have thumbs, though neither we nor MLflow have the trace
             clearing = replace(clearing, traces=clearing.traces | {value})
+        clearing = replace(clearing, tag_values=sole_values(connection, clearing.traces))
         left = _out_of_reach(connection, settings, clearing, subjects)
         published = bool(connection.scalar(sa.select(sa.exists().where(digests.c.published_at.is_not(None)))))
         unnamed = (

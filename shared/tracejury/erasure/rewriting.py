@@ -39,6 +39,7 @@ class Clearing:
     pseudonyms: Mapping[str, str] = field(default_factory=dict)  # by each way that the user is stored
     experiment_id: str | None = None  # where the user or conversation is forgotten; None is everywhere
     first_read_at: float = math.inf
+    tag_values: frozenset[tuple[str, str]] = frozenset()  # that only these traces have, with their names
 
     @cached_property
     def quoting(self) -> frozenset[str]:
@@ -158,11 +159,19 @@ def blank_quotes(digest: dict[str, Any], clearing: Clearing, experiment_id: str 
     return changed
 
 
+def names_tag_values(digest: dict[str, Any], clearing: Clearing) -> bool:
+    """A digest names a tag's value without naming any trace."""
+    return any(
+        (each["tag"], str(each.get("value"))) in clearing.tag_values for each in _having("tag", digest)
+    )
+
+
 def mentions(digest: dict[str, Any], clearing: Clearing) -> bool:
     """Whether it lists any of what is cleared, with its text or by now without."""
     users = {*clearing.pseudonyms, *clearing.pseudonyms.values()}
     answers = _having("trace_id", digest)
-    return any(each["trace_id"] in clearing.quoting or each.get("user") in users for each in answers)
+    is_listed = any(each["trace_id"] in clearing.quoting or each.get("user") in users for each in answers)
+    return is_listed or names_tag_values(digest, clearing)
 
 
 def _having(name: str, value: Any) -> Iterator[dict[str, Any]]:

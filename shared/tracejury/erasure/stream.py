@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from nats.js.errors import NotFoundError
 
-from tracejury.erasure.rewriting import Clearing, blank_quotes
+from tracejury.erasure.rewriting import Clearing, blank_quotes, names_tag_values
 from tracejury.errors import first_line
 from tracejury.messaging.bus import NATS_ERRORS, STREAM, Bus, BusUnavailable
 from tracejury.messaging.events import DigestPublished
@@ -19,7 +19,8 @@ async def remove_digests(bus: Bus, clearing: Clearing, dry_run: bool = False) ->
             message = await bus.jetstream.get_msg(STREAM.name, sequence + 1, subject, next=True)
             sequence = message.seq or sequence + 1
             with suppress(ValueError):  # another program's message
-                if blank_quotes(json.loads(message.data or b""), clearing):
+                digest = json.loads(message.data or b"")
+                if blank_quotes(digest, clearing) or names_tag_values(digest, clearing):
                     removed += dry_run or await bus.jetstream.delete_msg(STREAM.name, sequence)
     except NotFoundError:
         return removed

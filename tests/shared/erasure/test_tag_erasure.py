@@ -1,14 +1,16 @@
+import json
 import time
 from datetime import date
 
 from tests.support.record import Record
-from tests.support.runtime import rows, unconnected
+from tests.support.runtime import rows, runtime_for, unconnected
 from tests.support.tags import by, tagged
 from tracejury.db.tables.digests import digests
 from tracejury.db.tables.trends import day_answers
 from tracejury.erasure import ERASED, EXPIRED
 from tracejury.erasure.forget import forget
 from tracejury.erasure.retention import expire_text
+from tracejury.erasure.stream import remove_digests
 from tracejury_reporter.changes.model import Change, News
 from tracejury_reporter.problems.model import Concentration
 from tracejury_reporter.trends.rollup import catch_up
@@ -67,3 +69,23 @@ async def test_a_stored_digest_names_a_value_no_longer_than_the_traces_keep_it(d
     assert named() == [ERASED, "okapi", "common", ERASED]
     await expire_text(runtime, lambda: time.time() + 400 * 86_400)
     assert named() == [ERASED, EXPIRED, "common", ERASED]
+
+
+async def test_a_published_digest_goes_if_it_names_a_value_that_only_the_forgotten_trace_had(db, nats):
+    record, day = Record(db), date(2026, 1, 1)
+    first, *_ = tagged(record, record.answers(2), account=["zebra", "okapi"].__getitem__, plan="basic")
+    contents = [
+        {"changes": [{"tag": tag, "value": value}]}
+        for tag, value in (("account", "zebra"), ("account", "okapi"), ("plan", "basic"))
+    ]
+    posted = {"experiment_id": record.scope().experiment.id, "day": day, "final": True, "slack": "posted"}
+    with db.write() as connection:
+        connection.execute(digests.insert().values(**posted, content=contents[0], issued_at=1, posted_at=1))
+    async with runtime_for(db, nats) as runtime:
+        for each in contents:
+            await runtime.bus.publish(f"digests.{day}", json.dumps(each).encode())
+        done = forget(db, runtime.settings, runtime.masker, "trace", first)
+        assert done.not_reached["slack_digests"] == [str(day)]
+        assert await remove_digests(runtime.bus, done.clearing) == 1
+        oldest = await runtime.bus.jetstream.get_msg("TRACEJURY", 1, "digests.*", next=True)
+        assert json.loads(oldest.data) == contents[1]
