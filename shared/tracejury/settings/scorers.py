@@ -21,7 +21,7 @@ class ScorerSettings(BaseModel):
 
     scorers_on: Annotated[list[str], NoDecode] = []
     """The optional scorers to run, such as `faithfulness` or those for
-    [whole conversations](conversations.md)."""
+    [whole conversations](scorers.md#conversations)."""
     scorers_off: Annotated[list[str], NoDecode] = []
     """The scorers to leave out."""
     must_pass: Annotated[list[str], NoDecode] = list(MUST_PASS)
@@ -44,7 +44,7 @@ class ScorerSettings(BaseModel):
     """A file of [compliance rules](scorers.md#compliance-rules), which replaces the shipped rules for
     financial advice."""
     tool_error_patterns: list[str] = []
-    """Regular expressions that [mark a tool's reply as an error](tool-replies.md#your-own-patterns), besides
+    """Regular expressions that [mark a tool's reply as an error](code-scorers.md#your-own-patterns), besides
     the built-in signs."""
 
     @field_validator("scorers_on", "scorers_off", "must_pass", "mlflow_scorers", "own_scorers", mode="before")
