@@ -168,7 +168,7 @@ def test_every_query_uses_the_imported_data_source_and_only_views_that_the_manua
         (source["pluginId"], f"${{{source['name']}}}")
     }
     assert set(re.findall(r"\$\{(\w+):", TEXT)) == VARIABLES.keys()
-    grant = examples("grafana", "sql")[0]
+    grant = examples("trends", "sql")[0]
     granted = re.search(r"GRANT SELECT ON (.*) TO", grant, re.S)[1].replace(",", " ").split()
     assert set(granted) == set(re.findall(r"FROM (\w+)", TEXT))
 
@@ -177,5 +177,5 @@ def test_the_manuals_query_gives_a_rate_for_each_prompt_version(db):
     record = Record(db, Experiment("7", "advisor", 1, None))
     tagged(record, record.answers(2), prompt_version="v1")
     tagged(record, record.answers(1, numeric_grounding="failed"), prompt_version="v2")
-    _, rows = answer(record, examples("grafana", "sql")[1])
+    _, rows = answer(record, examples("trends", "sql")[1])
     assert sorted(row[1:3] for row in rows) == [("v1", 1), ("v2", 0)]
