@@ -49,10 +49,11 @@ class DeploymentSettings(BaseModel):
     mlflow_ui_url: str | None = None
     """The address that links to MLflow use, if people reach it by another name than the tracking address."""
     warehouse: str | None = None
-    """On [Databricks](databricks.md), the id of the SQL warehouse that reads traces in Unity Catalog. By
-    default it is taken from `MLFLOW_TRACING_SQL_WAREHOUSE_ID`."""
+    """On [Databricks](servers.md#databricks), the id of the SQL warehouse that reads traces in Unity
+    Catalog. By default it is taken from `MLFLOW_TRACING_SQL_WAREHOUSE_ID`."""
     judge_credential: str | None = None
-    """On [Databricks](databricks.md), the service credential that gives the judge temporary Bedrock keys."""
+    """On [Databricks](servers.md#databricks), the service credential that gives the judge temporary
+    Bedrock keys."""
     host: str = "127.0.0.1"
     """The address that services listen on."""
     log_level: Annotated[Literal["debug", "info", "warning", "error"] | None, ANY_CASE] = None

@@ -52,7 +52,7 @@ class DigestSettings(BaseModel):
     """
 
     slack_webhook_url: SecretStr | None = None
-    """The address of a Slack incoming webhook, to which digests and [alerts](alerts.md) are posted."""
+    """The address of a Slack incoming webhook, to which digests and [alerts](live.md#alerts) are posted."""
     slack_mentions: dict[Word, str] = {}
     """The Slack id of a member or a user group to mention for each owner, such as
     `{ quant = "U012AB3CD" }`."""
