@@ -127,7 +127,7 @@ def add_runs_and_digests(record, days):
     for number in range(50):
         record.write(ledger.append, summary, "an author", f"Hypothesis {number}")
     record.fetched(DAY - timedelta(1))
-    record.write(issue, record.scope(), DAY - timedelta(1))
+    issue(record.db, record.scope(), DAY - timedelta(1))
 
 
 def visit(url):

@@ -118,7 +118,7 @@ async def test_crashes_have_a_rate_and_causes_and_count_in_tokens_cost_and_tools
     def stored():
         return str([rows(db, table) for table in metadata.sorted_tables])
 
-    record.write(editions.issue, record.scope(), day)
+    editions.issue(record.db, record.scope(), day)
     record.write(lambda connection: connection.execute(work.delete()))
     assert ("the ledger refused" in stored(), ACCOUNT in stored()) == (True, False)
     await expire_text(unconnected(db), lambda: 4e9)

@@ -53,6 +53,7 @@ class Guard:
             facts = {**outcome.facts, "user_hash": subject.user_hash}
             commit(connection, job, self._row.run_id, replace(outcome, facts=facts))
             return False
+        erasing.hold_digests(connection)
         erasing.drop_replies(connection, self._row.first_seen_at)
         if now == Standing.FOLLOWS:
             job.postpone(connection)  # to be read again, without its history

@@ -47,7 +47,8 @@ def clearing_of(connection: sa.Connection, settings: Settings, subjects: Collect
 
 
 def erase(connection: sa.Connection, clearing: Clearing) -> dict[str, int]:
-    """Returns how many rows of each kind of place lost text."""
+    """Returns how many rows of each kind of place lost text. The caller has called `hold_digests`."""
+    connection.execute(experiments.update().values(erasures=experiments.c.erasures + 1))
     counts: Counter[str] = Counter()
     for place in PLACES:
         counts[place.name] += place.clear(connection, place.about(clearing), clearing)
@@ -68,7 +69,7 @@ def drop_replies(connection: sa.Connection, since: float) -> None:
 
 
 def hold_digests(connection: sa.Connection) -> None:
-    """A digest that is being issued may quote the text. This waits for it, and keeps the next one waiting."""
+    """A digest that is being stored may quote the text. This waits for it, and keeps the next one waiting."""
     connection.execute(experiments.select().order_by(experiments.c.id).with_for_update(key_share=True))
 
 

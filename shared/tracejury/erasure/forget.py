@@ -35,7 +35,7 @@ class Forgotten:
     experiments: dict[str, int]  # how many of the traces each has
     erased: dict[str, int]
     not_reached: dict[str, Any]
-    published: bool  # whether any digest went to NATS, whose stream is the caller's to clean
+    published: bool  # whether any digest went or is going to NATS, whose stream is the caller's to clean
     unfinished: list[str] = field(default_factory=list)  # sentences; running it again finishes these
 
     def as_json(self) -> dict[str, Any]:
@@ -89,7 +89,7 @@ def forget(
             clearing = replace(clearing, traces=clearing.traces | {value})
         clearing = replace(clearing, tag_values=sole_values(connection, clearing.traces))
         left = _out_of_reach(connection, settings, clearing, subjects)
-        published = bool(connection.scalar(sa.select(sa.exists().where(digests.c.published_at.is_not(None)))))
+        published = bool(connection.scalar(sa.select(sa.exists().select_from(digests))))
         unnamed = (
             traces.c.user_hash.is_(None)
             & traces.c.run_id.is_not(None)

@@ -28,7 +28,7 @@ from tracejury.db.tables.scoring import (
     verdicts,
     work,
 )
-from tracejury.erasure import EXPIRED, GONE, rewriting
+from tracejury.erasure import EXPIRED, GONE, rewriting, rollups
 from tracejury.erasure.rewriting import Clearing, among
 from tracejury.erasure.tags import clear_tags
 from tracejury.messaging.events import DigestIssued, FeedbackReceived
@@ -241,5 +241,6 @@ PLACES = (
     Place(
         "golden_answers", attempts, lambda _: sa.true(), rewriting.blank_attempts, _has_words(attempts.c.why)
     ),
+    Place("", traces, _own(traces.c.id), rollups.drop, expires_with_trace=True),
     Place("digests", digests, lambda _: sa.true(), rewriting.blank_digests, old=_old_digests, batch=5),
 )

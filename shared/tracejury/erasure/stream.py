@@ -1,6 +1,7 @@
 """Removes from the NATS stream the published digests that quote erased text."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 
 from nats.js.errors import NotFoundError
@@ -12,16 +13,24 @@ from tracejury.messaging.events import DigestPublished
 
 
 async def remove_digests(bus: Bus, clearing: Clearing, dry_run: bool = False) -> int:
+    def quotes(message: bytes) -> bool:
+        with suppress(ValueError):  # another program's message
+            digest = json.loads(message)
+            return blank_quotes(digest, clearing) or names_tag_values(digest, clearing)
+        return False
+
+    return await remove_matching(bus, quotes, dry_run)
+
+
+async def remove_matching(bus: Bus, matches: Callable[[bytes], bool], dry_run: bool = False) -> int:
     """A message cannot be edited, so it goes whole, and the server overwrites it. Returns how many did."""
     subject, sequence, removed = f"{DigestPublished.topic}.*", 0, 0
     try:
         while True:
             message = await bus.jetstream.get_msg(STREAM.name, sequence + 1, subject, next=True)
             sequence = message.seq or sequence + 1
-            with suppress(ValueError):  # another program's message
-                digest = json.loads(message.data or b"")
-                if blank_quotes(digest, clearing) or names_tag_values(digest, clearing):
-                    removed += dry_run or await bus.jetstream.delete_msg(STREAM.name, sequence)
+            if matches(message.data or b""):
+                removed += dry_run or await bus.jetstream.delete_msg(STREAM.name, sequence)
     except NotFoundError:
         return removed
     except NATS_ERRORS as error:

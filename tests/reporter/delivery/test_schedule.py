@@ -127,11 +127,11 @@ def test_a_late_dislike_is_carried_once_by_the_next_digest_whichever_replica_iss
         either.fetched(on(days))
     either.disliked()
     answer, scope = either.answer(), either.scope()
-    either.write(issue, scope, DAY)
+    issue(either.db, scope, DAY)
     either.thumbs([answer], False, given_at=1)  # its own time does not matter, only that no digest had it
     assert late(either, on(1)) == [answer]
     with ThreadPoolExecutor(4) as replicas:
-        assert sum(replicas.map(lambda days: either.write(issue, scope, on(days)), (1, 2, 1, 2))) == 2
+        assert sum(replicas.map(lambda days: issue(either.db, scope, on(days)), (1, 2, 1, 2))) == 2
     carried = [
         each["trace_id"]
         for row in rows(either.db, digests)
@@ -150,7 +150,7 @@ def test_where_no_digest_is_issued_the_deadline_tells_what_is_late(record):
 
 
 def test_a_digest_sent_by_hand_during_the_day_does_not_silence_the_morning_s(record):
-    record.write(issue, record.scope(), DAY)
+    issue(record.db, record.scope(), DAY)
     record.write(lambda connection: connection.execute(digests.update().values(issued_at=at(0, 15))))
     issued(record, 1, 8)
     assert rows(record.db, digests)[0].issued_at == at(0, 15)

@@ -13,6 +13,8 @@ from tests.support.slack import PATH, SECRET
 from tracejury.days import today
 from tracejury.db.tables.digests import digests
 from tracejury.db.tables.scoring import work
+from tracejury.erasure import ERASED
+from tracejury.erasure.forget import forget
 from tracejury.messaging.bus import STREAM, Bus
 from tracejury.service.runtime import Runtime
 from tracejury_reporter.app import reporter_service
@@ -52,7 +54,7 @@ async def test_replicas_and_restarts_deliver_once_and_outwait_slack(either, nats
     ):
         async with reporter_service(one).running(), reporter_service(two).running():
             await eventually(lambda: slack.messages and not rows(either.db, work))
-        assert not either.write(issue, either.scope(), yesterday)
+        assert not issue(either.db, either.scope(), yesterday)
     (refused_at, _), (taken_at, _) = slack.requests
     assert taken_at - refused_at >= 1
     assert "사유: “숫자가 틀려요”" in slack.texts[0]
@@ -128,3 +130,23 @@ def test_no_error_or_log_holds_the_webhook_s_address(slack, caplog):
 def test_the_stand_in_refuses_what_slack_would(slack):
     with pytest.raises(webhook.SlackRefused, match="invalid_blocks"):
         webhook.post(SecretStr(slack.url), {"blocks": [{"type": "divider"}] * 51})
+
+
+async def test_text_forgotten_on_its_way_to_nats_is_neither_kept_there_nor_posted(either, nats, slack):
+    disliked, scope = either.disliked(reason="zebra"), either.scope()
+    either.fetched()
+    slack.interval, done = 0, []
+    async with runtime_for(either.db, nats) as runtime:
+
+        async def publish(*arguments, really=runtime.bus.publish):
+            done[:] = done or [forget(either.db, scope.settings, scope.masker, "trace", disliked)]
+            await really(*arguments)
+
+        runtime.bus.publish = publish
+        for _ in range(2):
+            await by_hand.send(runtime, scope, DAY, patience=0)
+        stream = runtime.bus.jetstream
+        assert (await stream.stream_info(STREAM.name)).state.messages == 1
+        kept = json.loads((await stream.get_last_msg(STREAM.name, f"digests.{DAY}")).data)
+    assert (kept["dislikes"][0]["reason"], done[0].published) == (ERASED, True)
+    assert ["zebra" in each for each in slack.texts] == [False]

@@ -19,7 +19,7 @@ def listing(record, days=range(8)):
 def issued(record, *days):
     for each in days:
         record.fetched(on(each))
-        record.write(issue, record.scope(), on(each))
+        issue(record.db, record.scope(), on(each))
 
 
 @pytest.mark.parametrize("before", [(0, 1, 3), (1, 3)])

@@ -83,7 +83,8 @@ async def test_old_text_goes_from_everywhere_but_reviews_and_all_figures_stay(db
         connection.execute(human_verdicts.insert().values(trace_id=bad, note=WORDS, **noted))
         example(connection, "discarded", now)
         golden_call(connection, "ended", None, now)
-        editions.issue(connection, record.scope(), DAY)
+    editions.issue(db, record.scope(), DAY)
+    with db.write() as connection:
         connection.execute(scoring.work.delete())
     before = record.digest()
     assert len(holding_the_words(db)) == 11
@@ -126,7 +127,8 @@ async def test_text_stays_while_it_is_young_or_work_still_needs_it(db):
         work.add(connection, [VerdictsStored(day=old, trace_id=unwritten)])
         example(connection, "adopted", 0)
         golden_call(connection, "interrupted", ungraded, None)
-        editions.issue(connection, record.scope(), old)
+    editions.issue(db, record.scope(), old)
+    with db.write() as connection:
         connection.execute(digests.update().values(issued_at=0))  # and its delivery is still owed
     await expire_text(unconnected(db), days_later(89))
     assert {row.trace_id for row in rows(db, scoring.turns)} == {scored_late, unwritten, ungraded}

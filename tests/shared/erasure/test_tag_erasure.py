@@ -1,18 +1,24 @@
+import asyncio
 import json
 import time
 from datetime import date
 
+import pytest
+
+from tests.support.meanwhile import before_writing
 from tests.support.record import Record
 from tests.support.runtime import rows, runtime_for, unconnected
 from tests.support.tags import by, tagged
 from tracejury.db.tables.digests import digests
-from tracejury.db.tables.trends import day_answers
+from tracejury.db.tables.scoring import verdicts
+from tracejury.db.tables.trends import day_answers, day_figures
 from tracejury.erasure import ERASED, EXPIRED
 from tracejury.erasure.forget import forget
 from tracejury.erasure.retention import expire_text
 from tracejury.erasure.stream import remove_digests
 from tracejury_reporter.changes.model import Change, News
 from tracejury_reporter.problems.model import Concentration
+from tracejury_reporter.tags.columns import unpacked
 from tracejury_reporter.trends.rollup import catch_up
 
 
@@ -21,7 +27,8 @@ def counts(record, tag):
 
 
 def rolled_up(db):
-    return b"".join(row.tags for row in rows(db, day_answers))
+    tables = [unpacked(each) for row in rows(db, day_answers) for each in (row.tags, row.verdicts)]
+    return str([*(each.to_pydict() for each in tables), *rows(db, day_figures)]).encode()
 
 
 async def test_values_that_few_people_share_expire_and_the_others_stay(db):
@@ -43,6 +50,31 @@ def test_a_forgotten_trace_loses_its_tags_and_still_counts(db):
     assert forget(db, runtime.settings, runtime.masker, "trace", first).erased["tags"] == 1
     assert b"zebra" not in rolled_up(db)
     assert counts(record, "segment") == {"retail": 2, "(not recorded)": 1}
+
+
+@pytest.mark.parametrize("how", ["forgotten", "expired"])
+def test_a_roll_up_that_is_under_way_does_not_bring_a_value_back(db, how):
+    record, runtime = Record(db), unconnected(db)
+    first, *_ = tagged(record, record.answers(6), segment=lambda n: "retail" if n else "zebra")
+    clear = {
+        "forgotten": lambda: forget(db, runtime.settings, runtime.masker, "trace", first),
+        "expired": lambda: asyncio.run(expire_text(runtime, lambda: time.time() + 400 * 86_400)),
+    }
+    with before_writing(db, clear[how]):
+        catch_up(db)
+    assert b"zebra" not in rolled_up(db)
+    catch_up(db)
+    assert (b"zebra" in rolled_up(db), b"retail" in rolled_up(db)) == (False, True)
+
+
+def test_a_forgotten_label_leaves_the_roll_ups_though_its_trace_has_no_tag(db):
+    record, runtime = Record(db), unconnected(db)
+    answer = record.answer()
+    record.write(lambda connection: connection.execute(verdicts.update().values(label="zebra")))
+    catch_up(db)
+    assert b"zebra" in rolled_up(db)
+    forget(db, runtime.settings, runtime.masker, "trace", answer)
+    assert b"zebra" not in rolled_up(db)
 
 
 async def test_a_stored_digest_names_a_value_no_longer_than_the_traces_keep_it(db):

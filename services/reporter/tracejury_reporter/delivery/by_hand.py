@@ -14,6 +14,7 @@ from tracejury.messaging.events import DigestIssued
 from tracejury.messaging.work import Job
 from tracejury.service.runtime import Runtime
 from tracejury.service.timers import Timer
+from tracejury.threads import in_thread
 from tracejury_reporter.delivery import editions
 from tracejury_reporter.delivery.editions import Again, Edition, Slack
 from tracejury_reporter.delivery.sender import Sender
@@ -33,7 +34,7 @@ async def send(
     runtime: Runtime, scope: Scope, day: date, resend: bool = False, patience: float = PATIENCE_SECONDS
 ) -> Sent:
     db, experiment_id = runtime.db, scope.experiment.id
-    await db.writing(editions.issue, scope, day, Again.ALWAYS if resend else Again.IF_UNPOSTED)
+    await in_thread(editions.issue, db, scope, day, Again.ALWAYS if resend else Again.IF_UNPOSTED)
     owed = await db.reading(editions.days_owed_to_slack, experiment_id)
     deadline = time.monotonic() + patience
     delivered = {

@@ -4,21 +4,24 @@ import time
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
 from tracejury.days import bounds_ms, today
-from tracejury.db.database import upsert
+from tracejury.db.database import Database, upsert
 from tracejury.db.tables.digests import digests
 from tracejury.db.tables.scoring import experiments
+from tracejury.erasure.erasing import hold_digests
 from tracejury.messaging import work
 from tracejury.messaging.events import DigestIssued
 from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.lateness import note_carried
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.scope import Scope
+
+_TRIES = 3  # at building a digest without a lock
 
 
 class Slack(StrEnum):
@@ -35,6 +38,10 @@ class Again(StrEnum):
     NEVER = "never"
     IF_UNPOSTED = "if_unposted"  # Slack refused it, or there was no webhook
     ALWAYS = "always"
+
+    def renews(self, edition: "Edition") -> bool:
+        unsent = edition.slack in (Slack.OFF, Slack.REFUSED)
+        return self == Again.ALWAYS or (self == Again.IF_UNPOSTED and unsent)
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,11 @@ class Edition:
         }
 
 
+class _Draft(NamedTuple):
+    digest: Digest
+    content: dict[str, Any]  # as it is stored
+
+
 _HEAD = sa.select(*(column for column in digests.c if column.name != "content"))
 
 
@@ -95,26 +107,54 @@ def note(connection: sa.Connection, edition: Edition, /, **progress: object) -> 
 
 
 def issue(
-    connection: sa.Connection, scope: Scope, day: date, again: Again = Again.NEVER, allow_partial: bool = True
+    db: Database, scope: Scope, day: date, again: Again = Again.NEVER, allow_partial: bool = True
 ) -> bool:
-    """Issues the edition that the day is ready for. False when there is nothing new to deliver."""
-    experiment_id = scope.experiment.id
-    # Replicas take turns, so that two digests cannot both carry one late dislike.
-    connection.execute(experiments.select().filter_by(id=experiment_id).with_for_update(key_share=True))
-    last = latest(connection, experiment_id, day)
-    if last and not last.final and last.was_early(scope.settings.zone) and day < today(scope.settings.zone):
-        again = Again.ALWAYS
-    unsent = last and last.slack in (Slack.OFF, Slack.REFUSED)
-    renewed = again == Again.ALWAYS or (again == Again.IF_UNPOSTED and unsent)
-    if last and last.final and not renewed:
-        return False
+    """Issues the edition that the day is ready for. False when there is nothing new to deliver.
+
+    A large day takes seconds to build, so that is done without a lock, and again if its basis has changed.
+    """
+    for _ in range(_TRIES):
+        with db.read() as connection:
+            basis = _basis(connection, scope.experiment.id)
+            draft = _draft(connection, scope, day, again)
+        if draft is None:
+            return False
+        with db.write() as connection:
+            hold_digests(connection)
+            if _basis(connection, scope.experiment.id) == basis:
+                return _store(connection, scope, draft, again, allow_partial)
+    with db.write() as connection:  # a long series of erasures must not hold the digest up
+        hold_digests(connection)
+        draft = _draft(connection, scope, day, again)
+        return draft is not None and _store(connection, scope, draft, again, allow_partial)
+
+
+def _basis(connection: sa.Connection, experiment_id: str) -> object:
+    """An erasure may take text that a draft quotes, and another digest may carry its late dislikes."""
+    erasures = connection.scalar(sa.select(experiments.c.erasures).filter_by(id=experiment_id))
+    issued = sa.select(*digests.c["day", "final", "issued_at"]).filter_by(experiment_id=experiment_id)
+    return erasures, set(connection.execute(issued))
+
+
+def _draft(connection: sa.Connection, scope: Scope, day: date, again: Again) -> _Draft | None:
+    last = latest(connection, scope.experiment.id, day)
+    if last and last.final and not again.renews(last):
+        return None
     digest = build_digest(connection, scope, day, issuing=True)
-    final = not digest.partial or bool(last and last.final)
+    return _Draft(digest, digest.model_dump(mode="json"))
+
+
+def _store(connection: sa.Connection, scope: Scope, draft: _Draft, again: Again, allow_partial: bool) -> bool:
+    experiment_id, day, zone = scope.experiment.id, draft.digest.date, scope.settings.zone
+    last = latest(connection, experiment_id, day)
+    if last and not last.final and last.was_early(zone) and day < today(zone):
+        again = Again.ALWAYS
+    final = not draft.digest.partial or bool(last and last.final)
     same = last if last and last.final == final else None
-    if (same and not renewed) or not (final or allow_partial):
+    if (same and not again.renews(same)) or not (final or allow_partial):
         return False
     values = {
-        "content": digest.model_dump(mode="json"),
+        "content": draft.content,
         "issued_at": time.time(),
         "published_at": same.published_at if same and again != Again.ALWAYS else None,
         "slack": Slack.OWED if scope.settings.slack_webhook_url else Slack.OFF,
@@ -122,11 +162,9 @@ def issue(
     }
     unposted = _of_day(experiment_id, day) & (digests.c.slack == Slack.OWED)
     connection.execute(digests.update().where(unposted).values(slack=Slack.SUPERSEDED))
-    connection.execute(
-        upsert(connection, digests)
-        .values(experiment_id=experiment_id, day=day, final=final, **values)
-        .on_conflict_do_update(index_elements=list(digests.primary_key), set_=values)
-    )
-    note_carried(connection, digest)
+    insert = upsert(connection, digests).values(experiment_id=experiment_id, day=day, final=final, **values)
+    anew = {name: insert.excluded[name] for name in values}
+    connection.execute(insert.on_conflict_do_update(index_elements=list(digests.primary_key), set_=anew))
+    note_carried(connection, draft.digest)
     work.add(connection, [DigestIssued(day=day, experiment_id=experiment_id)])
     return True

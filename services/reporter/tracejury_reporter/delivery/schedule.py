@@ -43,8 +43,7 @@ def issue_due(runtime: Runtime, now: float | None = None) -> None:
             update_problems(db, scope)
         for day, allow_partial in found:
             catch_up_for_digest(db, experiment.id, day)
-            with db.write() as connection:
-                editions.issue(connection, scope, day, allow_partial=allow_partial)
+            editions.issue(db, scope, day, allow_partial=allow_partial)
 
 
 def seconds_to_next_deadline(settings: Settings, now: float | None = None) -> float:

@@ -10,6 +10,7 @@ import structlog
 from prometheus_client import Counter
 
 from tracejury.db.queries import experiments
+from tracejury.erasure.stream import remove_matching
 from tracejury.messaging.bus import Bus
 from tracejury.messaging.events import DigestIssued, DigestPublished
 from tracejury.messaging.work import Filter, Job
@@ -49,29 +50,34 @@ class Sender:
     async def handle(self, job: Job[DigestIssued]) -> None:
         db = self.runtime.db
         edition = await db.reading(editions.latest, job.event.experiment_id, job.event.day)
-        digest = await db.reading(editions.content, edition) if edition else None
-        if edition is None or digest is None:
+        if edition is None:
             await db.writing(job.finish)
             return
         waits = [
-            await self._publish(edition, digest) if edition.published_at is None else None,
-            await self._post(edition, digest) if edition.slack == Slack.OWED else None,
+            await self._publish(edition) if edition.published_at is None else None,
+            await self._post(edition) if edition.slack == Slack.OWED else None,
         ]
         await carrying.finish_or_postpone(db, job, waits, edition.issued_at, _LONGEST_PAUSE)
 
-    async def _publish(self, edition: Edition, digest: Digest) -> carrying.Wait:
-        bus = self.bus
-        if not bus.connected:
+    async def _publish(self, edition: Edition) -> carrying.Wait:
+        db, bus = self.runtime.db, self.bus
+        if not bus.connected or not (digest := await db.reading(editions.content, edition)):
             return 0
         payload = await in_thread(to_message, digest, bus.max_payload)
-        identity = hashlib.sha256(f"{edition.experiment_id} {edition.day} {edition.issued_at}".encode())
+        identity = hashlib.sha256(
+            f"{edition.experiment_id} {edition.day} {edition.issued_at}".encode() + payload
+        )
         subject = f"{DigestPublished.topic}.{edition.day}"
         if not await carrying.publish(bus, subject, payload, identity.hexdigest(), "digest"):
             return 0
-        await self.runtime.db.writing(editions.note, edition, published_at=time.time())
+        if await db.reading(editions.content, edition) != digest:
+            # `forget` may have searched the stream before this message was in it.
+            await remove_matching(bus, lambda message: message == payload)
+            return 0
+        await db.writing(editions.note, edition, published_at=time.time())
         return None
 
-    async def _post(self, edition: Edition, digest: Digest) -> carrying.Wait:
+    async def _post(self, edition: Edition) -> carrying.Wait:
         db = self.runtime.db
         known = await db.reading(experiments.known)
         name = next(each.name for each in known if each.id == edition.experiment_id)
@@ -80,6 +86,8 @@ class Sender:
             settings.experiment and not settings.names(name, edition.experiment_id)
         ):
             return 0  # it is for a process with other settings, and must not reach this one's channel
+        if not (digest := await db.reading(editions.content, edition)):
+            return 0  # it has just been issued anew
         payload = to_slack(await in_thread(outline, digest, settings.language), settings.slack_mentions)
         error = await carrying.post(settings.slack_webhook_url, payload, "digest", POSTS)
         if isinstance(error, webhook.SlackUnavailable):

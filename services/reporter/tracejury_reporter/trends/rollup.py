@@ -1,7 +1,7 @@
 """Keeping each day's figures, and knowing whether they are still exact.
 
 A day's stamp is read before the day is counted. Whatever is committed in between changes the stamp, so the
-figures are then counted again. Nothing needs a lock, and any number of reporters may do this at once.
+figures are then counted again. Counting needs no lock, and any number of reporters may do this at once.
 
 A large day takes seconds to count. While it is being scored, pages show its latest roll-up and say so.
 """
@@ -20,6 +20,7 @@ from tracejury.db.queries import experiments
 from tracejury.db.queries.accounting import on_day
 from tracejury.db.tables.scoring import traces
 from tracejury.db.tables.trends import day_answers, day_changes, day_figures
+from tracejury.erasure import rollups
 from tracejury_reporter.statistics.drops import EARLIER_DAYS
 from tracejury_reporter.tags.columns import as_stored
 from tracejury_reporter.trends.figures import DayFigures, count_day
@@ -111,7 +112,7 @@ def catch_up(db: Database, seconds: float = inf) -> int:
 
 
 def catch_up_for_digest(db: Database, experiment_id: str, day: date) -> None:
-    """Rolls up the large days that a digest reads, so that it does not count them while it holds a lock."""
+    """Rolls up the large days that a digest reads, so that its comparisons by tag do not lag."""
     first = day - timedelta(days=EARLIER_DAYS)
     for changed in _outdated(db):
         if changed.experiment_id == experiment_id and first <= changed.day <= day and _is_large(db, changed):
@@ -163,6 +164,7 @@ def _outdated(db: Database) -> set[_Changed]:
 def _roll_up(db: Database, changed: _Changed) -> None:
     began = time.time()
     with db.read() as connection:
+        cleared = rollups.clearings(connection, changed.experiment_id, changed.day)
         counted = {each: count_day(connection, changed.experiment_id, each, changed.day) for each in Stream}
         answers = {**changed._asdict(), **as_stored(connection, changed.experiment_id, changed.day)}
     counted[Stream.PRODUCTION].counted_at = began
@@ -171,6 +173,8 @@ def _roll_up(db: Database, changed: _Changed) -> None:
         for stream, figures in counted.items()
     ]
     with db.write() as connection:
+        if rollups.hold(connection, changed.experiment_id, changed.day) != cleared:
+            return  # it may have what was erased meanwhile; the day stays outdated
         for table, values in ((day_figures, rows), (day_answers, [answers])):
             insert = upsert(connection, table)
             newer = {each.name: insert.excluded[each.name] for each in table.c if not each.primary_key}

@@ -18,6 +18,8 @@ experiments = sa.Table(
     sa.Column("timezone", Text),
     sa.Column("webhook_hash", Text),  # keyed
     sa.Column("retention_days", sa.Integer),
+    # Rises with each erasure, so that what was read before one is not stored after it.
+    sa.Column("erasures", sa.Integer, nullable=False, server_default="0"),
 )
 
 # One experiment's scoring settings. Only a process that has the same ones does the work ordered under them.

@@ -6,6 +6,7 @@ from tracejury.db.tables.base import Json, Text, metadata
 
 # Kept by the migration's triggers: a commit that touches a trace, its verdicts or its tool calls changes the
 # sum of its day's stamps. Each connection has a row of its own, so writers never wait for each other.
+# `tracejury.erasure.rollups` has one too.
 day_changes = sa.Table(
     "day_changes",
     metadata,
