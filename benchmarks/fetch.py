@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 import uuid
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -19,6 +19,7 @@ from zoneinfo import ZoneInfo
 import sqlalchemy as sa
 
 from benchmarks.fleet import environment_for, new_folder
+from benchmarks.locks import Timed
 from tests.support.servers import MlflowServer, NatsServer, PostgresServer
 from tracejury.days import bounds_ms
 from tracejury.db.database import Database
@@ -52,20 +53,6 @@ class Listing(MlflowStore):
                 yield TraceInfo(
                     trace_id, experiment_id, at, "OK", 900, {}, {"mlflow.trace.sizeBytes": "12000"}
                 )
-
-
-class Timed(Database):
-    """Keeps the longest write transaction, by the clock and in CPU time."""
-
-    longest = longest_cpu = 0
-
-    @contextmanager
-    def write(self):
-        with super().write() as connection:
-            began, cpu = time.monotonic(), time.thread_time()
-            yield connection
-        self.longest = max(self.longest, time.monotonic() - began)
-        self.longest_cpu = max(self.longest_cpu, time.thread_time() - cpu)
 
 
 async def fetch(count, killed_after, runtime):

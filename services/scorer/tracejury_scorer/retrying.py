@@ -36,22 +36,30 @@ def requeue_unfinished(runtime: Runtime, day: date | None) -> tuple[Counter[tupl
     mine, ours = Assignment(runtime, always_on=False).setups(), runtime.experiments.ours()
     counts: Counter[tuple[str, date]] = Counter()
     run_ids: set[str] = set()
-    with runtime.db.write() as connection:
-        if name := runtime.settings.experiment:
-            which &= traces.c.experiment_id == experiments.find(connection, name).id
-        for experiment, setup in mine:
-            if name or experiment.id in ours:
+    db, name = runtime.db, runtime.settings.experiment
+    with db.read() as connection:
+        which &= traces.c.experiment_id == experiments.find(connection, name).id if name else sa.true()
+        unfinished = set(connection.scalars(sa.select(traces.c.run_id).where(which).distinct()))
+    for experiment, setup in mine:
+        if name or experiment.id in ours:
+            with db.write() as connection:
                 order_under(connection, setup)
                 # A run that a command still works on keeps its own settings.
-                free = sa.func.coalesce(runs.c.held_until, 0) < time.time()
-                unfinished = runs.c.id.in_(sa.select(traces.c.run_id).where(which))
-                taken = runs.update().where(runs.c.experiment_id == experiment.id, free, unfinished)
+                free = runs.c.id.in_(unfinished) & (sa.func.coalesce(runs.c.held_until, 0) < time.time())
+                taken = runs.update().where(runs.c.experiment_id == experiment.id, free)
                 connection.execute(taken.values(setup_id=setup.id))
-            here = which & traces.c.run_id.in_(sa.select(runs.c.id).where(runs.c.setup_id.in_(setup.also)))
-            groups = (traces.c.experiment_id, traces.c.day)
-            found = connection.execute(sa.select(*groups, sa.func.count()).where(here).group_by(*groups))
-            counts.update({(of, on): count for of, on, count in found})
-            run_ids |= requeue(connection, here & (traces.c.state != State.QUEUED))
+        here = which & traces.c.run_id.in_(sa.select(runs.c.id).where(runs.c.setup_id.in_(setup.also)))
+        listed = sa.select(*traces.c["id", "experiment_id", "day", "state"]).where(here)
+        with db.read() as connection:
+            found = connection.execute(listed.order_by(traces.c.started_ms.desc())).all()
+        counts.update((row.experiment_id, row.day) for row in found)
+        idle = [row for row in found if row.state != State.QUEUED]
+        for start in range(0, len(idle), _AT_ONCE):
+            # A trace that a scorer has dealt with meanwhile is left alone.
+            batch = idle[start : start + _AT_ONCE]
+            same = sa.tuple_(traces.c.id, traces.c.state).in_([(row.id, row.state) for row in batch])
+            with db.write() as connection:
+                run_ids |= requeue(connection, traces.c.id.in_([row.id for row in batch]) & same)
     return counts, run_ids
 
 

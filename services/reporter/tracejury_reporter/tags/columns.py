@@ -6,7 +6,7 @@ The tables are stored, so a release that changes them must empty `day_figures` i
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import date
 from typing import Any
 from zlib import crc32
@@ -23,16 +23,29 @@ TAG, OUTCOME, VALUE, LABEL = "tag:", "outcome:", "value:", "label:"  # begin the
 OUTCOMES = [(status, by_judge) for status in (None, *Status) for by_judge in (False, True)]
 MAX_TAGS = 200  # a day's commonest; there are more only if names are generated
 _WORDS = pa.dictionary(pa.int32(), pa.string())
+# Storing the tables holds SQLite's write lock for as long as their bytes take.
+_SMALL = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
 _FLAGS = ("tags_known", "asked", "crashed")
 
 
 def read_tags(connection: sa.Connection, experiment_id: str, day: date) -> pa.Table:
-    which = production_on(experiment_id, day)
+    # One row for each trace: a row for each tag would take twice as long.
+    gather = sa.func.json_group_object if connection.dialect.name == "sqlite" else sa.func.json_object_agg
+    own = sa.select(sa.cast(gather(*trace_tags.c["name", "value"]), sa.Text)).filter_by(trace_id=traces.c.id)
     facts = (*traces.c["id", "started_ms", "user_hash", "conversation_id", "tags_known"], ASKED, CRASHED)
-    rows = connection.execute(sa.select(*facts).where(which).order_by(traces.c.started_ms, traces.c.id)).all()
-    ids, started, users, conversations, *flags = zip(*rows, strict=True) if rows else [()] * len(facts)
-    conversations = tuple(each or trace_id for each, trace_id in zip(conversations, ids, strict=True))
-    users = tuple(each or conversation for each, conversation in zip(users, conversations, strict=True))
+    query = sa.select(*facts, own.scalar_subquery()).where(production_on(experiment_id, day))
+    listed: list[list[Any]] = [[] for _ in facts]
+    by_name: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    for rows in _streamed(connection, query.order_by(traces.c.started_ms, traces.c.id)).partitions():
+        *parts, tags = zip(*rows, strict=True)
+        for place, each in enumerate(json.loads(f"[{','.join(x or '{}' for x in tags)}]"), len(listed[0])):
+            for name, value in each.items():
+                by_name[name][place] = value
+        for whole, part in zip(listed, parts, strict=True):
+            whole += part
+    ids, started, users, conversations, *flags = listed
+    conversations = [each or trace_id for each, trace_id in zip(conversations, ids, strict=True)]
+    users = [each or conversation for each, conversation in zip(users, conversations, strict=True)]
     columns = {
         "id": pa.array(ids, pa.string()),
         "started_ms": pa.array(started, pa.int64()),
@@ -40,10 +53,6 @@ def read_tags(connection: sa.Connection, experiment_id: str, day: date) -> pa.Ta
         "conversation": pa.array([crc32(each.encode()) for each in conversations], pa.uint32()),
     }
     columns |= {name: pa.array(map(bool, each), pa.bool_()) for name, each in zip(_FLAGS, flags, strict=True)}
-    by_name: defaultdict[str, dict[int, str]] = defaultdict(dict)
-    places = {trace_id: place for place, trace_id in enumerate(ids)}
-    for trace_id, name, value in _streamed(connection, sa.select(trace_tags).join(traces).where(which)):
-        by_name[name][places.get(trace_id, -1)] = value
     for name in sorted(by_name, key=lambda name: (-len(by_name[name]), name))[:MAX_TAGS]:
         columns[TAG + name] = pa.array(list(map(by_name[name].get, range(len(ids)))), _WORDS)
     return pa.table(columns)
@@ -87,13 +96,13 @@ def unpacked(stored: bytes) -> pa.Table:
     return pa.ipc.open_stream(stored).read_all()
 
 
-def _streamed(connection: sa.Connection, query: sa.Select[Any]) -> Iterator[Any]:
+def _streamed(connection: sa.Connection, query: sa.Select[Any]) -> sa.Result[Any]:
     """A large day has millions of rows, which must not all be in memory at once."""
-    return iter(connection.execute(query.execution_options(yield_per=5_000)))
+    return connection.execute(query.execution_options(yield_per=5_000))
 
 
 def _packed(table: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
+    with pa.ipc.new_stream(sink, table.schema, options=_SMALL) as writer:
         writer.write_table(table)
     return bytes(sink.getvalue())

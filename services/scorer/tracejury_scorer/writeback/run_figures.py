@@ -30,7 +30,7 @@ class RunFigures:
             for due, experiment_id, revision in await self._db.reading(_due, run_id):
                 if all(each.id != experiment_id for each in await in_thread(self._experiments.on_server)):
                     continue  # another server would say that the run was deleted
-                await self._db.writing(withholding.settle, due)
+                await withholding.settle(self._db, due)
                 metrics, tags = await self._db.reading(_figures, due, revision)
                 try:
                     await in_thread(self._store.finish_run, due, metrics, tags)

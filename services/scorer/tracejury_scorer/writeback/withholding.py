@@ -3,8 +3,12 @@
 MLflow's dashboard counts whatever assessments it finds, and knows nothing of those that are missing.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 import sqlalchemy as sa
 
+from tracejury.db.database import Database
 from tracejury.db.queries.accounting import in_run, judge_state, production_on
 from tracejury.db.queries.tallies import tally
 from tracejury.db.states import Traffic
@@ -14,11 +18,27 @@ from tracejury.messaging import work
 from tracejury.messaging.events import VerdictsStored
 from tracejury.verdict import Kind, Status
 
+Which = sa.ColumnElement[bool]
+_AT_ONCE = 200  # traces in one transaction
 
-def settle(connection: sa.Connection, run_id: str) -> None:
-    """Withholds or releases the judge scorers' verdicts of the run's day, or of a golden run itself."""
-    run = connection.execute(runs.select().where(runs.c.id == run_id)).one()
-    scope = in_run(run_id) if run.traffic == Traffic.GOLDEN else production_on(run.experiment_id, run.day)
+
+async def settle(db: Database, run_id: str) -> None:
+    """Withholds or releases the judge scorers' verdicts of the run's day, or of a golden run itself.
+
+    It ends only when a look finds nothing to change, since another process may have gone by older counts.
+    """
+    run = await db.reading(lambda connection: connection.execute(runs.select().filter_by(id=run_id)).one())
+    while True:
+        withheld, ids = await db.reading(_unsettled, run)
+        if not ids:
+            return
+        for start in range(0, len(ids), _AT_ONCE):
+            await db.writing(_change, run, withheld, ids[start : start + _AT_ONCE])
+
+
+def _unsettled(connection: sa.Connection, run: sa.Row[Any]) -> tuple[Which, Sequence[str]]:
+    """Which verdicts are to be withheld, and the traces of which that is not yet so."""
+    scope = in_run(run.id) if run.traffic == Traffic.GOLDEN else production_on(run.experiment_id, run.day)
     no_judge = judge_state(connection, scope).status == "not_configured"
     unfair = [
         each.scorer
@@ -27,12 +47,17 @@ def settle(connection: sa.Connection, run_id: str) -> None:
         if each.is_one_sided or (no_judge and not each.by_judge)
     ]
     withheld = verdicts.c.scorer.in_(unfair) & verdicts.c.reason.not_in(GONE)  # MLflow has its only copy
-    changing = verdicts.update().where(
-        verdicts.c.trace_id.in_(sa.select(traces.c.id).where(scope)),
-        verdicts.c.status.in_([Status.PASSED, Status.FAILED]),
-        verdicts.c.withheld != withheld,
-    )
+    wrong = sa.exists().where(verdicts.c.trace_id == traces.c.id, _differs(withheld))
+    return withheld, connection.scalars(sa.select(traces.c.id).where(scope, wrong)).all()
+
+
+def _change(connection: sa.Connection, run: sa.Row[Any], withheld: Which, ids: Sequence[str]) -> None:
+    changing = verdicts.update().where(verdicts.c.trace_id.in_(ids), _differs(withheld))
     changed = set(connection.scalars(changing.values(withheld=withheld).returning(verdicts.c.trace_id)))
     work.add(
         connection, [VerdictsStored(day=run.day, trace_id=each) for each in sorted(changed)], run.priority
     )
+
+
+def _differs(withheld: Which) -> Which:
+    return verdicts.c.status.in_([Status.PASSED, Status.FAILED]) & (verdicts.c.withheld != withheld)
