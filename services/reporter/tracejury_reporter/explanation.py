@@ -30,7 +30,7 @@ MEANINGS: dict[str | None, str] = {
     Reason.OVER_LIMIT: "It was past --limit; run its day again without one.",
     Reason.IN_PROGRESS: "MLflow showed it as still running; a later fetch scores it.",
     Reason.JUDGE_UNAVAILABLE: "The judge was unavailable; the next run asks for the missing verdicts only.",
-    Reason.BUDGET_SPENT: "The judge's budget for the day was spent; it is scored once there is more.",
+    Reason.BUDGET_SPENT: "The judge's budget for the day was not enough; it is scored once there is more.",
     Reason.VERDICT_ERRORED: "A scorer gave no verdict; `tracejury retry` asks again.",
     Reason.TOO_LARGE: "Raise max_trace_mb and run `tracejury retry`.",
     Reason.UNREADABLE: "It kept failing and was set aside; `tracejury retry` tries again.",

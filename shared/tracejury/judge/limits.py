@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from tracejury.days import bounds_ms, day_of
 from tracejury.judge.breaker import Breaker
 from tracejury.judge.faults import JudgeUnavailable
+from tracejury.numerals import dollars
 from tracejury.settings import Settings
 from tracejury.spend import Spend
 
@@ -68,11 +69,13 @@ class Usage(BaseModel):
         if (budget := settings.judge_daily_usd) is None:
             return None
         began_ms, ends_ms = bounds_ms(day_of(int(now * 1000), settings.zone), settings.zone)
-        if usd <= budget - sum(paid for at, paid in self.spent.items() if at * 1000 >= began_ms):
+        left = budget - sum(paid for at, paid in self.spent.items() if at * 1000 >= began_ms)
+        if usd <= left:
             return None
         message = (
-            f"The judge's daily budget of ${budget:g} is spent: the rest waits until midnight "
-            f"in {settings.timezone}, unless TRACEJURY_JUDGE_DAILY_USD is raised."
+            f"The judge's daily budget of ${budget:g} has {dollars(max(left, 0))} left, which is less than "
+            f"the next request may cost: the work waits until midnight in {settings.timezone}, "
+            "unless TRACEJURY_JUDGE_DAILY_USD is raised."
         )
         return JudgeUnavailable(message, ends_ms / 1000, "budget_spent")
 

@@ -143,6 +143,7 @@ async def test_two_reporters_outwait_slack_and_tell_of_an_outage_and_its_end_onc
     assert f"“&lt;!channel&gt; *{failed[-1]}*?”" in words(slack.messages[0], "plain_text")
     assert "http://pages.test/alerts?experiment=advisor#alert-1" in opened
     assert (over.startswith("정상화"), slack.mentions) == (True, ["<@U0456>"])
+    assert ("실패하고 있습니다" in opened, "실패했었습니다" in over) == (True, True)
 
 
 def test_a_reporter_that_looked_at_the_same_time_commits_nothing(live):
@@ -239,6 +240,7 @@ def test_traffic_has_stopped_only_if_the_fetcher_kept_listing(either):
     assert [len(live.poll(100)) for _ in range(6)] == [0, 0, 0, 1, 1, 1]
     live.listed([live.now] * 3)
     assert [live.poll(100)[0].state for _ in range(3)] == ["open", "open", "recovered"]
+    assert [each.title for each in live.poll(1)] == ["Traffic had stopped"]
 
 
 async def test_the_page_shows_an_alert_and_its_text_goes_with_that_of_the_traces(live):

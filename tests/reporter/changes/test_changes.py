@@ -15,6 +15,7 @@ from tracejury.db.tables.alerts import alerts
 from tracejury.db.tables.problems import problems
 from tracejury.db.tables.scoring import traces
 from tracejury_cli.views.reporting import show_digest
+from tracejury_reporter.changes.wording import worded
 from tracejury_reporter.digest.markdown import to_markdown
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.outline import outline
@@ -129,7 +130,10 @@ def test_a_canary_too_small_to_tell_is_judged_with_its_release(record):
     tagged(record, mixed(record, ago(2), 150, lambda n: n == 0), prompt="v1")
     tagged(record, mixed(record, ago(1), 60, lambda n: n % 9 == 0), prompt=lambda n: "v1" if n % 3 else "v2")
     tagged(record, mixed(record, DAY, 15, lambda n: n % 2), prompt="v2")
-    assert [each.value for each in found(record, "tag")] == ["v2"]
+    (change,) = found(record, "tag")
+    assert change.value == "v2"
+    assert worded(change, "en").headline.endswith("% for the other values of prompt")
+    assert "prompt 태그의 다른 값에서는" in worded(change, "ko").headline
 
 
 def test_a_value_that_has_always_done_worse_is_no_news(record):

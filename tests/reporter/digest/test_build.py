@@ -7,12 +7,14 @@ from tests.support.record import DAY
 from tracejury.db.queries import golden
 from tracejury.db.queries.judge_spend import Spend, add_spend
 from tracejury.db.tables.attempts import attempts, result_runs
+from tracejury.db.tables.scoring import verdicts
 from tracejury.golden.cases import Case
 from tracejury_reporter.digest.build import build_digest
 from tracejury_reporter.digest.model import Digest
 from tracejury_reporter.digest.outline import outline
 from tracejury_reporter.review.reviews import Review, ReviewStatus, save_review
 from tracejury_reporter.summary import day_summary
+from tracejury_reporter.trends.rollup import catch_up
 
 
 def ago(days):
@@ -67,7 +69,7 @@ def test_the_judge_has_missed_only_what_it_judged(record):
     [
         ({"relevance_to_query": None}, "No judge is configured"),
         ({"row": {"state": "pending", "reason": "judge_unavailable", "detail": "503"}}, "was unavailable"),
-        ({"row": {"state": "pending", "reason": "budget_spent", "detail": "$5"}}, "budget was spent"),
+        ({"row": {"state": "pending", "reason": "budget_spent", "detail": "$5"}}, "budget was not enough"),
     ],
 )
 def test_a_judge_that_did_not_serve_is_named(record, trace, said):
@@ -211,3 +213,16 @@ def test_a_day_that_is_mostly_unread_warns_with_the_cause_and_the_path_that_woul
     assert (digest.unread.count, digest.unread.total) == (2, 3)
     assert "no answer found at finsh.outputs" in alerts
     assert 'answer_path = "finish.outputs"' in alerts
+
+
+def test_a_scorer_of_conversations_says_that_it_counts_them(either):
+    either.answer(own_scorer="passed")
+    whole = verdicts.update().filter_by(scorer="own_scorer").values(conversation_hash="turns")
+    either.write(lambda connection: connection.execute(whole))
+    catch_up(either.db)
+    for language, remark in (
+        ("en", "counts conversations, not answers"),
+        ("ko", "답변이 아닌 대화 단위로 집계"),
+    ):
+        rates = outline(either.digest(), language).rates
+        assert {each.scorer: each.remarks for each in rates if each.remarks} == {"own_scorer": remark}

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from tracejury.judge.fleet_state import FleetState
 from tracejury.judge.limits import POLL, Call
 from tracejury.settings import load_settings
+from tracejury_reporter.translation import translated
 
 NOW = datetime(2026, 10, 26, 3, tzinfo=UTC).timestamp()  # noon in Seoul
 HOUR = 3600
@@ -98,3 +99,11 @@ def test_no_minute_holds_more_starts_than_the_limit_and_few_are_lost(rpm, replic
     starts.sort()
     assert all(later - earlier > 60 for earlier, later in zip(starts, starts[rpm:], strict=False))
     assert len(starts) >= 0.9 * rpm
+
+
+def test_a_request_that_does_not_fit_the_budget_is_told_what_is_left():
+    state, (call,) = FleetState(), calls("a", 1, usd=0.5)
+    state.charge(0.6, NOW)
+    refusal = str(admit(state, "one", [call], load_settings(judge_daily_usd=1))[call])
+    assert "budget of $1 has $0.4000 left, which is less than the next request may cost" in refusal
+    assert "예산 $1 중 남은 금액($0.4000)" in translated(refusal, "ko")

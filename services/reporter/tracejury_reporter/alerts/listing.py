@@ -102,7 +102,7 @@ def load_alert(
     pages, name = scope.settings.reporter_url, quote(scope.experiment.name, safe="")
     return Alert(
         **{name: getattr(row, name) for name in ("id", "state", "opened_at", "closed_at", "slack_error")},
-        title=worded(f"title_{lead.kind}", lead),
+        title=worded(f"title_{lead.kind}" if row.state in ("open", "lasting") else f"past_{lead.kind}", lead),
         lines=[line(each) for each in signals],
         ending=say(f"ending_{row.state}", at=clock(ended)) if row.closed_at else None,
         problem=problem,

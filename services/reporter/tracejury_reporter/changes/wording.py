@@ -41,7 +41,7 @@ def worded(change: Change, language: str, with_days: bool = False) -> Worded:
         headline = Catalog(alerts.__file__, language)(f"title_{change.of}", name=name)
     elif change.kind == News.TAG:
         pair = one_line(f"{change.tag} = {change.value}", _NAME)
-        headline = say(f"tag_{change.of}", pair=pair, **rates)
+        headline = say(f"tag_{change.of}", pair=pair, tag=one_line(change.tag or "", _NAME), **rates)
     elif problem:
         headline = name
         details.append(say("surge", **rates) if change.share else problem.counts(language))

@@ -71,7 +71,11 @@ def rate_rows(digest: Digest, say: Wording, language: str) -> list[RateRow]:
     for name, each in digest.scorers.items():
         if each.day.only_labels:
             continue
-        flags = (("remark_dropped", each.dropped), ("remark_changed", each.changed))
+        flags = (
+            ("remark_conversations", each.of_conversations),
+            ("remark_dropped", each.dropped),
+            ("remark_changed", each.changed),
+        )
         remarks = [say(key) for key, raised in flags if raised] + _undecided(each.day, say)
         if audit := digest.audit_of(name):
             remarks.insert(0, AuditWording(audit, language).correction)

@@ -62,6 +62,7 @@ class ScorerRate(BaseModel, frozen=True):
     changed: bool  # more than one version gave these verdicts
     p_value: float | None  # None: no version spans both periods
     dropped: bool
+    of_conversations: bool = False  # it has one verdict for each, and not for each answer
 
 
 class Usage(BaseModel, frozen=True):

@@ -19,6 +19,7 @@ def scorer_rates(day: DayFigures, earlier: list[DayFigures], changes: Changes) -
             changed=len(versions_over([day, *week], name)) > 1,
             p_value=_p_value(day, earlier, name),
             dropped=name in dropped,
+            of_conversations=name in day.of_conversations,
         )
         for name, each in day.tallies.items()
         if each.kind != Kind.MEASUREMENT

@@ -24,7 +24,7 @@ from tracejury_reporter.problems.evidence import Failure, evidence_of
 from tracejury_reporter.review.reviews import in_turn
 from tracejury_reporter.thumbs import CURRENT
 
-_AT_ONCE = 200  # changes in one transaction
+_AT_ONCE = 100  # changes in one transaction
 _LOOSE = {"problem_id": None, "fit": None}
 _ANSWERS = problem_answers.c
 _REVIEWED = sa.exists().where(

@@ -82,6 +82,7 @@ class DayFigures:
     golden: int = 0  # beside production: traces that a digest counts among those found
     tallies: dict[str, Tally] = field(default_factory=dict)
     versions: dict[str, dict[str, tuple[int, int]]] = field(default_factory=dict)  # passed and failed
+    of_conversations: set[str] = field(default_factory=set)  # scorers that rule on those, and not on answers
     spreads: dict[str, Spread] = field(default_factory=dict)
     tools: dict[str, ToolUse] = field(default_factory=dict)
     # The failing traces of scorers and tools that have few. A page of them would otherwise search many days.
@@ -118,12 +119,15 @@ def _count_verdicts(connection: sa.Connection, which: sa.ColumnElement[bool], fi
     said = verdicts.c
     groups = (said.scorer, said.kind, said.status, said.version, said.value, said.label)
     failing = sa.func.aggregate_strings(verdicts.c.trace_id, "\n").filter(verdicts.c.status == Status.FAILED)
-    query = sa.select(*groups, sa.func.count(), sa.func.count(verdicts.c.judge_model), failing).join(traces)
+    sizes = (sa.func.count(), sa.func.count(said.judge_model), sa.func.count(said.conversation_hash))
+    query = sa.select(*groups, *sizes, failing).join(traces)
     ids: dict[str, list[str]] = defaultdict(list)
     sums: dict[tuple[str, str, str, str], list[float]] = defaultdict(lambda: [0, 0, 0, 0])
     values: dict[str, list[float]] = defaultdict(list)
     rows = connection.execute(query.where(which).group_by(*groups))
-    for scorer, kind, status, version, value, label, count, by_judge, listed in rows:
+    for scorer, kind, status, version, value, label, count, by_judge, of_conversations, listed in rows:
+        if of_conversations:
+            figures.of_conversations.add(scorer)
         if listed:
             ids[scorer] += listed.split("\n")
         group = sums[scorer, kind, status or "", label or ""]
