@@ -9,13 +9,15 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import lru_cache
+from typing import Any
 
 import sqlalchemy as sa
 
 from tracejury.db.database import Database
+from tracejury.db.queries.tags import is_shared
 from tracejury.db.tables.attempts import agent_calls, result_runs
-from tracejury.db.tables.scoring import experiments, fetches, traces, turns, verdicts
+from tracejury.db.tables.scoring import experiments, fetches, trace_tags, traces, turns, verdicts
 from tracejury.erasure import EXPIRED
 from tracejury.erasure.files import empty_log
 from tracejury.erasure.places import PLACES, QUOTING_DETAIL, Age, Which, owed
@@ -24,7 +26,9 @@ from tracejury.messaging.events import TraceQueued, VerdictsStored
 from tracejury.service.runtime import Runtime
 from tracejury.threads import in_thread
 
-BATCH = 200
+Keys = list[tuple[Any, ...]]
+BATCH = 100
+_SEARCHED = 20_000  # rows
 EVERY_SECONDS = 6 * 3600
 
 
@@ -36,18 +40,25 @@ async def expire_text(runtime: Runtime, clock: Callable[[], float] = time.time) 
 def _expire(runtime: Runtime, now: float) -> int:
     db, clearing, cleared = runtime.db, Clearing(EXPIRED, runtime.settings), 0
 
-    def clear_traces(connection: sa.Connection, which: Which) -> None:
-        these = replace(clearing, traces=frozenset(connection.scalars(sa.select(traces.c.id).where(which))))
-        for place in PLACES:
-            if place.expires_with_trace:
-                place.clear(connection, place.about(these), these)
+    @lru_cache(_SEARCHED)
+    def is_rare(name: str, value: str) -> bool:
+        with db.read() as connection:
+            return not is_shared(connection, name, value)
 
     for age in _ages(runtime, now):
-        cleared += _sweep(db, traces, _old_traces(age), clear_traces, BATCH)
+        old = _old_traces(age)
+        for keys in _batches(db, traces, old, BATCH):
+            # Before the lock: all the traces of one busy user may have to be read to tell.
+            tagged = sa.select(*trace_tags.c["name", "value"]).join(traces).where(_keyed(traces, keys))
+            with db.read() as connection:
+                values = connection.execute(tagged.distinct()).all()
+            rare = frozenset((name, value) for name, value in values if is_rare(name, value))
+            cleared += _clear(db, traces, old, keys, _clear_traces, replace(clearing, tag_values=rare))
         for place in PLACES:
             if place.old:
                 due = place.old(age) & place.holds_text
-                cleared += _sweep(db, place.table, due, partial(place.clear, clearing=clearing), place.batch)
+                for keys in _batches(db, place.table, due, place.batch):
+                    cleared += _clear(db, place.table, due, keys, place.clear, clearing)
     if cleared:
         empty_log(db)
     return cleared
@@ -74,23 +85,49 @@ def _ages(runtime: Runtime, now: float) -> Iterator[Age]:
             yield Age(now - days * 24 * 3600, ids, ownerless=days == longest)
 
 
-def _sweep(
-    db: Database, table: sa.Table, due: Which, clear: Callable[[sa.Connection, Which], object], batch: int
-) -> int:
-    key, cleared = sa.tuple_(*table.primary_key), 0
-    query, rest = sa.select(*table.primary_key).where(due).order_by(*table.primary_key), sa.and_(sa.true())
+def _batches(db: Database, table: sa.Table, due: Which, size: int) -> Iterator[Keys]:
+    """Searching takes no lock. It may sort all that is left, so it finds many batches at once."""
+    query = sa.select(*table.primary_key).where(due).order_by(*table.primary_key).limit(_SEARCHED)
+    rest: Which = sa.true()
     while True:
-        # Searching takes no lock, and goes on from the last key so that a table is walked once.
         with db.read() as connection:
-            keys = [tuple(row) for row in connection.execute(query.where(rest).limit(batch))]
-        if not keys:
-            return cleared
-        with db.write() as connection:
-            # A row that is locked, or no longer due, is being scored or settled again.
-            still_due = query.where(key.in_(keys)).with_for_update(skip_locked=True, of=table)
-            if locked := [tuple(row) for row in connection.execute(still_due)]:
-                clear(connection, key.in_(locked))
-        cleared, rest = cleared + len(locked), key > keys[-1]
+            keys = [tuple(row) for row in connection.execute(query.where(rest))]
+        yield from (keys[start : start + size] for start in range(0, len(keys), size))
+        if len(keys) < _SEARCHED:
+            return
+        rest = sa.tuple_(*table.primary_key) > keys[-1]
+
+
+def _clear(
+    db: Database,
+    table: sa.Table,
+    due: Which,
+    keys: Keys,
+    clear: Callable[[sa.Connection, Which, Clearing], object],
+    clearing: Clearing,
+) -> int:
+    """Leaves a row that is locked, or no longer due: it is being scored or settled again."""
+    # No index fits a CASE, so the rows are found by their keys and not among all that are old.
+    still_due = sa.select(*table.primary_key).where(_keyed(table, keys), sa.case((due, 1), else_=0) == 1)
+    with db.write() as connection:
+        rows = connection.execute(still_due.with_for_update(skip_locked=True, of=table))
+        if locked := [tuple(row) for row in rows]:
+            clear(connection, _keyed(table, locked), clearing)
+    return len(locked)
+
+
+def _keyed(table: sa.Table, keys: Keys) -> Which:
+    """SQLite uses no index for a list of several columns, so the first is also given alone."""
+    first, *others = table.primary_key
+    by_first = first.in_([key[0] for key in keys])
+    return by_first & sa.tuple_(first, *others).in_(keys) if others else by_first
+
+
+def _clear_traces(connection: sa.Connection, which: Which, clearing: Clearing) -> None:
+    these = replace(clearing, traces=frozenset(connection.scalars(sa.select(traces.c.id).where(which))))
+    for place in PLACES:
+        if place.expires_with_trace:
+            place.clear(connection, place.about(these), these)
 
 
 def _old_traces(age: Age) -> Which:

@@ -39,7 +39,9 @@ class Clearing:
     pseudonyms: Mapping[str, str] = field(default_factory=dict)  # by each way that the user is stored
     experiment_id: str | None = None  # where the user or conversation is forgotten; None is everywhere
     first_read_at: float = math.inf
-    tag_values: frozenset[tuple[str, str]] = frozenset()  # that only these traces have, with their names
+    tag_values: frozenset[tuple[str, str]] = (
+        frozenset()
+    )  # with their names: those that go, being theirs or rare
 
     @cached_property
     def quoting(self) -> frozenset[str]:

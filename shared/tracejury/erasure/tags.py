@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from tracejury.db.queries.tags import is_shared
 from tracejury.db.tables.scoring import trace_tags, traces
 from tracejury.erasure import EXPIRED
 from tracejury.erasure.rewriting import Clearing, Which, among
@@ -23,16 +22,10 @@ def sole_values(connection: sa.Connection, trace_ids: Collection[str]) -> frozen
 
 
 def clear_tags(connection: sa.Connection, which: Which, clearing: Clearing) -> int:
-    """An erased trace loses all its tags, and an old one the values that few others share."""
+    """An erased trace loses all its tags, and an old one the values that the clearing names."""
     these = traces.c.id.in_(sa.select(trace_tags.c.trace_id).where(which))
     connection.execute(traces.update().where(these).values(tags_known=clearing.marker == EXPIRED))
     if clearing.marker != EXPIRED:
         return connection.execute(trace_tags.delete().where(which)).rowcount
-    cleared, pairs = 0, sa.select(trace_tags.c.name, trace_tags.c.value).where(which).distinct()
-    for name, value in connection.execute(pairs).all():
-        if not is_shared(connection, name, value):
-            same = (trace_tags.c.name == name) & (trace_tags.c.value == value)
-            cleared += connection.execute(
-                trace_tags.update().where(which, same).values(value=EXPIRED)
-            ).rowcount
-    return cleared
+    rare = sa.tuple_(*trace_tags.c["name", "value"]).in_(sorted(clearing.tag_values))
+    return connection.execute(trace_tags.update().where(which, rare).values(value=EXPIRED)).rowcount

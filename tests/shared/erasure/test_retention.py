@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from tests.support.browser import TOKEN, signed_in
 from tests.support.record import DAY, Record
 from tests.support.runtime import rows, runtime_for, unconnected
+from tests.support.tags import tagged
 from tests.support.traces import log_turn
 from tracejury.days import bounds_ms
 from tracejury.db.queries import verdicts
@@ -218,3 +219,26 @@ def test_an_expired_reason_leaves_the_thumb_in_mlflow_as_it_is():
 def test_a_retention_shorter_than_a_digest_looks_back_is_refused():
     with pytest.raises(BadInput, match="30 days or more"):
         load_settings(retention_days=7)
+
+
+async def test_the_work_done_under_the_write_lock_does_not_grow_with_the_day(sqlite):
+    """In steps of SQLite's virtual machine. All traces are one user's, so their tag is rare."""
+    record, steps = Record(sqlite), []
+
+    def note(_connection, cursor, statement, *_):
+        def count():
+            steps[-1] += 1
+
+        if statement.startswith("BEGIN"):
+            steps.append(0)
+            cursor.connection.set_progress_handler(count if "IMMEDIATE" in statement else None, 100)
+
+    async def longest_write(size):
+        tagged(record, record.answers(size), user="one", plan=f"for {size}")
+        sa.event.listen(sqlite.engine, "before_cursor_execute", note)
+        assert await expire_text(unconnected(sqlite), days_later(400)) == size
+        sa.event.remove(sqlite.engine, "before_cursor_execute", note)
+        steps.append(0)
+        return max(steps)
+
+    assert await longest_write(retention.BATCH) * 1.2 > await longest_write(5 * retention.BATCH)

@@ -96,7 +96,7 @@ def unpacked(stored: bytes) -> pa.Table:
     return pa.ipc.open_stream(stored).read_all()
 
 
-def _streamed(connection: sa.Connection, query: sa.Select[Any]) -> sa.Result[Any]:
+def _streamed(connection: sa.Connection, query: sa.Executable) -> sa.Result[*tuple[Any, ...]]:
     """A large day has millions of rows, which must not all be in memory at once."""
     return connection.execute(query.execution_options(yield_per=5_000))
 
