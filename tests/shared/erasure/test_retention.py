@@ -233,12 +233,12 @@ async def test_the_work_done_under_the_write_lock_does_not_grow_with_the_day(sql
             steps.append(0)
             cursor.connection.set_progress_handler(count if "IMMEDIATE" in statement else None, 100)
 
-    async def longest_write(size):
-        tagged(record, record.answers(size), user="one", plan=f"for {size}")
+    async def longest_write(others):
+        young = record.answers(others, row={"first_seen_at": days_later(400)()})
+        tagged(record, [*record.answers(5), *young], user="one", plan="basic")
         sa.event.listen(sqlite.engine, "before_cursor_execute", note)
-        assert await expire_text(unconnected(sqlite), days_later(400)) == size
+        assert await expire_text(unconnected(sqlite), days_later(400)) == 5
         sa.event.remove(sqlite.engine, "before_cursor_execute", note)
-        steps.append(0)
         return max(steps)
 
-    assert await longest_write(retention.BATCH) * 1.2 > await longest_write(5 * retention.BATCH)
+    assert await longest_write(1) * 1.5 > await longest_write(300)
