@@ -3,12 +3,11 @@
 import base64
 import json
 import os
-import subprocess
 import time
 
 import nkeys
 
-from tests.support.servers import NatsServer, listens, wait_for
+from tests.support.servers import NatsServer, certificate, listens, wait_for
 from tracejury_cli.local.private_nats import find_nats_server
 
 UNLIMITED = dict.fromkeys(("subs", "data", "payload"), -1)
@@ -26,14 +25,6 @@ def _jwt(issuer, subject, kind, **claims):
     parts = {"typ": "JWT", "alg": "ed25519-nkey"}, {**body, "nats": {"type": kind, "version": 2, **claims}}
     signed = b".".join(encoded(json.dumps(part).encode()) for part in parts)
     return (signed + b"." + encoded(issuer.sign(signed))).decode()
-
-
-def certificate(path):
-    """For 127.0.0.1, and its own authority. The key is beside it."""
-    options = "-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=nats"
-    files = ["-out", path, "-keyout", path.with_suffix(".key"), "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(["openssl", "req", *options.split(), *files], check=True, capture_output=True)
-    return path
 
 
 class SecureNats(NatsServer):

@@ -3,8 +3,9 @@
 import pytest
 from nats.js.api import ConsumerConfig
 
-from tests.k8s.secure_nats import SecureNats, certificate
+from tests.k8s.secure_nats import SecureNats
 from tests.support.runtime import eventually
+from tests.support.servers import certificate
 from tracejury.errors import BadInput
 from tracejury.messaging.bus import STREAM, Bus, BusUnavailable
 from tracejury.settings import load_settings

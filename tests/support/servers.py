@@ -21,6 +21,14 @@ OFFLINE = {
 }
 
 
+def certificate(path):
+    """For 127.0.0.1, and its own authority. The key is beside it."""
+    options = "-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test"
+    files = ["-out", path, "-keyout", path.with_suffix(".key"), "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(["openssl", "req", *options.split(), *files], check=True, capture_output=True)
+    return path
+
+
 def free_port():
     """Left in TIME_WAIT: a server can bind it, but for a minute the kernel gives it to no parallel test."""
     with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):

@@ -61,21 +61,19 @@ def workspace_clients(uri: str, credentials: Callable[[], Any], warehouse: str |
 
 
 def plain_server(tracing: Any) -> Any:
-    """The client's store if it is an MLflow server. None for a workspace, a database or a plugin."""
-    return store if type(store := tracing.store) is RestStore else None
+    """The client's store if it is an MLflow server, and no plugin signs its requests. Otherwise None."""
+    if type(store := tracing.store) is not RestStore:
+        return None
+    credentials = store.get_host_creds()
+    return None if credentials.auth or credentials.aws_sigv4 else store
 
 
 def request_options(store: Any, path: str) -> dict[str, Any]:
-    """What the client gives `requests` for this path: every way to sign in, TLS and the time-out."""
-    credentials = store.get_host_creds()
-    headers, auth = _resolve_http_request_headers_and_auth(credentials, path)
+    """How the client asks for this path. The headers hold a token or a password."""
     return {
-        "headers": headers,
-        "auth": auth,
-        "verify": credentials.verify,
-        "cert": credentials.client_cert_path,
+        "headers": _resolve_http_request_headers_and_auth(store.get_host_creds(), path)[0],
         "timeout": MLFLOW_HTTP_REQUEST_TIMEOUT.get(),
-        "allow_redirects": MLFLOW_ALLOW_HTTP_REDIRECTS.get(),
+        "redirect": MLFLOW_ALLOW_HTTP_REDIRECTS.get(),
     }
 
 

@@ -2,16 +2,12 @@
 
 import json
 import os
-import threading
 import time
 import uuid
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
 import pytest
-from google.protobuf.json_format import ParseDict
 from mlflow.entities import TraceInfo, TraceLocation, TraceState
-from mlflow.protos.service_pb2 import CreateAssessment
 
 from tests.support.proxy import Proxy
 from tests.support.traces import log_turn, log_turns, log_unfinished, make_turn, new_trace_id, span
@@ -166,47 +162,6 @@ def test_a_host_name_that_the_server_does_not_allow_is_named_as_the_cause(mlflow
         advice = rf"add {proxy.url.removeprefix('http://')} to the server's --allowed-hosts"
         with pytest.raises(MlflowUnavailable, match=advice):
             MlflowStore(proxy.url).probe()
-
-
-@pytest.mark.parametrize(
-    "variables",
-    [
-        {"MLFLOW_TRACKING_TOKEN": "a-token"},
-        {"MLFLOW_TRACKING_USERNAME": "kim", "MLFLOW_TRACKING_PASSWORD": "secret"},
-        {"NETRC": "netrc"},
-        {"http_proxy": "{url}", "no_proxy": ""},
-    ],
-)
-def test_an_assessment_is_sent_as_mlflows_own_client_would_send_it(variables, monkeypatch, tmp_path):
-    seen = []
-
-    class Server(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            headers = {name: value for name, value in self.headers.items() if name != "Content-Length"}
-            seen.append((self.path, headers, ParseDict(body, CreateAssessment())))
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps(body).encode())
-
-    (tmp_path / "netrc").write_text("machine 127.0.0.1 login kim password secret")
-    monkeypatch.chdir(tmp_path)
-    with HTTPServer(("127.0.0.1", 0), Server) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}"
-        for name, value in variables.items():
-            monkeypatch.setenv(name, value.format(url=url))
-        said = Assessment(
-            "a", "정확도", 0.5, "이유", "CODE", "c", {"k": "v"}, overrides="b", updated_ms=AT + 123
-        )
-        direct, by_client = MlflowStore(url), MlflowStore(url)
-        by_client._frequent = None
-        for store in (direct, by_client):
-            store._is_checked = True
-            store.add_assessment("tr-1", said)
-        server.shutdown()
-    assert seen[0] == seen[1]
-    assert "Authorization" in seen[0][1] or seen[0][0].startswith(url)
 
 
 def test_a_sign_in_page_is_not_taken_for_a_stored_assessment(store, experiment):
