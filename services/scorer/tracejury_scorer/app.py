@@ -16,6 +16,7 @@ from tracejury_scorer.conversations import AllRead, ConversationScoring
 from tracejury_scorer.outcome import set_aside
 from tracejury_scorer.scoring import Scoring
 from tracejury_scorer.writeback import writer
+from tracejury_scorer.writeback.precedence import Precedence
 from tracejury_scorer.writeback.run_figures import RunFigures
 
 
@@ -25,17 +26,20 @@ def scorer_service(runtime: Runtime, always_on: bool = True) -> Service:
     assignment, scoring, figures = Assignment(runtime, always_on), Scoring(runtime), RunFigures(runtime)
     writing = writer.Writer(runtime, figures, lambda experiment: scoring.tools(experiment).selection(()))
     conversations = ConversationScoring(runtime, scoring)
+    slots = settings.fetch_parallel + settings.judged_at_once
+    precedence = Precedence(slots)
 
     @service.subscriber(
         "scorer",
         TraceQueued,
-        slots=settings.fetch_parallel + settings.judged_at_once,
+        slots=slots,
         takes=assignment.to_score,
         set_aside=partial(set_aside, Reason.UNREADABLE, runtime.masker),
     )
     async def score(job: Job[TraceQueued]) -> None:
         """Publishes VerdictsStored, or DayUpdated for a trace that gets no verdict."""
-        await scoring.handle(job)
+        with precedence.scoring(job.priority):
+            await scoring.handle(job)
 
     @service.subscriber(
         "conversation-scorer",
@@ -57,9 +61,11 @@ def scorer_service(runtime: Runtime, always_on: bool = True) -> Service:
         max_attempts=6,
     )
     async def write_back(job: Job[VerdictsStored]) -> None:
+        if always_on:  # a command waits for the writes too, so it keeps MLflow busy throughout
+            await precedence.turn_to_write(job.priority)
         await writing.handle(job)
 
-    @service.every(0.5)
+    @service.every(2 if always_on else 0.5)
     async def finish_runs() -> None:
         await figures.log_finished()
 
