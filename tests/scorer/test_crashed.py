@@ -94,6 +94,9 @@ async def test_crashes_have_a_rate_and_causes_and_count_in_tokens_cost_and_tools
     figures = record.read(aggregate, traces.c.day == day)
     assert (figures.tools["get_balance"].error_rate, figures.loop_rate) == (0.5, 0.25)
     assert (await run(DayOrder(day), db=db)).run_id is None
+    again = (await run(DayOrder(day, force=True), db=db)).as_json()
+    assert (again["crashes"], again["failed"]) == (said["crashes"], 0)
+    assert record.read(aggregate, traces.c.day == day) == figures
 
     record.thumbs([asked["A loop?"]], liked=False, day=day)
     digest = record.digest(day)

@@ -25,6 +25,17 @@ MAX_ERRORED_ROUNDS = 5
 VERDICTS = Counter("tracejury_verdicts", "Verdicts stored.", ["scorer", "status"])
 TRACES = Counter("tracejury_traces", "Traces handled, by what became of them.", ["state"])
 
+_THIS = traces.c.id == sa.bindparam("trace")
+_UPDATE = traces.update().where(_THIS).returning(traces.c.experiment_id)
+# Most traces have nothing to remove, and asking once is cheaper than deleting from each table.
+_STORED = sa.select(
+    traces.c.experiment_id,
+    arrivals.IS_LIVE.label("is_live"),
+    verdicts.STORED.label("has_verdicts"),
+    metrics.STORED.label("has_metrics"),
+    crashes.CRASHED.label("has_crash"),
+).where(_THIS)
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -90,19 +101,15 @@ def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcom
         queueing.mark_golden(connection, trace_id, day)
         return
     state = {name: getattr(outcome, name) for name in ("state", "reason", "detail", "retry_at")}
-    this = traces.update().where(traces.c.id == trace_id).returning(traces.c.experiment_id)
-    experiment_id = connection.execute(this, {**state, **outcome.facts}).scalar_one()
+    known = {} if outcome.tags is None else {"tags_known": True}
+    row = {"trace": trace_id, **state, **known, **outcome.facts}
+    experiment_id = connection.execute(_UPDATE, row).scalar_one()
     if outcome.tags is not None:
-        tags.save(connection, trace_id, outcome.tags)
+        tags.replace(connection, trace_id, outcome.tags)
     changed = bool(outcome.text)
     if outcome.text:
-        arrivals.note(connection, trace_id)
         turns.save(connection, trace_id, outcome.text)
-        if outcome.retracted:
-            verdicts.retract(connection, trace_id, outcome.retracted)
-        verdicts.replace(connection, trace_id, run_id, outcome.scores, outcome.withheld)
-        metrics.save(connection, trace_id, outcome.metrics)
-        crashes.save(connection, trace_id, outcome.crash)
+        _store_results(connection, trace_id, run_id, outcome)
         if outcome.quiet_seconds is not None:
             paused, took_ms = (
                 ConversationPaused(day=day, trace_id=trace_id),
@@ -112,7 +119,7 @@ def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcom
     elif outcome.state == State.SKIPPED and outcome.reason != Reason.DELETED:
         changed = verdicts.retract(connection, trace_id)  # read differently, it no longer has an answer
         metrics.discard(connection, trace_id)
-        crashes.save(connection, trace_id, None)
+        crashes.discard(connection, trace_id)
     if changed:
         work.add(connection, [VerdictsStored(day=day, trace_id=trace_id)], job.priority)
     else:
@@ -120,6 +127,23 @@ def commit(connection: sa.Connection, job: Job[TraceQueued], run_id: str, outcom
     TRACES.labels(outcome.state).inc()
     for score in outcome.scores:
         VERDICTS.labels(score.scorer, score.verdict.status or "none").inc()
+
+
+def _store_results(connection: sa.Connection, trace_id: str, run_id: str, outcome: Outcome) -> None:
+    stored = connection.execute(_STORED, {"trace": trace_id}).one()
+    if not stored.has_verdicts:
+        if stored.is_live:
+            arrivals.note(connection, trace_id, stored.experiment_id)
+    elif outdated := [*outcome.retracted, *(each.scorer for each in outcome.scores)]:
+        verdicts.retract(connection, trace_id, outdated)
+    if stored.has_metrics:
+        metrics.discard(connection, trace_id)
+    if stored.has_crash:
+        crashes.discard(connection, trace_id)
+    verdicts.add(connection, trace_id, run_id, outcome.scores, outcome.withheld)
+    metrics.add(connection, trace_id, outcome.metrics)
+    if outcome.crash:
+        crashes.add(connection, trace_id, outcome.crash)
 
 
 def set_aside(

@@ -58,7 +58,7 @@ class Order:
 def load_order(connection: sa.Connection, trace_id: str) -> Order:
     row = connection.execute(_order_row(), {"id": trace_id}).one()
     call = call_of(connection, trace_id) if row.traffic == Traffic.GOLDEN else None
-    stamps = verdicts.stamps(connection, traces.c.id == trace_id)[trace_id]
+    stamps = verdicts.stamps(connection, traces.c.id == trace_id)[trace_id] if row.has_verdicts else {}
     return Order(row, stamps, call, adopted_examples(connection, row.owner))
 
 
@@ -71,6 +71,7 @@ def _order_row() -> sa.Executable:
         runs.c.rules,
         experiments.c.name,
         experiments.c.id.label("owner"),
+        verdicts.STORED.label("has_verdicts"),
     )
     joined = traces.join(runs).join(experiments, experiments.c.id == runs.c.experiment_id)
     joined = joined.join(order, order.c.id == queueing.ORDER_ID)

@@ -25,6 +25,7 @@ from tracejury.threads import in_thread
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Insert = sqlite.Insert | postgresql.Insert
 
 _MIGRATION_LOCK = 0x7472_6163
 # No prepared statements: behind PgBouncer, one client would meet another's on the same connection.
@@ -182,13 +183,25 @@ def adopt_key(settings: Settings) -> None:
         mask_key.record(connection, Masker(settings.secret("mask_key")))
 
 
-def upsert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+def upsert(connection: sa.Connection, table: sa.Table) -> Insert:
     """An insert that has `on_conflict_do_nothing` and `on_conflict_do_update` on either database."""
     return _insert(connection.dialect.name, table)
 
 
+def overwriting(connection: sa.Connection, table: sa.Table, *columns: str) -> sa.Executable:
+    """An insert that, where the primary key is taken, overwrites these columns."""
+    return _overwriting(connection.dialect.name, table, columns)
+
+
+@cache
+def _overwriting(dialect: str, table: sa.Table, columns: tuple[str, ...]) -> sa.Executable:
+    insert = _insert(dialect, table)
+    newer = {name: insert.excluded[name] for name in columns}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=newer)
+
+
 @cache  # with its `excluded`, which takes a millisecond to build
-def _insert(dialect: str, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+def _insert(dialect: str, table: sa.Table) -> Insert:
     return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 

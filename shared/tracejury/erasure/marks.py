@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from tracejury.db.database import upsert
+from tracejury.db.database import overwriting
 from tracejury.db.states import State
 from tracejury.db.tables.base import storable
 from tracejury.db.tables.privacy import erasures
@@ -92,11 +92,7 @@ def exchanges_in(history: Iterable[Mapping[str, Any]]) -> Iterator[str]:
 
 def add(connection: sa.Connection, marks: Iterable[Mark]) -> None:
     if rows := [{**each._asdict(), "erased_at": time.time()} for each in sorted(set(marks))]:
-        insert = upsert(connection, erasures)
-        renewed = {name: insert.excluded[name] for name in ("until_ms", "erased_at")}
-        connection.execute(
-            insert.on_conflict_do_update(index_elements=list(erasures.primary_key), set_=renewed), rows
-        )
+        connection.execute(overwriting(connection, erasures, "until_ms", "erased_at"), rows)
 
 
 def wait_for_writers(connection: sa.Connection) -> None:
@@ -117,6 +113,7 @@ def standing(connection: sa.Connection, subject: Subject) -> Standing:
     return Standing.ERASED if found - {Kind.HISTORY} else Standing.FOLLOWS if found else Standing.CLEAR
 
 
+_SHARE_LOCK = sa.select(sa.func.pg_advisory_xact_lock_shared(_LOCK))
 _MARKS = sa.select(erasures.c.kind, erasures.c.key).where(
     erasures.c.kind.in_(sa.bindparam("kinds", expanding=True)),
     erasures.c.key.in_(sa.bindparam("keys", expanding=True)),
@@ -131,7 +128,7 @@ def holding(
 ) -> set[tuple[str, str]]:
     """Those of the kinds and keys that have a mark for the subject's experiment and time."""
     if connection.dialect.name != "sqlite":
-        connection.execute(sa.select(sa.func.pg_advisory_xact_lock_shared(_LOCK)))
+        connection.execute(_SHARE_LOCK)
     wanted = {"kinds": [kind for kind, _ in keys], "keys": [key for _, key in keys]}
     found = connection.execute(_MARKS, {**wanted, "of": subject.experiment_id, "at": subject.started_ms})
     return {(kind, key) for kind, key in found} & set(keys)

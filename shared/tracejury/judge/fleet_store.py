@@ -6,7 +6,7 @@ import uuid
 import sqlalchemy as sa
 
 from tracejury.days import today
-from tracejury.db.database import upsert
+from tracejury.db.database import overwriting, upsert
 from tracejury.db.queries.judge_spend import add_spend
 from tracejury.db.tables.judge import judge_limits, judge_replies
 from tracejury.judge import JudgeUnavailable
@@ -96,9 +96,7 @@ class LimitStore:
     def _remember(self, connection: sa.Connection, replies: dict[str, Remembered], now: float) -> None:
         rows = [{"key": self._own(key), "reply": reply, "created_at": now} for key, reply in replies.items()]
         if rows:
-            insert = upsert(connection, judge_replies)
-            newer = {"reply": insert.excluded.reply, "created_at": insert.excluded.created_at}
-            connection.execute(insert.on_conflict_do_update(index_elements=["key"], set_=newer), rows)
+            connection.execute(overwriting(connection, judge_replies, "reply", "created_at"), rows)
 
     def _recall(self, connection: sa.Connection, calls: list[Call]) -> dict[Call, Remembered]:
         keys = {call.key for call in calls}

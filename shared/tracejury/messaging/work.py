@@ -8,12 +8,12 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Generic, TypeVar
 
 import sqlalchemy as sa
 
-from tracejury.db.database import upsert
+from tracejury.db.database import Insert, upsert
 from tracejury.db.tables.base import NOW
 from tracejury.db.tables.scoring import work
 from tracejury.messaging.events import EVENTS, Event
@@ -25,6 +25,7 @@ E = TypeVar("E", bound=Event)
 Filter = Callable[[sa.ColumnElement[str]], sa.ColumnElement[bool]]
 
 _KEY = sa.tuple_(work.c.topic, work.c.key)
+_FRESH = {"attempts": 0, "error": None, "published_at": None}
 _RELEASED = {"lease": None, "leased_until": 0, "published_at": None}
 # A queue's statistics are always stale. If they say that a topic is rare, PostgreSQL looks for one key by
 # reading all of that topic. No index has this expression, so it goes by the key.
@@ -78,13 +79,8 @@ def add(
     if not events:
         return
     now = time.time()
-    insert = upsert(connection, work)
-    renewed = {name: insert.excluded[name] for name in ("event", "priority", "position", "due_at")}
-    fresh = {"attempts": 0, "error": None, "published_at": None}
     connection.execute(
-        insert.on_conflict_do_update(
-            index_elements=["key", "topic"], set_={**renewed, **fresh, "revision": work.c.revision + 1}
-        ),
+        _owing(upsert(connection, work)),
         [
             {
                 "topic": event.topic,
@@ -96,10 +92,18 @@ def add(
                 "created_at": now,
                 "due_at": now + delay,
                 "leased_until": 0,
-                **fresh,
+                **_FRESH,
             }
             for index, event in enumerate(events)
         ],
+    )
+
+
+@cache
+def _owing(insert: Insert) -> sa.Executable:
+    renewed = {name: insert.excluded[name] for name in ("event", "priority", "position", "due_at")}
+    return insert.on_conflict_do_update(
+        index_elements=["key", "topic"], set_={**renewed, **_FRESH, "revision": work.c.revision + 1}
     )
 
 
@@ -207,11 +211,14 @@ def drop_published_notices(connection: sa.Connection, keys: Sequence[tuple[str, 
 
 def stranded(connection: sa.Connection, topic: str, before: float, takes: Filter) -> list[tuple[str, str]]:
     """Rows that went out before then and that nobody holds. With an empty queue, their messages are gone."""
-    found = sa.select(work.c.key).where(
-        work.c.topic == topic, work.c.published_at < before, _free(work, time.time()), takes(work.c.key)
-    )
-    keys = connection.scalars(found.order_by(work.c.priority, work.c.position).limit(500))
-    return [(topic, key) for key in keys]
+    return [(topic, key) for key in connection.scalars(_stranded(takes), {"of": topic, "before": before})]
+
+
+@lru_cache(maxsize=32)
+def _stranded(takes: Filter) -> sa.Executable:
+    sent = (work.c.topic == sa.bindparam("of")) & (work.c.published_at < sa.bindparam("before"))
+    found = sa.select(work.c.key).where(sent, _free(work, NOW), takes(work.c.key))
+    return found.order_by(work.c.priority, work.c.position).limit(500)
 
 
 def offer_again(connection: sa.Connection, keys: Sequence[tuple[str, str]]) -> None:

@@ -23,7 +23,7 @@ class Results:
     def answer(self, found=None, tools=None, **said):
         said = {"pii_leak": "passed", "expected_tools_called": "passed", **said}
         trace_id = self.record.answer(**said)
-        self.record.write(metrics.save, trace_id, found or TraceMetrics())
+        self.record.write(metrics.add, trace_id, found or TraceMetrics())
         self.execute(verdicts.update().filter_by(trace_id=trace_id).values(details=tools))
         return trace_id
 

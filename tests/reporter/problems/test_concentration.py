@@ -96,5 +96,5 @@ def test_traces_whose_tags_are_not_recorded_are_no_part_of_the_rest(record):
 def test_the_name_that_a_failed_call_gives_its_model_is_no_other_model(record):
     tagged(record, record.answers(50), model="gpt-4o-2024-08-06")
     for each in tagged(record, record.answers(10), model="gpt-4o"):
-        record.write(crashes.save, each, Crash("RateLimitError", "Slow down", "chat", "model"))
+        record.write(crashes.add, each, Crash("RateLimitError", "Slow down", "chat", "model"))
     assert [each.concentrated_in for each in listed(record, DAY).problems] == [None]

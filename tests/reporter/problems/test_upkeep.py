@@ -78,7 +78,7 @@ def test_an_overruled_verdict_leaves_its_problem_unless_a_reviewer_stands_by_it(
 def test_a_tool_error_counts_in_its_outage_when_another_step_crashes_on_it(record):
     ids = tool_failures(record, *SLOW, *SLOW)
     for trace_id in ids[:2]:
-        record.write(crashes.save, trace_id, Crash("KeyError", "'close'", "plan", "agent"))
+        record.write(crashes.add, trace_id, Crash("KeyError", "'close'", "plan", "agent"))
     assert [(each.kind, each.answers) for each in listed(record).problems] == [("tool", 4), ("exception", 2)]
 
 
@@ -123,7 +123,7 @@ def test_many_causes_with_one_answer_each_are_counted_together(record):
 
 def test_a_crash_is_filed_by_its_exception_and_not_by_the_tool_too(record):
     for trace_id in tool_failures(record, *SLOW):
-        record.write(crashes.save, trace_id, Crash("KeyError", "'close'", "get_price", "tool"))
+        record.write(crashes.add, trace_id, Crash("KeyError", "'close'", "get_price", "tool"))
     assert [each.title() for each in listed(record).problems] == ["Crash: KeyError · get_price: “'close'”"]
 
 

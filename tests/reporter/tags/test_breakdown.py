@@ -28,7 +28,7 @@ def canary(record):
     good = tagged(record, record.answers(10, latency_ms=200, topic=None), prompt="v2")
     bad = tagged(record, record.answers(10, numeric_grounding="failed", latency_ms=400), prompt="v2")
     tagged(record, record.answers(1, numeric_grounding="not_assessable"), prompt="v2")
-    record.write(crashes.save, bad[0], Crash("KeyError", "price", None, None))
+    record.write(crashes.add, bad[0], Crash("KeyError", "price", None, None))
     restate(record, stable, "topic", label="prices", kind="judge")
     restate(record, good, "topic", label="배당", kind="judge")
     tagged(record, record.answers(3), other="x")
@@ -72,7 +72,7 @@ def test_crashes_that_came_before_a_tag_was_set_make_no_value_better(record, tag
     for value in ("a", "b"):
         tagged(record, record.answers(60), **{tag: value})
     for trace_id in tagged(record, record.answers(30), other="x"):
-        record.write(crashes.save, trace_id, Crash("KeyError", "price", None, None))
+        record.write(crashes.add, trace_id, Crash("KeyError", "price", None, None))
     parts = by(record, tag)
     assert (parts["(none)"]["crashed"], parts["(none)"]["crash_rate"]["reading"]) == (30, None)
     assert (parts["a"]["crash_rate"]["rest"], parts["a"]["crash_rate"]["reading"]) == (0, "within chance")

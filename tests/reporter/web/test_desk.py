@@ -160,7 +160,7 @@ def test_a_form_from_before_a_change_of_name_saves_nothing_and_comes_back_with_i
 
 def test_an_item_that_crashed_says_where_and_why(record, client):
     trace_id = record.disliked()
-    record.write(crashes.save, trace_id, Crash("TimeoutError", "no reply", "get_price"))
+    record.write(crashes.add, trace_id, Crash("TimeoutError", "no reply", "get_price"))
     assert re.search("Crashed in get_price.*TimeoutError: no reply", client.get(f"/review/{trace_id}").text)
 
 

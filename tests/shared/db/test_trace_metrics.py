@@ -36,8 +36,9 @@ def test_an_unknown_is_in_no_rate_and_a_trace_counts_once(db):
     record = Record(db)
     broken, sound, opaque, elsewhere = record.answers(4)
     for trace_id, found in [(sound, BROKEN), (sound, SOUND), (broken, BROKEN), (elsewhere, BROKEN)]:
-        record.write(metrics.save, trace_id, found)
-    record.write(metrics.save, opaque, TraceMetrics(recency=False))
+        record.write(metrics.discard, trace_id)
+        record.write(metrics.add, trace_id, found)
+    record.write(metrics.add, opaque, TraceMetrics(recency=False))
 
     sums = json.loads(json.dumps(record.read(metrics.aggregate, traces.c.id != elsewhere).as_json()))
 
@@ -75,6 +76,6 @@ def test_the_first_prices_offered_to_a_run_hold_for_every_replica(db):
     )
     assert [record.write(prices.pin, "r", each) for each in (old, old, new)] == [old.id] * 3
     assert record.read(prices.load, old.id).id == old.id
-    record.write(metrics.save, record.answer(), TraceMetrics(priced_cost_usd=0.5, snapshot_id=old.id))
+    record.write(metrics.add, record.answer(), TraceMetrics(priced_cost_usd=0.5, snapshot_id=old.id))
     sums = record.read(metrics.aggregate, sa.true())
     assert (sums.price_dates, sums.priced_cost_usd) == ([str(DAY)], 0.5)

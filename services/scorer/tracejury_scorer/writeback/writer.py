@@ -11,7 +11,6 @@ import structlog
 from tracejury.db.queries import verdicts
 from tracejury.db.states import State, Traffic
 from tracejury.db.tables.scoring import experiments, traces
-from tracejury.db.tables.scoring import verdicts as stored
 from tracejury.erasure import GONE
 from tracejury.messaging.events import VerdictsStored
 from tracejury.messaging.work import Job
@@ -31,8 +30,8 @@ SLOTS = 32
 _BATCH = 10
 WRITING_AT_ONCE = 4
 
-_ROW = sa.select(traces, experiments.c.name).join(experiments).where(traces.c.id == sa.bindparam("id"))
-_WITHHELD = sa.select(stored.c.scorer).filter_by(trace_id=sa.bindparam("id"), withheld=True)
+_ROWS = sa.select(traces, experiments.c.name).join(experiments)
+_ROWS = _ROWS.where(traces.c.id.in_(sa.bindparam("ids", expanding=True)))
 
 
 @dataclass(frozen=True)
@@ -47,10 +46,13 @@ class _Current:
         return judged and self.row.state == State.SCORED and self.row.traffic == Traffic.PRODUCTION
 
 
-def _load(connection: sa.Connection, trace_id: str) -> _Current:
-    row = connection.execute(_ROW, {"id": trace_id}).one()
-    withheld = connection.scalars(_WITHHELD, {"id": trace_id})
-    return _Current(row, verdicts.current(connection, trace_id), set(withheld))
+def _load(connection: sa.Connection, trace_ids: list[str]) -> dict[str, _Current]:
+    found = {row.id: _Current(row, [], set()) for row in connection.execute(_ROWS, {"ids": trace_ids})}
+    for row in verdicts.rows_of(connection, list(found)):
+        found[row.trace_id].scores.append(verdicts.as_score(row))
+        if row.withheld:
+            found[row.trace_id].withheld.add(row.scorer)
+    return found
 
 
 def _note_overridden(connection: sa.Connection, trace_id: str, count: int) -> None:
@@ -62,16 +64,18 @@ class Writer:
         """`selection` gives an experiment's scorers, by its name."""
         self._selection = selection
         self._db, self._store, self._figures = runtime.db, runtime.store, figures
+        self._current: Batcher[str, dict[str, _Current]] = Batcher(
+            lambda _, ids: self._db.reading(_load, ids), self._linger, most=_BATCH
+        )
+        # The traces of a batch arrive here together, and part by experiment.
         self._infos: Batcher[str, dict[str, TraceInfo]] = Batcher(
-            lambda experiment_id, ids: in_thread(self._store.infos, experiment_id, ids),
-            self._linger,
-            most=_BATCH,
+            lambda experiment_id, ids: in_thread(self._store.infos, experiment_id, ids)
         )
         self._link: Batcher[str, None] = Batcher(self._join_run, self._linger, most=_BATCH)
         self._writing = asyncio.Semaphore(WRITING_AT_ONCE)
 
     async def handle(self, job: Job[VerdictsStored]) -> None:
-        current = await self._db.reading(_load, job.event.trace_id)
+        current = (await self._current.add(job.event.trace_id))[job.event.trace_id]
         structlog.contextvars.bind_contextvars(run_id=current.row.run_id)
         # A trace that was deleted in MLflow has nothing to mirror.
         if info := (await self._infos.add(current.row.id, current.row.experiment_id)).get(current.row.id):

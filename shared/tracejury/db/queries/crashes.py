@@ -40,11 +40,13 @@ class CrashedTrace(NamedTuple):
     crash: Crash
 
 
-def save(connection: sa.Connection, trace_id: str, crash: Crash | None) -> None:
-    """`crash` is masked already. None says that the trace is no crash."""
+def add(connection: sa.Connection, trace_id: str, crash: Crash) -> None:
+    """For a trace that has none. `crash` is masked already."""
+    connection.execute(crashes.insert().values(trace_id=trace_id, **asdict(crash)))
+
+
+def discard(connection: sa.Connection, trace_id: str) -> None:
     connection.execute(crashes.delete().where(crashes.c.trace_id == trace_id))
-    if crash:
-        connection.execute(crashes.insert().values(trace_id=trace_id, **asdict(crash)))
 
 
 def count(connection: sa.Connection, which: sa.ColumnElement[bool]) -> CrashCounts:

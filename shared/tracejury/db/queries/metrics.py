@@ -10,9 +10,11 @@ from tracejury.db.tables.metrics import failure_events, price_snapshots, tool_ca
 from tracejury.db.tables.scoring import traces
 from tracejury.scorers.metrics.model import FailureClass, TraceMetrics
 
+STORED = sa.exists().where(trace_metrics.c.trace_id == traces.c.id)
 
-def save(connection: sa.Connection, trace_id: str, metrics: TraceMetrics) -> None:
-    discard(connection, trace_id)
+
+def add(connection: sa.Connection, trace_id: str, metrics: TraceMetrics) -> None:
+    """For a trace that has none."""
     row = {name: value for name, value in vars(metrics).items() if name in trace_metrics.c}
     connection.execute(trace_metrics.insert(), {"trace_id": trace_id, **row})
     for table in (tool_calls, failure_events):

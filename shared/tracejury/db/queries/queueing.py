@@ -73,5 +73,5 @@ def mark_golden(connection: sa.Connection, trace_id: str, day: date) -> None:
     connection.execute(traces.update().where(traces.c.id == trace_id).values({**QUEUED, **golden}))
     verdicts.retract(connection, trace_id)
     metrics.discard(connection, trace_id)
-    crashes.save(connection, trace_id, None)
+    crashes.discard(connection, trace_id)
     work.add(connection, [VerdictsStored(day=day, trace_id=trace_id)])

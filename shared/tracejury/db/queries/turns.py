@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tracejury.db.database import upsert
+from tracejury.db.database import overwriting
 from tracejury.db.tables.scoring import turns
 from tracejury.masking import Masker
 from tracejury.turn import Turn
@@ -48,10 +48,7 @@ def _shortened(turn: dict[str, Any], margin: int) -> dict[str, Any]:
 
 
 def save(connection: sa.Connection, trace_id: str, row: dict[str, Any]) -> None:
-    insert = upsert(connection, turns)
-    replaced = {name: insert.excluded[name] for name in row}
-    replacing = insert.on_conflict_do_update(index_elements=["trace_id"], set_=replaced)
-    connection.execute(replacing, {"trace_id": trace_id, **row})
+    connection.execute(overwriting(connection, turns, *row), {"trace_id": trace_id, **row})
 
 
 def load(connection: sa.Connection, trace_id: str) -> Turn | None:

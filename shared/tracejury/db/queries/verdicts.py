@@ -17,9 +17,12 @@ from tracejury.verdict import Kind, Score, Status, Verdict
 UNJUDGED = sa.and_(
     verdicts.c.kind == Kind.JUDGE, *(verdicts.c[name].is_(None) for name in ("status", "value", "label"))
 )
+STORED = sa.exists().where(verdicts.c.trace_id == traces.c.id)
 _KEPT = [column.name for column in verdict_history.c if column.name != "id"]
 _OF_TRACE = verdicts.c.trace_id == sa.bindparam("id")
-_CURRENT = verdicts.select().where(_OF_TRACE).order_by("scorer")
+_OF_TRACES = verdicts.select().where(verdicts.c.trace_id.in_(sa.bindparam("ids", expanding=True)))
+_OF_TRACES = _OF_TRACES.order_by("scorer")
+_ADD = verdicts.insert()
 _REMOVE_ALL = verdicts.delete().where(_OF_TRACE).returning(*verdicts.c[tuple(_KEPT)])
 _REMOVE = _REMOVE_ALL.where(verdicts.c.scorer.in_(sa.bindparam("names", expanding=True)))
 
@@ -69,32 +72,34 @@ def owed(
 
 
 def current(connection: sa.Connection, trace_id: str) -> list[Score]:
-    rows = connection.execute(_CURRENT, {"id": trace_id})
-    return [
-        Score(
-            row.scorer,
-            row.version,
-            Kind(row.kind),
-            Verdict(row.status and Status(row.status), row.value, row.reason, row.details or {}, row.label),
-            row.judge_model,
-            row.conversation_hash,
-        )
-        for row in rows
-    ]
+    return [as_score(row) for row in rows_of(connection, [trace_id])]
 
 
-def replace(
+def rows_of(connection: sa.Connection, trace_ids: Sequence[str]) -> Sequence[sa.Row[Any]]:
+    return connection.execute(_OF_TRACES, {"ids": trace_ids}).all()
+
+
+def as_score(row: sa.Row[Any]) -> Score:
+    verdict = Verdict(row.status and Status(row.status), row.value, row.reason, row.details or {}, row.label)
+    return Score(row.scorer, row.version, Kind(row.kind), verdict, row.judge_model, row.conversation_hash)
+
+
+def replace(connection: sa.Connection, trace_id: str, run_id: str, scores: Sequence[Score]) -> None:
+    if scores:
+        retract(connection, trace_id, [score.scorer for score in scores])
+        add(connection, trace_id, run_id, scores)
+
+
+def add(
     connection: sa.Connection,
     trace_id: str,
     run_id: str,
     scores: Sequence[Score],
     withheld: Collection[str] = (),
 ) -> None:
-    """`withheld` names the scorers whose verdicts are not to be written to MLflow yet."""
-    if scores:
-        retract(connection, trace_id, [score.scorer for score in scores])
-        rows = [{**_row(trace_id, run_id, each), "withheld": each.scorer in withheld} for each in scores]
-        connection.execute(verdicts.insert(), rows)
+    """Of scorers that have none. `withheld` names those that are not to be written to MLflow yet."""
+    if rows := [{**_row(trace_id, run_id, each), "withheld": each.scorer in withheld} for each in scores]:
+        connection.execute(_ADD, rows)
 
 
 def retract(connection: sa.Connection, trace_id: str, scorers: Sequence[str] | None = None) -> bool:
