@@ -2,12 +2,14 @@
 
 import asyncio
 import contextvars
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_RECONSIDER_SECONDS = 0.2
 
 
 @dataclass
@@ -20,6 +22,7 @@ class _Batch(Generic[Item, Result]):
 class Batcher(Generic[Item, Result]):
     """Collects a group's items for `linger()` seconds, or up to `most`, and calls `send(group, items)`.
 
+    A long wait asks `linger` again, since its reason may have passed.
     With `serial`, a batch also goes on collecting until the one before it has been sent.
     """
 
@@ -51,7 +54,12 @@ class Batcher(Generic[Item, Result]):
     ) -> Result:
         if self._serial and previous and not previous.done():
             await asyncio.wait([previous])
-        await asyncio.wait([batch.full], timeout=self._linger())
+        began = time.monotonic()
+        while True:
+            left = began + self._linger() - time.monotonic()
+            await asyncio.wait([batch.full], timeout=min(max(left, 0), _RECONSIDER_SECONDS))
+            if batch.full.done() or left <= _RECONSIDER_SECONDS:
+                break
         if not batch.full.done():
             del self._open[group]
         return await self._send(group, batch.items)

@@ -40,3 +40,8 @@ async def test_a_serial_batch_collects_until_the_one_before_it_ends_even_in_fail
     may_end.set()
     failure, *rest = await asyncio.gather(*results, return_exceptions=True)
     assert (type(failure), rest) == (OSError, [[1, 2], [1, 2]])
+
+
+async def test_a_batch_goes_once_the_reason_to_linger_has_passed():
+    lingers = iter([600, 0])
+    assert await Batcher(echo, linger=lambda: next(lingers)).add(1) == ("", [1])

@@ -28,7 +28,7 @@ from tracejury_scorer.writeback.run_figures import RunFigures
 # gains nothing from more and would answer the scorers' reads late.
 SLOTS = 32
 _BATCH = 10
-WRITING_AT_ONCE = 4
+WRITING_AT_ONCE = 8
 
 _ROWS = sa.select(traces, experiments.c.name).join(experiments)
 _ROWS = _ROWS.where(traces.c.id.in_(sa.bindparam("ids", expanding=True)))
