@@ -81,12 +81,13 @@ class Servers(ExitStack):
 
     @contextmanager
     def fleet(self, replicas):
-        """Ready scorer replicas on a new database and a new NATS."""
+        """Ready scorer replicas on an empty database and a new NATS."""
         name = next(self.names)
         with (
             NatsServer(self.folder / name) as nats,
             Fleet(self.environment, self.postgres.create(name), nats.url) as fleet,
         ):
+            fleet.db.upgrade()  # a replica does that only after an upgrade of tracejury
             for number in range(1, replicas + 1):
                 fleet.start(f"scorer-{number}")
             fleet.wait_until_up()

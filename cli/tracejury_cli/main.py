@@ -1,7 +1,9 @@
 """The `tracejury` command."""
 
+import ctypes
 import gc
 import os
+import platform
 import signal
 import sys
 from contextlib import suppress
@@ -27,6 +29,8 @@ from tracejury_cli.commands import (
 )
 from tracejury_cli.output import note
 
+_M_ARENA_MAX = -8
+
 app = typer.Typer(
     help="Scores an AI agent's MLflow traces, collects users' thumbs and proves whether a change helped.",
     no_args_is_help=True,
@@ -50,6 +54,8 @@ app.add_typer(experiments.app)
 def main() -> NoReturn:
     set_process_defaults()
     gc.set_threshold(20_000)  # at Python's 700, collecting takes a fifth of the start-up
+    if platform.libc_ver()[0] == "glibc":  # which would keep each thread's freed memory for that thread alone
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` starts us with it ignored
     # A scheduler's SIGTERM then ends a command as cleanly as Ctrl-C does.

@@ -1,5 +1,6 @@
 """The prices of each run, kept so that a later price list changes no result."""
 
+import asyncio
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,11 +16,13 @@ class PinnedPrices:
         self._db, self._offered = db, offered
         self._snapshots = {offered.id: offered}
         self._pinned: dict[str, str] = {}  # by run
+        self._pinning = asyncio.Lock()  # a run's first traces arrive together, and a snapshot is large
 
     async def for_trace(self, row: sa.Row[Any], scored_before: bool) -> Snapshot:
         """A trace keeps the prices that it was first scored by, unless everything is done again."""
-        if row.run_id not in self._pinned:
-            self._pinned[row.run_id] = await self._db.writing(pin, row.run_id, self._offered)
+        async with self._pinning:
+            if row.run_id not in self._pinned:
+                self._pinned[row.run_id] = await self._db.writing(pin, row.run_id, self._offered)
         chosen = self._pinned[row.run_id]
         if scored_before and row.redo != Redo.ALL:
             first = sa.select(trace_metrics.c.snapshot_id).where(trace_metrics.c.trace_id == row.id)

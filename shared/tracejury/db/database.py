@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
-from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
 
 from tracejury.db import mask_key, migrations
@@ -91,7 +90,7 @@ class Database:
                 migrations.upgrade(connection, revision)
         except DatabaseUnavailable:
             raise
-        except CommandError as error:
+        except migrations.UnknownRevision as error:
             raise BadInput(
                 f"The database at {self.url} was written by a newer tracejury or by another program "
                 f"({error}): upgrade tracejury, or give it a database of its own."

@@ -6,8 +6,10 @@ import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
 from tests.support.servers import free_port
+from tracejury.db import migrations
 from tracejury.db.database import Database, DatabaseError, DatabaseUnavailable
 from tracejury.db.queries import experiments
 from tracejury.db.tables import metadata
@@ -20,6 +22,11 @@ from tracejury.tracking.trace import Experiment
 def test_the_migrations_build_the_schema_that_the_code_expects(db):
     with db.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_the_migrations_files_are_named_after_their_revisions_in_order():
+    chain = ScriptDirectory(migrations.__path__[0]).walk_revisions()
+    assert [each.revision for each in chain][::-1] == migrations.REVISIONS
 
 
 def test_a_database_from_a_newer_release_is_refused(db):

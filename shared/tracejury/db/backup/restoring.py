@@ -62,7 +62,7 @@ def _require_key(settings: Settings, manifest: Manifest) -> None:
 def _restore(db: Database, file: IO[bytes], manifest: Manifest, replace: bool, masker: Masker) -> None:
     try:
         with db.write() as connection:
-            if not migrations.is_known(manifest.revision):
+            if manifest.revision not in migrations.REVISIONS:
                 raise archive.Unreadable("was written by a newer tracejury: upgrade, then restore it")
             if not db.is_sqlite:  # nothing may arrive between finding it empty and dropping it
                 connection.exec_driver_sql(f"LOCK TABLE {', '.join(_quoted(connection))}")
