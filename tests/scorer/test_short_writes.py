@@ -35,6 +35,23 @@ async def test_a_days_verdicts_are_released_a_few_at_a_time(db):
     assert not any(row.withheld for row in rows(db, verdicts))
 
 
+async def test_releasing_ends_though_more_of_the_day_keeps_being_scored(db):
+    add_run(record := Record(db))
+    first, *later = record.answers(5)
+
+    def withhold(connection, trace_id):
+        connection.execute(verdicts.update().filter_by(trace_id=trace_id).values(withheld=True))
+
+    def score_another(connection, statement, *_):
+        if later and getattr(statement, "table", None) is work:
+            withhold(connection, later.pop())
+
+    record.write(withhold, first)
+    sa.event.listen(db.engine, "after_execute", score_another)
+    await settle(db, "run")
+    assert (len(later), rows(db, verdicts, verdicts.c.withheld, verdicts.c.trace_id == first)) == (3, [])
+
+
 def test_a_days_traces_are_retried_a_few_at_a_time(db, store, experiment):
     add_run(record := Record(db, experiment))
     record.answers(450, row={"state": "pending", "run_id": "run"})

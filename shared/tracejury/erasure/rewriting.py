@@ -39,9 +39,8 @@ class Clearing:
     pseudonyms: Mapping[str, str] = field(default_factory=dict)  # by each way that the user is stored
     experiment_id: str | None = None  # where the user or conversation is forgotten; None is everywhere
     first_read_at: float = math.inf
-    tag_values: frozenset[tuple[str, str]] = (
-        frozenset()
-    )  # with their names: those that go, being theirs or rare
+    # With their names: those that only these traces have or, when text expires, that few others share.
+    tag_values: frozenset[tuple[str, str]] = frozenset()
 
     @cached_property
     def quoting(self) -> frozenset[str]:

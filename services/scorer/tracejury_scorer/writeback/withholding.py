@@ -25,30 +25,33 @@ _AT_ONCE = 200  # traces in one transaction
 async def settle(db: Database, run_id: str) -> None:
     """Withholds or releases the judge scorers' verdicts of the run's day, or of a golden run itself.
 
-    It ends only when a look finds nothing to change, since another process may have gone by older counts.
+    It goes again if other scorers are unfair by then, since it may have undone a later process's work.
     """
     run = await db.reading(lambda connection: connection.execute(runs.select().filter_by(id=run_id)).one())
-    while True:
-        withheld, ids = await db.reading(_unsettled, run)
-        if not ids:
+    scope = in_run(run.id) if run.traffic == Traffic.GOLDEN else production_on(run.experiment_id, run.day)
+    settled = None
+    while (unfair := await db.reading(_unfair, scope)) != settled:
+        withheld = verdicts.c.scorer.in_(unfair) & verdicts.c.reason.not_in(GONE)  # MLflow has its only copy
+        if not (ids := await db.reading(_unsettled, scope, withheld)):
             return
         for start in range(0, len(ids), _AT_ONCE):
             await db.writing(_change, run, withheld, ids[start : start + _AT_ONCE])
+        settled = unfair
 
 
-def _unsettled(connection: sa.Connection, run: sa.Row[Any]) -> tuple[Which, Sequence[str]]:
-    """Which verdicts are to be withheld, and the traces of which that is not yet so."""
-    scope = in_run(run.id) if run.traffic == Traffic.GOLDEN else production_on(run.experiment_id, run.day)
+def _unfair(connection: sa.Connection, scope: Which) -> set[str]:
     no_judge = judge_state(connection, scope).status == "not_configured"
-    unfair = [
+    return {
         each.scorer
         for each in tally(connection, scope & (verdicts.c.kind == Kind.JUDGE))
         # Days without a judge would add up to a rate of code's verdicts alone.
         if each.is_one_sided or (no_judge and not each.by_judge)
-    ]
-    withheld = verdicts.c.scorer.in_(unfair) & verdicts.c.reason.not_in(GONE)  # MLflow has its only copy
+    }
+
+
+def _unsettled(connection: sa.Connection, scope: Which, withheld: Which) -> Sequence[str]:
     wrong = sa.exists().where(verdicts.c.trace_id == traces.c.id, _differs(withheld))
-    return withheld, connection.scalars(sa.select(traces.c.id).where(scope, wrong)).all()
+    return connection.scalars(sa.select(traces.c.id).where(scope, wrong)).all()
 
 
 def _change(connection: sa.Connection, run: sa.Row[Any], withheld: Which, ids: Sequence[str]) -> None:
