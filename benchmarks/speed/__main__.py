@@ -17,7 +17,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, nargs="?", help="the folder with agents-ko.jsonl, for judge_cost")
     parser.add_argument("--only", nargs="+", choices=PARTS)
     parser.add_argument("--traces", type=int, default=500)
-    parser.add_argument("--large-traces", type=int, default=50, help="each takes about two seconds")
+    parser.add_argument("--large-traces", type=int, default=100, help="each takes about three seconds")
     parser.add_argument("--workers", type=int, help="the script's; by default the best of 3, 6 and 10")
     parser.add_argument("--mlflow-on", choices=("sqlite", "postgresql"), default="sqlite")
     options, all_met = parser.parse_args(), True
