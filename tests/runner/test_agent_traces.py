@@ -255,3 +255,22 @@ async def test_a_functions_trace_is_found_though_it_names_a_user_and_a_session(
     (info,) = store.infos_between(experiment.id, 0, now_ms())
     assert (outcome.untraced, info.tags["agent.eval"]) == (0, outcome.report.run.id)
     assert info.metadata["mlflow.trace.user"] == "kim"
+
+
+async def test_a_function_that_logs_to_another_experiment_leaves_no_production_traffic_there(
+    run, case, store, experiment, tmp_path
+):
+    its_own = store.experiment(f"{experiment.name}-production", create=True)
+    (tmp_path / "homely_agent.py").write_text(
+        "import mlflow\n"
+        "from mlflow.entities.trace_location import MlflowExperimentLocation as Location\n"
+        f"@mlflow.trace(trace_destination=Location({its_own.id!r}))\n"
+        "def answer(messages):\n"
+        "    return '42'\n"
+    )
+    function = f"{tmp_path}/homely_agent.py:answer"
+    outcome = await run(
+        [case("a"), case("b"), case("c")], agent_url=None, agent_callable=function, agent_trace_wait=15
+    )
+    tags = [info.tags.get("agent.eval") for info in store.infos_between(its_own.id, 0, now_ms())]
+    assert (outcome.untraced, tags) == (0, [outcome.report.run.id] * 3)

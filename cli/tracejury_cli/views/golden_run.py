@@ -93,7 +93,8 @@ def _notes(outcome: Outcome) -> list[str]:
             f"No trace of the agent's own was found for {outcome.untraced} of its answers, so only the "
             "replies were scored, and a trace that it did make counts as production. To link them, return "
             "the trace's id as `trace_id` or in the X-MLflow-Trace-Id header, or record X-Request-Id in the "
-            "trace. For an agent that does not trace, set agent_trace_wait = 0."
+            "trace and give the experiment that the agent logs to as --experiment. For an agent that does "
+            "not trace, set agent_trace_wait = 0."
         )
     if count := report.count(None):
         then = (

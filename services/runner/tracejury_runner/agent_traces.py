@@ -1,12 +1,15 @@
 """Looks in MLflow for the traces that the agent made of our calls, and tags them as golden traffic."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+import mlflow
+
 from tracejury.tracking.store import MlflowRefused, TraceStore
 from tracejury.tracking.trace import GOLDEN_TAG, REVIEW_TAG, TraceInfo
+from tracejury_runner.agents.base import REQUEST_KEY
 from tracejury_runner.matching import (
     Call,
     Clues,
@@ -35,6 +38,7 @@ class TraceFinder:
         self._store, self._run_id, self._answer_of = store, run_id, answer_of
         self._experiments = {experiment_id}  # and wherever else a trace of the agent's turns up
         self._clues: dict[str, Clues] = {}
+        self._made_here: deque[str] = deque(maxlen=10)  # recent traces of this process, yet to be exported
         self.in_doubt: set[str] = set()  # calls for which the last search left a trace that may be a user's
 
     def find(
@@ -49,6 +53,7 @@ class TraceFinder:
         found: dict[str, list[TraceInfo]] = defaultdict(list)
         strangers = []
         self.in_doubt = set()
+        self._follow_function(calls)
         for info in self._listed(wanted):
             # Unity Catalog puts its location in front of the id that the agent was given.
             owner = owners.get(info.id) or owners.get(f"tr-{info.id.rpartition('/')[2]}")
@@ -94,6 +99,17 @@ class TraceFinder:
             info.tags[GOLDEN_TAG] = self._run_id
         if info.tags.pop(REVIEW_TAG, None):
             self._store.delete_tag(info.id, REVIEW_TAG)
+
+    def _follow_function(self, calls: Sequence[Call]) -> None:
+        """An agent that runs in this process may log to an experiment of its own. Its traces show which."""
+        if (latest := mlflow.get_last_active_trace_id()) and latest not in self._made_here:
+            self._made_here.append(latest)
+        for trace_id in list(self._made_here):
+            with suppress(MlflowRefused):
+                info = self._store.info(trace_id)
+                self._made_here.remove(trace_id)
+                if info.experiment_id and any(call.id == info.metadata.get(REQUEST_KEY) for call in calls):
+                    self._experiments.add(info.experiment_id)
 
     def _believed(
         self,

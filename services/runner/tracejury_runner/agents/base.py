@@ -6,6 +6,8 @@ from typing import Protocol
 from tracejury.errors import BadInput
 from tracejury.turn import Step, Usage
 
+REQUEST_KEY = "tracejury.request_id"  # in the metadata of the traces that a function makes of our calls
+
 
 @dataclass(frozen=True)
 class AgentRequest:

@@ -17,7 +17,7 @@ from tracejury.formats.chat.events import END, Event
 from tracejury.settings.spelling import nearest
 from tracejury.threads import in_thread
 from tracejury.turn import Turn
-from tracejury_runner.agents.base import AgentFailed, AgentRequest, Reply
+from tracejury_runner.agents.base import REQUEST_KEY, AgentFailed, AgentRequest, Reply
 from tracejury_runner.agents.raised import meaning_of
 from tracejury_runner.agents.replies import at, reply_in, trace_id_in
 from tracejury_runner.agents.streams import events_in, streamed_reply
@@ -69,7 +69,7 @@ class Function:
         messages = [dict(each) for each in request.messages]  # agents append to what they are given
         try:
             # By this its traces are known for ours, whichever user or session they name.
-            with mlflow.tracing.context(metadata={"tracejury.request_id": request.id}):
+            with mlflow.tracing.context(metadata={REQUEST_KEY: request.id}):
                 result = await in_thread(self._function, messages, **{key: known[key] for key in self._ids})
                 if inspect.isawaitable(result):
                     result = await result
