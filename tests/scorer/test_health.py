@@ -1,6 +1,6 @@
 from tests.support.traces import ANSWER, QUESTION, log_raw, log_turn, span
 from tracejury.settings import load_settings
-from tracejury_scorer.health import check_traces
+from tracejury_scorer.health import check_scorers, check_traces
 
 
 def test_doctor_warns_when_most_traces_are_unread_and_its_path_mends_them(store, experiment, monkeypatch):
@@ -26,3 +26,8 @@ def test_doctor_suggests_faithfulness_for_an_agent_with_tools_until_it_is_decide
     assert suggests()
     assert not suggests(scorers_on=["faithfulness"])
     assert not suggests(scorers_off=["faithfulness"])
+
+
+def test_doctor_names_the_scorers_of_conversations_too():
+    _, names = check_scorers(load_settings(scorers_on=["user_frustration"]))
+    assert {"numeric_grounding", "user_frustration"} <= set(names.split(", "))

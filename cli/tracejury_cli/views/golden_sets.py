@@ -78,7 +78,8 @@ def show_diff(comparison: Comparison, as_json: bool) -> None:
             }
         )
         return
-    print(f"{comparison.set_name}, {comparison.old or 'nothing'} to {comparison.new}: {_summary(changes)}")
+    versions = f"{comparison.old} to {comparison.new}" if comparison.old else f"version {comparison.new}"
+    print(f"{comparison.set_name}, {versions}: {_summary(changes)}")
     for line in diff_lines(changes):
         say(line)
 

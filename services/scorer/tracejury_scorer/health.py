@@ -18,7 +18,8 @@ from tracejury.verdict import Status
 
 
 def check_scorers(settings: Settings) -> tuple[str, str]:
-    return "ok", ", ".join(select_scorers(settings).names)
+    selection = select_scorers(settings)
+    return "ok", ", ".join([*selection.names, *selection.conversation_names])
 
 
 def check_traces(settings: Settings) -> tuple[str, str]:

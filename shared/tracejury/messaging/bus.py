@@ -48,6 +48,7 @@ class Bus:
         self.address = re.sub(r"(^|,|//)[^/,]*@", r"\1", url)  # without password or token
         self._client: Client | None = None
         self._last_error, self._turned_out = "no answer", False
+        self.is_leaving = False  # set by whoever is about to close the connection on purpose
         self.broker = NatsBroker(
             [server.strip() for server in url.split(",")],
             name="tracejury",
@@ -93,7 +94,7 @@ class Bus:
 
     def require_open(self) -> None:
         """Raises once the server has turned the client out. After a mere outage, it reconnects."""
-        if self._client and (self._client.is_closed or self._turned_out):
+        if self._client and not self.is_leaving and (self._client.is_closed or self._turned_out):
             raise BusUnavailable(
                 f"NATS at {self.address} closed the connection ({self._client.last_error}): "
                 "check the credentials, and start this process again."

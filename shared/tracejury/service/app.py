@@ -101,6 +101,7 @@ class Service:
                 yield
             finally:
                 starting.cancel()
+                self.bus.is_leaving = True
                 with suppress(*NATS_ERRORS, ExceptionGroup):  # with NATS away, nothing can be unsubscribed
                     await self.app.stop()
 

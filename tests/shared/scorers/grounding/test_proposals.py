@@ -80,7 +80,7 @@ async def test_the_judge_s_yes_passes_nothing_and_is_paid_for_once(judge):
     for _ in range(2):
         verdict = await verdict_on(scoring, about(VOLUME), NAME)
         assert verdict.status == "failed"
-        assert verdict.reason.endswith("The judge gave no valid expression for them.")
+        assert verdict.reason.endswith("The judge found no calculation that gives them.")
     assert judge.calls == 1
 
 
