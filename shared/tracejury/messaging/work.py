@@ -31,7 +31,10 @@ _RELEASED = {"lease": None, "leased_until": 0, "published_at": None}
 # reading all of that topic. No index has this expression, so it goes by the key.
 TOPIC_UNINDEXED: sa.ColumnElement[str] = work.c.topic + ""
 _IS_PUBLISHED = sa.func.coalesce(work.c.published_at, -1) >= 0  # likewise
-_FINISH = work.delete().where(work.c.lease == sa.bindparam("of"), work.c.revision == sa.bindparam("at"))
+# With the key, since a claim that was repeated after a lost reply may have leased two rows.
+_FINISH = work.delete().filter_by(
+    key=sa.bindparam("row"), lease=sa.bindparam("of"), revision=sa.bindparam("at")
+)
 
 
 class Priority(IntEnum):
@@ -53,7 +56,9 @@ class Job(Generic[E]):
 
     def finish(self, connection: sa.Connection) -> bool:
         """False when the row was added again, cancelled or taken over meanwhile: this result is stale."""
-        if connection.execute(_FINISH, {"of": self.lease, "at": self.revision}).rowcount:
+        if connection.execute(
+            _FINISH, {"row": self.event.key, "of": self.lease, "at": self.revision}
+        ).rowcount:
             return True
         self._release(connection)
         return False
@@ -69,7 +74,9 @@ class Job(Generic[E]):
 
     @property
     def _current(self) -> sa.ColumnElement[bool]:
-        return (work.c.lease == self.lease) & (work.c.revision == self.revision)
+        return (
+            (work.c.key == self.event.key) & (work.c.lease == self.lease) & (work.c.revision == self.revision)
+        )
 
 
 def add(
@@ -127,25 +134,26 @@ def everything(_key: sa.ColumnElement[str]) -> sa.ColumnElement[bool]:
 
 @lru_cache(maxsize=32)  # building it costs as much as running it
 def _claim(takes: Filter) -> sa.Executable:
-    other, now = work.alias("other"), sa.bindparam("now", type_=sa.Double)
+    own, other, now = work.alias("own"), work.alias("other"), sa.bindparam("now", type_=sa.Double)
+    topic, key = (sa.bindparam(name, type_=work.c.key.type) for name in ("of_topic", "of_key"))
+    priority = sa.select(own.c.priority).where(own.c.key == key, own.c.topic + "" == topic)
     # Ordered, or stale statistics could make a scan of the table look quicker than the index.
     more_urgent = (
-        sa.select(other.c.priority)
-        .where(other.c.topic == work.c.topic, other.c.priority < work.c.priority)
+        sa.select(other.c.key)
+        .where(other.c.topic == topic, other.c.priority < priority.scalar_subquery())
         .where(_free(other, now), takes(other.c.key))
+        .where(sa.func.coalesce(other.c.published_at, -1) >= 0)  # or listeners would never hear of it
         .order_by(other.c.priority, other.c.position)
         .limit(1)
+        .with_for_update(skip_locked=True, of=other)
     )
     return (
         work.update()
         .where(
-            sa.bindparam("of_topic") == TOPIC_UNINDEXED,
-            work.c.key == sa.bindparam("of_key"),
+            topic == TOPIC_UNINDEXED,
+            work.c.key == sa.func.coalesce(more_urgent.scalar_subquery(), key),
             _free(work, now),
             takes(work.c.key),
-            # The stream is first in, first out. Dropping the message lets more urgent work behind it through;
-            # `offer_again` brings this row back afterwards.
-            more_urgent.scalar_subquery().is_(None),
         )
         .values(
             attempts=work.c.attempts + 1, lease=sa.bindparam("holder"), leased_until=sa.bindparam("until")
@@ -161,7 +169,11 @@ def claim(
     takes: Filter = everything,
     seconds: float = LEASE_SECONDS,
 ) -> Job[E] | None:
-    """Leases the event's row. None when it is gone, held, not due, or not for this process."""
+    """Leases the event's row. None when it is gone, held, not due, or not for this process.
+
+    The stream is first in, first out, so a more urgent row is leased in its place. `offer_again` brings the
+    event's own row back afterwards.
+    """
     now = time.time()
     wanted = {"of_topic": event.topic, "of_key": event.key, "now": now}
     row = connection.execute(_claim(takes), {**wanted, "holder": lease, "until": now + seconds}).first()

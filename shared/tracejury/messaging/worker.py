@@ -74,10 +74,11 @@ class Worker(Generic[E]):
 
     async def _work_on(self, event: E, message: NatsMessage) -> None:
         lease = uuid.uuid4().hex
-        structlog.contextvars.bind_contextvars(consumer=self.name, **event.model_dump(mode="json"))
+        structlog.contextvars.bind_contextvars(consumer=self.name)
         self._held[lease] = message
         try:
             if job := await self._claim(event, lease):
+                structlog.contextvars.bind_contextvars(**job.event.model_dump(mode="json"))
                 await self._attempt(job)
             await message.ack()
         except (TracejuryError, *NATS_ERRORS) as error:

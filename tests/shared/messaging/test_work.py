@@ -48,12 +48,29 @@ def test_only_a_failure_counts_as_an_attempt(connection):
     assert work.unpublished(connection, 10) == []
 
 
-def test_a_backfill_waits_while_more_urgent_work_is_free(connection):
+def publish(connection):
+    work.take_for_publishing(connection, work.unpublished(connection, 10))
+
+
+def test_a_backfills_message_is_used_for_more_urgent_work_once_that_has_been_published(connection):
+    work.add(connection, [A], Priority.BACKFILL)
+    work.add(connection, [B], Priority.NORMAL)
+    work.add(connection, [C], Priority.URGENT)
+    unheard_of = work.claim(connection, A, "0")
+    unheard_of.postpone(connection)
+    publish(connection)
+    assert [unheard_of.event, *(work.claim(connection, A, lease).event for lease in "123")] == [A, C, B, A]
+    assert work.claim(connection, C, "4") is None
+
+
+def test_a_claim_that_is_repeated_after_a_lost_reply_finishes_only_the_row_that_it_returns(connection):
     work.add(connection, [A], Priority.BACKFILL)
     work.add(connection, [B], Priority.URGENT)
-    assert work.claim(connection, A, "1") is None
-    assert work.claim(connection, B, "2")
-    assert work.claim(connection, A, "3")
+    publish(connection)
+    lost = work.claim(connection, A, "lease", seconds=60)
+    assert work.claim(connection, A, "lease").finish(connection)
+    work.renew(connection, ["lease"], -1)
+    assert work.claim(connection, lost.event, "heir").event == B
 
 
 def test_rows_go_out_once_by_priority_and_then_in_the_order_given(connection):
@@ -74,4 +91,7 @@ def test_a_lease_reads_few_rows_of_a_backlog_that_the_statistics_do_not_know(con
     read = sa.text("SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'work'")
     before = connection.scalar(read)
     assert work.claim(connection, backlog[1000], "lease").finish(connection)
-    assert connection.scalar(read) - before < 10
+    work.add(connection, [A], Priority.URGENT)
+    work.take_for_publishing(connection, [(A.topic, A.key)])
+    assert work.claim(connection, backlog[1001], "other").event == A
+    assert connection.scalar(read) - before < 20
